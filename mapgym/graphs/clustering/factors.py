@@ -1,0 +1,150 @@
+"""phi(s') - phi(s) for a staged move, from the factors of the touched clusters."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mapgym.graphs.clustering import features as f
+from mapgym.graphs.clustering.change import Change, count_after
+from mapgym.graphs.clustering.graph import CEILING, HIGH_BORDER, LOW_BORDER, Graph, pairs_within
+from mapgym.graphs.clustering.partition import LARGEST, MEAN, PRESENT, SMALLEST, SUMMARY_ROWS, TOTAL, Partition
+from mapgym.graphs.native.jit import inlined
+from mapgym.graphs.native.lanes import (
+    WIDTH,
+    Lanes,
+    above,
+    load,
+    maximum,
+    minimum,
+    plus_known,
+    splat,
+    store,
+    store_span,
+    where,
+)
+from mapgym.graphs.native.records import LaneTable
+from mapgym.graphs.native.rings import head
+
+
+class Summary(NamedTuple):
+    """One vector of extractors over one cluster's pairs. All is 0 where an extractor applies to no pair."""
+
+    total: Lanes
+    mean: Lanes
+    largest: Lanes
+    smallest: Lanes
+    present: Lanes
+
+
+@inlined
+def _summarise(partition: Partition, cluster: int, lane: int) -> Summary:
+    graph, links = partition.graph, partition.links
+    zero, one, ceiling = splat(0), splat(1), load(graph.borders, CEILING, lane)
+    total, seen, largest, smallest = zero, zero, splat(-np.inf), splat(np.inf)
+    edge = head(links, cluster)
+    while edge < links.nodes:
+        value = minimum(load(partition.values, edge, lane), ceiling)
+        total, seen = plus_known(total, value), seen + above(value, splat(-np.inf))
+        largest, smallest = maximum(largest, value), minimum(smallest, value)
+        edge = links.following[edge]
+
+    sources, targets = load(partition.applicable, 2 * cluster, lane), load(partition.applicable, 2 * cluster + 1, lane)
+    pairs = sources * (targets if graph.two_sided else (sources - one) * splat(0.5))
+    # The pairs that are no candidates read as 0.
+    largest = where(pairs - seen, maximum(largest, zero), largest)
+    smallest = where(pairs - seen, minimum(smallest, zero), smallest)
+    mean = total / maximum(pairs, one)
+    return Summary(total, mean, where(pairs, largest, zero), where(pairs, smallest, zero), above(pairs, zero))
+
+
+@inlined
+def _recall(partition: Partition, cluster: int, lane: int) -> Summary:
+    table, row = partition.summaries, SUMMARY_ROWS * cluster
+    return Summary(
+        load(table, row + TOTAL, lane),
+        load(table, row + MEAN, lane),
+        load(table, row + LARGEST, lane),
+        load(table, row + SMALLEST, lane),
+        load(table, row + PRESENT, lane),
+    )
+
+
+@inlined
+def _remember(partition: Partition, cluster: int, lane: int, summary: Summary) -> None:
+    table, row = partition.summaries, SUMMARY_ROWS * cluster
+    store(table, row + TOTAL, lane, summary.total)
+    store(table, row + MEAN, lane, summary.mean)
+    store(table, row + LARGEST, lane, summary.largest)
+    store(table, row + SMALLEST, lane, summary.smallest)
+    store(table, row + PRESENT, lane, summary.present)
+
+
+@inlined
+def _add(sums: LaneTable, aggregate: int, lane: int, amount: Lanes) -> None:
+    store(sums, aggregate, lane, load(sums, aggregate, lane) + amount)
+
+
+@inlined
+def _add_bins(
+    graph: Graph, sums: LaneTable, bins: int, lane: int, new: Lanes, old: Lanes, is_there: Lanes, was_there: Lanes
+) -> None:
+    low, high = load(graph.borders, LOW_BORDER, lane), load(graph.borders, HIGH_BORDER, lane)
+    over_low = is_there * above(new, low) - was_there * above(old, low)
+    over_high = is_there * above(new, high) - was_there * above(old, high)
+    _add(sums, bins, lane, is_there - was_there - over_low)
+    _add(sums, bins + 1, lane, over_low - over_high)
+    _add(sums, bins + 2, lane, over_high)
+
+
+@inlined
+def _add_difference(graph: Graph, sums: LaneTable, lane: int, new: Summary, old: Summary) -> None:
+    """Every aggregate of `new` less that of `old`. For a Boolean, "exists" is the max and "forall" the min."""
+    half = splat(0.5)
+    _add(sums, f.SUM, lane, new.total - old.total)
+    _add(sums, f.AVERAGE, lane, new.mean - old.mean)
+    _add(sums, f.MAX, lane, new.largest - old.largest)
+    _add(sums, f.MIN, lane, new.smallest - old.smallest)
+    _add(sums, f.MAJORITY, lane, above(new.mean, half) - above(old.mean, half))
+    _add(sums, f.MINORITY, lane, new.largest * above(half, new.mean) - old.largest * above(half, old.mean))
+    _add(sums, f.BIAS, lane, new.present - old.present)
+    _add_bins(graph, sums, f.AVERAGE_BINS, lane, new.mean, old.mean, new.present, old.present)
+    _add_bins(graph, sums, f.MAX_BINS, lane, new.largest, old.largest, new.present, old.present)
+    _add_bins(graph, sums, f.MIN_BINS, lane, new.smallest, old.smallest, new.present, old.present)
+
+
+@inlined
+def write_factors(change: Change, sums: LaneTable, out: LaneTable, row: int, lasting: bool) -> None:
+    """Write the factor columns of `out[row]`, using `sums` as scratch. A `lasting` change updates the cache."""
+    partition, graph = change.partition, change.partition.graph
+    for lane in range(0, sums.shape[1], WIDTH):
+        for aggregate in range(f.AGGREGATES):
+            store(sums, aggregate, lane, splat(0))
+        for k in range(change.touched_count):
+            cluster = change.touched[k]
+            summary = _summarise(partition, cluster, lane)
+            _add_difference(graph, sums, lane, summary, _recall(partition, cluster, lane))
+            if lasting:
+                _remember(partition, cluster, lane, summary)
+    spans = graph.spans
+    for k in range(len(spans)):
+        store_span(out, row, spans[k, 4], load(sums, spans[k, 0], spans[k, 1]), spans[k, 2], spans[k, 3])
+    _write_shapes(change, out, row)
+
+
+@inlined
+def _write_shapes(change: Change, out: LaneTable, row: int) -> None:
+    graph, counts = change.partition.graph, change.partition.counts
+    clusters = unpaired = pairs = 0
+    for k in range(change.resized_count):
+        cluster = change.touched[k]
+        sources, targets = count_after(change, cluster, 0), count_after(change, cluster, 1)
+        size, old_size = sources + targets, counts[cluster, 0] + counts[cluster, 1]
+        new, old = pairs_within(graph, sources, targets), pairs_within(graph, counts[cluster, 0], counts[cluster, 1])
+        clusters += (size > 0) - (old_size > 0)
+        unpaired += size * (new == 0) - old_size * (old == 0)
+        pairs += new - old
+    column = graph.factors - len(f.SHAPE_NAMES)
+    out[row, column + f.CLUSTERS] = clusters
+    out[row, column + f.UNPAIRED_ITEMS] = unpaired
+    out[row, column + f.PAIRS] = pairs
+    out[row, column + f.CANDIDATE_PAIRS] = change.links_gained

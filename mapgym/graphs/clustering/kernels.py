@@ -1,0 +1,84 @@
+"""The compiled entry points of a clustering episode."""
+
+import numpy as np
+
+from mapgym.graphs.clustering import features as f
+from mapgym.graphs.clustering.change import Change, is_feasible, stage_items, stage_links, unstage_items, unstage_links
+from mapgym.graphs.clustering.description import write_description
+from mapgym.graphs.clustering.factors import write_factors
+from mapgym.graphs.clustering.moves import Moves
+from mapgym.graphs.clustering.partition import Partition, relocate
+from mapgym.graphs.clustering.scorer import Scorer, score_after
+from mapgym.graphs.clustering.sweep import Sweep, propose
+from mapgym.graphs.native.jit import compiled, kernel
+from mapgym.graphs.native.records import LaneTable, Record
+
+AS_SET = -1
+
+
+class Episode(Record):
+    partition: Partition
+    change: Change
+    moves: Moves
+    sweep: Sweep
+    scorer: Scorer
+    sums: LaneTable  # scratch: a row for each aggregate
+    made: LaneTable  # scratch: the one row of the move being made
+
+
+@compiled
+def _work_out(episode: Episode, row: int, out: LaneTable, out_row: int, lasting: bool) -> bool:
+    """Write the row's columns to `out[out_row]` if its move is feasible. If `lasting`, make the move too."""
+    partition, change, moves = episode.partition, episode.change, episode.moves
+    stage_items(change, moves, row)
+    feasible = lasting or (change.resized_count > 0 and is_feasible(change))
+    if feasible:
+        stage_links(change, moves, row, lasting)
+        write_factors(change, episode.sums, out, out_row, lasting)
+        if lasting:
+            score_after(episode.scorer, change, moves, row, lasting)
+            partition.moves_made += 1
+            for k in range(moves.first[row], moves.first[row + 1]):
+                relocate(partition, moves.items[k], moves.groups[k])
+                partition.moved_at[moves.items[k]] = partition.moves_made
+        else:
+            write_description(change, moves, row, out)
+            unstage_links(change, moves, row)
+    unstage_items(change, moves, row)
+    return feasible
+
+
+@kernel
+def advance(episode: Episode, row: int, out: LaneTable, averages: np.ndarray, mask: np.ndarray) -> float:
+    """Make the move in `row`, propose the next ones, and describe them. AS_SET only describes those already set."""
+    partition, factors = episode.partition, episode.partition.graph.factors
+    if row > 0:
+        _work_out(episode, row, episode.made, 0, True)
+        for column in range(factors):
+            partition.phi[column] += episode.made[0, column]
+    if row != AS_SET:
+        propose(episode.sweep, partition, episode.moves)
+        per_item, first = 1 / partition.graph.size, len(averages) - factors
+        for column in range(factors):
+            averages[first + column] = partition.phi[column] * per_item
+
+    for k in range(len(out)):
+        mask[k] = k < episode.moves.rows and _work_out(episode, k, out, k, False)
+        if not mask[k]:
+            for column in range(out.shape[1]):
+                out[k, column] = 0
+    mask[0] = out[0, factors + f.KEEP] = 1
+    return episode.scorer.score
+
+
+@kernel
+def score_rows(episode: Episode, scores: np.ndarray) -> None:
+    """The score after each row. An infeasible row keeps the current one."""
+    change, moves = episode.change, episode.moves
+    for row in range(len(scores)):
+        scores[row] = episode.scorer.score
+        if row < moves.rows:
+            stage_items(change, moves, row)
+            if is_feasible(change):
+                scores[row] = score_after(episode.scorer, change, moves, row, False)
+            unstage_items(change, moves, row)

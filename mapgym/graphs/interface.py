@@ -1,0 +1,188 @@
+"""What the environment needs from a kind of structure. Clusterings implement it, and so can labelings."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Assignment = NDArray[np.int64]
+
+PROPOSERS = ("split-merge", "uniform", "single")
+
+
+class Move(NamedTuple):
+    """Put `items[k]` in group `groups[k]`. In a clustering, a number that no cluster has opens a new cluster."""
+
+    items: Sequence[int]
+    groups: Sequence[int]
+    log_ratio: float = 0.0  # log q(s | s') - log q(s' | s)
+
+
+@runtime_checkable
+class Proposer(Protocol):
+    """A user's source of moves. It runs uncompiled, and infeasible moves are masked for it."""
+
+    def propose(self, instance: Any, assignment: Assignment, rng: np.random.Generator, k: int) -> list[Move]:
+        """At most `k` moves from `assignment`. The first becomes row 1, which Metropolis-Hastings reads."""
+
+
+class Counts(NamedTuple):
+    """The sums behind precision and recall. They add up over instances."""
+
+    precise: float = 0.0
+    predicted: float = 0.0
+    recalled: float = 0.0
+    expected: float = 0.0
+
+    @classmethod
+    def pooled(cls, counts: Iterable["Counts"]) -> "Counts":
+        return cls(*(float(sum(column)) for column in zip(*counts, strict=True)))
+
+    @property
+    def precision(self) -> float:
+        return self.precise / self.predicted if self.predicted else float(not self.expected)
+
+    @property
+    def recall(self) -> float:
+        return self.recalled / self.expected if self.expected else float(not self.predicted)
+
+    @property
+    def f1(self) -> float:
+        precision, recall = self.precision, self.recall
+        return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+
+
+@dataclass(frozen=True)
+class Solution:
+    """An exact solver's answer: its objective, an upper bound on the optimum, and whether the two are known to meet."""
+
+    assignment: Assignment
+    objective: float
+    bound: float
+    proven: bool
+
+
+class Immutable:
+    """Never changed after construction, so copies of an environment share it."""
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
+
+
+class Gold(Immutable, ABC):
+    """The right answer to one instance. Only rewards, metrics and training receive it."""
+
+    @abstractmethod
+    def check(self, instance: Any) -> None:
+        """Raise unless this can be the gold of `instance`."""
+
+    @abstractmethod
+    def counts(self, instance: Any, assignment: ArrayLike, metric: str) -> Counts:
+        """Score an answer."""
+
+
+@dataclass(frozen=True)
+class Proposals:
+    """How rows are filled. `proposer` is one of `PROPOSERS`, or None when the caller supplies the moves."""
+
+    proposer: str | None
+    rows: int
+    exhaustive: bool = False
+
+
+class Search(ABC):
+    """The state of one episode, and the moves on offer from it."""
+
+    @property
+    @abstractmethod
+    def assignment(self) -> Assignment:
+        """A copy of the current answer."""
+
+    @abstractmethod
+    def advance(self, row: int, moves: np.ndarray, averages: np.ndarray, mask: np.ndarray) -> float:
+        """Make the move in `row` (0 keeps), write the next proposals, and return the score (0 without gold).
+
+        `averages` receives phi(s) per item in its last columns.
+        """
+
+    @abstractmethod
+    def offer(self, proposed: Sequence[Move], moves: np.ndarray, mask: np.ndarray) -> None:
+        """Replace the proposals by the caller's."""
+
+    @abstractmethod
+    def simulate(self, row: int) -> Assignment:
+        """The answer that `row` leads to."""
+
+    @abstractmethod
+    def scores(self) -> NDArray[np.float64]:
+        """The score that each row leads to."""
+
+
+class Instance(Immutable, ABC):
+    """What may be seen at test time: items, features and constraints."""
+
+    METRICS: ClassVar[tuple[str, ...]]
+    STARTS: ClassVar[tuple[str, ...]]
+
+    name: str
+    size: int
+    problem: Any  # the domain object that a featurizer made this from, or None
+
+    @property
+    @abstractmethod
+    def factor_names(self) -> tuple[str, ...]:
+        """The components of phi(s): the first columns of a row."""
+
+    @property
+    @abstractmethod
+    def move_feature_names(self) -> tuple[str, ...]:
+        """All columns of a row: `factor_names`, then those that describe the move."""
+
+    @abstractmethod
+    def as_assignment(self, values: ArrayLike) -> Assignment:
+        """`values` as an answer to this instance, feasible or not; an error if they have the wrong form."""
+
+    @abstractmethod
+    def violations(self, assignment: ArrayLike) -> list[str]:
+        """One message for each constraint that the answer breaks."""
+
+    @abstractmethod
+    def repair(self, assignment: ArrayLike) -> Assignment:
+        """A feasible answer close to the given one."""
+
+    @abstractmethod
+    def start(self, name: str, rng: np.random.Generator) -> Assignment:
+        """One of `STARTS`."""
+
+    @abstractmethod
+    def best_match(self) -> Assignment:
+        """Each item's best local choice, whatever the constraints say."""
+
+    @abstractmethod
+    def greedy(self, threshold: float = 0.5, start: ArrayLike | None = None) -> Assignment:
+        """A feasible answer, built in order of score."""
+
+    @abstractmethod
+    def optimise(self, threshold: float = 0.5, time_limit: float = 10.0, start: ArrayLike | None = None) -> Solution:
+        """The answer with the best total of local scores, by integer linear programming."""
+
+    @abstractmethod
+    def exhaustive_rows(self) -> int:
+        """The most rows that listing every single move can take, keep included."""
+
+    @abstractmethod
+    def sweep_steps(self, proposals: Proposals) -> int:
+        """The steps it takes, at most, to propose moves for every item."""
+
+    @abstractmethod
+    def search(
+        self, start: Assignment, proposals: Proposals, gold: Any, metric: str, rng: np.random.Generator
+    ) -> Search:
+        """Begin an episode at a feasible `start`. `gold` is None in a blind one."""
+
+    @abstractmethod
+    def describe(self, assignment: Assignment) -> str:
+        """An answer as text for a terminal."""

@@ -1,0 +1,1 @@
+"""What the compiled kernels are written with: decorators, records, vectors and random numbers."""

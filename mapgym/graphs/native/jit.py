@@ -1,0 +1,45 @@
+"""Numba decorators for kernels, which never allocate and never hold the GIL."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+
+from mapgym.paths import cache_folder, source_digest
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without Numba's runtime there is no reference counting, and an allocation is a compile error.
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_INTERNAL = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+def compiled(function: Function) -> Function:
+    """A function that only other compiled functions call."""
+    return numba.njit(**_OPTIONS, **_INTERNAL)(function)
+
+
+def inlined(function: Function) -> Function:
+    """As `compiled`, and always inlined."""
+    return numba.njit(**_OPTIONS, **_INTERNAL, forceinline=True)(function)
+
+
+def kernel(function: Function) -> Function:
+    """A compiled function that Python calls, cached on disk.
+
+    Numba's own cache misses changes to a callee in another file, so the folder is named after all of `graphs`.
+    """
+    checked = "-checked" if numba.config.BOUNDSCHECK else ""
+    folder = cache_folder("kernels", f"{source_digest('graphs')}-{numba.__version__}{checked}")
+    previous = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(folder or previous)  # read once, while decorating
+    try:
+        return numba.njit(**_OPTIONS, nogil=True, no_cfunc_wrapper=True, cache=folder is not None)(function)
+    finally:
+        numba.config.CACHE_DIR = previous
+
+
+def specialise(function: Function, *arguments: object) -> Function:
+    """The machine code of a kernel for arguments of these types. Calling it skips dispatch, and all type checks."""
+    dispatcher: Any = function
+    return dispatcher.compile(tuple(numba.typeof(argument) for argument in arguments))

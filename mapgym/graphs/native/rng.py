@@ -1,0 +1,27 @@
+"""Random numbers inside kernels: the SplitMix64 generator, whose whole state is one integer."""
+
+import numpy as np
+
+from mapgym.graphs.native.jit import inlined
+from mapgym.graphs.native.records import Record
+
+
+class Rng(Record):
+    state: int
+
+
+@inlined
+def uniform(rng: Rng) -> float:
+    """A draw from [0, 1)."""
+    bits = np.uint64(rng.state) + np.uint64(0x9E3779B97F4A7C15)
+    rng.state = np.int64(bits)  # type: ignore[assignment]
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    bits ^= bits >> np.uint64(31)
+    return float(np.int64(bits >> np.uint64(11))) * 2.0**-53
+
+
+@inlined
+def below(rng: Rng, count: int) -> int:
+    """A draw from 0 to `count - 1`."""
+    return int(uniform(rng) * count)

@@ -1,0 +1,42 @@
+"""Where mapgym keeps what it can rebuild."""
+
+import functools
+import hashlib
+import os
+import tempfile
+import warnings
+from pathlib import Path
+
+import platformdirs
+
+
+def cache_folder(*parts: str) -> Path | None:
+    """A writable folder below `MAPGYM_CACHE`, or None, with a warning, where there can be none."""
+    root = Path(os.environ.get("MAPGYM_CACHE") or platformdirs.user_cache_dir("mapgym")).expanduser().absolute()
+    return _writable(root, parts)
+
+
+@functools.cache
+def _writable(root: Path, parts: tuple[str, ...]) -> Path | None:
+    folder = root.joinpath(*parts)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        warnings.warn(
+            f"mapgym cannot write to its cache {root}, so every process starts slowly. "
+            "Set MAPGYM_CACHE to a writable folder.",
+            stacklevel=1,
+        )
+        return None
+    return folder
+
+
+@functools.cache
+def source_digest(*packages: str) -> str:
+    """A hash of the named subpackages' source. Caches are filed under it, so they never go stale."""
+    digest = hashlib.sha256()
+    for package in packages:
+        for path in sorted((Path(__file__).parent / package).rglob("*.py")):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]

@@ -1,1 +1,46 @@
+"""MAP inference in factor graphs, as Gymnasium environments. Importing this registers the ids."""
+
+from typing import TYPE_CHECKING, Any
+
+from mapgym import registry
+
+if TYPE_CHECKING:
+    from mapgym.agent import Agent as Agent
+    from mapgym.agent import Chain as Chain
+    from mapgym.agent import load_agent as load_agent
+    from mapgym.agent import make_agent as make_agent
+    from mapgym.errors import MapgymError as MapgymError
+    from mapgym.graphs.clustering import Cardinality as Cardinality
+    from mapgym.graphs.clustering import ClusteringGold as ClusteringGold
+    from mapgym.graphs.clustering import ClusteringInstance as ClusteringInstance
+    from mapgym.graphs.clustering import PairFeature as PairFeature
+    from mapgym.graphs.interface import Move as Move
+    from mapgym.leaderboard.comparison import compare as compare
+    from mapgym.leaderboard.evaluation import Result as Result
+    from mapgym.leaderboard.evaluation import evaluate as evaluate
+
 __version__ = "0.1.0"
+
+_EXPORTS = {
+    "mapgym.agent": ("Agent", "Chain", "load_agent", "make_agent"),
+    "mapgym.errors": ("MapgymError",),
+    "mapgym.graphs.clustering": ("Cardinality", "ClusteringGold", "ClusteringInstance", "PairFeature"),
+    "mapgym.graphs.interface": ("Move",),
+    "mapgym.leaderboard.comparison": ("compare",),
+    "mapgym.leaderboard.evaluation": ("Result", "evaluate"),
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mapgym' has no attribute {name!r}")
+    return registry.resolve(f"{_HOMES[name]}:{name}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+registry.register_environments()

@@ -80,6 +80,10 @@ class Gold(Immutable, ABC):
         """Raise unless this can be the gold of `instance`."""
 
     @abstractmethod
+    def to_state(self) -> dict[str, Any]:
+        """The gold as plain values and arrays."""
+
+    @abstractmethod
     def counts(self, instance: Any, assignment: ArrayLike, metric: str) -> Counts:
         """Score an answer."""
 
@@ -129,7 +133,9 @@ class Instance(Immutable, ABC):
 
     name: str
     size: int
-    problem: Any  # the domain object that a featurizer made this from, or None
+    # Set by a featurizer: the domain object that this was made from, and the featurizer itself.
+    problem: Any = None
+    featurizer: Any = None
 
     @property
     @abstractmethod

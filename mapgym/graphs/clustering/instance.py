@@ -35,7 +35,6 @@ class ClusteringInstance(Instance):
         constraints: limits on a cluster's members.
         background: the probability that a pair which is no candidate belongs together.
         name: for messages and results.
-        problem: the domain object that this was made from.
     """
 
     METRICS = METRICS
@@ -52,11 +51,10 @@ class ClusteringInstance(Instance):
         constraints: Sequence[hard.Cardinality] = (),
         background: float = 0.01,
         name: str = "instance",
-        problem: Any = None,
     ) -> None:
         names = range(check_integer("items", items, 0)) if np.isscalar(items) else items
         self.items = tuple(map(str, names))  # type: ignore[arg-type]
-        self.size, self.name, self.problem = len(self.items), name, problem
+        self.size, self.name = len(self.items), name
         self.two_sided = sides is not None
         self.sides = as_labels("sides", np.zeros(self.size, int) if sides is None else sides, self.size)
         self.pairs = np.sort(as_pairs("pairs", pairs, self.size), axis=1)
@@ -108,7 +106,7 @@ class ClusteringInstance(Instance):
         return {name: value for name, value in vars(self).items() if name != "graph"}
 
     def to_state(self) -> dict[str, Any]:
-        """Everything but `problem`, as plain values and arrays."""
+        """The constructor's arguments, as plain values and arrays."""
         return {
             **{name: getattr(self, name) for name in ("items", "pairs", "probability", "background", "name")},
             "sides": self.sides if self.two_sided else None,
@@ -117,10 +115,10 @@ class ClusteringInstance(Instance):
         }
 
     @classmethod
-    def from_state(cls, state: dict[str, Any], problem: Any = None) -> Self:
+    def from_state(cls, state: dict[str, Any]) -> Self:
         extractors = [PairFeature(**feature) for feature in state["features"]]
         constraints = [hard.Cardinality(**constraint) for constraint in state["constraints"]]
-        return cls(**state | {"features": extractors, "constraints": constraints, "problem": problem})
+        return cls(**state | {"features": extractors, "constraints": constraints})
 
     @functools.cached_property
     def _layout(self) -> features.Layout:
@@ -177,6 +175,10 @@ class ClusteringInstance(Instance):
         metric: str,
         rng: np.random.Generator,
     ) -> ClusteringSearch:
+        if proposals.rows < (self.exhaustive_rows() if proposals.exhaustive else 2):
+            raise UsageError(f"{proposals.rows} rows are too few for the moves of {self.name!r}.")
+        if gold is not None:
+            gold.check(self)
         return ClusteringSearch(self.graph, self.as_assignment(start), proposals, gold, metric, rng)
 
     def describe(self, assignment: Assignment) -> str:

@@ -1,6 +1,6 @@
 """The gold of a clustering, and the scores of a whole answer against it."""
 
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,6 +35,9 @@ class ClusteringGold(Gold):
         gold = cls(components(size, pairs))
         gold.links = pairs
         return gold
+
+    def to_state(self) -> dict[str, Any]:
+        return {"labels": self.labels, "links": self.links}
 
     def cross_links(self, sides: np.ndarray) -> np.ndarray:
         """The pairs that matching F1 expects, sorted by their first item."""

@@ -1,0 +1,1 @@
+"""The Gymnasium surface: one environment class, which a task supplies with instances."""

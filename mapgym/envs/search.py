@@ -1,0 +1,238 @@
+"""The environment. Every id is this class with another task."""
+
+import math
+import operator
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+
+from mapgym import registry
+from mapgym.envs import rewards, supply
+from mapgym.envs.options import ALL, AUTO, MOST_ROWS, RENDER_MODES, RESET_OPTIONS, check_limits, is_word, parse
+from mapgym.errors import ConstraintError, MapgymError, UsageError, check_choice, check_integer
+from mapgym.graphs.interface import Assignment, Gold, Instance, Move, Proposals, Search
+from mapgym.tasks.task import Featurizer
+
+Observation = dict[str, np.ndarray]
+
+BOUND = 1e15
+EPISODE_FEATURES = ("log_size", "budget_left", "keep_run")
+_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
+
+
+class ResetNeeded(MapgymError, gym.error.ResetNeeded):
+    """No episode has begun."""
+
+
+class SearchEnv(gym.Env[Observation, Any]):
+    """MAP inference as local search. A state is a complete answer, and an action picks one of the proposed edits.
+
+    The observation has `moves`, one row per action; `state`; and `action_mask`. Row 0 keeps the answer and draws new
+    proposals, and a masked action counts as that. An episode terminates after `patience` keeps in a row, and is
+    truncated at `max_steps`.
+
+    Options:
+        split: "train", "dev" or "test".
+        proposer: "split-merge", "uniform", "single", or an object with `propose(instance, assignment, rng, k)`.
+        num_moves: the number of rows, or "all" for every single move.
+        patience: a number, None to never terminate, or "auto" for one sweep of the items.
+        max_steps: a number, or "auto" for five steps per item and ten sweeps.
+        reward: "delta", "distance", "goal", or weights over the move features.
+        metric: for clusterings, "matching", "pairwise" or "bcubed".
+        start: for clusterings, "singletons", "random", "greedy" or "one-cluster".
+        blind: if True, the environment holds no gold.
+        instances: the user's instances or problems, each alone or paired with its gold.
+        featurizer: makes the instances, in place of the one fitted on the id's training split.
+        render_mode: None or "ansi".
+        size, noise: for generated tasks.
+
+    `reset(options=...)` takes `instance` (an index), `start` (a name or an assignment), `patience` and `max_steps`.
+    """
+
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": 4}  # noqa: RUF012
+
+    def __init__(self, task: str, *, instances: Any = None, featurizer: Featurizer | None = None, **given: Any) -> None:
+        source = registry.resolve(task)
+        self.options = options = parse(source, given)
+        if instances is None:
+            self.instances, golds = supply.own_supply(source, options.split, options.settings, featurizer)
+        else:
+            self.instances, golds = supply.user_supply(source, instances, options.settings, featurizer)
+        self.golds = None if options.blind else golds
+        self.blind = self.golds is None
+        self.render_mode = options.render_mode
+
+        first = self.instances[0]
+        self.featurizer: Featurizer | None = first.featurizer
+        self.factor_names, self.move_feature_names = first.factor_names, first.move_feature_names
+        self.state_feature_names = EPISODE_FEATURES + self.factor_names
+        self.metric = check_choice("metric", options.metric, first.METRICS)
+        if isinstance(options.start, str):
+            check_choice("start", options.start, first.STARTS)
+
+        self._weights = rewards.reward_weights(options.reward, self.move_feature_names)
+        self._gold_reward = rewards.GOLD_REWARDS[options.reward if self._weights is None else "delta"]
+        self._ends_at_gold = rewards.ends_at_gold(options.reward)
+        if self._ends_at_gold and self.blind:
+            raise UsageError(f"reward={options.reward!r} ends at the gold state: it cannot be blind, and is for training.")
+        self._check_patience(options.patience)
+
+        if exhaustive := is_word(options.num_moves, ALL):
+            own = instances is None
+            rows = _exhaustive_rows(supply.all_own_instances(source, options.settings, featurizer) if own else self.instances)
+        else:
+            rows = int(options.num_moves)
+        self.proposals = Proposals(options.proposer if isinstance(options.proposer, str) else None, rows, exhaustive)
+        self._proposer = None if isinstance(options.proposer, str) else options.proposer
+        self._shape, self._state_size = (rows, len(self.move_feature_names)), len(self.state_feature_names)
+        self.action_space = spaces.Discrete(rows)
+        self.observation_space = spaces.Dict(
+            moves=spaces.Box(-BOUND, BOUND, self._shape, np.float32),
+            state=spaces.Box(-BOUND, BOUND, (self._state_size,), np.float32),
+            action_mask=spaces.MultiBinary(rows),
+        )
+        self._search: Search | None = None
+
+    def _check_patience(self, patience: Any) -> None:
+        if self._ends_at_gold and patience is not None and not is_word(patience, AUTO):
+            raise UsageError(f"reward={self.options.reward!r} is never positive, so it takes no patience.")
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict]:
+        if not isinstance(options, Mapping | None):
+            raise UsageError(f"reset's options must be a dict, not {options!r}.")
+        given = {check_choice("reset option", name, RESET_OPTIONS): value for name, value in (options or {}).items()}
+        patience, max_steps = (given.get(name, getattr(self.options, name)) for name in ("patience", "max_steps"))
+        check_limits(patience, max_steps)
+        self._check_patience(patience)
+        super().reset(seed=int(seed) if isinstance(seed, np.integer) else seed)
+        drawn = int(self.np_random.integers(len(self.instances)))
+        index = check_integer("instance", given.get("instance", drawn), 0, len(self.instances) - 1)
+        instance, (sweep_rng, start_rng) = self.instances[index], self._generators()
+
+        start = given.get("start", self.options.start)
+        assignment = instance.start(start, start_rng) if isinstance(start, str) else instance.as_assignment(start)
+        if broken := instance.violations(assignment):
+            what = f"start={start!r}" if isinstance(start, str) else "The start"
+            raise ConstraintError(f"{what} breaks the constraint {' and '.join(broken)} in {instance.name!r}.")
+
+        sweep = instance.sweep_steps(self.proposals)
+        self.patience = None if self._ends_at_gold or patience is None else sweep if patience == AUTO else int(patience)
+        self.max_steps = 5 * instance.size + 10 * sweep if max_steps == AUTO else int(max_steps)
+        self._keep_limit, self._keep_unit = self.patience or math.inf, self.patience or sweep
+        self._index, self._log_size, self.steps, self._keeps = index, math.log(instance.size), 0, 0
+        gold = None if self.golds is None else self.golds[index]
+        self._search = instance.search(assignment, self.proposals, gold, self.metric, sweep_rng)
+        return self._observe(self._search, 0)
+
+    def _generators(self) -> list[np.random.Generator]:
+        """Two streams, so that the sweep is the same whatever the start."""
+        return [np.random.default_rng(seed) for seed in self.np_random.integers(2**63, size=2).tolist()]
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict]:
+        search = self._search or self._episode()
+        row = self._row(action)
+        valid = self._mask[row]
+        if not valid:
+            row = 0
+        self.steps += 1
+        self._keeps = 0 if row else self._keeps + 1
+        before, row_rewards = self._score, self._row_rewards
+        observation, info = self._observe(search, row)
+        info["invalid_action"] = not valid
+        reward = self._gold_reward(before, self._score) if row_rewards is None else float(row_rewards[row])
+        terminated = self._score == 1 if self._ends_at_gold else self._keeps >= self._keep_limit
+        return observation, reward, terminated, self.steps >= self.max_steps and not terminated, info
+
+    def _observe(self, search: Search, row: int) -> tuple[Observation, dict]:
+        """Make the move in `row`, and look at what is on offer next."""
+        moves, state = np.empty(self._shape, _FLOAT32), np.empty(self._state_size, _FLOAT32)
+        mask = np.empty(self._shape[0], _INT8)
+        self._score = search.advance(row, moves, state, mask)
+        if self._proposer is not None:
+            self._mask, self._row_rewards = bytes(len(mask)), None  # nothing stale is left if the proposer raises
+            search.offer(self._user_moves(self._proposer), moves, mask)
+        state[0] = self._log_size
+        state[1] = 1 - self.steps / self.max_steps
+        state[2] = self._keeps / self._keep_unit
+        self._mask = mask.tobytes()  # the caller may overwrite the array
+        self._row_rewards = None if self._weights is None else moves @ self._weights
+        info = {"action_mask": mask} if self.blind else {"action_mask": mask, "score": self._score}
+        return {"action_mask": mask, "moves": moves, "state": state}, info
+
+    def _user_moves(self, proposer: Any) -> list[Move]:
+        wanted = self._shape[0] - 1
+        moves = proposer.propose(self.instance, self.assignment, self.np_random, wanted)
+        if not isinstance(moves, list | tuple) or not all(isinstance(move, Move) for move in moves):
+            raise UsageError(f"A proposer must return a list of mapgym.Move, not {moves!r:.200}.")
+        if len(moves) > wanted:
+            raise UsageError(f"The proposer returned {len(moves)} moves when asked for at most {wanted}.")
+        return list(moves)
+
+    def _row(self, action: Any) -> int:
+        try:
+            row = operator.index(action)
+        except TypeError:
+            raise UsageError(f"An action must be one integer, not {action!r}.") from None
+        if not 0 <= row < self._shape[0]:
+            raise UsageError(f"Action {row} is out of range: the rows are 0 to {self._shape[0] - 1}.")
+        return row
+
+    def _episode(self) -> Search:
+        if self._search is None:
+            raise ResetNeeded("No episode has begun. Call reset() first.")
+        return self._search
+
+    @property
+    def instance_index(self) -> int:
+        self._episode()
+        return self._index
+
+    @property
+    def instance(self) -> Instance:
+        return self.instances[self.instance_index]
+
+    @property
+    def gold(self) -> Gold | None:
+        """The current instance's gold, or None if the environment is blind."""
+        return None if self.golds is None else self.golds[self.instance_index]
+
+    @property
+    def assignment(self) -> Assignment:
+        """A copy of the current answer: one integer per item."""
+        return self._episode().assignment
+
+    def action_masks(self) -> np.ndarray:
+        self._episode()
+        return np.frombuffer(self._mask, np.int8).copy()
+
+    def simulate(self, action: Any) -> Assignment:
+        """The answer that `action` would lead to. Nothing changes."""
+        search, row = self._episode(), self._row(action)
+        return search.simulate(row if self._mask[row] else 0)
+
+    def move_rewards(self) -> np.ndarray:
+        """The reward that each action would get. Nothing changes."""
+        search = self._episode()
+        if self._row_rewards is not None:
+            return np.where(self.action_masks(), self._row_rewards, self._row_rewards[0])
+        if self.blind:
+            raise UsageError("A blind environment holds no gold, so it cannot tell the moves' rewards.")
+        return self._gold_reward(self._score, search.scores())
+
+    def render(self) -> str | None:  # type: ignore[override]
+        if self.render_mode is None:
+            gym.logger.warn("render() draws nothing without a mode. Pass render_mode='ansi' to gym.make.")
+            return None
+        instance = self.instance
+        score = "" if self.blind else f", {self.metric} F1 {self._score:.4f}"
+        return f"{instance.name}: step {self.steps} of {self.max_steps}{score}\n{instance.describe(self.assignment)}\n"
+
+
+def _exhaustive_rows(instances: Any) -> int:
+    rows = max(2, *(instance.exhaustive_rows() for instance in instances))
+    if rows > MOST_ROWS:
+        raise UsageError(f"num_moves='all' would need {rows:,} rows, and the limit is {MOST_ROWS:,}. Give a number.")
+    return rows

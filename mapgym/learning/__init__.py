@@ -1,0 +1,1 @@
+"""Text similarity, candidate retrieval and linear learners."""

@@ -1,0 +1,65 @@
+"""Finding and ranking candidate pairs without comparing all of them."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from scipy import sparse
+
+COMMON = 400  # a term in more rows than this retrieves nothing, which keeps the work linear
+_CHUNK = 1000
+
+
+def nearest(left: "sparse.csr_array", right: "sparse.csr_array", count: int, *, skip_own: bool = False) -> np.ndarray:
+    """Pairs (i, j) that join each row of `left` to at most `count` rows of `right`, by their dot product."""
+    rare = np.flatnonzero(np.bincount(right.indices, minlength=right.shape[1]) <= COMMON)
+    left, postings = left[:, rare], right[:, rare].T.tocsr()
+    found = [np.empty((0, 2), np.int64)]
+    for start in range(0, left.shape[0], _CHUNK):
+        scores = left[start : start + _CHUNK] @ postings
+        for row in range(scores.shape[0]):
+            entries = slice(scores.indptr[row], scores.indptr[row + 1])
+            others, values = scores.indices[entries], scores.data[entries]
+            if skip_own:
+                others, values = others[others != start + row], values[others != start + row]
+            if len(others) > count:
+                close = values >= np.partition(values, -count)[-count]
+                others = others[close][np.lexsort((others[close], -values[close]))[:count]]
+            found.append(np.column_stack([np.full(len(others), start + row), np.sort(others)]))
+    return np.concatenate(found)
+
+
+def ranks(owners: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Each score's place among those of its owner, from 0 for the highest."""
+    order = np.lexsort((-scores, owners))
+    places = np.empty(len(order), np.int64)
+    places[order] = np.arange(len(order)) - np.searchsorted(owners[order], owners[order])
+    return places
+
+
+def group_max(owners: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each entry, the largest value of its owner."""
+    best = np.full(owners.max(initial=0) + 1, -np.inf)
+    np.maximum.at(best, owners, values)
+    return best[owners]
+
+
+def group_sum(values: np.ndarray, first: np.ndarray, second: np.ndarray | None = None) -> np.ndarray:
+    """For each entry, the sum of the values that have the same keys. Keys are not negative."""
+    keys = first if second is None else np.unique(joint_key(first, second), return_inverse=True)[1]
+    return np.bincount(keys, values)[keys].astype(float)
+
+
+def joint_key(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return first.astype(np.int64) << 32 | second
+
+
+def find_pairs(pairs: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The row of `pairs` that equals each (first, second), or -1."""
+    if not len(pairs):
+        return np.full(len(first), -1)
+    keys, wanted = joint_key(pairs[:, 0], pairs[:, 1]), joint_key(first, second)
+    order = np.argsort(keys)
+    rows = order[np.minimum(np.searchsorted(keys[order], wanted), len(keys) - 1)]
+    return np.where(keys[rows] == wanted, rows, -1)

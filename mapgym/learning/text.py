@@ -1,0 +1,70 @@
+"""TF-IDF vectors of short texts. The weights come from the texts at hand, so they suit any domain or language."""
+
+import itertools
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
+
+STEM = 5  # letters kept of a word
+_FUNCTION_WORDS = frozenset({"a", "and", "by", "for", "in", "of", "on", "or", "the", "to", "with"})
+_CHUNK = 20_000
+
+Analyzer = Callable[[str], list[str]]
+
+
+def plain(text: str) -> str:
+    """Lower case, without Latin accents or punctuation, with single spaces."""
+    text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    if text.isascii():
+        return " ".join(re.findall("[a-z0-9]+", text.lower()))
+    return " ".join("".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text.casefold()).split())
+
+
+def words(text: str) -> list[str]:
+    """This and the analyzers below take `plain` text."""
+    return [word for word in text.split() if word not in _FUNCTION_WORDS]
+
+
+def stems(text: str) -> list[str]:
+    return [word[:STEM] for word in words(text)]
+
+
+def stem_pairs(text: str) -> list[str]:
+    found = stems(text)
+    return [f"{a} {b}" for a, b in itertools.pairwise(found)] or found
+
+
+def letter_runs(text: str) -> list[str]:
+    """Runs of three and four characters within words."""
+    padded = [f" {word} " for word in text.split()]
+    return [word[k : k + length] for word in padded for length in (3, 4) for k in range(len(word) - length + 1)]
+
+
+def tfidf(texts: Sequence[str], analyzer: Analyzer) -> sparse.csr_array:
+    """A unit row for each text, or a zero one where it has no terms. Repeated texts count once."""
+    distinct = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+    if not any(map(analyzer, distinct)):
+        return sparse.csr_array((len(texts), 1))
+    vectors = sparse.csr_array(TfidfVectorizer(analyzer=analyzer, sublinear_tf=True).fit_transform(distinct))
+    return vectors[[distinct[text] for text in texts]]
+
+
+def unit(vectors: sparse.csr_array) -> sparse.csr_array:
+    return sparse.csr_array(normalize(vectors)) if vectors.shape[0] else vectors
+
+
+def dots(left: sparse.csr_array, right: sparse.csr_array, pairs: np.ndarray) -> np.ndarray:
+    """The dot product of `left[i]` and `right[j]` for each pair (i, j)."""
+    chunks = (pairs[start : start + _CHUNK] for start in range(0, len(pairs), _CHUNK))
+    return np.concatenate([np.empty(0), *(left[c[:, 0]].multiply(right[c[:, 1]]).sum(axis=1) for c in chunks)])
+
+
+def contains(left: Sequence[str], right: Sequence[str], pairs: np.ndarray) -> np.ndarray:
+    """Whether either text of each pair is a substring of the other. An empty text is in none."""
+    texts = ((left[i], right[j]) for i, j in pairs.tolist())
+    return np.array([bool(a and b) and (a in b or b in a) for a, b in texts], float)

@@ -1,0 +1,16 @@
+"""Coreference: cluster the citations that refer to the same paper."""
+
+from mapgym.tasks.coreference.citations import Bibliography, Citation
+from mapgym.tasks.coreference.featurizer import CitationFeaturizer
+from mapgym.tasks.coreference.generator import generate
+from mapgym.tasks.generating import generated_split
+from mapgym.tasks.task import Task
+
+GENERATED = Task(
+    generated_split(generate, items=3000),
+    CitationFeaturizer,
+    defaults={"metric": "bcubed", "start": "singletons"},
+    settings={"size": 200, "noise": 0.5},
+)
+
+__all__ = ["GENERATED", "Bibliography", "Citation", "CitationFeaturizer", "generate"]

@@ -1,0 +1,132 @@
+"""What the names and instances of two concepts, and of their ancestors, say about a link."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from mapgym.learning import text
+from mapgym.learning.neighbours import group_max, nearest
+from mapgym.tasks.ontology.structure import Similar, depths, families
+from mapgym.tasks.ontology.taxonomy import Taxonomy, TaxonomyPair
+from mapgym.tasks.pairwise import Evidence
+
+SHORTLIST = 64  # targets per source that the classifier looks at
+SIMILAR = 5  # sources with like names that are kept for each source
+LEVELS = 1  # the n of "within n tree levels"
+_EXCLUDING = r"(?:except|excluding|other than)\b"
+_EXCLUSION = re.compile(rf"\({_EXCLUDING}[^)]*\)|\b{_EXCLUDING}.*$", re.IGNORECASE)
+_CATCH_ALL = re.compile(r"\b(?:other|miscellaneous|n e c)\b")
+
+
+class Texts(NamedTuple):
+    """For each item of one taxonomy. Where an ancestor is missing or nameless, the nearest name below stands in."""
+
+    name: list[str]
+    parent: list[str]
+    grandparent: list[str]
+    excluded: list[str]  # what the name says that the concept is not
+
+
+class Vectors(NamedTuple):
+    name: sparse.csr_array
+    parent: sparse.csr_array
+    grandparent: sparse.csr_array
+    excluded: sparse.csr_array
+
+    def path(self) -> sparse.csr_array:
+        return text.unit(self.name + 0.6 * self.parent + 0.3 * self.grandparent)
+
+
+def _texts(taxonomy: Taxonomy) -> Texts:
+    names = [text.plain(_EXCLUSION.sub(" ", concept.name)) for concept in taxonomy.concepts]
+    texts = Texts([], [], [], [])
+    for item in taxonomy.items:
+        path = [names[item], *(names[a] for a in taxonomy.ancestors[item] if names[a])]
+        for level, column in enumerate(texts[:3]):
+            column.append(path[min(level, len(path) - 1)])
+        texts.excluded.append(text.plain(" ".join(_EXCLUSION.findall(taxonomy.concepts[item].name))))
+    return texts
+
+
+def _vectors(source: Texts, target: Texts, analyzer: text.Analyzer) -> tuple[Vectors, Vectors]:
+    columns = [*source, *target]
+    rows = text.tfidf([each for column in columns for each in column], analyzer)
+    ends = np.cumsum([len(column) for column in columns])
+    parts = [rows[end - len(column) : end] for column, end in zip(columns, ends, strict=True)]
+    return Vectors(*parts[:4]), Vectors(*parts[4:])
+
+
+def instance_texts(taxonomy: Taxonomy) -> list[str]:
+    """For each item, its instances and those of its descendants."""
+    found: list[list[str]] = [[] for _ in taxonomy.concepts]
+    for index, concept in enumerate(taxonomy.concepts):
+        for holder in (index, *taxonomy.ancestors[index]):
+            found[holder] += concept.instances
+    return [text.plain(" ".join(found[item])) for item in taxonomy.items]
+
+
+def evidence(problem: TaxonomyPair) -> Evidence:
+    source, target = _texts(problem.source), _texts(problem.target)
+    count = len(source.name)
+    stems, runs = _vectors(source, target, text.stems), _vectors(source, target, text.letter_runs)
+    contents = text.tfidf(instance_texts(problem.source) + instance_texts(problem.target), text.words)
+    if len(target.name) <= SHORTLIST:
+        pairs = np.indices((count, len(target.name))).reshape(2, -1).T
+    else:
+        left = sparse.hstack([runs[0].path(), stems[0].name, contents[:count]], format="csr")
+        right = sparse.hstack([runs[1].path(), stems[1].name, contents[count:]], format="csr")
+        pairs = nearest(left, right, SHORTLIST)
+    i, j = pairs.T
+
+    columns = {
+        "instances": text.dots(contents[:count], contents[count:], pairs),
+        "substring": text.contains(source.name, target.name, pairs),
+        "within_levels": 1.0 * (abs(depths(problem.source)[i] - depths(problem.target)[j]) <= LEVELS),
+    }
+    for kind, (a, b) in (("stems", stems), ("runs", runs)):
+        columns[f"{kind}.path"] = text.dots(a.path(), b.path(), pairs)
+        for one in ("name", "parent"):
+            for other in ("name", "parent"):
+                columns[f"{kind}.{one}.{other}"] = text.dots(getattr(a, one), getattr(b, other), pairs)
+    for kind, analyzer in (("words", text.words), ("stem_pairs", text.stem_pairs)):
+        a, b = _vectors(source, target, analyzer)
+        columns[f"{kind}.name.name"] = text.dots(a.name, b.name, pairs)
+        columns[f"{kind}.parent.name"] = text.dots(a.parent, b.name, pairs)
+    columns |= _coverage(*stems, pairs)
+    for name in ("stems.name.name", "runs.name.name", "stems.path", "runs.path", "runs.parent.name", "instances"):
+        columns[f"{name}.of_best"] = columns[name] / (group_max(i, columns[name]) + 0.05)
+    overall = np.mean([columns[f"{kind}.{part}"] for kind in ("stems", "runs") for part in ("path", "name.name")], 0)
+    columns["target_best"] = group_max(j, overall)
+    columns["of_target_best"] = overall / (columns["target_best"] + 1e-3)
+
+    # A catch-all target takes what has no better place, most of all from its own family.
+    catch_all = [np.array([bool(_CATCH_ALL.search(name)) for name in side.name], float) for side in (source, target)]
+    family = np.unique(np.column_stack([i, families(problem.target, 0)[j]]), axis=0, return_inverse=True)[1].ravel()
+    columns["family_best"] = group_max(family, overall)
+    columns["catch_all"] = catch_all[1][j]
+    columns["catch_all.both"] = catch_all[1][j] * catch_all[0][i]
+    columns["catch_all.unmatched"] = catch_all[1][j] * (1 - group_max(i, overall))
+    columns["catch_all.family_best"] = catch_all[1][j] * columns["family_best"]
+
+    alike = nearest(runs[0].name, runs[0].name, SIMILAR, skip_own=True)
+    similar = Similar(alike, text.dots(runs[0].name, runs[0].name, alike))
+    return Evidence(pairs + np.array([0, count]), columns, similar)
+
+
+def _coverage(source: Vectors, target: Vectors, pairs: np.ndarray) -> dict[str, np.ndarray]:
+    """How much of one name the other side accounts for, and what either rules out."""
+
+    def present(*parts: sparse.csr_array) -> sparse.csr_array:
+        return (sum(parts[1:], parts[0]) > 0).astype(float)
+
+    return {
+        "source_covered": text.dots(source.name.power(2), present(target.name), pairs),
+        "target_covered": text.dots(present(source.name), target.name.power(2), pairs),
+        "source_covered.path": text.dots(source.name.power(2), present(*target[:3]), pairs),
+        "target_covered.path": text.dots(present(*source[:3]), target.name.power(2), pairs),
+        "source_excludes": text.dots(source.excluded, target.name, pairs),
+        "target_excludes": text.dots(source.name, target.excluded, pairs),
+        "both_exclude": text.dots(source.excluded, target.excluded, pairs),
+    }

@@ -1,0 +1,86 @@
+"""Taxonomies, and the problem of aligning two."""
+
+import functools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+
+from mapgym import storage
+from mapgym.errors import UsageError
+from mapgym.graphs.clustering import ClusteringGold
+from mapgym.tasks.task import Problem
+
+
+@dataclass(frozen=True)
+class Concept:
+    """`parent` is an index into the same taxonomy. A concept that is no `item` is context: it is never aligned."""
+
+    name: str
+    parent: int | None = None
+    instances: Sequence[str] = ()
+    item: bool = True
+
+
+class Taxonomy:
+    """A forest of concepts."""
+
+    def __init__(self, concepts: Iterable[Concept]) -> None:
+        self.concepts = tuple(concepts)
+        for concept in self.concepts:
+            _check(concept, len(self.concepts))
+        self.items = [index for index, concept in enumerate(self.concepts) if concept.item]
+        self.ancestors = [self._ancestors(index) for index in range(len(self.concepts))]  # nearest first
+
+    def _ancestors(self, index: int) -> list[int]:
+        chain: list[int] = []
+        parent = self.concepts[index].parent
+        while parent is not None:
+            if len(chain) == len(self.concepts):
+                raise UsageError(f"Concept {self.concepts[parent].name!r} is its own ancestor.")
+            chain.append(parent)
+            parent = self.concepts[parent].parent
+        return chain
+
+
+def _check(concept: Concept, count: int) -> None:
+    if not isinstance(concept, Concept) or not isinstance(concept.name, str):
+        raise UsageError(f"A taxonomy is made of Concept objects with text for names, not {concept!r}.")
+    if concept.parent is not None and not (isinstance(concept.parent, Integral) and 0 <= concept.parent < count):
+        raise UsageError(f"The parent of {concept.name!r} must be an index below {count}, not {concept.parent!r}.")
+    if isinstance(concept.instances, str) or not all(isinstance(text, str) for text in concept.instances):
+        raise UsageError(f"The instances of {concept.name!r} must be a list of texts.")
+
+
+@dataclass(frozen=True, eq=False)
+class TaxonomyPair(Problem):
+    """Two taxonomies to align. The items are the source's and then the target's, each in their own order.
+
+    A cluster holds at most one target and, if `one_to_one`, at most one source. Pairs of the same `group` share
+    concepts, and stay in one fold when a featurizer is fitted.
+    """
+
+    source: Taxonomy
+    target: Taxonomy
+    name: str = "taxonomies"
+    one_to_one: bool = False
+    group: str = ""
+
+    @property
+    def size(self) -> int:
+        return len(self.source.items) + len(self.target.items)
+
+    @functools.cached_property
+    def digest(self) -> str:
+        sides = [[(c.name, c.parent, list(c.instances), c.item) for c in t.concepts] for t in (self.source, self.target)]
+        return storage.digest([sides, self.name, self.one_to_one, self.group])
+
+    def gold(self, links: Iterable[tuple[int, int]]) -> ClusteringGold:
+        """The gold for a reference alignment, given as indices of a source and a target concept."""
+        sources = {concept: item for item, concept in enumerate(self.source.items)}
+        targets = {concept: item for item, concept in enumerate(self.target.items, start=len(sources))}
+        pairs = []
+        for source, target in links:
+            if source not in sources or target not in targets:
+                raise UsageError(f"The link ({source}, {target}) does not join a source item and a target item.")
+            pairs.append((sources[source], targets[target]))
+        return ClusteringGold.from_links(self.size, pairs)

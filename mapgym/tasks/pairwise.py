@@ -1,0 +1,132 @@
+"""The featurizer of a clustering task: a piecewise logistic regression over candidate pairs."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from mapgym.data.cache import cached
+from mapgym.errors import UsageError
+from mapgym.graphs.clustering import ClusteringGold, ClusteringInstance, PairFeature
+from mapgym.graphs.interface import Gold, Instance
+from mapgym.learning.logistic import fit_logistic, logits, sigmoid
+from mapgym.tasks.task import Featurizer
+
+FOLDS = 5
+Model = list[np.ndarray]  # the weights of each round
+
+
+class Evidence(NamedTuple):
+    """A problem's shortlisted pairs of items, and what can be said of each before anything is fitted."""
+
+    pairs: np.ndarray
+    columns: dict[str, np.ndarray]
+    extra: Any = None  # whatever else the task wants to keep between its steps
+
+
+# What `fit` worked out, kept for the `transform` of the same problem that usually follows.
+_EVIDENCE: WeakKeyDictionary[Any, Evidence] = WeakKeyDictionary()
+
+
+class PairFeaturizer(Featurizer):
+    """A first round scores each pair alone. An optional second one also sees the first's scores of related pairs."""
+
+    STRENGTH: ClassVar[float] = 1.0
+    ROUNDS: ClassVar[int] = 1
+
+    def __init__(self, columns: Sequence[str], model: Model, folds: Sequence[Model], fold_of: dict[str, int]) -> None:
+        self._columns, self._model, self._folds, self._fold_of = list(columns), model, list(folds), fold_of
+
+    @staticmethod
+    @abstractmethod
+    def _evidence(problem: Any) -> Evidence: ...
+
+    @staticmethod
+    def _context(problem: Any, evidence: Evidence, logit: np.ndarray) -> list[np.ndarray]:
+        """The columns that the second round adds."""
+        return []
+
+    @staticmethod
+    @abstractmethod
+    def _instance(problem: Any, evidence: Evidence, logit: np.ndarray) -> ClusteringInstance: ...
+
+    @classmethod
+    def fit(cls, examples: Sequence[tuple[Any, Gold]]) -> Self:
+        data = []
+        for example in examples:
+            problem, gold = example if isinstance(example, tuple) and len(example) == 2 else (None, None)
+            if not isinstance(problem, cls.PROBLEM) or not isinstance(gold, ClusteringGold):
+                raise UsageError(f"{cls.__name__}.fit takes pairs of a {cls.PROBLEM.__name__} and its ClusteringGold.")
+            if len(gold.labels) != problem.size:
+                raise UsageError(f"A problem has {problem.size} items, but its gold has {len(gold.labels)}.")
+            evidence = _EVIDENCE[problem] = cls._evidence(problem)
+            data.append((problem, evidence, gold.matches(evidence.pairs)))
+
+        groups = [getattr(problem, "group", "") or problem.digest for problem, _, _ in data]
+        numbers = {group: number % FOLDS for number, group in enumerate(dict.fromkeys(groups))}
+        if len(numbers) < 2:
+            raise UsageError("Out-of-fold scores need at least two problems, of different groups, to fit on.")
+        fold_of = {problem.digest: numbers[group] for (problem, _, _), group in zip(data, groups, strict=True)}
+        folds = [
+            cls._fit_model([each for each in data if fold_of[each[0].digest] != fold])
+            for fold in range(min(FOLDS, len(numbers)))
+        ]
+        return cls(list(data[0][1].columns), cls._fit_model(data), folds, fold_of)
+
+    @classmethod
+    def _fit_model(cls, data: Sequence[tuple[Any, Evidence, np.ndarray]]) -> Model:
+        labels = np.concatenate([matches for _, _, matches in data])
+        if labels.all() or not labels.any():
+            raise UsageError("Too little to fit on: every fold needs candidate pairs that match, and some that do not.")
+        model: Model = []
+        for _ in range(cls.ROUNDS):
+            rows = np.concatenate([cls._rows(problem, evidence, model) for problem, evidence, _ in data])
+            model.append(fit_logistic(rows, labels, cls.STRENGTH))
+        return model
+
+    @classmethod
+    def _rows(cls, problem: Any, evidence: Evidence, earlier: Model) -> np.ndarray:
+        """The input of the round that follows the `earlier` ones."""
+        rows = own = np.column_stack(list(evidence.columns.values()))
+        for weights in earlier:
+            rows = np.column_stack([own, *cls._context(problem, evidence, logits(weights, rows))])
+        return rows
+
+    def transform(self, problem: Any) -> ClusteringInstance:
+        if not isinstance(problem, self.PROBLEM):
+            raise UsageError(f"The {self.NAME} featurizer reads a {self.PROBLEM.__name__}, not {type(problem).__name__}.")
+        evidence = _EVIDENCE.pop(problem, None) or self._evidence(problem)
+        fold = self._fold_of.get(problem.digest)
+        *earlier, last = self._model if fold is None else self._folds[fold]
+        if list(evidence.columns) != self._columns:
+            raise UsageError(f"This {self.NAME} featurizer was fitted on other features than this mapgym computes.")
+        instance = self._instance(problem, evidence, logits(last, self._rows(problem, evidence, earlier)))
+        instance.problem, instance.featurizer = problem, self
+        return instance
+
+    def transform_cached(self, problems: Sequence[Any]) -> list[Instance]:
+        inputs = [self.digest, [problem.digest for problem in problems]]
+        states = cached("instances", inputs, lambda: [self.transform(problem).to_state() for problem in problems])
+        instances: list[Instance] = [ClusteringInstance.from_state(state) for state in states]
+        for instance, problem in zip(instances, problems, strict=True):
+            instance.problem, instance.featurizer = problem, self
+        return instances
+
+    def to_state(self) -> dict[str, Any]:
+        return {"columns": self._columns, "model": self._model, "folds": self._folds, "fold_of": self._fold_of}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        return cls(**state)
+
+
+def logit_feature(logit: np.ndarray) -> PairFeature:
+    """The classifier's log odds, scaled to about the range of the other extractors."""
+    return PairFeature("logit", np.clip(logit, -8, 8) / 4, "sum")
+
+
+def background(dropped: np.ndarray) -> float:
+    """The probability of a pair that is no candidate, judged by the logits of those that just missed the cut."""
+    return float(np.clip(sigmoid(dropped).mean(), 1e-3, 0.5)) if len(dropped) else 1e-3

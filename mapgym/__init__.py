@@ -7,8 +7,8 @@ from mapgym import registry
 if TYPE_CHECKING:
     from mapgym.agent import Agent as Agent
     from mapgym.agent import Chain as Chain
-    from mapgym.agent import load_agent as load_agent
-    from mapgym.agent import make_agent as make_agent
+    from mapgym.builtin import load_agent as load_agent
+    from mapgym.builtin import make_agent as make_agent
     from mapgym.errors import MapgymError as MapgymError
     from mapgym.graphs.clustering import Cardinality as Cardinality
     from mapgym.graphs.clustering import ClusteringGold as ClusteringGold
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _EXPORTS = {
-    "mapgym.agent": ("Agent", "Chain", "load_agent", "make_agent"),
+    "mapgym.agent": ("Agent", "Chain"),
+    "mapgym.builtin": ("load_agent", "make_agent"),
     "mapgym.errors": ("MapgymError",),
     "mapgym.graphs.clustering": ("Cardinality", "ClusteringGold", "ClusteringInstance", "PairFeature"),
     "mapgym.graphs.interface": ("Move",),

@@ -22,8 +22,20 @@ LARGEST = 2**32  # bytes, unpacked
 _ARRAY = "$array"
 
 
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Raise if `path` is plainly no place for a file. Call it before slow work whose result goes there."""
+    target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise FileFormatError(f"Cannot write {path}: it is {'a folder' if target.is_dir() else 'not a regular file'}.")
+    if not target.parent.is_dir():
+        raise FileFormatError(f"Cannot write {path}: there is no folder {Path(path).parent}.")
+    if not os.access(target.parent, os.W_OK):
+        raise FileFormatError(f"Cannot write {path}: its folder is read-only.")
+
+
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
     """Readers see the old file or the new one, never a part of either."""
+    check_writable(path)
     target = Path(path).resolve()
     temporary = target.with_name(f".mapgym-{secrets.token_hex(8)}.tmp")
     try:

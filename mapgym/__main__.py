@@ -1,0 +1,3 @@
+from mapgym.cli import main
+
+main()

@@ -1,0 +1,109 @@
+"""The one interface that serves learners, samplers and solvers, and chains of agents."""
+
+import os
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from mapgym import storage
+from mapgym.envs.search import Observation, SearchEnv
+from mapgym.errors import UsageError
+from mapgym.tasks.task import Featurizer
+
+FILE_KIND, FILE_VERSION = "mapgym agent file", 1
+
+
+class Agent:
+    """A policy writes only `act`. Solvers, samplers and restarts override `solve`."""
+
+    # The featurizer that the agent was fitted with. `evaluate` uses it, if there is one, in place of the id's own.
+    featurizer: Featurizer | None = None
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__
+
+    def fit(self, env: gym.Env, *, seed: int = 0) -> None:
+        """Learn from an environment that holds gold. By default there is nothing to learn."""
+
+    def act(self, observation: Observation) -> int:
+        raise UsageError(f"{self.name} does not choose single actions. Call solve, or define act.")
+
+    def solve(self, env: gym.Env, observation: Observation, *, seed: int = 0) -> np.ndarray:
+        """The answer for an environment that has just been reset: by default, where `act` leads."""
+        done = False
+        while not done:
+            observation, _, terminated, truncated, _ = env.step(self.act(observation))
+            done = terminated or truncated
+        return core(env).assignment
+
+    def refine(self, env: gym.Env, observation: Observation, *, seed: int = 0) -> np.ndarray:
+        """`solve`, when the start is another agent's answer. An agent that would ignore the start overrides this."""
+        return self.solve(env, observation, seed=seed)
+
+    def report(self) -> dict[str, float]:
+        """Figures about the last `solve`. `evaluate` averages them into `result.extra`."""
+        return {}
+
+    def to_state(self) -> dict[str, Any]:
+        raise UsageError(f"Only built-in agents, and chains of them, save to an agent file. {self.name} is neither.")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one file, which `mapgym.load_agent` reads."""
+        storage.save(path, FILE_KIND, FILE_VERSION, self.to_state())
+
+
+class Chain(Agent):
+    """Each agent starts from the answer of the one before it, repaired if it breaks a constraint."""
+
+    def __init__(self, *agents: Agent) -> None:
+        if len(agents) < 2 or not all(isinstance(agent, Agent) for agent in agents):
+            raise UsageError("A chain takes two or more agents.")
+        self.agents = agents
+        self._adopt_featurizer()
+
+    def _adopt_featurizer(self) -> None:
+        stored = {agent.featurizer.digest: agent.featurizer for agent in self.agents if agent.featurizer is not None}
+        if len(stored) > 1:
+            raise UsageError(f"The agents of {self.name} were fitted with different featurizers. Fit them together.")
+        self.featurizer = next(iter(stored.values()), None)
+
+    @property
+    def name(self) -> str:
+        return "+".join(agent.name for agent in self.agents)
+
+    def fit(self, env: gym.Env, *, seed: int = 0) -> None:
+        for agent in self.agents:
+            agent.fit(env, seed=seed)
+        self._adopt_featurizer()
+
+    def solve(self, env: gym.Env, observation: Observation, *, seed: int = 0) -> np.ndarray:
+        return self._pass_on(env, observation, seed, self.agents[0].solve)
+
+    def refine(self, env: gym.Env, observation: Observation, *, seed: int = 0) -> np.ndarray:
+        return self._pass_on(env, observation, seed, self.agents[0].refine)
+
+    def _pass_on(self, env: gym.Env, observation: Observation, seed: int, begin: Any) -> np.ndarray:
+        search = core(env)
+        episode = {"instance": search.instance_index, "patience": search.patience, "max_steps": search.max_steps}
+        instance = search.instance
+        answer = begin(env, observation, seed=seed)
+        for agent in self.agents[1:]:
+            observation, _ = env.reset(options=episode | {"start": instance.repair(answer)})
+            answer = agent.refine(env, observation, seed=seed)
+        return answer
+
+    def report(self) -> dict[str, float]:
+        return self.agents[-1].report()
+
+    def to_state(self) -> dict[str, Any]:
+        return {"chain": [agent.to_state() for agent in self.agents]}
+
+
+def core(env: gym.Env) -> SearchEnv:
+    """The mapgym environment inside any wrappers."""
+    inner = getattr(env, "unwrapped", None)
+    if not isinstance(inner, SearchEnv):
+        raise UsageError(f"Expected an environment from gym.make with a mapgym id, not {env!r}.")
+    return inner

@@ -1,0 +1,1 @@
+"""The systems that the learners are measured against."""

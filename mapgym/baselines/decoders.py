@@ -1,0 +1,41 @@
+"""Baselines that read an answer off the featurizer's piecewise logistic regression, and take no step."""
+
+from dataclasses import dataclass
+
+import gymnasium as gym
+import numpy as np
+
+from mapgym.agent import core
+from mapgym.builtin import BuiltinAgent
+from mapgym.envs.search import Observation
+from mapgym.errors import check_number
+
+
+@dataclass(kw_only=True, eq=False)
+class BestMatch(BuiltinAgent):
+    """Each source's best target, whatever the constraints say. With one side: each item's best likely neighbour."""
+
+    NAME = "best-match"
+
+    def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
+        return core(env).instance.best_match()
+
+
+@dataclass(kw_only=True, eq=False)
+class Greedy(BuiltinAgent):
+    """From singletons, merges the two clusters with the highest average probability while it is above `threshold`."""
+
+    NAME = "greedy"
+
+    threshold: float = 0.5
+
+    def _check(self) -> None:
+        check_number("threshold", self.threshold, 0, 1, exclusive=True)
+
+    def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
+        return core(env).instance.greedy(self.threshold)
+
+    def refine(self, env: gym.Env, observation: Observation, *, seed: int = 0) -> np.ndarray:
+        search = core(env)
+        self.check_env(search)
+        return search.instance.greedy(self.threshold, search.assignment)

@@ -1,0 +1,56 @@
+"""Metropolis-Hastings over an environment's states. It reads only row 1, the plain draw, which keeps it exact."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+import gymnasium as gym
+import numpy as np
+
+from mapgym.agent import core
+from mapgym.envs.search import Observation, SearchEnv
+from mapgym.errors import UsageError
+
+
+def check_drawable(env: SearchEnv) -> None:
+    if env.proposals.exhaustive:
+        raise UsageError(
+            "Metropolis-Hastings needs row 1 to be a random draw, and with num_moves='all' it is not. "
+            "Give num_moves a number."
+        )
+
+
+def accepts(gain: float, log_ratio: float, temperature: float, rng: np.random.Generator) -> bool:
+    return rng.random() < math.exp(min(gain / temperature + log_ratio, 0.0))
+
+
+def walk(
+    env: gym.Env, weights: np.ndarray, temperatures: Iterable[float], rng: np.random.Generator
+) -> Iterator[float]:
+    """Sample from exp(weights . phi(s) / T), starting at the current state, with one step for each temperature T.
+
+    Yields the model's score, less that of the start, after each step. `weights` has one entry per move feature, and
+    those past the factors are ignored.
+    """
+    search = core(env)
+    check_drawable(search)
+    factors, ratio = len(search.factor_names), search.move_feature_names.index("log_ratio")
+    weights, score = weights[:factors], 0.0
+    endless = {"instance": search.instance_index, "start": search.assignment, "patience": None, "max_steps": 2**62}
+    observation: Observation = env.reset(options=endless)[0]
+    for temperature in temperatures:
+        row = observation["moves"][1]
+        gain = float(row[:factors] @ weights)
+        moved = bool(observation["action_mask"][1]) and accepts(gain, float(row[ratio]), temperature, rng)
+        observation = env.step(int(moved))[0]
+        score += gain * moved
+        yield score
+
+
+def anneal(env: gym.Env, weights: np.ndarray, temperatures: Iterable[float], rng: np.random.Generator) -> np.ndarray:
+    """The best-scoring state that `walk` visits."""
+    search = core(env)
+    best, answer = 0.0, search.assignment
+    for score in walk(env, weights, temperatures, rng):
+        if score > best + 1e-9:
+            best, answer = score, search.assignment
+    return answer

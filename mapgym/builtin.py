@@ -1,0 +1,154 @@
+"""What the built-in agents share: hyperparameters by name, the features they were fitted on, and their files."""
+
+import dataclasses
+import os
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import gymnasium as gym
+import numpy as np
+
+from mapgym import registry, storage
+from mapgym.agent import FILE_KIND, FILE_VERSION, Agent, Chain, core
+from mapgym.envs.search import Observation, SearchEnv
+from mapgym.errors import FileFormatError, UsageError, check_choice, check_integer, unknown
+
+
+@dataclasses.dataclass(kw_only=True, eq=False)
+class BuiltinAgent(Agent):
+    """A subclass is a dataclass of its hyperparameters, and writes `_fit` and either `act` or `_solve`."""
+
+    NAME: ClassVar[str]
+    PRESETS: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    LEARNS: ClassVar[bool] = False  # whether `fit` needs gold or rewards, and `solve` needs `fit`
+
+    def __post_init__(self) -> None:
+        self.move_feature_names: tuple[str, ...] | None = None
+        self.learned: dict[str, np.ndarray] = {}
+        self._check()
+
+    @property
+    def name(self) -> str:
+        return self.NAME
+
+    @property
+    def hyperparameters(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+    def _check(self) -> None:
+        """Raise on a hyperparameter that is out of range."""
+
+    def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        """All that is learned."""
+        return {}
+
+    def _shapes(self, columns: int) -> dict[str, tuple[int, ...]]:
+        """The shapes of what `_fit` returns, given the number of move features."""
+        return {}
+
+    def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
+        return super().solve(env, observation, seed=seed)
+
+    def fit(self, env: gym.Env, *, seed: int = 0) -> None:
+        search = core(env)
+        if self.LEARNS and search.blind and isinstance(search.options.reward, str):
+            raise UsageError(f"{self.name} cannot learn from a blind environment. Fit it on one that holds gold.")
+        self.learned = self._fit(env, np.random.default_rng(check_integer("seed", seed, 0)))
+        self.featurizer, self.move_feature_names = search.featurizer, search.move_feature_names
+
+    def solve(self, env: gym.Env, observation: Observation, *, seed: int = 0) -> np.ndarray:
+        self.check_env(core(env))
+        return self._solve(env, observation, seed)
+
+    def check_fitted(self) -> None:
+        if self.LEARNS and self.move_feature_names is None:
+            raise UsageError(f"This {self.name} agent is not trained. Call fit(env) first, or load a saved one.")
+
+    def check_env(self, env: SearchEnv) -> None:
+        self.check_fitted()
+        own, given = self.move_feature_names, env.move_feature_names
+        if own is not None and own != given:
+            strangers = [name for name in (*own, *given) if (name in own) != (name in given)]
+            detail = f"such as {strangers[0]!r}" if strangers else "in another order"
+            raise UsageError(
+                f"This {self.name} agent was trained on {len(own)} move features, and the environment has {len(given)} "
+                f"whose names differ ({detail}). Train it on this environment."
+            )
+
+    def weights_for(self, observation: Observation) -> np.ndarray:
+        """The learned weights of a linear agent, once the observation is known to fit them."""
+        self.check_fitted()
+        weights, columns = self.learned["weights"], observation["moves"].shape[-1]
+        if len(weights) != columns:
+            raise UsageError(f"This {self.name} agent was trained on {len(weights)} move features, not {columns}.")
+        return weights
+
+    def to_state(self) -> dict[str, Any]:
+        self.check_fitted()
+        if not is_builtin(self):
+            return super().to_state()
+        featurizer = self.featurizer and {"name": self.featurizer.NAME, "state": self.featurizer.to_state()}
+        return {
+            "agent": self.NAME,
+            "hyperparameters": self.hyperparameters,
+            "move_feature_names": self.move_feature_names,
+            "featurizer": featurizer,
+            "learned": self.learned,
+        }
+
+
+def _agent_class(name: str) -> type[BuiltinAgent]:
+    return registry.resolve(registry.AGENTS[check_choice("agent", name, registry.AGENTS)].target)
+
+
+def is_builtin(agent: Agent) -> bool:
+    """Whether a name and hyperparameters are enough to make the agent again. A user's subclass is not built in."""
+    if isinstance(agent, Chain):
+        return all(map(is_builtin, agent.agents))
+    return isinstance(agent, BuiltinAgent) and type(agent) is _agent_class(agent.NAME)
+
+
+def _keywords(kind: type[BuiltinAgent]) -> list[str]:
+    return [field.name for field in dataclasses.fields(kind)] + ["preset"] * bool(kind.PRESETS)
+
+
+def make_agent(name: str, /, **hyperparameters: Any) -> Agent:
+    """A built-in agent, or a chain such as "greedy+q-lambda". In a chain, a keyword goes to each agent that takes it.
+
+    `preset="paper"` gives the paper's settings, which other keywords then change.
+    """
+    kinds = [_agent_class(part) for part in (name.split("+") if isinstance(name, str) else [name])]
+    known = dict.fromkeys(keyword for kind in kinds for keyword in _keywords(kind))
+    if strangers := [keyword for keyword in hyperparameters if keyword not in known]:
+        raise unknown(f"{name} hyperparameter", strangers[0], known)
+    agents = []
+    for kind in kinds:
+        own = {keyword: value for keyword, value in hyperparameters.items() if keyword in _keywords(kind)}
+        preset = kind.PRESETS[check_choice("preset", own.pop("preset"), kind.PRESETS)] if "preset" in own else {}
+        agents.append(kind(**{**preset, **own}))
+    return agents[0] if len(agents) == 1 else Chain(*agents)
+
+
+def load_agent(path: str | os.PathLike[str]) -> Agent:
+    """Read a file written by `agent.save`. No code in it is run."""
+    state = storage.load(path, FILE_KIND, FILE_VERSION)
+    try:
+        return _from_state(state)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise FileFormatError(f"{path} does not hold a usable agent: {cause}.") from None
+
+
+def _from_state(state: dict[str, Any]) -> Agent:
+    if "chain" in state:
+        return Chain(*map(_from_state, state["chain"]))
+    agent = _agent_class(state["agent"])(**state["hyperparameters"])
+    if state["featurizer"] is not None:
+        kind = registry.FEATURIZERS[check_choice("featurizer", state["featurizer"]["name"], registry.FEATURIZERS)]
+        agent.featurizer = registry.resolve(kind).from_state(state["featurizer"]["state"])
+    if state["move_feature_names"] is not None:
+        agent.move_feature_names, agent.learned = tuple(state["move_feature_names"]), state["learned"]
+        shapes = {name: array.shape for name, array in agent.learned.items() if np.isfinite(array).all()}
+        if shapes != agent._shapes(len(agent.move_feature_names)):
+            raise ValueError("its weights are not finite, or do not fit its feature names")
+    return agent

@@ -1,0 +1,139 @@
+"""Correlation clustering as an integer linear program.
+
+The objective is the sum, over the pairs that share a cluster, of their log odds less those of the threshold. No
+optimal cluster needs to span two components of the positive pairs, so each component is solved alone. There is a
+variable for each candidate pair, and the triangle inequalities, with any further pairs that they need, are added only
+once a solution breaks them.
+"""
+
+import itertools
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from mapgym.graphs import solver
+from mapgym.graphs.clustering.arrays import canonical, components
+from mapgym.graphs.clustering.decoding import agglomerate
+from mapgym.graphs.clustering.instance import ClusteringInstance
+from mapgym.graphs.interface import Assignment, Solution
+
+TOLERANCE = 1e-6
+TRIANGLES_PER_ROUND = 5000
+Pair = tuple[int, int]
+
+
+def _log_odds(probability: np.ndarray | float) -> np.ndarray:
+    probability = np.clip(probability, 1e-9, 1 - 1e-9)
+    return np.log(probability) - np.log1p(-probability)
+
+
+def pair_weights(instance: ClusteringInstance, threshold: float) -> tuple[np.ndarray, float]:
+    """The weight of each candidate, and that of any other pair, which is never positive."""
+    offset = _log_odds(threshold)
+    return _log_odds(instance.probability) - offset, min(float(_log_odds(instance.background) - offset), 0.0)
+
+
+def objective(instance: ClusteringInstance, assignment: Assignment, threshold: float) -> float:
+    weights, background = pair_weights(instance, threshold)
+    labels = canonical(assignment)
+    sources, targets = (np.bincount(labels[instance.sides == side], minlength=instance.size) for side in (0, 1))
+    pairs = sources @ targets if instance.two_sided else sources @ (sources - 1) // 2
+    linked = labels[instance.pairs[:, 0]] == labels[instance.pairs[:, 1]]
+    return float(weights[linked].sum() + background * (pairs - linked.sum()))
+
+
+def optimise(instance: ClusteringInstance, threshold: float, time_limit: float, start: Assignment | None) -> Solution:
+    """With no time to spend, the answer is that of greedy contraction, or `start` where it is better."""
+    deadline = time.monotonic() + time_limit
+    weights, background = pair_weights(instance, threshold)
+    guesses = [agglomerate(instance, instance.pairs, weights, background, None, average=False)]
+    guesses += [] if start is None else [start]
+    answer, total, bound = np.arange(instance.size), 0.0, 0.0
+    parts = list(_parts(instance, weights))
+    for done, (items, part) in enumerate(parts):
+        now = time.monotonic()
+        share = now + (deadline - now) / min(len(parts) - done, 2)  # no part but the last takes all that is left
+        solution = _solve_part(part, threshold, [guess[items] for guess in guesses], share)
+        answer[items] = items[canonical(solution.assignment)]
+        total, bound = total + solution.objective, bound + solution.bound
+    return Solution(answer, total, bound, bound == total)
+
+
+def _parts(instance: ClusteringInstance, weights: np.ndarray) -> Iterator[tuple[np.ndarray, ClusteringInstance]]:
+    """Each component of the positive pairs, smallest first: its items, and an instance of just those."""
+    component = components(instance.size, instance.pairs[weights > 0])
+    ends = component[instance.pairs]
+    inside = np.flatnonzero(ends[:, 0] == ends[:, 1])
+    inside = inside[np.argsort(ends[inside, 0], kind="stable")]
+    for edges in sorted(np.split(inside, np.flatnonzero(np.diff(ends[inside, 0])) + 1), key=len):
+        if len(edges):
+            items, pairs = np.unique(instance.pairs[edges], return_inverse=True)
+            part = ClusteringInstance(
+                len(items),
+                pairs.reshape(-1, 2),
+                instance.probability[edges],
+                sides=instance.sides[items] if instance.two_sided else None,
+                constraints=instance.constraints,
+                background=instance.background,
+            )
+            yield items, part
+
+
+def _solve_part(part: ClusteringInstance, threshold: float, guesses: list[Assignment], deadline: float) -> Solution:
+    weights, background = pair_weights(part, threshold)
+    weight: dict[Pair, float] = {(a, b): w for (a, b), w in zip(part.pairs.tolist(), weights.tolist(), strict=True)}
+    triangles: list[tuple[Pair, Pair, Pair]] = []
+    bound = float(weights[weights > 0].sum())
+    while True:
+        value, best = max(((objective(part, guess, threshold), guess) for guess in guesses), key=lambda each: each[0])
+        if value >= bound - TOLERANCE:
+            return Solution(best, value, value, True)
+        if time.monotonic() >= deadline:
+            return Solution(best, value, bound, False)
+
+        chosen, relaxed_bound = _solve_relaxation(part, weight, triangles, deadline)
+        bound = min(bound, relaxed_bound)
+        closure = components(part.size, np.array(chosen, np.int64).reshape(-1, 2))
+        guesses = [best, agglomerate(part, part.pairs, weights, background, part.repair(closure), average=False)]
+        broken = list(itertools.islice(_open_triangles(chosen), TRIANGLES_PER_ROUND))
+        if not broken:
+            deadline = 0.0  # a further round would solve the same program
+        for _, _, (a, b) in broken:
+            weight.setdefault((a, b), 0.0 if part.two_sided and part.sides[a] == part.sides[b] else background)
+        triangles += broken
+
+
+def _solve_relaxation(
+    part: ClusteringInstance, weight: dict[Pair, float], triangles: list[tuple[Pair, Pair, Pair]], deadline: float
+) -> tuple[list[Pair], float]:
+    """The pairs chosen under the cardinalities and the triangles so far, and a bound on the true optimum."""
+    number = {pair: index for index, pair in enumerate(weight)}
+    rows = [solver.AtMost({number[ab]: 1, number[bc]: 1, number[ac]: -1}, 1) for ab, bc, ac in triangles]
+    sides = part.sides.tolist()
+    partners: dict[tuple[int, int], dict[int, float]] = defaultdict(dict)  # by item and the partners' side
+    for (a, b), index in number.items():
+        partners[a, sides[b]][index] = partners[b, sides[a]][index] = 1
+    for (item, side), terms in partners.items():
+        if len(terms) > (seats := int(part.limits[side]) - (sides[item] == side)):
+            rows.append(solver.AtMost(terms, seats))
+    outcome = solver.maximise(list(weight.values()), rows, deadline)
+    return [pair for pair, index in number.items() if index in outcome.chosen], outcome.bound
+
+
+def _open_triangles(chosen: list[Pair]) -> Iterator[tuple[Pair, Pair, Pair]]:
+    """(ab, bc, ac) where the first two pairs are chosen and the third is not, from every middle item in turn."""
+    partners = defaultdict(list)
+    for a, b in chosen:
+        partners[a].append(b)
+        partners[b].append(a)
+    present = set(chosen)
+
+    def around(b: int) -> Iterator[tuple[Pair, Pair, Pair]]:
+        for a, c in itertools.combinations(sorted(partners[b]), 2):
+            if (a, c) not in present:
+                yield (min(a, b), max(a, b)), (min(b, c), max(b, c)), (a, c)
+
+    for turn in itertools.zip_longest(*map(around, partners)):
+        yield from filter(None, turn)

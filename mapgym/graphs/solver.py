@@ -1,0 +1,39 @@
+"""Binary programs in PuLP, solved by HiGHS. PuLP 3 and 4 report outcomes differently, so they are read from HiGHS."""
+
+import math
+import time
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import highspy
+import pulp
+
+
+class AtMost(NamedTuple):
+    """The sum of coefficient times variable, over `terms`, is at most `limit`."""
+
+    terms: Mapping[int, float]
+    limit: float
+
+
+class Outcome(NamedTuple):
+    chosen: frozenset[int]  # the variables at 1 in the best solution found; empty if none was
+    bound: float  # no solution has a higher objective
+
+
+def maximise(weights: Sequence[float], rows: Sequence[AtMost], deadline: float) -> Outcome:
+    """`deadline` is a reading of `time.monotonic`."""
+    program = pulp.LpProblem("mapgym", pulp.LpMinimize)
+    variables = [program.add_variable(f"x{index}", cat="Binary") for index in range(len(weights))]
+    program += pulp.lpSum(-weight * variable for weight, variable in zip(weights, variables, strict=True))
+    for terms, limit in rows:
+        program += pulp.lpSum(coefficient * variables[index] for index, coefficient in terms.items()) <= limit
+    seconds = max(deadline - time.monotonic(), 1e-3)
+    program.solve(pulp.HiGHS(msg=False, timeLimit=seconds, gapRel=0, gapAbs=0, threads=1))
+
+    info = program.solverModel.getInfo()
+    found = info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible
+    chosen = frozenset(index for index, variable in enumerate(variables) if found and (variable.value() or 0) > 0.5)
+    status = program.solverModel.getModelStatus()
+    bounded = status in (highspy.HighsModelStatus.kOptimal, highspy.HighsModelStatus.kTimeLimit)
+    return Outcome(chosen, -info.mip_dual_bound if bounded else math.inf)

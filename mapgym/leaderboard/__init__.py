@@ -1,0 +1,1 @@
+"""Evaluating agents, and ranking them."""

@@ -1,0 +1,35 @@
+"""Steps that make a linear model rank one move above another, and the average of a model over its training."""
+
+import numpy as np
+
+
+def perceptron_step(weights: np.ndarray, better_less_worse: np.ndarray, rate: float) -> None:
+    """SampleRank's original update, made only when the pair is misranked."""
+    if weights @ better_less_worse <= 0:
+        weights += rate * better_less_worse
+
+
+def mira_step(weights: np.ndarray, better_less_worse: np.ndarray, margin: float, limit: float) -> None:
+    """The smallest change that puts the better move `margin` ahead, with a step of at most `limit`."""
+    shortfall, length = margin - weights @ better_less_worse, better_less_worse @ better_less_worse
+    if shortfall > 0 and length > 0:
+        weights += min(limit, shortfall / length) * better_less_worse
+
+
+def best_row(values: np.ndarray, mask: np.ndarray) -> int:
+    """The allowed row with the highest value; the first of equals."""
+    return int(np.where(mask, values, -np.inf).argmax())
+
+
+class Average:
+    """The mean of the weights added so far."""
+
+    def __init__(self, size: int) -> None:
+        self._total, self._count = np.zeros(size), 0
+
+    def add(self, weights: np.ndarray) -> None:
+        self._total += weights
+        self._count += 1
+
+    def mean(self) -> np.ndarray:
+        return self._total / max(self._count, 1)

@@ -1,0 +1,157 @@
+"""The contract that every registered id keeps."""
+
+import copy
+import gc
+import pickle
+import warnings
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env, data_equivalence
+
+from mapgym import ClusteringGold, registry
+from mapgym.graphs.interface import PROPOSERS, Gold
+
+pytestmark = pytest.mark.parametrize("env_id", registry.ENVIRONMENTS)
+
+
+def play(env, steps=80, seed=0):
+    """What `step` returns, and the answer, for each of some random valid actions."""
+    rng, trace = np.random.default_rng(seed), []
+    for _ in range(steps):
+        outcome = env.step(rng.choice(np.flatnonzero(env.action_masks())))
+        trace.append((*outcome, env.assignment))
+        if outcome[2] or outcome[3]:
+            trace.append(env.reset())
+    return tuple(trace)
+
+
+def same(first, second):
+    return data_equivalence(first, second, exact=True)
+
+
+@pytest.mark.parametrize("options", [{}, {"blind": True, "proposer": "uniform", "render_mode": "ansi"}])
+def test_gymnasiums_checker_has_nothing_to_say(env_id, options):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        check_env(gym.make(env_id, **options).unwrapped)
+
+
+@pytest.mark.parametrize("proposer", PROPOSERS)
+def test_the_same_seed_gives_the_same_episode(env_id, proposer):
+    def episode(seed):
+        env = gym.make(env_id, proposer=proposer, start="random")
+        return env.reset(seed=seed), play(env)
+
+    assert same(episode(1), episode(1))
+    assert not same(episode(1), episode(2))
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))], ids=["copy", "pickle"])
+def test_a_copy_continues_identically(env_id, clone):
+    env = gym.make(env_id, start="random", max_steps=50)
+    env.reset(seed=0)
+    play(env, 20)
+    twin = clone(env)
+    expected = play(env, seed=1)
+    del env
+    gc.collect()  # the copy must not lean on the original's memory
+    assert same(play(twin, seed=1), expected)
+
+
+@pytest.mark.parametrize("metric", ["matching", "pairwise", "bcubed"])
+def test_delta_rewards_sum_to_the_final_score_less_the_first(env_id, metric):
+    env = gym.make(env_id, metric=metric, start="random", patience=None)
+    first = env.reset(seed=0)[1]["score"]
+    trace = play(env, 100)
+    final = env.gold.counts(env.instance, env.assignment, metric).f1
+    assert final != first
+    assert sum(step[1] for step in trace) == pytest.approx(final - first)
+
+
+@pytest.mark.parametrize("start", ["random", "greedy"])
+def test_the_gold_changes_no_observation(env_id, start):
+    own = gym.make(env_id, split="dev")
+    problems, rng = [instance.problem for instance in own.instances[:2]], np.random.default_rng(0)
+
+    def episode(instances):
+        env = gym.make(env_id, instances=instances, featurizer=own.featurizer, start=start, max_steps=30)
+        env.reset(seed=0)
+        trace = [step for step in play(env) if len(step) > 2]
+        return tuple((step[0], *step[2:4], step[5]) for step in trace), [step[1] for step in trace]
+
+    seen, rewards = episode(list(zip(problems, own.golds, strict=False)))
+    other_seen, other_rewards = episode([(p, ClusteringGold(rng.integers(3, size=p.size))) for p in problems])
+    blind_seen, blind_rewards = episode(problems)
+    assert same(seen, other_seen)
+    assert same(seen, blind_seen)
+    assert rewards != other_rewards
+    assert set(blind_rewards) == {0.0}
+
+
+def test_a_blind_environment_holds_no_gold(env_id):
+    class Spy(pickle.Pickler):
+        def persistent_id(self, value):
+            found.append(isinstance(value, Gold))
+
+    for blind in (False, True):
+        env, found = gym.make(env_id, blind=blind), []
+        _, info = env.reset(seed=0)
+        Spy(type("Sink", (), {"write": lambda *_: None})()).dump(env)
+        assert any(found) == ("score" in info) == (env.gold is not None) == (not blind)
+
+
+def test_looking_ahead_changes_nothing(env_id):
+    def episode(looks):
+        env = gym.make(env_id, start="random", proposer="split-merge")
+        env.reset(seed=0)
+        for action in range(1, 30):
+            if looks:
+                env.simulate(action)
+                env.move_rewards()
+            observation, *_ = env.step(action)
+        return observation
+
+    assert same(episode(True), episode(False))
+
+
+def test_the_observation_is_the_callers_to_spoil(env_id):
+    env, twin = gym.make(env_id, start="random"), gym.make(env_id, start="random")
+    observation, _ = env.reset(seed=0)
+    twin.reset(seed=0)
+    for array in (*observation.values(), env.action_masks(), env.assignment):
+        array[:] = 1
+    last = env.action_space.n - 1
+    assert same(env.step(last), twin.step(last))
+
+
+def test_splits_share_their_spaces_and_no_instance(env_id):
+    envs = [gym.make(env_id, split=split) for split in ("train", "dev", "test")]
+    assert all(env.observation_space == envs[0].observation_space for env in envs)
+    digests = [instance.problem.digest for env in envs for instance in env.instances]
+    assert len(set(digests)) == len(digests)
+    assert len(set(envs[0].move_feature_names)) == envs[0].observation_space["moves"].shape[1]
+    assert len(envs[0].state_feature_names) == envs[0].observation_space["state"].shape[0]
+
+
+def test_rendering_shows_every_item(env_id):
+    env = gym.make(env_id, render_mode="ansi", start="greedy")
+    _, info = env.reset(seed=0)
+    lines = env.render().splitlines()
+    assert f"F1 {info['score']:.4f}" in lines[0]
+    assert sum(line.startswith("  ") for line in lines) == env.instance.size
+
+
+@pytest.mark.parametrize("mode", ["sync", "async"])
+def test_gymnasiums_vector_environments_run_it(env_id, mode):
+    envs, single = gym.make_vec(f"mapgym:{env_id}", 2, vectorization_mode=mode), gym.make(env_id)
+    envs.reset(seed=5)
+    single.reset(seed=6)
+    assert np.array_equal(envs.step([1, 1])[0]["moves"][1], single.step(1)[0]["moves"])
+    envs.close()
+
+
+def test_its_spec_survives_json(env_id):
+    env = gym.make(env_id, num_moves=5)
+    assert gym.make(gym.envs.registration.EnvSpec.from_json(env.spec.to_json())).action_space.n == 5

@@ -75,14 +75,6 @@ class BuiltinAgent(Agent):
                 f"whose names differ ({detail}). Train it on this environment."
             )
 
-    def weights_for(self, observation: Observation) -> np.ndarray:
-        """The learned weights of a linear agent, once the observation is known to fit them."""
-        self.check_fitted()
-        weights, columns = self.learned["weights"], observation["moves"].shape[-1]
-        if len(weights) != columns:
-            raise UsageError(f"This {self.name} agent was trained on {len(weights)} move features, not {columns}.")
-        return weights
-
     def to_state(self) -> dict[str, Any]:
         self.check_fitted()
         if not is_builtin(self):
@@ -146,8 +138,9 @@ def _from_state(state: dict[str, Any]) -> Agent:
     if state["featurizer"] is not None:
         kind = registry.FEATURIZERS[check_choice("featurizer", state["featurizer"]["name"], registry.FEATURIZERS)]
         agent.featurizer = registry.resolve(kind).from_state(state["featurizer"]["state"])
-    if state["move_feature_names"] is not None:
-        agent.move_feature_names, agent.learned = tuple(state["move_feature_names"]), state["learned"]
+    agent.learned = state["learned"]
+    if state["move_feature_names"] is not None or agent.LEARNS:
+        agent.move_feature_names = tuple(state["move_feature_names"] or ())
         shapes = {name: array.shape for name, array in agent.learned.items() if np.isfinite(array).all()}
         if shapes != agent._shapes(len(agent.move_feature_names)):
             raise ValueError("its weights are not finite, or do not fit its feature names")

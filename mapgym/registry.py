@@ -58,7 +58,7 @@ def register_environments() -> None:
             gymnasium.register(
                 name,
                 "mapgym.envs.search:SearchEnv",
-                kwargs={"task": entry.target},
+                kwargs={"_task": entry.target},
                 order_enforce=False,
                 disable_env_checker=True,
             )

@@ -176,7 +176,9 @@ def test_all_has_the_same_rows_on_every_split():
 
 
 def test_an_instance_of_one_item_is_an_episode_and_one_of_none_is_skipped():
-    env = gym.make("Coreference-v0", instances=[(ClusteringInstance(n, [], []), ClusteringGold([0] * n)) for n in (0, 1)])
+    env = gym.make(
+        "Coreference-v0", instances=[(ClusteringInstance(n, [], []), ClusteringGold([0] * n)) for n in (0, 1)]
+    )
     observation, info = env.reset()
     assert (len(env.instances), observation["action_mask"].sum(), info["score"]) == (1, 1, 1.0)
     assert env.step(0)[2]

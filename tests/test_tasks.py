@@ -14,7 +14,11 @@ from mapgym.tasks.ontology import Concept, OntologyFeaturizer, Taxonomy, Taxonom
 
 @pytest.mark.parametrize(
     ("split", "instances", "links", "sectors"),
-    [("test", 22, 1253, {"A", "C18-25", "G", "J", "M", "Q"}), ("dev", 11, 443, {"H", "K", "N"}), ("train", 25, 1251, None)],
+    [
+        ("test", 22, 1253, {"A", "C18-25", "G", "J", "M", "Q"}),
+        ("dev", 11, 443, {"H", "K", "N"}),
+        ("train", 25, 1251, None),
+    ],
 )
 def test_the_industry_splits(split, instances, links, sectors):
     examples = industries.load(split)
@@ -95,7 +99,11 @@ def test_the_way_out_of_the_trap_falls_six_times():
     scores = [env.reset(seed=0)[1]["score"]]
     leavers = np.flatnonzero(env.gold.labels == 0)
     for count in range(1, 21):
-        scores.append(env.reset(options={"instance": env.instance_index, "start": np.isin(range(40), leavers[:count]) * 1})[1]["score"])
+        scores.append(
+            env.reset(options={"instance": env.instance_index, "start": np.isin(range(40), leavers[:count]) * 1})[1][
+                "score"
+            ]
+        )
     assert (np.diff(scores) < 0).tolist() == [True] * 6 + [False] * 14
     assert [scores[0], min(scores), scores[-1]] == pytest.approx([0.6552, 0.6192, 1], abs=1e-4)
 

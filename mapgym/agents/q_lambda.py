@@ -1,64 +1,112 @@
+"""Watkins's Q(lambda) for factor graphs: Algorithm 1 of Rohanimanesh, Wick, Singh and McCallum (2008)."""
+
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any, ClassVar
+
 import gymnasium as gym
 import numpy as np
+
 from mapgym.agent import core
-from mapgym.baselines.training import checked_starts, column_scales, episodes
-from mapgym.builtin import BuiltinAgent
+from mapgym.agents.values import LinearValue, ValueFunction
+from mapgym.baselines.training import SteppingLearner
+from mapgym.envs.search import Observation
+from mapgym.errors import DivergenceError, check_choice, check_flag, check_number
 from mapgym.learning.ranking import Average, best_row
 
+KEEP = 0
+RUNAWAY = 1e6  # a TD error this many times the largest reward means that the weights have diverged
+
+PAPER = {
+    **{"alpha": 1e-5, "gamma": 0.9, "lam": 0.9, "epsilon": 0.1},
+    **{"episodes": 20, "episode_steps": 200, "steps": None, "starts": ("random",), "features": "factors"},
+    **{"explore_keep": 0.0, "move_cost": 0.0, "normalise": False, "scale": False, "average": False},
+}
+
+
 @dataclass(kw_only=True, eq=False)
-class QLambda(BuiltinAgent):
+class QLambda(SteppingLearner):
+    """Learns from the rewards of the actions it takes, and then acts greedily on Q. `preset="paper"` is the paper's.
+
+    Hyperparameters, beside those of `SteppingLearner`:
+        gamma, lam, alpha, epsilon: the discount, the trace decay, the step size and the share of exploratory steps.
+        explore_keep: the share of exploratory steps that are keeps. As one row among many, keep would rarely be tried,
+            its value would go stale, and the policy would not learn to stop.
+        move_cost: taken from the reward of every move, so that keeping beats a move and its undoing.
+        normalise: divide the step by the trace's squared norm.
+        features: "all", or "factors" for phi(s') - phi(s) alone, without the describing columns, the state and a bias.
+        scale: also multiplies rewards by the number of items, which makes one item's worth about the same everywhere.
+    """
+
     NAME = "q-lambda"
-    LEARNS = True
+    PRESETS: ClassVar[dict[str, dict[str, Any]]] = {"paper": PAPER}
+
     gamma: float = 0.9
     lam: float = 0.9
-    alpha: float = 0.05
-    epsilon: float = 0.1
-    steps: int = 60_000
-    episode_steps: int | None = None
-    starts: tuple[str, ...] = ("own", "random", "greedy")
-    state: float = 1.0
-    burn: float = 0.0
-    scale: bool = True
-    floor: float = 1.0
-    keepx: float = 0.0
-    center: bool = False
-    patience: int = 0
-    cost: float = 0
-    ks: float = 0
-    episodes: int = 300
+    alpha: float = 0.2
+    epsilon: float = 0.3
+    explore_keep: float = 0.3
+    move_cost: float = 0.05
+    normalise: bool = True
+    features: str = "all"
 
-    def _fit(self, env, rng):
-        s = core(env); starts=checked_starts(self.starts)
-        sc = column_scales(env, starts, rng) if self.scale else np.ones(len(s.move_feature_names))
-        F=len(sc); S=len(s.state_feature_names)
-        opts={} if self.episode_steps is None else {"max_steps": self.episode_steps}
-        if self.patience: opts["patience"]=None if self.patience<0 else self.patience
-        import itertools
-        st=np.array([o["state"] for o in itertools.islice(episodes(env,("own","random","greedy"),rng),45)],float)
-        mu=st.mean(0) if self.center else 0
-        ss=self.state/np.maximum(np.sqrt(((st-mu)**2).mean(0)),self.floor)
-        th=np.zeros(F+2*S+1); avg=Average(len(th)); e=np.zeros(len(th)); phi=np.ones(len(th))
-        stream=episodes(env,starts,rng,**opts); o=next(stream)
-        n=0
-        def Q(o):
-            z=(o["state"]-mu)*ss; q=o["moves"]@(th[:F]*sc)+z@th[F:F+S]+th[-1]; q[0]+=self.ks*z@th[F+S:-1]; return q
-        for t in range(self.steps):
-            q=Q(o); a=best_row(q,o["action_mask"])
-            if rng.random()<self.epsilon:
-                v=o["action_mask"].nonzero()[0]; a=int(v[int(rng.random()*len(v))]); e[:]=0
-                if rng.random()<self.keepx: a=0
-            else: e*=self.gamma*self.lam
-            phi[:F]=o["moves"][a]*sc; phi[F:F+S]=(o["state"]-mu)*ss; phi[F+S:-1]=phi[F:F+S]*self.ks*(a==0)
-            e+=phi
-            o,r,te,tr,_=env.step(a)
-            d=r*s.instance.size-q[a]-self.cost*(a>0)
-            if not te: d+=self.gamma*np.where(o["action_mask"],Q(o),-np.inf).max()
-            th+=self.alpha*d/max(e@e,phi@phi)*e
-            if t>=self.burn*self.steps: avg.add(th)
-            if te or tr:
-                o=next(stream); e[:]=0; n+=1
-                if n==self.episodes: break
-        return {"weights":avg.mean()[:F]*sc,"k":avg.mean()[F+S:-1]*ss*self.ks}
-    def act(self, observation):
-        q=observation["moves"] @ self.weights_for(observation); q[0]+=self.learned["k"]@observation["state"]; return best_row(q, observation["action_mask"])
+    def _check(self) -> None:
+        super()._check()
+        for name in ("gamma", "lam", "epsilon", "explore_keep"):
+            check_number(name, getattr(self, name), 0, 1)
+        check_number("alpha", self.alpha, 0, exclusive=True)
+        check_number("move_cost", self.move_cost, 0)
+        check_flag("normalise", self.normalise)
+        check_choice("features", self.features, ("all", "factors"))
+
+    def act(self, observation: Observation) -> int:
+        return best_row(observation["moves"] @ self._weights_for(observation), observation["action_mask"])
+
+    def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        scales = self._scales(env, rng)
+        if self.features == "factors":
+            scales.moves[len(core(env).factor_names) :] = scales.state[:] = 0
+        value = LinearValue(scales, bias=self.features == "all")
+        return {"weights": value.row_weights(self.learn(env, value, self._training_episodes(env, rng), rng))}
+
+    def learn(
+        self, env: gym.Env, value: ValueFunction, episodes: Iterable[Observation], rng: np.random.Generator
+    ) -> np.ndarray:
+        """Algorithm 1, with its line numbers. The environment samples and simulates: each row is an action."""
+        average, largest_reward = Average(len(value.theta)), 1.0
+        for observation in episodes:  # 3-8
+            reward_scale = core(env).instance.size if self.scale else 1
+            trace, done = np.zeros_like(value.theta), False  # 2, for each episode
+            while not done:  # 11
+                q = value.values(observation)  # 9, with the latest weights
+                if rng.random() >= self.epsilon:  # 12
+                    action = best_row(q, observation["action_mask"])  # 13
+                    trace *= self.gamma * self.lam  # 15
+                else:
+                    action = self._explore(observation, rng)  # 17
+                    trace[:] = 0  # 19
+                gradient = value.gradient(observation, action)
+                trace += gradient  # 21
+                observation, gain, terminated, truncated, _ = env.step(action)  # 22, with F(s') - F(s); 24-27; 33
+                reward = float(gain) * reward_scale - self.move_cost * (action != KEEP)
+                delta = reward - q[action]  # 23
+                if not terminated:
+                    ahead = value.values(observation)  # 28
+                    delta += self.gamma * ahead[best_row(ahead, observation["action_mask"])]  # 30-31
+
+                largest_reward = max(largest_reward, abs(reward))
+                if not abs(delta) < RUNAWAY * largest_reward:
+                    raise DivergenceError(
+                        f"{self.name} diverged: a TD error reached {delta:.3g}, and no reward has passed "
+                        f"{largest_reward:.3g}. Lower alpha (now {self.alpha:g})"
+                        + ("." if self.normalise else ", or set normalise=True.")
+                    )
+                norm = max(trace @ trace, gradient @ gradient, 1.0) if self.normalise else 1.0
+                value.theta += self.alpha * delta / norm * trace  # 32
+                average.add(value.theta)
+                done = terminated or truncated  # 34
+        return average.mean() if self.average else value.theta
+
+    def _explore(self, observation: Observation, rng: np.random.Generator) -> int:
+        valid = observation["action_mask"].nonzero()[0]
+        return KEEP if rng.random() < self.explore_keep else int(valid[int(rng.random() * len(valid))])

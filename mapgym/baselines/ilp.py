@@ -63,4 +63,8 @@ class Ilp(BuiltinAgent):
     def report(self) -> dict[str, float]:
         if self.solution is None:
             return {}
-        return {"objective": self.solution.objective, "bound": self.solution.bound, "proven": float(self.solution.proven)}
+        return {
+            "objective": self.solution.objective,
+            "bound": self.solution.bound,
+            "proven": float(self.solution.proven),
+        }

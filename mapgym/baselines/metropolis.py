@@ -23,9 +23,7 @@ def accepts(gain: float, log_ratio: float, temperature: float, rng: np.random.Ge
     return rng.random() < math.exp(min(gain / temperature + log_ratio, 0.0))
 
 
-def walk(
-    env: gym.Env, weights: np.ndarray, temperatures: Iterable[float], rng: np.random.Generator
-) -> Iterator[float]:
+def walk(env: gym.Env, weights: np.ndarray, temperatures: Iterable[float], rng: np.random.Generator) -> Iterator[float]:
     """Sample from exp(weights . phi(s) / T), starting at the current state, with one step for each temperature T.
 
     Yields the model's score, less that of the start, after each step. `weights` has one entry per move feature, and

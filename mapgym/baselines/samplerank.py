@@ -1,6 +1,5 @@
-"""SampleRank (Culotta, 2008; Wick et al., 2011): learn a factor graph's weights by ranking neighbouring states."""
+"""SampleRank: learn a factor graph's weights by ranking neighbouring states, then search for its best state."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,101 +8,120 @@ import numpy as np
 
 from mapgym.agent import core
 from mapgym.baselines import metropolis
-from mapgym.baselines.training import checked_starts, column_scales, episodes
-from mapgym.builtin import BuiltinAgent
-from mapgym.envs.search import Observation
-from mapgym.errors import check_choice, check_flag, check_integer, check_number
+from mapgym.baselines.training import SteppingLearner
+from mapgym.envs.search import Observation, SearchEnv
+from mapgym.errors import check_choice, check_integer, check_number
 from mapgym.learning.ranking import Average, best_row, mira_step, perceptron_step
 
 COOLING = 100  # the first temperature over the last
-TIE = 1e-12
+TIE = 1e-12  # between rewards
+ROUNDING = 1e-6  # in a row's score: a move must gain more than this to be taken
+
+# The weights stay averaged. The paper is silent on that, and a perceptron's last weights score under half as well.
+PAPER = {
+    **{"form": "paper", "inference": "anneal", "temperature": 1.0, "rate": 1.0, "scale": False},
+    **{"episodes": 20, "episode_steps": 10_000, "steps": None, "starts": ("random",)},
+}
 
 
 @dataclass(kw_only=True, eq=False)
-class SampleRank(BuiltinAgent):
+class SampleRank(SteppingLearner):
+    """The model is a weight for each factor. It learns from the reward of every row. `preset="paper"` is the paper's.
+
+    Hyperparameters, beside those of `SteppingLearner`:
+        form: "paper" follows Metropolis-Hastings, with a perceptron step on each misranked pair. "margin" follows the
+            model's favourite row, with a MIRA step that puts the best row `margin` ahead of its closest worse rival.
+        rate: the perceptron's step, or MIRA's largest (its C).
+        explore: the share of the margin form's steps that take the plain draw in row 1.
+        inference: "anneal" is annealed Metropolis-Hastings. "climb" takes the best row until none gains.
+            "both" climbs, anneals and climbs again. "auto" is "both", or "climb" where there is no plain draw.
+        sweeps, temperature: annealing takes `sweeps` steps per item, and cools from `temperature` to a hundredth of it.
+    """
+
     NAME = "samplerank"
-    LEARNS = True
-    PRESETS: ClassVar[dict[str, dict[str, Any]]] = {
-        "paper": {
-            **{"form": "paper", "inference": "anneal", "average": False, "scale": False},
-            **{"steps": 200_000, "episode_steps": 10_000, "starts": ("random",)},
-        }
-    }
+    PRESETS: ClassVar[dict[str, dict[str, Any]]] = {"paper": PAPER}
 
     form: str = "margin"
-    inference: str = "auto"
-    steps: int = 50_000
-    episode_steps: int | None = None
-    starts: tuple[str, ...] = ("own", "random", "greedy")
-    rate: float = 1.0
+    rate: float = 0.03
     margin: float = 1.0
-    average: bool = True
-    scale: bool = True
-    sweeps: int = 30
-    temperature: float = 0.3
-    describe: bool = False
-    explore: float = 0
-    episodes: int = 300
+    explore: float = 0.1
+    inference: str = "auto"
+    sweeps: int = 20
+    temperature: float = 0.05
 
     def _check(self) -> None:
-        self.starts = checked_starts(self.starts)
-
-    def _shapes(self, columns: int) -> dict[str, tuple[int, ...]]:
-        return {"weights": (columns,)}
+        super()._check()
+        check_choice("form", self.form, ("margin", "paper"))
+        check_choice("inference", self.inference, ("auto", "anneal", "climb", "both"))
+        for name in ("rate", "margin", "temperature"):
+            check_number(name, getattr(self, name), 0, exclusive=True)
+        check_number("explore", self.explore, 0, 1)
+        check_integer("sweeps", self.sweeps, 1)
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
         search = core(env)
-        scales = column_scales(env, self.starts, rng) if self.scale else np.ones(len(search.move_feature_names))
-        if not self.describe:
-            scales[len(search.factor_names) :] = 0
-        weights, average = np.zeros(len(scales)), Average(len(scales))
-        options: dict[str, Any] = {} if self.episode_steps is None else {"max_steps": self.episode_steps}
-        if self.form == "paper":
+        if self.form == "paper" or self.inference in ("anneal", "both"):
             metropolis.check_drawable(search)
-            options["patience"] = None
-        stream = episodes(env, self.starts, rng, **options)
-        observation = next(stream)
-        n=0
-        for _ in range(self.steps):
-            rewards = search.move_rewards()
-            if self.form == "paper":
-                action = self._rank_draw(env, observation, rewards, weights, scales, rng)
-            else:
-                action = self._rank_rows(observation, rewards, weights, scales)
-                if rng.random()<self.explore: action=1
-            average.add(weights)
-            observation, _, terminated, truncated, _ = env.step(action)
-            if terminated or truncated:
-                observation = next(stream); n+=1
-                if n==self.episodes: break
+        scales = self._scales(env, rng).moves
+        scales[len(search.factor_names) :] = 0  # a state's score cannot depend on the move that led to it
+        weights, average = np.zeros(len(scales)), Average(len(scales))
+        rank = self._rank_draw if self.form == "paper" else self._rank_rows
+        # The paper's form sees one proposal per step, so it needs longer episodes to get anywhere.
+        for observation in self._training_episodes(env, rng, per_item=20 if self.form == "paper" else 2):
+            done = False
+            while not done:
+                observation, _, terminated, truncated, _ = env.step(rank(search, observation, weights, scales, rng))
+                average.add(weights)
+                done = terminated or truncated
         return {"weights": (average.mean() if self.average else weights) * scales}
 
-    def _rank_draw(self, env, observation, rewards, weights, scales, rng) -> int:
+    def _rank_draw(
+        self,
+        env: SearchEnv,
+        observation: Observation,
+        weights: np.ndarray,
+        scales: np.ndarray,
+        rng: np.random.Generator,
+    ) -> int:
+        """Update `weights` on the pair of this state and row 1's, and return the action of Metropolis-Hastings."""
         if not observation["action_mask"][1]:
             return 0
-        change, gain = observation["moves"][1] * scales, rewards[1] - rewards[0]
+        row, rewards = observation["moves"][1], env.move_rewards()
+        change, gain = row * scales, rewards[1] - rewards[0]
         if abs(gain) > TIE:
             perceptron_step(weights, np.sign(gain) * change, self.rate)
-        log_ratio = observation["moves"][1, core(env).move_feature_names.index("log_ratio")]
-        return int(metropolis.accepts(weights @ change, float(log_ratio), self.temperature, rng))
+        log_ratio = float(row[env.move_feature_names.index("log_ratio")])
+        return int(metropolis.accepts(weights @ change, log_ratio, 1.0, rng))
 
-    def _rank_rows(self, observation, rewards, weights, scales) -> int:
-        moves, valid = observation["moves"], observation["action_mask"] > 0
-        scores = moves @ (weights * scales)
-        top = rewards >= rewards[valid].max() - TIE
-        if (worse := valid & ~top).any():
-            better, rival = best_row(scores, valid & top), best_row(scores, worse)
+    def _rank_rows(
+        self,
+        env: SearchEnv,
+        observation: Observation,
+        weights: np.ndarray,
+        scales: np.ndarray,
+        rng: np.random.Generator,
+    ) -> int:
+        """Update `weights` on the best row and its rival, and return the row to follow."""
+        valid = observation["action_mask"].nonzero()[0]
+        moves, rewards = observation["moves"][valid], env.move_rewards()[valid]
+        scores, top = moves @ (weights * scales), rewards >= rewards.max() - TIE
+        if not top.all():
+            better, rival = best_row(scores, top), best_row(scores, ~top)
             mira_step(weights, (moves[better] - moves[rival]) * scales, self.margin, self.rate)
-        return best_row(scores, valid)
+        return 1 if rng.random() < self.explore else int(valid[scores.argmax()])
 
     def act(self, observation: Observation) -> int:
-        return best_row(observation["moves"] @ self.weights_for(observation) + 1e-6*(np.arange(len(observation["moves"]))==0), observation["action_mask"])
+        scores = observation["moves"] @ self._weights_for(observation)
+        scores[0] += ROUNDING
+        return best_row(scores, observation["action_mask"])
 
     def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
         search = core(env)
         if self.inference == "climb" or (self.inference == "auto" and search.proposals.exhaustive):
             return super()._solve(env, observation, seed)
         episode = {"instance": search.instance_index, "patience": search.patience, "max_steps": search.max_steps}
+        if self.inference != "anneal":
+            super()._solve(env, observation, seed)
         temperatures = np.geomspace(self.temperature, self.temperature / COOLING, self.sweeps * search.instance.size)
         answer = metropolis.anneal(env, self.learned["weights"], temperatures.tolist(), np.random.default_rng(seed))
         if self.inference == "anneal":

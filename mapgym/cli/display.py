@@ -62,22 +62,27 @@ def print_leaderboard(rows: Sequence["Row"]) -> None:
     for env, group in itertools.groupby(rows, key=lambda row: row.env):
         ranked = list(group)
         first, seeds = ranked[0], len(ranked[0].f1_by_seed)
-        console.print(
-            f"{env}: {first.metric} F1, {first.split} split, {first.instances} instances, {seeds} seed{'s' * (seeds > 1)}",
-            style="bold",
-        )
+        sample = f"{first.instances} instances, {seeds} seed{'s' * (seeds > 1)}"
+        console.print(f"{env}: {first.metric} F1, {first.split} split, {sample}", style="bold")
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
         table.add_column("#", justify="right", no_wrap=True)
         table.add_column("agent", overflow="fold")
         for heading in ("F1", "95% interval", "precision", "recall", "train s", "test s"):
             table.add_column(heading, justify="right", no_wrap=True)
         for row in ranked:
-            scores = [f"{row.f1:.3f}", f"{row.ci_low:.3f}-{row.ci_high:.3f}", f"{row.precision:.3f}", f"{row.recall:.3f}"]
+            scores = [
+                f"{row.f1:.3f}",
+                f"{row.ci_low:.3f}-{row.ci_high:.3f}",
+                f"{row.precision:.3f}",
+                f"{row.recall:.3f}",
+            ]
             table.add_row(str(row.rank), row.agent, *scores, f"{row.train_seconds:.1f}", f"{row.test_seconds:.1f}")
         console.print(table)
         for row in ranked:
             if row.invalid:
                 console.print(f"{row.agent}: {row.invalid:.3g} answers per run break a constraint.")
             if "proven" in row.extra:
-                console.print(f"{row.agent}: {row.extra['proven']:.0%} of answers are proven optimal for its objective.")
+                console.print(
+                    f"{row.agent}: {row.extra['proven']:.0%} of answers are proven optimal for its objective."
+                )
         console.print()

@@ -45,6 +45,6 @@ def reward_weights(reward: Any, names: Sequence[str]) -> np.ndarray | None:
     if weights.shape != (len(names),) or not np.isfinite(weights).all():
         raise UsageError(
             f"A reward vector needs one finite weight for each of the {len(names)} move features; "
-            f"this one has shape {weights.shape} and {np.size(weights) - np.isfinite(weights).sum()} that are not finite."
+            f"this one has shape {weights.shape} and {(~np.isfinite(weights)).sum()} that are not finite."
         )
     return weights

@@ -27,7 +27,7 @@ class ResetNeeded(MapgymError, gym.error.ResetNeeded):
     """No episode has begun."""
 
 
-class SearchEnv(gym.Env[Observation, Any]):
+class SearchEnv(gym.Env[Any, Any]):
     """MAP inference as local search. A state is a complete answer, and an action picks one of the proposed edits.
 
     The observation has `moves`, one row per action; `state`; and `action_mask`. Row 0 keeps the answer and draws new
@@ -54,13 +54,15 @@ class SearchEnv(gym.Env[Observation, Any]):
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 4}  # noqa: RUF012
 
-    def __init__(self, task: str, *, instances: Any = None, featurizer: Featurizer | None = None, **given: Any) -> None:
-        source = registry.resolve(task)
-        self.options = options = parse(source, given)
+    def __init__(
+        self, _task: str, *, instances: Any = None, featurizer: Featurizer | None = None, **given: Any
+    ) -> None:
+        task = registry.resolve(_task)
+        self.options = options = parse(task, given)
         if instances is None:
-            self.instances, golds = supply.own_supply(source, options.split, options.settings, featurizer)
+            self.instances, golds = supply.own_supply(task, options.split, options.settings, featurizer)
         else:
-            self.instances, golds = supply.user_supply(source, instances, options.settings, featurizer)
+            self.instances, golds = supply.user_supply(task, instances, options.settings, featurizer)
         self.golds = None if options.blind else golds
         self.blind = self.golds is None
         self.render_mode = options.render_mode
@@ -77,12 +79,16 @@ class SearchEnv(gym.Env[Observation, Any]):
         self._gold_reward = rewards.GOLD_REWARDS[options.reward if self._weights is None else "delta"]
         self._ends_at_gold = rewards.ends_at_gold(options.reward)
         if self._ends_at_gold and self.blind:
-            raise UsageError(f"reward={options.reward!r} ends at the gold state: it cannot be blind, and is for training.")
+            raise UsageError(
+                f"reward={options.reward!r} ends at the gold state: it cannot be blind, and is for training."
+            )
         self._check_patience(options.patience)
 
         if exhaustive := is_word(options.num_moves, ALL):
             own = instances is None
-            rows = _exhaustive_rows(supply.all_own_instances(source, options.settings, featurizer) if own else self.instances)
+            rows = _exhaustive_rows(
+                supply.all_own_instances(task, options.settings, featurizer) if own else self.instances
+            )
         else:
             rows = int(options.num_moves)
         self.proposals = Proposals(options.proposer if isinstance(options.proposer, str) else None, rows, exhaustive)
@@ -222,7 +228,7 @@ class SearchEnv(gym.Env[Observation, Any]):
             raise UsageError("A blind environment holds no gold, so it cannot tell the moves' rewards.")
         return self._gold_reward(self._score, search.scores())
 
-    def render(self) -> str | None:  # type: ignore[override]
+    def render(self) -> str | None:
         if self.render_mode is None:
             gym.logger.warn("render() draws nothing without a mode. Pass render_mode='ansi' to gym.make.")
             return None

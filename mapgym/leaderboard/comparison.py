@@ -57,7 +57,9 @@ def to_json(rows: Iterable[Row]) -> str:
 def check_options(options: Mapping[str, Any]) -> None:
     for name in ("split", "blind", "instances"):
         if name in options:
-            raise UsageError(f"{name!r} cannot be an option here: training is on the train split, and testing is blind.")
+            raise UsageError(
+                f"{name!r} cannot be an option here: training is on the train split, and testing is blind."
+            )
 
 
 def compare(
@@ -107,7 +109,9 @@ def _entrants(agents: Any) -> list[Entrant]:
         entrants = [entrant(agent, name) for name, agent in agents.items()]
     else:
         agents = registry.AGENTS if agents is None else agents
-        entrants = [entrant(a) for a in (agents if isinstance(agents, Iterable) and not isinstance(agents, str) else [agents])]
+        entrants = [
+            entrant(a) for a in (agents if isinstance(agents, Iterable) and not isinstance(agents, str) else [agents])
+        ]
     names = [each.name for each in entrants]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise UsageError(f"Two agents are named {repeated[0]!r}. Give each once, or pass a dict of them by name.")

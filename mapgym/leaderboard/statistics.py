@@ -22,6 +22,6 @@ def bootstrap_interval(runs: Sequence[Sequence[Counts]]) -> tuple[float, float]:
     for resample in range(RESAMPLES):
         copies = np.bincount(rng.integers(instances, size=instances), minlength=instances)
         scores = [Counts(*pooled).f1 for pooled in (copies @ counts).tolist()]
-        means[resample] = sum(scores[seed] for seed in rng.integers(seeds, size=seeds)) / seeds
+        means[resample] = sum(scores[seed] for seed in rng.integers(0, seeds, (seeds,)).tolist()) / seeds
     low, high = np.quantile(means, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
     return float(low), float(high)

@@ -22,14 +22,14 @@ def best_row(values: np.ndarray, mask: np.ndarray) -> int:
 
 
 class Average:
-    """The mean of the weights added so far."""
+    """The mean of the weights added so far. The nth counts n times, so that the first, untrained ones fade."""
 
     def __init__(self, size: int) -> None:
         self._total, self._count = np.zeros(size), 0
 
     def add(self, weights: np.ndarray) -> None:
-        self._total += weights
         self._count += 1
+        self._total += self._count * weights
 
     def mean(self) -> np.ndarray:
-        return self._total / max(self._count, 1)
+        return self._total / max(self._count * (self._count + 1) / 2, 1)

@@ -52,4 +52,6 @@ def mistyped(rng: Random, word: str) -> str:
     if len(word) < 3:
         return word
     k = rng.randrange(1, len(word) - 1)
-    return word[:k] + rng.choice([word[k + 1], word[k + 1] + word[k], rng.choice("aeinrst") + word[k + 1]]) + word[k + 2 :]
+    return (
+        word[:k] + rng.choice([word[k + 1], word[k + 1] + word[k], rng.choice("aeinrst") + word[k + 1]]) + word[k + 2 :]
+    )

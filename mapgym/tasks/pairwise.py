@@ -96,7 +96,9 @@ class PairFeaturizer(Featurizer):
 
     def transform(self, problem: Any) -> ClusteringInstance:
         if not isinstance(problem, self.PROBLEM):
-            raise UsageError(f"The {self.NAME} featurizer reads a {self.PROBLEM.__name__}, not {type(problem).__name__}.")
+            raise UsageError(
+                f"The {self.NAME} featurizer reads a {self.PROBLEM.__name__}, not {type(problem).__name__}."
+            )
         evidence = _EVIDENCE.pop(problem, None) or self._evidence(problem)
         fold = self._fold_of.get(problem.digest)
         *earlier, last = self._model if fold is None else self._folds[fold]
@@ -119,6 +121,11 @@ class PairFeaturizer(Featurizer):
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
+        models = [state["model"], *state["folds"]]
+        whole = all(len(model) == cls.ROUNDS and len(model[0]) == len(state["columns"]) + 1 for model in models)
+        finite = all(np.isfinite(weights).all() for model in models for weights in model)
+        if not (whole and finite and set(state["fold_of"].values()) <= set(range(len(models) - 1))):
+            raise UsageError(f"The weights of the {cls.NAME} featurizer are incomplete.")
         return cls(**state)
 
 

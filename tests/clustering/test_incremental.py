@@ -48,7 +48,9 @@ def check_episode(env, seed, choices, most_rows=6):
         for row in np.roll(valid, -(choice % len(valid)))[:most_rows]:
             after = env.simulate(row)
             assert reference.is_feasible(instance, after)
-            np.testing.assert_allclose(observation["moves"][row, :factors], reference.phi(instance, after) - here, atol=1e-5)
+            np.testing.assert_allclose(
+                observation["moves"][row, :factors], reference.phi(instance, after) - here, atol=1e-5
+            )
             assert rewards[row] == pytest.approx(reference.f1(instance, after, gold, env.metric) - score, abs=1e-12)
         expected = env.simulate(taken)
         observation, reward, _, _, info = env.step(taken)
@@ -114,7 +116,10 @@ def test_the_columns_that_describe_a_move(two_sided):
     for _ in range(60):
         before, valid = env.assignment, np.flatnonzero(observation["action_mask"])[1:]
         for row in valid:
-            after, columns = env.simulate(row), dict(zip(env.move_feature_names, observation["moves"][row], strict=True))
+            after, columns = (
+                env.simulate(row),
+                dict(zip(env.move_feature_names, observation["moves"][row], strict=True)),
+            )
             moved = set(np.flatnonzero(before != after).tolist())
             across = [(a, b) for a, b in reference.counted_pairs(instance, range(14)) if (a in moved) != (b in moved)]
             for name, state in (("affinity_left", before), ("affinity_joined", after)):

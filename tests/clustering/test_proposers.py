@@ -23,7 +23,9 @@ def distance_from_exact(env, steps=300_000):
     states = [state for state in reference.partitions(5) if reference.is_feasible(instance, state)]
     mass = {reference.partition_of(state): math.exp(weights @ reference.phi(instance, state)) for state in states}
     env.reset(seed=0)
-    raw = Counter(env.assignment.tobytes() for _ in metropolis.walk(env, weights, [1.0] * steps, np.random.default_rng(0)))
+    raw = Counter(
+        env.assignment.tobytes() for _ in metropolis.walk(env, weights, [1.0] * steps, np.random.default_rng(0))
+    )
     visits = Counter()
     for state, count in raw.items():
         visits[reference.partition_of(np.frombuffer(state, np.int64))] += count
@@ -87,7 +89,9 @@ def single_moves(instance, state, items):
 
 
 def offered(env, observation, first=1):
-    return {reference.partition_of(env.simulate(row)) for row in np.flatnonzero(observation["action_mask"]) if row >= first}
+    return {
+        reference.partition_of(env.simulate(row)) for row in np.flatnonzero(observation["action_mask"]) if row >= first
+    }
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -56,7 +56,9 @@ def agglomerate(
     `background`, and only clusters with one of `pairs` between them are merged.
     """
     labels = np.arange(instance.size) if start is None else canonical(start)
-    counts = np.column_stack([np.bincount(labels[instance.sides == s], minlength=instance.size) for s in (0, 1)]).tolist()
+    counts = np.column_stack(
+        [np.bincount(labels[instance.sides == s], minlength=instance.size) for s in (0, 1)]
+    ).tolist()
     limits = instance.limits.tolist()
     # between[a][b] is the sum, over the listed pairs, of how far they score above the background.
     between: list[dict[int, float]] = [{} for _ in labels]

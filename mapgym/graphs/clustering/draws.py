@@ -84,7 +84,9 @@ def draw(draws: Draws, partition: Partition, moves: Moves, item: int) -> None:
         log_ratio = -_log_split_over_merge(draws, partition, moves, item, other, chances)
     elif single and cluster_size(partition, own) > 1:
         put(moves, item, other)
-        log_ratio = math.log(_chance(draws, partition, item, own, chances) / _chance(draws, partition, item, other, chances))
+        log_ratio = math.log(
+            _chance(draws, partition, item, own, chances) / _chance(draws, partition, item, other, chances)
+        )
     else:
         put_cluster(moves, partition, own, other)
         log_ratio = _log_split_over_merge(draws, partition, moves, item, other, chances)

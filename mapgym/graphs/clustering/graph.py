@@ -99,7 +99,9 @@ def pack(
 
 def _effects(features: Sequence[PairFeature], layout: Layout, edges: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """All extractors' supports as one list, sorted by supporter, with a vector of effects per entry."""
-    relational = [(feature, np.asarray(feature.supports, np.int64)) for feature in features if feature.supports is not None]
+    relational = [
+        (feature, np.asarray(feature.supports, np.int64)) for feature in features if feature.supports is not None
+    ]
     keys = [supports[:, 1] * edges + supports[:, 0] for _, supports in relational]
     entries = np.unique(np.concatenate([np.empty(0, np.int64), *keys]))
     effect = np.zeros((len(entries), layout.width), np.float32)

@@ -118,7 +118,8 @@ class ClusteringInstance(Instance):
     def from_state(cls, state: dict[str, Any]) -> Self:
         extractors = [PairFeature(**feature) for feature in state["features"]]
         constraints = [hard.Cardinality(**constraint) for constraint in state["constraints"]]
-        return cls(**state | {"features": extractors, "constraints": constraints})
+        arguments: dict[str, Any] = {**state, "features": extractors, "constraints": constraints}
+        return cls(**arguments)
 
     @functools.cached_property
     def _layout(self) -> features.Layout:

@@ -51,7 +51,9 @@ def _broadcast(builder: Any, value: Any) -> Any:
 
 def _address(context: Any, builder: Any, kind: Any, table: Any, row: Any, column: Any) -> Any:
     array = make_array(kind)(context, builder, table)
-    item = cgutils.get_item_pointer(context, builder, kind, array, [row, column], boundscheck=context.enable_boundscheck)
+    item = cgutils.get_item_pointer(
+        context, builder, kind, array, [row, column], boundscheck=context.enable_boundscheck
+    )
     return builder.bitcast(item, _VECTOR.as_pointer())
 
 

@@ -24,12 +24,13 @@ from numba.extending import (
 from numba.np.arrayobj import make_array, populate_array
 from numpy.typing import NDArray
 
-Ints = Annotated[NDArray[np.int32], types.int32[::1]]
-IntTable = Annotated[NDArray[np.int32], types.int32[:, ::1]]
-Longs = Annotated[NDArray[np.int64], types.int64[::1]]
-Floats = Annotated[NDArray[np.float64], types.float64[::1]]
-FloatTable = Annotated[NDArray[np.float64], types.float64[:, ::1]]
-LaneTable = Annotated[NDArray[np.float32], types.float32[:, ::1]]
+# A record converts the arrays that it is given to these types.
+Ints = Annotated[NDArray[Any], types.int32[::1]]
+IntTable = Annotated[NDArray[Any], types.int32[:, ::1]]
+Longs = Annotated[NDArray[Any], types.int64[::1]]
+Floats = Annotated[NDArray[Any], types.float64[::1]]
+FloatTable = Annotated[NDArray[Any], types.float64[:, ::1]]
+LaneTable = Annotated[NDArray[Any], types.float32[:, ::1]]
 
 _SCALARS = {int: types.int64, float: types.float64}
 _CACHE_LINE = 64

@@ -19,7 +19,10 @@ def evidence(problem: Bibliography) -> Evidence:
     pairs = np.unique(np.sort(nearest(terms, terms, SHORTLIST, skip_own=True), axis=1), axis=0)
     i, j = pairs.T
 
-    columns = {"whole": text.dots(terms, terms, pairs), "substring": text.contains(*[fields["title"]] * 2, pairs)}
+    columns = {
+        "whole": text.dots(terms, terms, pairs),
+        "substring": text.contains(fields["title"], fields["title"], pairs),
+    }
     given = {name: np.array([bool(value) for value in values], bool) for name, values in fields.items()}
     for name in TEXT_FIELDS:
         for kind, analyzer in (("runs", text.letter_runs), ("stems", text.stems)):

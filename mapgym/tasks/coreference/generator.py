@@ -22,7 +22,7 @@ class _Paper(NamedTuple):
 
 
 def generate(seed: int, *, size: int = 200, noise: float = 0.5) -> Example:
-    """A `Bibliography` of `size` citations, and its gold. `noise`, from 0 to 1, sets how carelessly they are written."""
+    """A `Bibliography` of `size` citations, and its gold. `noise`, from 0 to 1, sets how careless they are."""
     size, noise = checked(size, noise)
     rng = seeded("citations", seed)
     words, names = made_up_words(rng, 100 + size), [name.title() for name in made_up_words(rng, 30 + size // 2)]

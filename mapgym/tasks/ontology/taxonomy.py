@@ -71,7 +71,9 @@ class TaxonomyPair(Problem):
 
     @functools.cached_property
     def digest(self) -> str:
-        sides = [[(c.name, c.parent, list(c.instances), c.item) for c in t.concepts] for t in (self.source, self.target)]
+        sides = [
+            [(c.name, c.parent, list(c.instances), c.item) for c in t.concepts] for t in (self.source, self.target)
+        ]
         return storage.digest([sides, self.name, self.one_to_one, self.group])
 
     def gold(self, links: Iterable[tuple[int, int]]) -> ClusteringGold:

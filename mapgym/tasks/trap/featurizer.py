@@ -20,4 +20,6 @@ class SimilarityFeaturizer(PairFeaturizer):
     def _instance(problem: Similarities, evidence: Evidence, logit: np.ndarray) -> ClusteringInstance:
         features = [PairFeature("similarity", problem.values, bins=(0.375, 0.625))]
         # Pairs are compared without regard to their clusters, so one that was not compared is an even bet.
-        return ClusteringInstance(problem.size, problem.pairs, sigmoid(logit), features, background=0.5, name=problem.name)
+        return ClusteringInstance(
+            problem.size, problem.pairs, sigmoid(logit), features, background=0.5, name=problem.name
+        )

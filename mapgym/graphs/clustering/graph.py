@@ -6,7 +6,7 @@ import numpy as np
 
 from mapgym.graphs.clustering.features import Layout, PairFeature, rounded
 from mapgym.graphs.native.jit import inlined
-from mapgym.graphs.native.records import Floats, Ints, IntTable, LaneTable, Record
+from mapgym.graphs.native.records import Fixed, Floats, Ints, IntTable, LaneTable, Record
 
 CEILING, LOW_BORDER, HIGH_BORDER = range(3)
 
@@ -14,8 +14,8 @@ CEILING, LOW_BORDER, HIGH_BORDER = range(3)
 class Graph(Record):
     """An edge is a candidate pair. While its items share a cluster, it is a link."""
 
-    size: int
-    two_sided: int
+    size: Fixed
+    two_sided: Fixed
     side: Ints
     limit: Ints  # by side: the most that a cluster may hold
     # Item i's neighbours, likeliest first, are entries first[i] to first[i + 1] of `neighbour` and `edge`.
@@ -31,7 +31,7 @@ class Graph(Record):
     dependent: Ints
     effect: LaneTable
     spans: IntTable  # of the layout
-    factors: int  # the length of phi
+    factors: Fixed  # the length of phi
 
 
 @inlined

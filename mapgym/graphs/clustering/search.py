@@ -51,8 +51,7 @@ class ClusteringSearch(Search):
         self._jump_to(canonical(start))
 
     def _bind(self) -> None:
-        episode = self._episode
-        self._advance = specialise(kernels.advance, episode, 0, episode.made, episode.made[0], np.empty(1, np.int8))
+        self._advance = _advance_kernel(self._episode)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"_episode": self._episode, "_rows": self._rows}
@@ -101,6 +100,16 @@ class ClusteringSearch(Search):
         scores = np.empty(self._rows)
         kernels.score_rows(self._episode, scores)
         return scores
+
+
+_compiled: list[Any] = []
+
+
+def _advance_kernel(episode: kernels.Episode) -> Any:
+    """Every episode has the same types, so the first one's machine code serves them all."""
+    if not _compiled:
+        _compiled.append(specialise(kernels.advance, episode, 0, episode.made, episode.made[0], np.empty(1, np.int8)))
+    return _compiled[0]
 
 
 def _checked(move: Move, assignment: Assignment) -> tuple[np.ndarray, np.ndarray, float]:

@@ -5,6 +5,7 @@ their addresses and shapes, and a kernel receives only a pointer to that block. 
 whatever it holds, where a tuple is unpacked array by array; and unlike a Numba structref, it pickles.
 """
 
+import operator
 from typing import Annotated, Any, ClassVar, NamedTuple, dataclass_transform, get_type_hints
 
 import numpy as np
@@ -15,6 +16,7 @@ from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     NativeValue,
     infer_getattr,
+    lower_builtin,
     lower_getattr_generic,
     lower_setattr_generic,
     models,
@@ -24,15 +26,25 @@ from numba.extending import (
 from numba.np.arrayobj import make_array, populate_array
 from numpy.typing import NDArray
 
-# A record converts the arrays that it is given to these types.
-Ints = Annotated[NDArray[Any], types.int32[::1]]
-IntTable = Annotated[NDArray[Any], types.int32[:, ::1]]
-Longs = Annotated[NDArray[Any], types.int64[::1]]
-Floats = Annotated[NDArray[Any], types.float64[::1]]
-FloatTable = Annotated[NDArray[Any], types.float64[:, ::1]]
-LaneTable = Annotated[NDArray[Any], types.float32[:, ::1]]
 
-_SCALARS = {int: types.int64, float: types.float64}
+class _Array(types.Array):
+    """A record's array in a kernel. A negative index does not count from the end, which spares a test per access."""
+
+    def __init__(self, dtype: Any, ndim: int) -> None:
+        super().__init__(dtype, ndim, "C", name=f"record_array({dtype}, {ndim}d)")
+
+
+# A record converts the arrays that it is given to these types.
+Ints = Annotated[NDArray[Any], _Array(types.int32, 1)]
+IntTable = Annotated[NDArray[Any], _Array(types.int32, 2)]
+Longs = Annotated[NDArray[Any], _Array(types.int64, 1)]
+Floats = Annotated[NDArray[Any], _Array(types.float64, 1)]
+FloatTable = Annotated[NDArray[Any], _Array(types.float64, 2)]
+LaneTable = Annotated[NDArray[Any], _Array(types.float32, 2)]
+
+Fixed = Annotated[int, "never reassigned"]
+
+_SCALARS: dict[Any, Any] = {int: types.int64, float: types.float64, Fixed: types.int64}
 _CACHE_LINE = 64
 _WORD = ir.IntType(64)
 
@@ -40,6 +52,8 @@ _WORD = ir.IntType(64)
 class _Field(NamedTuple):
     type: Any
     offset: int
+    dtype: Any  # None for a record
+    constant: bool
 
 
 class _RecordType(types.Type):
@@ -51,7 +65,7 @@ class _RecordType(types.Type):
 class _Scalar:
     """A number that lives in the record's block, so that both sides see each other's writes."""
 
-    def __init__(self, offset: int, kind: type) -> None:
+    def __init__(self, offset: int, kind: np.dtype) -> None:
         self.offset, self.kind = offset, kind
 
     def __get__(self, record: Any, owner: type) -> Any:
@@ -63,10 +77,9 @@ class _Scalar:
 
 @dataclass_transform(kw_only_default=True)
 class Record:
-    """Fields are `int`, `float`, other records, or the array types above. Only numbers can be reassigned."""
+    """Fields are `int`, `float`, other records, or the types above. Only the first two can be reassigned."""
 
     _numba_type_: ClassVar[_RecordType]
-    _words: ClassVar[int]
 
     def __init_subclass__(cls) -> None:
         fields, offset = {}, 0
@@ -74,31 +87,35 @@ class Record:
             if name.startswith("_"):
                 continue
             if hint in _SCALARS:
-                kind = _SCALARS[hint]
-                setattr(cls, name, _Scalar(offset, np.int64 if hint is int else np.float64))
+                kind, dtype = _SCALARS[hint], np.dtype(_SCALARS[hint].name)
+                if hint is not Fixed:
+                    setattr(cls, name, _Scalar(offset, dtype))
+            elif hasattr(hint, "__metadata__"):
+                kind, dtype = hint.__metadata__[0], np.dtype(hint.__metadata__[0].dtype.name)
             else:
-                kind = hint.__metadata__[0] if hasattr(hint, "__metadata__") else hint._numba_type_
-            fields[name] = _Field(kind, offset)
+                kind, dtype = hint._numba_type_, None
+            fields[name] = _Field(kind, offset, dtype, constant=hint not in (int, float))
             offset += 1 + getattr(kind, "ndim", 0)
         cls._numba_type_ = _RecordType(f"{cls.__module__}.{cls.__name__}", fields)
-        cls._words = offset
 
     def __init__(self, **values: Any) -> None:
-        fields = self._numba_type_.fields
+        fields, own = self._numba_type_.fields, vars(self)
         if values.keys() != fields.keys():
             raise TypeError(f"{type(self).__name__}: missing or unknown fields {sorted(values.keys() ^ fields.keys())}")
-        block = np.zeros(self._words, np.int64)
-        vars(self).update(_block=block, _address=block.ctypes.data)
-        for name, (kind, offset) in fields.items():
+        words: list[int] = []
+        for name, (kind, _, dtype, constant) in fields.items():
             value = values[name]
-            if isinstance(kind, types.Array):
-                value = vars(self)[name] = _as_declared(value, kind)
-                block[offset : offset + 1 + kind.ndim] = (value.ctypes.data, *value.shape)
-            elif isinstance(kind, _RecordType):
-                vars(self)[name] = value
-                block[offset] = value._address
+            if type(kind) is _Array:
+                value = _as_declared(value, dtype)
+                words += (value.ctypes.data, *value.shape)
+            elif dtype is None:
+                words.append(value._address)
             else:
-                setattr(self, name, value)
+                words.append(int(value) if dtype.kind == "i" else np.float64(value).view(np.int64).item())
+            if constant:
+                own[name] = value
+        own["_block"] = np.array(words, np.int64)
+        own["_address"] = own["_block"].ctypes.data
 
     def __setattr__(self, name: str, value: Any) -> None:
         if not isinstance(getattr(type(self), name, None), _Scalar):
@@ -112,10 +129,12 @@ class Record:
         Record.__init__(self, **state)
 
 
-def _as_declared(value: Any, kind: Any) -> np.ndarray:
-    """`value` as a writable contiguous array of the field's type. Lane tables start on a cache line."""
-    array = np.require(value, kind.dtype.name, ["C", "W"])
-    if kind.dtype != types.float32 or array.ctypes.data % _CACHE_LINE == 0:
+def _as_declared(value: Any, dtype: np.dtype) -> np.ndarray:
+    """`value` as a writable contiguous array. Lane tables start on a cache line."""
+    array = np.ascontiguousarray(value, dtype)
+    if not array.flags.writeable:
+        array = array.copy()
+    if dtype != np.float32 or array.ctypes.data % _CACHE_LINE == 0:
         return array
     buffer = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
     start = -buffer.ctypes.data % _CACHE_LINE
@@ -125,6 +144,7 @@ def _as_declared(value: Any, kind: Any) -> np.ndarray:
 
 
 register_model(_RecordType)(models.OpaqueModel)
+register_model(_Array)(models.ArrayModel)
 
 
 @infer_getattr
@@ -141,7 +161,7 @@ def _word(builder: Any, block: Any, offset: int, kind: Any) -> Any:
 
 
 def _constant_word(builder: Any, block: Any, offset: int, kind: Any) -> Any:
-    """Addresses and shapes never change, which lets LLVM lift their loads out of loops."""
+    """A word that never changes, which lets LLVM lift its loads out of loops."""
     value = builder.load(_word(builder, block, offset, kind))
     value.set_metadata("invariant.load", builder.module.add_metadata([]))
     return value
@@ -149,11 +169,11 @@ def _constant_word(builder: Any, block: Any, offset: int, kind: Any) -> Any:
 
 @lower_getattr_generic(_RecordType)
 def _get_field(context: Any, builder: Any, record: _RecordType, block: Any, name: str) -> Any:
-    kind, offset = record.fields[name]
-    if isinstance(kind, _RecordType):
-        return _constant_word(builder, block, offset, cgutils.voidptr_t)
-    if not isinstance(kind, types.Array):
+    kind, offset, _, constant = record.fields[name]
+    if not constant:
         return builder.load(_word(builder, block, offset, context.get_data_type(kind)))
+    if not isinstance(kind, _Array):
+        return _constant_word(builder, block, offset, context.get_data_type(kind))
     array = make_array(kind)(context, builder)
     itemsize = _WORD(kind.dtype.bitwidth // 8)
     shape = [_constant_word(builder, block, offset + 1 + axis, _WORD) for axis in range(kind.ndim)]
@@ -165,9 +185,35 @@ def _get_field(context: Any, builder: Any, record: _RecordType, block: Any, name
 
 @lower_setattr_generic(_RecordType)
 def _set_field(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
-    kind, offset = signature.args[0].fields[name]
+    kind, offset, _, constant = signature.args[0].fields[name]
+    if constant:
+        raise TypeError(f"{signature.args[0]}.{name} cannot be reassigned")
     value = context.cast(builder, arguments[1], signature.args[1], kind)
     builder.store(value, _word(builder, arguments[0], offset, value.type))
+
+
+def _item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    kind, index = signature.args[:2]
+    index_types, indices = (
+        (index, cgutils.unpack_tuple(builder, arguments[1])) if kind.ndim > 1 else ([index], arguments[1:2])
+    )
+    indices = [context.cast(builder, *each, types.intp) for each in zip(indices, index_types, strict=True)]
+    array = make_array(kind)(context, builder, arguments[0])
+    return cgutils.get_item_pointer(context, builder, kind, array, indices, boundscheck=context.enable_boundscheck)
+
+
+@lower_builtin(operator.getitem, _Array, types.Integer)
+@lower_builtin(operator.getitem, _Array, types.BaseTuple)
+def _get_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.load(_item(context, builder, signature, arguments))
+
+
+@lower_builtin(operator.setitem, _Array, types.Integer, types.Any)
+@lower_builtin(operator.setitem, _Array, types.BaseTuple, types.Any)
+def _set_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    value = context.cast(builder, arguments[2], signature.args[2], signature.args[0].dtype)
+    builder.store(value, _item(context, builder, signature, arguments))
+    return context.get_dummy_value()
 
 
 @unbox(_RecordType)

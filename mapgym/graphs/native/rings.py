@@ -3,13 +3,13 @@
 import numpy as np
 
 from mapgym.graphs.native.jit import inlined
-from mapgym.graphs.native.records import Ints, Record
+from mapgym.graphs.native.records import Fixed, Ints, Record
 
 
 class Rings(Record):
     """Each node is in at most one ring. Ring `r` is closed by an extra node, `nodes + r`."""
 
-    nodes: int
+    nodes: Fixed
     following: Ints
     preceding: Ints
 

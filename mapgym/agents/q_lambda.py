@@ -41,10 +41,10 @@ class QLambda(SteppingLearner):
     NAME = "q-lambda"
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = {"paper": PAPER}
 
-    gamma: float = 0.9
+    gamma: float = 0.95
     lam: float = 0.9
     alpha: float = 0.2
-    epsilon: float = 0.3
+    epsilon: float = 0.15
     explore_keep: float = 0.3
     move_cost: float = 0.05
     normalise: bool = True

@@ -10,8 +10,10 @@ def fit_logistic(rows: np.ndarray, labels: np.ndarray, strength: float) -> np.nd
 
     mean, spread = rows.mean(axis=0), rows.std(axis=0)
     spread[spread < 1e-9] = np.inf  # a constant column gets no weight
+    # scikit-learn 1.10 replaces C by its inverse.
+    penalty = {"alpha": 1 / strength} if "alpha" in LogisticRegression().get_params() else {"C": strength}
     with threadpool_limits(1):  # the same sums in the same order, whatever the number of cores
-        model = LogisticRegression(C=strength, solver="newton-cholesky").fit((rows - mean) / spread, labels)
+        model = LogisticRegression(**penalty, solver="newton-cholesky").fit((rows - mean) / spread, labels)
     weights = model.coef_[0] / spread
     return np.append(weights, model.intercept_[0] - weights @ mean)
 

@@ -23,6 +23,7 @@ format: $(INSTALLED)
 benchmark: $(INSTALLED)
 	$(BIN)/python benchmarks/steps.py
 	$(BIN)/python benchmarks/startup.py
+	$(BIN)/python benchmarks/solver.py
 
 wheel: $(INSTALLED)
 	$(BIN)/python -m build

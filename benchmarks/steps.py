@@ -38,7 +38,7 @@ def rate(env: gym.Env, seed: int) -> float:
 
 
 def main() -> None:
-    envs = {name: gym.make(name) for name in [REFERENCE, *(sys.argv[1:] or mapgym.registry.ENVIRONMENTS)]}
+    envs = {name: gym.make(name) for name in [REFERENCE, *(sys.argv[1:] or mapgym.registry.offline_ids())]}
     for env in envs.values():
         rate(env, ROUNDS)  # compile, and warm the caches
     rounds = [{name: rate(env, seed) for name, env in envs.items()} for seed in range(ROUNDS)]

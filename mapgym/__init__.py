@@ -7,6 +7,7 @@ from mapgym import registry
 if TYPE_CHECKING:
     from mapgym.agent import Agent as Agent
     from mapgym.agent import Chain as Chain
+    from mapgym.apps.label import label as label
     from mapgym.builtin import load_agent as load_agent
     from mapgym.builtin import make_agent as make_agent
     from mapgym.errors import MapgymError as MapgymError
@@ -15,6 +16,16 @@ if TYPE_CHECKING:
     from mapgym.graphs.clustering import ClusteringInstance as ClusteringInstance
     from mapgym.graphs.clustering import PairFeature as PairFeature
     from mapgym.graphs.interface import Move as Move
+    from mapgym.graphs.labeling import Constraint as Constraint
+    from mapgym.graphs.labeling import LabelingGold as LabelingGold
+    from mapgym.graphs.labeling import LabelingInstance as LabelingInstance
+    from mapgym.graphs.labeling import LabelPairs as LabelPairs
+    from mapgym.graphs.labeling import LabelSequence as LabelSequence
+    from mapgym.graphs.labeling import SequenceScores as SequenceScores
+    from mapgym.graphs.labeling import all_of as all_of
+    from mapgym.graphs.labeling import any_of as any_of
+    from mapgym.graphs.labeling import has as has
+    from mapgym.graphs.labeling import total as total
     from mapgym.leaderboard.comparison import compare as compare
     from mapgym.leaderboard.evaluation import Result as Result
     from mapgym.leaderboard.evaluation import evaluate as evaluate
@@ -24,6 +35,11 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "mapgym.agent": ("Agent", "Chain"),
     "mapgym.builtin": ("load_agent", "make_agent"),
+    "mapgym.apps.label": ("label",),
+    "mapgym.graphs.labeling": (
+        *("Constraint", "LabelingGold", "LabelingInstance", "LabelPairs", "LabelSequence", "SequenceScores"),
+        *("all_of", "any_of", "has", "total"),
+    ),
     "mapgym.errors": ("MapgymError",),
     "mapgym.graphs.clustering": ("Cardinality", "ClusteringGold", "ClusteringInstance", "PairFeature"),
     "mapgym.graphs.interface": ("Move",),

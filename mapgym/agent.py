@@ -59,7 +59,7 @@ class Chain(Agent):
 
     def __init__(self, *agents: Agent) -> None:
         if len(agents) < 2 or not all(isinstance(agent, Agent) for agent in agents):
-            raise UsageError("A chain takes two or more agents.")
+            raise UsageError("A chain takes two or more Agent objects. For names, use make_agent('a+b').")
         self.agents = agents
         self._adopt_featurizer()
 
@@ -86,8 +86,7 @@ class Chain(Agent):
 
     def _pass_on(self, env: gym.Env, observation: Observation, seed: int, begin: Any) -> np.ndarray:
         search = core(env)
-        episode = {"instance": search.instance_index, "patience": search.patience, "max_steps": search.max_steps}
-        instance = search.instance
+        episode, instance = search.episode_options, search.instance
         answer = begin(env, observation, seed=seed)
         for agent in self.agents[1:]:
             observation, _ = env.reset(options=episode | {"start": instance.repair(answer)})

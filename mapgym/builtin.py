@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import warnings
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -64,7 +65,7 @@ class BuiltinAgent(Agent):
         if self.LEARNS and self.move_feature_names is None:
             raise UsageError(f"This {self.name} agent is not trained. Call fit(env) first, or load a saved one.")
 
-    def check_env(self, env: SearchEnv) -> None:
+    def check_names(self, env: SearchEnv) -> None:
         self.check_fitted()
         own, given = self.move_feature_names, env.move_feature_names
         if own is not None and own != given:
@@ -74,6 +75,12 @@ class BuiltinAgent(Agent):
                 f"This {self.name} agent was trained on {len(own)} move features, and the environment has {len(given)} "
                 f"whose names differ ({detail}). Train it on this environment."
             )
+
+    def check_env(self, env: SearchEnv) -> None:
+        self.check_names(env)
+        if self.featurizer and env.featurizer and self.featurizer.digest != env.featurizer.digest:
+            message = f"This {self.name} agent was fitted with another featurizer than the environment's."
+            warnings.warn(f"{message} Pass featurizer=agent.featurizer to gym.make.", stacklevel=3)
 
     def to_state(self) -> dict[str, Any]:
         self.check_fitted()
@@ -126,7 +133,7 @@ def load_agent(path: str | os.PathLike[str]) -> Agent:
     state = storage.load(path, FILE_KIND, FILE_VERSION)
     try:
         return _from_state(state)
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
+    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise FileFormatError(f"{path} does not hold a usable agent: {cause}.") from None
 

@@ -23,6 +23,10 @@ class FileFormatError(UsageError):
     """A file is missing, damaged, or not of the expected kind."""
 
 
+class DataError(MapgymError):
+    """A data set cannot be downloaded, or is not what it should be."""
+
+
 class DivergenceError(MapgymError, ArithmeticError):
     """A learner's weights grew without bound."""
 

@@ -16,13 +16,20 @@ def cache_folder(*parts: str) -> Path | None:
     return _writable(root, parts)
 
 
-@functools.cache
-def _writable(root: Path, parts: tuple[str, ...]) -> Path | None:
-    folder = root.joinpath(*parts)
+def is_writable(folder: Path) -> bool:
+    """Whether files can be made in the folder, which is created if need be."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError:
+        return False
+    return bool(folder.stat().st_mode & 0o222)  # root can write anywhere, but should not where nobody else may
+
+
+@functools.cache
+def _writable(root: Path, parts: tuple[str, ...]) -> Path | None:
+    folder = root.joinpath(*parts)
+    if not is_writable(folder):
         warnings.warn(
             f"mapgym cannot write to its cache {root}, so every process starts slowly. "
             "Set MAPGYM_CACHE to a writable folder.",

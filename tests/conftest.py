@@ -1,19 +1,57 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from mapgym import registry
+from mapgym.cli import main
+from mapgym.data import downloads
 
 # The first example of a run compiles the kernels, so there is no deadline.
 settings.register_profile("mapgym", deadline=None, derandomize=True, suppress_health_check=[HealthCheck.too_slow])
 settings.load_profile("mapgym")
 
 
+# No test may reach the internet: a download that is not expected meets a closed port on this machine.
+os.environ |= {"MAPGYM_MIRROR": "http://127.0.0.1:1", "no_proxy": "127.0.0.1"}
+if data := os.environ.get("MAPGYM_DATA"):
+    os.environ["MAPGYM_DATA"] = str(Path(data).absolute())  # some tests change the working folder
+
+
+def missing(reason):
+    return pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+
+
+def need_data(name):
+    """The folder of a data set, if the name is not None."""
+    return name and (downloads.find(name) or missing(f"needs the data set {name} in MAPGYM_DATA"))
+
+
+@pytest.fixture(params=registry.ENVIRONMENTS)
+def env_id(request):
+    need_data(registry.ENVIRONMENTS[request.param].data)
+    return request.param
+
+
 @pytest.fixture
 def samples():
     """The folder of sample files, which lies beside MAPGYM_DATA."""
-    data = os.environ.get("MAPGYM_DATA")
-    if data and (folder := Path(data).absolute().parent / "samples").is_dir():
-        return folder
-    reason = "needs the `samples` folder beside MAPGYM_DATA"
-    return pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+    folder = downloads.data_folder().parent / "samples"
+    return folder if folder.is_dir() else missing("needs the `samples` folder beside MAPGYM_DATA")
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    """Run the command line in an empty folder: its status, standard output and standard error."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["mapgym", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    return run

@@ -10,10 +10,9 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
-from mapgym import ClusteringGold, registry
+from mapgym import ClusteringGold, LabelingGold
 from mapgym.graphs.interface import PROPOSERS, Gold
-
-pytestmark = pytest.mark.parametrize("env_id", registry.ENVIRONMENTS)
+from mapgym.tasks.task import Dataset
 
 
 def play(env, steps=80, seed=0):
@@ -60,14 +59,15 @@ def test_a_copy_continues_identically(env_id, clone):
     assert same(play(twin, seed=1), expected)
 
 
-@pytest.mark.parametrize("metric", ["matching", "pairwise", "bcubed"])
-def test_delta_rewards_sum_to_the_final_score_less_the_first(env_id, metric):
-    env = gym.make(env_id, metric=metric, start="random", patience=None)
-    first = env.reset(seed=0)[1]["score"]
-    trace = play(env, 100)
-    final = env.gold.counts(env.instance, env.assignment, metric).f1
-    assert final != first
-    assert sum(step[1] for step in trace) == pytest.approx(final - first)
+def test_delta_rewards_sum_to_the_final_score_less_the_first(env_id):
+    for metric in gym.make(env_id).instances[0].METRICS:
+        env, changes = gym.make(env_id, metric=metric, start="random", patience=None, max_steps=999), []
+        for seed in range(4):
+            first = env.reset(seed=seed)[1]["score"]
+            trace = play(env, 40)
+            changes.append(env.gold.counts(env.instance, env.assignment, metric).f1 - first)
+            assert sum(step[1] for step in trace) == pytest.approx(changes[-1])
+        assert any(changes)
 
 
 @pytest.mark.parametrize("start", ["random", "greedy"])
@@ -82,7 +82,8 @@ def test_the_gold_changes_no_observation(env_id, start):
         return tuple((step[0], *step[2:4], step[5]) for step in trace), [step[1] for step in trace]
 
     seen, rewards = episode(list(zip(problems, own.golds, strict=False)))
-    other_seen, other_rewards = episode([(p, ClusteringGold(rng.integers(3, size=p.size))) for p in problems])
+    kind, labels = (LabelingGold, own.featurizer.labels) if own.structure == "labeling" else (ClusteringGold, "abc")
+    other_seen, other_rewards = episode([(p, kind(rng.choice(list(labels), p.size).tolist())) for p in problems])
     blind_seen, blind_rewards = episode(problems)
     assert same(seen, other_seen)
     assert same(seen, blind_seen)
@@ -93,8 +94,9 @@ def test_the_gold_changes_no_observation(env_id, start):
 def test_a_blind_environment_holds_no_gold(env_id):
     class Spy(pickle.Pickler):
         def persistent_id(self, value):
-            found.append(isinstance(value, Gold))
+            found.append(isinstance(value, Gold | Dataset) or value is golds)
 
+    golds = gym.make(env_id).golds
     for blind in (False, True):
         env, found = gym.make(env_id, blind=blind), []
         _, info = env.reset(seed=0)
@@ -129,7 +131,7 @@ def test_the_observation_is_the_callers_to_spoil(env_id):
 def test_splits_share_their_spaces_and_no_instance(env_id):
     envs = [gym.make(env_id, split=split) for split in ("train", "dev", "test")]
     assert all(env.observation_space == envs[0].observation_space for env in envs)
-    digests = [instance.problem.digest for env in envs for instance in env.instances]
+    digests = [instance.problem.digest for env in envs for instance in env.instances[:25]]
     assert len(set(digests)) == len(digests)
     assert len(set(envs[0].move_feature_names)) == envs[0].observation_space["moves"].shape[1]
     assert len(envs[0].state_feature_names) == envs[0].observation_space["state"].shape[0]

@@ -1,6 +1,9 @@
 """The default agents keep the quality that the docs report: test split, mean of three seeds."""
 
+import gymnasium as gym
+
 import mapgym
+from tests.conftest import need_data
 
 
 def scores(env_id, agents):
@@ -17,3 +20,28 @@ def test_only_lookahead_escapes_the_trap():
     f1 = scores("ClusterTrap-v0", ["q-lambda", "q-lambda:gamma=0"])
     assert f1["q-lambda"] >= 0.95
     assert f1["q-lambda:gamma=0"] < 0.80
+
+
+def results(env_id, *names, **options):
+    need_data(mapgym.registry.ENVIRONMENTS[env_id].data)
+    return [mapgym.evaluate(mapgym.make_agent(name), env_id, **options) for name in names]
+
+
+def test_inference_cuts_the_error_on_propbank():
+    ilp, best_match = results("SRL-PropBank-v0", "ilp", "best-match")
+    assert ilp.f1 >= 0.905
+    assert 1 - ilp.f1 <= 0.92 * (1 - best_match.f1)
+    assert ilp.invalid == 0 < best_match.invalid
+
+
+def test_candidate_spans_on_propbank():
+    (ilp,) = results("SRLSpan-PropBank-v0", "ilp")
+    assert ilp.f1 >= 0.88
+    given = gym.make("SRL-PropBank-v0", split="test")
+    assert sum(counts.expected for counts in ilp.counts) == sum(len(gold.labels) for gold in given.golds)
+
+
+def test_entities_and_relations_on_conll04():
+    (ilp,) = results("EntityRelation-CoNLL04-v0", "ilp")
+    assert ilp.extra["entity_macro_f1"] >= 0.915
+    assert ilp.extra["relation_macro_f1"] >= 0.66

@@ -7,27 +7,11 @@ import pytest
 
 import mapgym
 from mapgym import registry
-from mapgym.cli import main
 from mapgym.graphs.interface import Counts
 from mapgym.leaderboard.entrants import parse_settings
 from mapgym.leaderboard.statistics import bootstrap_interval
 
 SMALL = ["--env", "Coreference-v0", "--option", "size=30"]
-
-
-@pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    """Run the command line in an empty folder: its status, standard output and standard error."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["mapgym", *arguments])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", sys.path.copy())
-    return run
 
 
 def hits(found):
@@ -136,3 +120,11 @@ def test_importing_mapgym_is_light_and_so_is_a_warm_start():
     )
     outputs = [subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout for _ in range(2)]
     assert outputs[1] == "||0"
+
+
+def test_compare_ranks_agents_on_the_users_instances():
+    instance = mapgym.ClusteringInstance(3, [(0, 1), (1, 2)], [0.9, 0.2], constraints=mapgym.Cardinality(2))
+    train, test = ([(instance, mapgym.ClusteringGold(list(labels)))] for labels in ("aab", "abb"))
+    rows = mapgym.compare("samplerank:steps=200", "ClusterTrap-v0", seeds=1, instances={"train": train, "test": test})
+    assert rows[0].f1 == 0
+    assert mapgym.compare("greedy", "ClusterTrap-v0", split="train", instances={"train": train})[0].f1 == 1

@@ -15,11 +15,12 @@ from mapgym.errors import DivergenceError, check_choice, check_flag, check_numbe
 from mapgym.learning.ranking import Average, best_row
 
 KEEP = 0
+GAMMAS = {"clustering": 0.95, "labeling": 0.3}
 RUNAWAY = 1e6  # a TD error this many times the largest reward means that the weights have diverged
 
 PAPER = {
     **{"alpha": 1e-5, "gamma": 0.9, "lam": 0.9, "epsilon": 0.1},
-    **{"episodes": 20, "episode_steps": 200, "steps": None, "starts": ("random",), "features": "factors"},
+    **{"episodes": 20, "episode_steps": 200, "starts": ("random",), "features": "factors"},
     **{"explore_keep": 0.0, "move_cost": 0.0, "normalise": False, "scale": False, "average": False},
 }
 
@@ -30,6 +31,8 @@ class QLambda(SteppingLearner):
 
     Hyperparameters, beside those of `SteppingLearner`:
         gamma, lam, alpha, epsilon: the discount, the trace decay, the step size and the share of exploratory steps.
+            Without a `gamma`, it is 0.95 on clusterings and 0.3 on labelings. There a wrong move can be mended on the
+            next step, so a long horizon makes all moves look alike.
         explore_keep: the share of exploratory steps that are keeps. As one row among many, keep would rarely be tried,
             its value would go stale, and the policy would not learn to stop.
         move_cost: taken from the reward of every move, so that keeping beats a move and its undoing.
@@ -41,7 +44,7 @@ class QLambda(SteppingLearner):
     NAME = "q-lambda"
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = {"paper": PAPER}
 
-    gamma: float = 0.95
+    gamma: float | None = None
     lam: float = 0.9
     alpha: float = 0.2
     epsilon: float = 0.15
@@ -52,7 +55,7 @@ class QLambda(SteppingLearner):
 
     def _check(self) -> None:
         super()._check()
-        for name in ("gamma", "lam", "epsilon", "explore_keep"):
+        for name in ("lam", "epsilon", "explore_keep", *["gamma"] * (self.gamma is not None)):
             check_number(name, getattr(self, name), 0, 1)
         check_number("alpha", self.alpha, 0, exclusive=True)
         check_number("move_cost", self.move_cost, 0)
@@ -60,7 +63,8 @@ class QLambda(SteppingLearner):
         check_choice("features", self.features, ("all", "factors"))
 
     def act(self, observation: Observation) -> int:
-        return best_row(observation["moves"] @ self._weights_for(observation), observation["action_mask"])
+        weights = self._weights_for(observation)
+        return best_row(observation["moves"] @ weights, observation["action_mask"])
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
         scales = self._scales(env, rng)
@@ -73,6 +77,7 @@ class QLambda(SteppingLearner):
         self, env: gym.Env, value: ValueFunction, episodes: Iterable[Observation], rng: np.random.Generator
     ) -> np.ndarray:
         """Algorithm 1, with its line numbers. The environment samples and simulates: each row is an action."""
+        gamma = self.gamma if self.gamma is not None else GAMMAS[core(env).structure]
         average, largest_reward = Average(len(value.theta)), 1.0
         for observation in episodes:  # 3-8
             reward_scale = core(env).instance.size if self.scale else 1
@@ -81,7 +86,7 @@ class QLambda(SteppingLearner):
                 q = value.values(observation)  # 9, with the latest weights
                 if rng.random() >= self.epsilon:  # 12
                     action = best_row(q, observation["action_mask"])  # 13
-                    trace *= self.gamma * self.lam  # 15
+                    trace *= gamma * self.lam  # 15
                 else:
                     action = self._explore(observation, rng)  # 17
                     trace[:] = 0  # 19
@@ -92,7 +97,7 @@ class QLambda(SteppingLearner):
                 delta = reward - q[action]  # 23
                 if not terminated:
                     ahead = value.values(observation)  # 28
-                    delta += self.gamma * ahead[best_row(ahead, observation["action_mask"])]  # 30-31
+                    delta += gamma * ahead[best_row(ahead, observation["action_mask"])]  # 30-31
 
                 largest_reward = max(largest_reward, abs(reward))
                 if not abs(delta) < RUNAWAY * largest_reward:

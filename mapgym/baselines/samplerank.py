@@ -1,5 +1,6 @@
 """SampleRank: learn a factor graph's weights by ranking neighbouring states, then search for its best state."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,6 +10,7 @@ import numpy as np
 from mapgym.agent import core
 from mapgym.baselines import metropolis
 from mapgym.baselines.training import SteppingLearner
+from mapgym.envs.options import AUTO
 from mapgym.envs.search import Observation, SearchEnv
 from mapgym.errors import check_choice, check_integer, check_number
 from mapgym.learning.ranking import Average, best_row, mira_step, perceptron_step
@@ -20,7 +22,7 @@ ROUNDING = 1e-6  # in a row's score: a move must gain more than this to be taken
 # The weights stay averaged. The paper is silent on that, and a perceptron's last weights score under half as well.
 PAPER = {
     **{"form": "paper", "inference": "anneal", "temperature": 1.0, "rate": 1.0, "scale": False},
-    **{"episodes": 20, "episode_steps": 10_000, "steps": None, "starts": ("random",)},
+    **{"episodes": 20, "episode_steps": 10_000, "starts": ("random",)},
 }
 
 
@@ -111,7 +113,8 @@ class SampleRank(SteppingLearner):
         return 1 if rng.random() < self.explore else int(valid[scores.argmax()])
 
     def act(self, observation: Observation) -> int:
-        scores = observation["moves"] @ self._weights_for(observation)
+        weights = self._weights_for(observation)
+        scores = observation["moves"] @ weights
         scores[0] += ROUNDING
         return best_row(scores, observation["action_mask"])
 
@@ -119,11 +122,16 @@ class SampleRank(SteppingLearner):
         search = core(env)
         if self.inference == "climb" or (self.inference == "auto" and search.proposals.exhaustive):
             return super()._solve(env, observation, seed)
-        episode = {"instance": search.instance_index, "patience": search.patience, "max_steps": search.max_steps}
+        # Annealing and the last climb are episodes of their own. A `max_steps` that the user set bounds them together.
+        episode = search.episode_options
+        left = math.inf if episode["max_steps"] == AUTO else search.max_steps
         if self.inference != "anneal":
             super()._solve(env, observation, seed)
-        temperatures = np.geomspace(self.temperature, self.temperature / COOLING, self.sweeps * search.instance.size)
+            left -= search.steps
+        steps = int(min(self.sweeps * search.instance.size, left))
+        temperatures = np.geomspace(self.temperature, self.temperature / COOLING, steps)
         answer = metropolis.anneal(env, self.learned["weights"], temperatures.tolist(), np.random.default_rng(seed))
-        if self.inference == "anneal":
+        if self.inference == "anneal" or left == steps:
             return answer
-        return super()._solve(env, env.reset(options=episode | {"start": answer})[0], seed)
+        last = episode | {"start": answer} | ({} if left == math.inf else {"max_steps": left - steps})
+        return super()._solve(env, env.reset(options=last)[0], seed)

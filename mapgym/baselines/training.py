@@ -15,6 +15,7 @@ from mapgym.envs.search import Observation
 from mapgym.errors import UsageError, check_flag, check_integer
 
 OWN = "own"  # as a start: whatever the environment was made with
+STEPS, EXHAUSTIVE_STEPS, SHORTEST_EPISODE = 50_000, 24_000, 12
 WALKS, WALK_STEPS = 30, 20
 
 
@@ -30,9 +31,9 @@ class SteppingLearner(BuiltinAgent):
     """A linear agent that learns by stepping. As in the paper, training episodes have a fixed length.
 
     Hyperparameters:
-        episodes: how many to train on.
-        episode_steps: their length; None for a few steps per item.
-        steps: training stops after this many steps in all, even if episodes are left; None for no limit.
+        episodes, steps: training stops when either is spent. With neither, it takes 50,000 steps, or 24,000 of the far
+            dearer ones of `num_moves="all"`.
+        episode_steps: the length of an episode; None for a few steps per item.
         starts: the starts that episodes take in turn. "own" is the environment's.
         scale: shrink the columns whose root mean square is above 1.
         average: return the mean of the weights over training, in place of the last.
@@ -40,16 +41,15 @@ class SteppingLearner(BuiltinAgent):
 
     LEARNS = True
 
-    episodes: int = 300
+    episodes: int | None = None
     episode_steps: int | None = None
-    steps: int | None = 50_000
+    steps: int | None = None
     starts: tuple[str, ...] = (OWN, "random", "greedy")
     scale: bool = True
     average: bool = True
 
     def _check(self) -> None:
-        check_integer("episodes", self.episodes, 1)
-        for name in ("episode_steps", "steps"):
+        for name in ("episodes", "episode_steps", "steps"):
             if getattr(self, name) is not None:
                 check_integer(f"{name}, unless None,", getattr(self, name), 1)
         check_flag("scale", self.scale)
@@ -64,16 +64,21 @@ class SteppingLearner(BuiltinAgent):
 
     def _weights_for(self, observation: Observation) -> np.ndarray:
         self.check_fitted()
-        weights, columns = self.learned["weights"], observation["moves"].shape[-1]
+        if not isinstance(observation, dict) or observation["moves"].ndim != 2:
+            raise UsageError(
+                "act takes the observation of a single environment: the dict that reset and step return first."
+            )
+        weights, columns = self.learned["weights"], observation["moves"].shape[1]
         if len(weights) != columns:
             raise UsageError(f"This {self.name} agent was trained on {len(weights)} move features, not {columns}.")
         return weights
 
     def _training_episodes(self, env: gym.Env, rng: np.random.Generator, per_item: int = 2) -> Iterator[Observation]:
         """Reset `env` for each episode of the budget, and yield its first observation."""
-        search, left = core(env), self.steps or math.inf
+        search = core(env)
+        left = self.steps or (math.inf if self.episodes else EXHAUSTIVE_STEPS if search.proposals.exhaustive else STEPS)
         for options in itertools.islice(self._resets(env, rng), self.episodes):
-            length = self.episode_steps or per_item * search.instances[options["instance"]].size
+            length = self.episode_steps or max(per_item * search.instances[options["instance"]].size, SHORTEST_EPISODE)
             yield env.reset(seed=int(rng.integers(2**31)), options=options | {"max_steps": min(length, left)})[0]
             if (left := left - search.steps) <= 0:
                 return
@@ -88,6 +93,10 @@ class SteppingLearner(BuiltinAgent):
     def _scales(self, env: gym.Env, rng: np.random.Generator) -> Scales:
         """Measured on short random walks. A sum over a big cluster would otherwise take all of a normalised step."""
         search = core(env)
+        if not isinstance(env.observation_space, gym.spaces.Dict):
+            raise UsageError(
+                f"{self.name} reads the environment's own observations, so a wrapper must not flatten them."
+            )
         moves, state = np.zeros(len(search.move_feature_names)), np.zeros(len(search.state_feature_names))
         rows = steps = 0
         for options in itertools.islice(self._resets(env, rng), WALKS if self.scale else 0):

@@ -9,9 +9,13 @@ import typer
 import mapgym
 from mapgym import registry
 from mapgym.cli import display
-from mapgym.errors import UsageError
+from mapgym.data import downloads
+from mapgym.errors import UsageError, check_choice
+from mapgym.progress import say
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+data_app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Public data sets.")
+app.add_typer(data_app, name="data")
 
 EnvironmentId = Annotated[str, typer.Argument(metavar="ID", help="An environment id; see `mapgym list`.")]
 Options = Annotated[list[str] | None, typer.Option("--option", metavar="KEY=VALUE", help="For gym.make. Repeatable.")]
@@ -36,10 +40,17 @@ def root(
 @app.command("list")
 def list_all() -> None:
     """List the environments, agents and data sets."""
-    display.print_catalogue("Environments", {name: entry.summary for name, entry in registry.ENVIRONMENTS.items()})
+    display.print_catalogue(
+        "Environments",
+        {
+            name: entry.summary + (f" Needs {entry.data}." if entry.data else "")
+            for name, entry in registry.ENVIRONMENTS.items()
+        },
+    )
     agents = {name: entry.summary for name, entry in registry.AGENTS.items()}
     display.print_catalogue("Agents", agents | {"A+B": "Agent B, started from agent A's answer."})
-    display.print_catalogue("Data sets", registry.DATA_SETS)
+    data = {name: text + " (Downloaded.)" * bool(downloads.find(name)) for name, text in registry.DATA_SETS.items()}
+    display.print_catalogue("Data sets", data)
 
 
 @app.command()
@@ -65,7 +76,7 @@ def train(
     with display.progress(f"{env_id}: training {entrant.name}"):
         seconds = comparison.train(learner, env_id, seed, options)
     learner.save(output)
-    display.say(f"Trained {entrant.name} on {env_id} in {seconds:.1f} s, and saved it to {output}")
+    say(f"Trained {entrant.name} on {env_id} in {seconds:.1f} s, and saved it to {output}")
 
 
 @app.command()
@@ -121,3 +132,39 @@ def leaderboard(
         print(comparison.to_json(rows))
     else:
         display.print_leaderboard(rows)
+
+
+@data_app.command()
+def download(
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Data sets; see `mapgym list`.")],
+) -> None:
+    """Fetch data sets into MAPGYM_DATA, verify them, and print their folders."""
+    for name in [check_choice("data set", name, registry.DATA_SETS) for name in names]:
+        print(downloads.download(name))
+
+
+@app.command()
+def label(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="CoNLL columns, CoNLL-U, or entities and relations.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="FILE again, with new labels.")],
+    task: Annotated[str, typer.Option(help="roles or relations.")] = "roles",
+    train: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Learn from this labelled file, not PropBank or CoNLL04.")
+    ] = None,
+    model: Annotated[Path | None, typer.Option(metavar="FILE", help="Use a saved model.")] = None,
+    save_model: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the model.")] = None,
+    relax: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Drop a constraint. Repeatable.")] = None,
+    keep_spans: Annotated[bool, typer.Option("--keep-spans", help="Label the arguments that FILE marks.")] = False,
+) -> None:
+    """Label the semantic roles of a file's predicates, or its entities and their relations."""
+    result = mapgym.label(
+        file,
+        output,
+        task=task,
+        train=train,
+        model=model,
+        save_model=save_model,
+        relax=relax or (),
+        keep_spans=keep_spans,
+    )
+    display.print_labelled(result, predicates=task == "roles")

@@ -11,7 +11,10 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
+from mapgym.progress import say
+
 if TYPE_CHECKING:
+    from mapgym.apps.label import Labelled
     from mapgym.leaderboard.comparison import Row
 
 
@@ -19,10 +22,6 @@ def _console(*, stderr: bool = False) -> Console:
     """Names come from users, so nothing in them is markup. A pipe gets lines of any length."""
     width = None if (sys.stderr if stderr else sys.stdout).isatty() else 200
     return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
 
 
 @contextlib.contextmanager
@@ -43,7 +42,7 @@ def progress(first: str) -> Iterator[Callable[[str, int, int], None]]:
 def print_catalogue(title: str, entries: Mapping[str, str]) -> None:
     print(title)
     for name, text in entries.items():
-        print(f"  {name:<18}{text}")
+        print(f"  {name:<27}{text}")
     print()
 
 
@@ -53,8 +52,17 @@ def summary(figures: Mapping[str, Any]) -> str:
         "{metric} F1 {f1:.4f} (95% interval over instances: {ci_low:.4f} to {ci_high:.4f})",
         "precision {precision:.4f}, recall {recall:.4f}, {invalid} answers break a constraint",
     ]
-    extra = [f"{name} {value:.4g} (mean per instance)" for name, value in figures["extra"].items()]
+    extra = [f"{name} {value:.4g}" for name, value in figures["extra"].items()]
     return "\n".join([*(line.format(**figures) for line in lines), *extra])
+
+
+def print_labelled(result: "Labelled", predicates: bool) -> None:
+    what = f"{result.instances} predicates in " * predicates
+    print(f"Labelled {what}{result.sentences} sentences, and wrote {result.output}")
+    if result.scores:
+        print("Against the labels that the file had:")
+    for name, value in result.scores.items():
+        print(f"  {name.replace('_', ' ').replace('f1', 'F1'):<20}{value:.4f}")
 
 
 def print_leaderboard(rows: Sequence["Row"]) -> None:
@@ -78,6 +86,11 @@ def print_leaderboard(rows: Sequence["Row"]) -> None:
             ]
             table.add_row(str(row.rank), row.agent, *scores, f"{row.train_seconds:.1f}", f"{row.test_seconds:.1f}")
         console.print(table)
+        for row in ranked:
+            if scores := [
+                f"{name.replace('_', ' ')[:-3]} {v:.3f}" for name, v in row.extra.items() if name.endswith("_f1")
+            ]:
+                console.print(f"{row.agent}: F1 {', '.join(scores)}")
         for row in ranked:
             if row.invalid:
                 console.print(f"{row.agent}: {row.invalid:.3g} answers per run break a constraint.")

@@ -1,1 +1,1 @@
-"""Caches of what is built from data."""
+"""Downloads of public data sets, and caches of what is built from data."""

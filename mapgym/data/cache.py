@@ -13,7 +13,7 @@ _KIND = "mapgym cache entry"
 
 def cached(name: str, inputs: Any, build: Callable[[], Any]) -> Any:
     """What `build` returns, which must be plain values and arrays. A damaged entry is built again."""
-    folder = cache_folder("built", source_digest("graphs", "learning", "tasks"))
+    folder = cache_folder("built", source_digest("graphs", "learning", "formats", "tasks"))
     if folder is None:
         return build()
     path = folder / f"{name}-{storage.digest(inputs)}.zip"

@@ -29,6 +29,8 @@ class Options:
     max_steps: int | str = AUTO
     reward: Any = "delta"
     blind: bool = False
+    constraints: Any = None
+    relax: Any = ()
     render_mode: str | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)  # the task's own
 

@@ -1,5 +1,6 @@
 """The environment. Every id is this class with another task."""
 
+import dataclasses
 import math
 import operator
 from collections.abc import Mapping
@@ -41,13 +42,15 @@ class SearchEnv(gym.Env[Any, Any]):
         patience: a number, None to never terminate, or "auto" for one sweep of the items.
         max_steps: a number, or "auto" for five steps per item and ten sweeps.
         reward: "delta", "distance", "goal", or weights over the move features.
-        metric: for clusterings, "matching", "pairwise" or "bcubed".
-        start: for clusterings, "singletons", "random", "greedy" or "one-cluster".
+        metric: for clusterings, "matching", "pairwise" or "bcubed"; for labelings, "label".
+        start: "random" or "greedy"; for clusterings also "singletons" or "one-cluster".
+        constraints, relax: further constraints, or a function from an instance to them; and the names of some to drop.
         blind: if True, the environment holds no gold.
         instances: the user's instances or problems, each alone or paired with its gold.
         featurizer: makes the instances, in place of the one fitted on the id's training split.
         render_mode: None or "ansi".
         size, noise: for generated tasks.
+        features, min_arguments: for semantic roles.
 
     `reset(options=...)` takes `instance` (an index), `start` (a name or an assignment), `patience` and `max_steps`.
     """
@@ -60,17 +63,26 @@ class SearchEnv(gym.Env[Any, Any]):
         task = registry.resolve(_task)
         self.options = options = parse(task, given)
         if instances is None:
-            self.instances, golds = supply.own_supply(task, options.split, options.settings, featurizer)
+            own, golds = supply.own_supply(task, options.split, options.settings, featurizer)
         else:
-            self.instances, golds = supply.user_supply(task, instances, options.settings, featurizer)
+            own, golds = supply.user_supply(task, instances, options.settings, featurizer)
+        self.instances = supply.constrained(own, options.constraints, options.relax)
         self.golds = None if options.blind else golds
         self.blind = self.golds is None
+        # Labelled examples outside the splits that the id's own featurizer learned from, for agents that fit another
+        self.auxiliary = None if self.blind or instances is not None else task.further_examples(options.settings)
         self.render_mode = options.render_mode
 
         first = self.instances[0]
         self.featurizer: Featurizer | None = first.featurizer
+        self.structure = first.STRUCTURE
         self.factor_names, self.move_feature_names = first.factor_names, first.move_feature_names
         self.state_feature_names = EPISODE_FEATURES + self.factor_names
+        if instances is not None:  # the id's defaults are only lent, and must suit the user's structure
+            metric = options.metric if "metric" in given or options.metric in first.METRICS else first.METRICS[0]
+            kept = "start" in given or (options.start in first.STARTS and not first.constraints)
+            start = options.start if kept else first.STARTS[0]
+            self.options = options = dataclasses.replace(options, metric=metric, start=start)
         self.metric = check_choice("metric", options.metric, first.METRICS)
         if isinstance(options.start, str):
             check_choice("start", options.start, first.STARTS)
@@ -84,13 +96,12 @@ class SearchEnv(gym.Env[Any, Any]):
             )
         self._check_patience(options.patience)
 
-        if exhaustive := is_word(options.num_moves, ALL):
-            own = instances is None
-            rows = _exhaustive_rows(
-                supply.all_own_instances(task, options.settings, featurizer) if own else self.instances
-            )
-        else:
+        if not (exhaustive := is_word(options.num_moves, ALL)):
             rows = int(options.num_moves)
+        elif instances is None:
+            rows = _checked_rows(supply.most_rows(task, options.settings, featurizer))
+        else:
+            rows = _checked_rows(max(instance.exhaustive_rows() for instance in self.instances))
         self.proposals = Proposals(options.proposer if isinstance(options.proposer, str) else None, rows, exhaustive)
         self._proposer = None if isinstance(options.proposer, str) else options.proposer
         self._shape, self._state_size = (rows, len(self.move_feature_names)), len(self.state_feature_names)
@@ -129,8 +140,9 @@ class SearchEnv(gym.Env[Any, Any]):
         self.max_steps = 5 * instance.size + 10 * sweep if max_steps == AUTO else int(max_steps)
         self._keep_limit, self._keep_unit = self.patience or math.inf, self.patience or sweep
         self._index, self._log_size, self.steps, self._keeps = index, math.log(instance.size), 0, 0
-        gold = None if self.golds is None else self.golds[index]
-        self._search = instance.search(assignment, self.proposals, gold, self.metric, sweep_rng)
+        self.episode_options = {"instance": index, "patience": patience, "max_steps": max_steps}
+        self._instance, self._gold = instance, None if self.golds is None else self.golds[index]
+        self._search = instance.search(assignment, self.proposals, self._gold, self.metric, sweep_rng)
         return self._observe(self._search, 0)
 
     def _generators(self) -> list[np.random.Generator]:
@@ -198,12 +210,15 @@ class SearchEnv(gym.Env[Any, Any]):
 
     @property
     def instance(self) -> Instance:
-        return self.instances[self.instance_index]
+        self._episode()
+        return self._instance
 
     @property
     def gold(self) -> Gold | None:
         """The current instance's gold, or None if the environment is blind."""
-        return None if self.golds is None else self.golds[self.instance_index]
+        if self.golds is not None:
+            self._episode()
+        return None if self.golds is None else self._gold
 
     @property
     def assignment(self) -> Assignment:
@@ -237,8 +252,7 @@ class SearchEnv(gym.Env[Any, Any]):
         return f"{instance.name}: step {self.steps} of {self.max_steps}{score}\n{instance.describe(self.assignment)}\n"
 
 
-def _exhaustive_rows(instances: Any) -> int:
-    rows = max(2, *(instance.exhaustive_rows() for instance in instances))
+def _checked_rows(rows: int) -> int:
     if rows > MOST_ROWS:
         raise UsageError(f"num_moves='all' would need {rows:,} rows, and the limit is {MOST_ROWS:,}. Give a number.")
-    return rows
+    return max(rows, 2)

@@ -1,5 +1,6 @@
-"""What the environment needs from a kind of structure. Clusterings implement it, and so can labelings."""
+"""What the environment needs from a kind of structure. Clusterings and labelings implement it."""
 
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,6 +8,8 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from mapgym.errors import UsageError
 
 Assignment = NDArray[np.int64]
 
@@ -87,6 +90,10 @@ class Gold(Immutable, ABC):
     def counts(self, instance: Any, assignment: ArrayLike, metric: str) -> Counts:
         """Score an answer."""
 
+    def breakdown(self, instance: Any, assignment: ArrayLike) -> dict[str, Counts]:
+        """Further scores by name. Those named "group/label" are pooled by group, and also macro-averaged."""
+        return {}
+
 
 @dataclass(frozen=True)
 class Proposals:
@@ -128,11 +135,13 @@ class Search(ABC):
 class Instance(Immutable, ABC):
     """What may be seen at test time: items, features and constraints."""
 
+    STRUCTURE: ClassVar[str]  # "clustering" or "labeling"
     METRICS: ClassVar[tuple[str, ...]]
     STARTS: ClassVar[tuple[str, ...]]
 
     name: str
     size: int
+    constraints: tuple[Any, ...]
     # Set by a featurizer: the domain object that this was made from, and the featurizer itself.
     problem: Any = None
     featurizer: Any = None
@@ -154,6 +163,10 @@ class Instance(Immutable, ABC):
     @abstractmethod
     def violations(self, assignment: ArrayLike) -> list[str]:
         """One message for each constraint that the answer breaks."""
+
+    @abstractmethod
+    def with_constraints(self, added: Iterable[Any] = (), relaxed: Iterable[str] = ()) -> Self:
+        """The same instance with further constraints, and without those of the given names."""
 
     @abstractmethod
     def repair(self, assignment: ArrayLike) -> Assignment:
@@ -192,3 +205,16 @@ class Instance(Immutable, ABC):
     @abstractmethod
     def describe(self, assignment: Assignment) -> str:
         """An answer as text for a terminal."""
+
+    def check_episode(self, proposals: Proposals, gold: Gold | None) -> None:
+        """The kernels check no bounds, so `search` calls this first."""
+        if proposals.rows < (self.exhaustive_rows() if proposals.exhaustive else 2):
+            raise UsageError(f"{proposals.rows} rows are too few for the moves of {self.name!r}.")
+        if gold is not None:
+            gold.check(self)
+
+
+def printable(name: str, width: int = 110) -> str:
+    """One short line. Control characters in a user's text must not reach the terminal."""
+    name = "".join(" " if unicodedata.category(character) == "Cc" else character for character in name)
+    return name if len(name) <= width else name[: width - 3] + "..."

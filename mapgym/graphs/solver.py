@@ -19,14 +19,17 @@ class AtMost(NamedTuple):
 class Outcome(NamedTuple):
     chosen: frozenset[int]  # the variables at 1 in the best solution found; empty if none was
     bound: float  # no solution has a higher objective
+    finished: bool  # the solution is optimal, or there is none
 
 
 def maximise(weights: Sequence[float], rows: Sequence[AtMost], deadline: float) -> Outcome:
     """`deadline` is a reading of `time.monotonic`."""
+    if any(not terms and limit < 0 for terms, limit in rows):
+        return Outcome(frozenset(), -math.inf, True)
     program = pulp.LpProblem("mapgym", pulp.LpMinimize)
     variables = [program.add_variable(f"x{index}", cat="Binary") for index in range(len(weights))]
     program += pulp.lpSum(-weight * variable for weight, variable in zip(weights, variables, strict=True))
-    for terms, limit in rows:
+    for terms, limit in (row for row in rows if row.terms):
         program += pulp.lpSum(coefficient * variables[index] for index, coefficient in terms.items()) <= limit
     seconds = max(deadline - time.monotonic(), 1e-3)
     program.solve(pulp.HiGHS(msg=False, timeLimit=seconds, gapRel=0, gapAbs=0, threads=1))
@@ -35,5 +38,8 @@ def maximise(weights: Sequence[float], rows: Sequence[AtMost], deadline: float) 
     found = info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible
     chosen = frozenset(index for index, variable in enumerate(variables) if found and (variable.value() or 0) > 0.5)
     status = program.solverModel.getModelStatus()
-    bounded = status in (highspy.HighsModelStatus.kOptimal, highspy.HighsModelStatus.kTimeLimit)
-    return Outcome(chosen, -info.mip_dual_bound if bounded else math.inf)
+    if status == highspy.HighsModelStatus.kInfeasible:
+        return Outcome(frozenset(), -math.inf, True)
+    optimal = status == highspy.HighsModelStatus.kOptimal
+    bounded = optimal or status == highspy.HighsModelStatus.kTimeLimit
+    return Outcome(chosen, -info.mip_dual_bound if bounded else math.inf, optimal)

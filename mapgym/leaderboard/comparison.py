@@ -55,11 +55,13 @@ def to_json(rows: Iterable[Row]) -> str:
 
 
 def check_options(options: Mapping[str, Any]) -> None:
-    for name in ("split", "blind", "instances"):
-        if name in options:
-            raise UsageError(
-                f"{name!r} cannot be an option here: training is on the train split, and testing is blind."
-            )
+    advice = {
+        "split": "training is on the train split, and --split (or `split=`) picks the one to score",
+        "blind": "training needs the gold, and testing is blind",
+        "instances": "pass instances={'train': ..., 'test': ...} to mapgym.compare",
+    }
+    for name in advice.keys() & options.keys():
+        raise UsageError(f"{name!r} cannot be an option here: {advice[name]}.")
 
 
 def compare(
@@ -70,25 +72,31 @@ def compare(
     split: str = "test",
     out: str | os.PathLike[str] | None = None,
     options: Mapping[str, Any] | None = None,
+    instances: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
 ) -> list[Row]:
     """Fit each agent on each environment's train split with seeds 0, 1, ..., and rank them by F1 on `split`.
 
     `agents` holds anything that `mapgym leaderboard --agent` takes, or objects, or is a dict of them by name. The
     defaults are every built-in agent and every offline id. `options` go to `gym.make`. `out` is a folder in which
-    `leaderboard.json` is written, and rewritten as each row is finished.
+    `leaderboard.json` is written, and rewritten as each row is finished. `instances` holds the user's, by split.
     """
     check_integer("seeds", seeds, 1)
     check_choice("split", split, SPLITS)
     options = dict(options or {})
     check_options(options)
+    if instances is not None and not (isinstance(instances, Mapping) and {"train", split} <= instances.keys()):
+        raise UsageError(f"instances must be a dict with a list of examples for 'train' and one for {split!r}.")
+    training, testing = (options | ({"instances": instances[s]} if instances else {}) for s in ("train", split))
+    if ends_at_gold(options.get("reward")):  # those are for training only
+        del testing["reward"]
     entrants, ids = _entrants(agents), _ids(envs)
     table = None if out is None else _table_path(out)
     total = len(ids) * len(entrants) * seeds
     report = progress or (lambda *_: None)
     for env_id in ids:  # so that a mistake shows before anything is trained
         report(f"{env_id}: preparing", 0, total)
-        _check_pairing(env_id, entrants, options)
+        _check_pairing(env_id, entrants, training)
 
     rows: list[Row] = []
     for env_id in ids:
@@ -96,7 +104,7 @@ def compare(
             runs = []
             for seed in range(seeds):
                 report(f"{env_id}: {each.name}, seed {seed}", len(rows) * seeds + seed, total)
-                runs.append(_run(each, env_id, split, seed, options))
+                runs.append(_run(each, env_id, split, seed, training, testing))
             rows = _ranked([*rows, _row(each.name, runs)], ids)
             if table is not None:
                 storage.write_atomically(table, to_json(rows).encode())
@@ -121,7 +129,7 @@ def _entrants(agents: Any) -> list[Entrant]:
 
 
 def _ids(envs: Iterable[str] | str | None) -> list[str]:
-    names = registry.ENVIRONMENTS if envs is None else [envs] if isinstance(envs, str) else envs
+    names = registry.offline_ids() if envs is None else [envs] if isinstance(envs, str) else envs
     if ids := list(dict.fromkeys(map(registry.environment_id, names))):
         return ids
     raise UsageError("There is no environment to compare on.")
@@ -142,7 +150,7 @@ def _check_pairing(env_id: str, entrants: Sequence[Entrant], options: Mapping[st
     for agent in (each.build() for each in entrants if each.trained):
         for part in getattr(agent, "agents", [agent]):
             if isinstance(part, BuiltinAgent):
-                part.check_env(core(env))
+                part.check_names(core(env))
 
 
 def train(agent: Agent, env_id: str, seed: int, options: Mapping[str, Any]) -> float:
@@ -154,12 +162,12 @@ def train(agent: Agent, env_id: str, seed: int, options: Mapping[str, Any]) -> f
     return time.perf_counter() - started
 
 
-def _run(each: Entrant, env_id: str, split: str, seed: int, options: Mapping[str, Any]) -> tuple[float, Result]:
+def _run(
+    each: Entrant, env_id: str, split: str, seed: int, training: dict[str, Any], testing: dict[str, Any]
+) -> tuple[float, Result]:
     agent = each.build()
-    seconds = 0.0 if each.trained else train(agent, env_id, seed, options)
-    if ends_at_gold(options.get("reward")):  # those are for training only
-        options = {name: value for name, value in options.items() if name != "reward"}
-    return seconds, evaluate(agent, env_id, split, seed, **options)
+    seconds = 0.0 if each.trained else train(agent, env_id, seed, training)
+    return seconds, evaluate(agent, env_id, split, seed, **testing)
 
 
 def _row(name: str, runs: Sequence[tuple[float, Result]]) -> Row:

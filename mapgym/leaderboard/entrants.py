@@ -55,6 +55,8 @@ def entrant(given: Any, name: str | None = None) -> Entrant:
         return Entrant(name or getattr(given, "__name__", type(given).__name__), lambda: agent, trained=True)
 
     head, _, tail = given.partition(":")
+    if "+" in head and tail and "=" not in tail and not os.path.isfile(given):
+        raise UsageError(f"Only built-in agents chain by name, not {given!r}. In Python, mapgym.Chain takes any.")
     if not all(part in registry.AGENTS for part in head.split("+")):
         if os.path.isfile(given):
             return _from_file(given, name)
@@ -86,7 +88,7 @@ def _from_class(given: str, name: str | None) -> Entrant:
         raise UsageError(f"The module {module!r} has no subclass of mapgym.Agent named {attribute!r}.")
     keywords = _keywords("".join(settings))
     try:
-        kind(**keywords)
+        as_agent(kind(**keywords))
     except TypeError as error:
         raise UsageError(f"Cannot make the agent {given!r}: {error}.") from None
     return Entrant(name or given, lambda: kind(**keywords))

@@ -3,7 +3,7 @@
 import inspect
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,7 +29,7 @@ class Result:
     recall: float
     invalid: int  # the answers that break a constraint; they are scored as they are
     seconds: float
-    extra: dict[str, float]  # the agent's own figures, averaged over the instances
+    extra: dict[str, float]  # the task's further scores, and the agent's own figures averaged over the instances
     # One entry per instance
     names: tuple[str, ...] = field(repr=False)
     counts: tuple[Counts, ...] = field(repr=False)
@@ -47,6 +47,13 @@ class _Policy(Agent):
 def as_agent(agent: Any) -> Agent:
     """An `Agent`; a model with Stable-Baselines3's `predict`; or a function from observation to action."""
     if isinstance(agent, Agent):
+        for method, arguments in (("fit", ["env"]), ("solve", ["env", "observation"])):
+            try:
+                inspect.signature(getattr(agent, method)).bind(*arguments, seed=0)
+            except TypeError:
+                raise UsageError(
+                    f"{agent.name} must define {method}(self, {', '.join(arguments)}, *, seed=0)."
+                ) from None
         return agent
     if isinstance(agent, type):
         raise UsageError(f"Expected an agent, not the class {agent.__name__}. Call it first.")
@@ -74,22 +81,27 @@ def evaluate(agent: Any, env_id: str, split: str = "test", seed: int = 0, **opti
     judge = core(gym.make(env_id, **options))
     if judge.golds is None:
         raise UsageError("evaluate needs gold to score against. Pass each of `instances` paired with its gold.")
-    if options.get("instances") is not None:
-        options["instances"] = judge.instances  # without their gold
+    if options.get("instances") is not None:  # without their gold, and with any constraints already applied
+        options |= {"instances": judge.instances, "constraints": None, "relax": ()}
     env = gym.make(env_id, **options, blind=True)
 
-    answers, reports, started = [], defaultdict(list), time.perf_counter()
-    for index, instance in enumerate(judge.instances):
+    scored, reports, started = [], defaultdict(list), time.perf_counter()
+    for index in range(len(judge.instances)):
         env_seed, agent_seed = seeds.integers(2**31, size=2).tolist()
         observation, _ = env.reset(seed=env_seed, options={"instance": index})
-        answers.append(instance.as_assignment(solver.solve(env, observation, seed=agent_seed)))
+        instance = core(env).instance
+        answer = instance.as_assignment(solver.solve(env, observation, seed=agent_seed))
+        scored.append((instance.name, answer, bool(instance.violations(answer))))
         for name, value in solver.report().items():
             reports[name].append(value)
     seconds = time.perf_counter() - started
     env.close()
 
-    scored = list(zip(judge.instances, judge.golds, answers, strict=True))
-    counts = tuple(gold.counts(instance, answer, judge.metric) for instance, gold, answer in scored)
+    names, answers, invalid = zip(*scored, strict=True)
+    counts, parts = [], []
+    for instance, gold, answer in zip(judge.instances, judge.golds, answers, strict=True):
+        counts.append(gold.counts(instance, answer, judge.metric))
+        parts.append(gold.breakdown(instance, answer))
     total = Counts.pooled(counts)
     return Result(
         env=env_id,
@@ -98,10 +110,25 @@ def evaluate(agent: Any, env_id: str, split: str = "test", seed: int = 0, **opti
         f1=total.f1,
         precision=total.precision,
         recall=total.recall,
-        invalid=sum(bool(instance.violations(answer)) for instance, _, answer in scored),
+        invalid=sum(invalid),
         seconds=seconds,
-        extra={name: float(np.mean(values)) for name, values in reports.items()},
-        names=tuple(instance.name for instance in judge.instances),
-        counts=counts,
-        answers=tuple(answers),
+        extra={name: float(np.mean(values)) for name, values in reports.items()} | further_scores(parts),
+        names=names,
+        counts=tuple(counts),
+        answers=answers,
     )
+
+
+def further_scores(breakdowns: Iterable[dict[str, Counts]]) -> dict[str, float]:
+    """`group_f1` for each group of `Gold.breakdown`, and `group_macro_f1`, the mean over its labels, if it has them."""
+    groups: dict[str, dict[str, list[Counts]]] = defaultdict(lambda: defaultdict(list))
+    for breakdown in breakdowns:
+        for name, counts in breakdown.items():
+            groups[name.partition("/")[0]][name].append(counts)
+    scores = {}
+    for group, by_label in sorted(groups.items()):
+        pooled = [Counts.pooled(each) for each in by_label.values()]
+        scores[f"{group}_f1"] = Counts.pooled(pooled).f1
+        if group not in by_label:
+            scores[f"{group}_macro_f1"] = float(np.mean([each.f1 for each in pooled]))
+    return scores

@@ -12,7 +12,7 @@ from mapgym.errors import UsageError
 from mapgym.graphs.clustering import ClusteringGold, ClusteringInstance, PairFeature
 from mapgym.graphs.interface import Gold, Instance
 from mapgym.learning.logistic import fit_logistic, logits, sigmoid
-from mapgym.tasks.task import Featurizer
+from mapgym.tasks.task import Dataset, Featurizer
 
 FOLDS = 5
 Model = list[np.ndarray]  # the weights of each round
@@ -108,13 +108,13 @@ class PairFeaturizer(Featurizer):
         instance.problem, instance.featurizer = problem, self
         return instance
 
-    def transform_cached(self, problems: Sequence[Any]) -> list[Instance]:
-        inputs = [self.digest, [problem.digest for problem in problems]]
+    def transform_cached(self, data: Dataset) -> Sequence[Instance]:
+        problems, inputs = data.problems, [self.digest, data.digest]
         states = cached("instances", inputs, lambda: [self.transform(problem).to_state() for problem in problems])
         instances: list[Instance] = [ClusteringInstance.from_state(state) for state in states]
         for instance, problem in zip(instances, problems, strict=True):
             instance.problem, instance.featurizer = problem, self
-        return instances
+        return tuple(instances)
 
     def to_state(self) -> dict[str, Any]:
         return {"columns": self._columns, "model": self._model, "folds": self._folds, "fold_of": self._fold_of}

@@ -1,15 +1,18 @@
 """What a task gives the environment: problems with their gold, and a featurizer that makes instances of them."""
 
 import functools
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from mapgym import storage
+from mapgym.errors import UsageError, check_flag
 from mapgym.graphs.interface import Gold, Immutable, Instance
 
 SPLITS = ("train", "dev", "test")
+Item = TypeVar("Item")
 
 
 class Problem(Immutable, ABC):
@@ -29,6 +32,46 @@ class Problem(Immutable, ABC):
 class Example(NamedTuple):
     problem: Any
     gold: Any
+
+
+class LazyList(Immutable, Sequence[Item]):
+    """A sequence whose entries are made when they are asked for."""
+
+    def __init__(self, length: int, make: Callable[[int], Item]) -> None:
+        self._indices, self._make = range(length), make
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = self._indices[index]
+        return [self._make(each) for each in chosen] if isinstance(chosen, range) else self._make(chosen)
+
+
+class Dataset(LazyList[Example]):
+    """Problems and their golds, kept apart so that a blind environment can hold the one without the other.
+
+    Caches know it by its `digest`: a `name` that fixes its content, or else a hash of that content.
+    """
+
+    def __init__(self, problems: Sequence[Any], golds: Sequence[Any], name: str | None = None) -> None:
+        super().__init__(len(problems), self._example)
+        self.problems, self.golds, self._name = problems, golds, name
+
+    def _example(self, index: int) -> Example:
+        return Example(self.problems[index], self.golds[index])
+
+    @classmethod
+    def of(cls, examples: Sequence[tuple[Any, Any]], name: str | None = None) -> "Dataset":
+        if isinstance(examples, Dataset):
+            return examples
+        if not all(isinstance(each, tuple | list) and len(each) == 2 for each in examples):
+            raise UsageError("Expected a list of (problem, gold) pairs.")
+        return cls(tuple(each[0] for each in examples), tuple(each[1] for each in examples), name)
+
+    @functools.cached_property
+    def digest(self) -> str:
+        return storage.digest(self._name or [(problem.digest, gold.to_state()) for problem, gold in self])
 
 
 class Featurizer(Immutable, ABC):
@@ -53,9 +96,12 @@ class Featurizer(Immutable, ABC):
     @abstractmethod
     def from_state(cls, state: dict[str, Any]) -> Self: ...
 
-    def transform_cached(self, problems: Sequence[Any]) -> list[Instance]:
-        """`transform` for each of a data set's problems. A slow featurizer keeps the result on disk."""
+    def transform_all(self, problems: Sequence[Any]) -> Sequence[Instance]:
         return [self.transform(problem) for problem in problems]
+
+    def transform_cached(self, data: Dataset) -> Sequence[Instance]:
+        """`transform_all` for a data set. A slow featurizer keeps the result on disk."""
+        return self.transform_all(data.problems)
 
     @functools.cached_property
     def digest(self) -> str:
@@ -66,10 +112,34 @@ class Featurizer(Immutable, ABC):
 class Task:
     """`load(split, **settings)` gives a split's examples. `settings` are the task's own options, with their defaults.
 
-    `defaults` are its values for the environment's options: `metric` and `start` at least.
+    `defaults` are its values for the environment's options: `metric` and `start` at least. The settings named in
+    `fitting` go to the featurizer's `fit` instead. Those in `selecting` choose among the examples, after it is fitted.
+    `auxiliary` gives examples that are in no split, which the featurizer also learns from if that setting is on.
     """
 
     load: Callable[..., Sequence[Example]]
     featurizer: type[Featurizer]
     defaults: Mapping[str, Any]
     settings: Mapping[str, Any] = field(default_factory=dict)
+    fitting: tuple[str, ...] = ()
+    selecting: tuple[str, ...] = ()
+    auxiliary: Callable[[], Dataset] | None = None
+
+    def further_examples(self, settings: Mapping[str, Any]) -> Dataset | None:
+        return _once(self.auxiliary) if self.auxiliary and check_flag("auxiliary", settings["auxiliary"]) else None
+
+    def dataset(self, split: str, settings: Mapping[str, Any]) -> Dataset:
+        own = {name: value for name, value in settings.items() if name not in (*self.fitting, "auxiliary")}
+        if unusable := [name for name, value in own.items() if not isinstance(value, Hashable)]:
+            raise UsageError(f"{unusable[0]} must be a number, not {own[unusable[0]]!r}.")
+        return _loaded(self, split, os.environ.get("MAPGYM_DATA"), **own)
+
+
+@functools.cache
+def _once(load: Callable[[], Dataset]) -> Dataset:
+    return load()
+
+
+@functools.lru_cache(maxsize=24, typed=True)
+def _loaded(task: Task, split: str, data_folder: str | None, **settings: Any) -> Dataset:
+    return Dataset.of(task.load(split, **settings))

@@ -5,8 +5,8 @@ All of it takes time in the moved items' neighbours and the links that depend on
 
 import numpy as np
 
-from mapgym.graphs.clustering.moves import Moves
 from mapgym.graphs.clustering.partition import NOWHERE, Partition, set_home
+from mapgym.graphs.moves import Moves
 from mapgym.graphs.native.jit import inlined
 from mapgym.graphs.native.lanes import WIDTH, load, splat, store
 from mapgym.graphs.native.records import Ints, IntTable, Longs, Record

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mapgym.graphs.clustering.arrays import canonical, components
+from mapgym.graphs.arrays import canonical, components
 from mapgym.graphs.interface import Assignment
 
 if TYPE_CHECKING:

@@ -3,12 +3,10 @@
 from mapgym.graphs.clustering import features as f
 from mapgym.graphs.clustering.change import JOINING, LEAVING, Change, count_after
 from mapgym.graphs.clustering.graph import pairs_between
-from mapgym.graphs.clustering.moves import Moves
 from mapgym.graphs.clustering.partition import cluster_size
+from mapgym.graphs.moves import MEMORY, Moves
 from mapgym.graphs.native.jit import inlined
 from mapgym.graphs.native.records import LaneTable
-
-MEMORY = 8  # moves after which an item's recency is back at 0
 
 
 @inlined

@@ -13,8 +13,8 @@ import math
 
 import numpy as np
 
-from mapgym.graphs.clustering.moves import Moves, close, open_length, put
 from mapgym.graphs.clustering.partition import Partition, cluster_size, free_number
+from mapgym.graphs.moves import Moves, close, open_length, put
 from mapgym.graphs.native.jit import compiled, inlined
 from mapgym.graphs.native.records import Floats, Record
 from mapgym.graphs.native.rings import head

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mapgym.graphs import solver
-from mapgym.graphs.clustering.arrays import canonical, components
+from mapgym.graphs.arrays import canonical, components
 from mapgym.graphs.clustering.decoding import agglomerate
 from mapgym.graphs.clustering.instance import ClusteringInstance
 from mapgym.graphs.interface import Assignment, Solution

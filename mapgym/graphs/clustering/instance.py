@@ -1,17 +1,18 @@
 """A clustering problem as an agent may see it: items, sparse candidate pairs, their features, and constraints."""
 
+import copy
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mapgym.errors import UsageError, check_choice, check_integer, check_number
+from mapgym.graphs.arrays import as_array, as_labels, as_pairs
 from mapgym.graphs.clustering import constraints as hard
 from mapgym.graphs.clustering import decoding, features, starts, sweep
-from mapgym.graphs.clustering.arrays import as_array, as_labels, as_pairs
 from mapgym.graphs.clustering.features import PairFeature
 from mapgym.graphs.clustering.graph import Graph, pack
 from mapgym.graphs.clustering.metrics import METRICS, ClusteringGold
@@ -37,6 +38,7 @@ class ClusteringInstance(Instance):
         name: for messages and results.
     """
 
+    STRUCTURE = "clustering"
     METRICS = METRICS
     STARTS = starts.STARTS
 
@@ -60,7 +62,7 @@ class ClusteringInstance(Instance):
         self.pairs = np.sort(as_pairs("pairs", pairs, self.size), axis=1)
         self.probability = _numbers("probability", probability, len(self.pairs), 0, 1).astype(np.float64)
         self.features = tuple(self._checked(feature) for feature in features)
-        self.constraints = tuple(constraints)
+        self.constraints = tuple(constraints) if isinstance(constraints, Iterable) else (constraints,)
         self.background = check_number("background", background, 0, 1, exclusive=True)
         self._check()
         self.limits = hard.side_limits(self.constraints, self.size)
@@ -144,6 +146,13 @@ class ClusteringInstance(Instance):
     def violations(self, assignment: ArrayLike) -> list[str]:
         return hard.violations(self.constraints, self.sides, self.as_assignment(assignment))
 
+    def with_constraints(self, added: Iterable[hard.Cardinality] = (), relaxed: Iterable[str] = ()) -> Self:
+        changed, dropped = copy.copy(self), set(relaxed)
+        changed.constraints = (*(each for each in self.constraints if each.name not in dropped), *added)
+        changed._check()
+        changed.limits = hard.side_limits(changed.constraints, self.size)
+        return changed
+
     def repair(self, assignment: ArrayLike) -> Assignment:
         return decoding.repair(self, self.as_assignment(assignment))
 
@@ -176,10 +185,7 @@ class ClusteringInstance(Instance):
         metric: str,
         rng: np.random.Generator,
     ) -> ClusteringSearch:
-        if proposals.rows < (self.exhaustive_rows() if proposals.exhaustive else 2):
-            raise UsageError(f"{proposals.rows} rows are too few for the moves of {self.name!r}.")
-        if gold is not None:
-            gold.check(self)
+        self.check_episode(proposals, gold)
         return ClusteringSearch(self.graph, self.as_assignment(start), proposals, gold, metric, rng)
 
     def describe(self, assignment: Assignment) -> str:

@@ -6,14 +6,12 @@ from mapgym.graphs.clustering import features as f
 from mapgym.graphs.clustering.change import Change, is_feasible, stage_items, stage_links, unstage_items, unstage_links
 from mapgym.graphs.clustering.description import write_description
 from mapgym.graphs.clustering.factors import write_factors
-from mapgym.graphs.clustering.moves import Moves
 from mapgym.graphs.clustering.partition import Partition, relocate
 from mapgym.graphs.clustering.scorer import Scorer, score_after
 from mapgym.graphs.clustering.sweep import Sweep, propose
+from mapgym.graphs.moves import AS_SET, Moves
 from mapgym.graphs.native.jit import compiled, kernel
 from mapgym.graphs.native.records import LaneTable, Record
-
-AS_SET = -1
 
 
 class Episode(Record):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mapgym.errors import UsageError, check_choice
-from mapgym.graphs.clustering.arrays import as_labels, as_pairs, canonical, components, group_pairs
+from mapgym.graphs.arrays import as_array, as_labels, as_pairs, canonical, components, group_pairs
 from mapgym.graphs.interface import Counts, Gold
 
 if TYPE_CHECKING:
@@ -21,10 +21,12 @@ def effective_metric(metric: str, two_sided: bool) -> str:
 
 
 class ClusteringGold(Gold):
-    """Gold clusters, as one integer per item. `from_links` keeps a reference alignment as it was given."""
+    """Gold clusters, as one integer or name per item. `from_links` keeps a reference alignment as it was given."""
 
     def __init__(self, labels: ArrayLike) -> None:
-        self.labels = canonical(as_labels("The gold", labels))
+        given = as_array("The gold", labels)
+        numbered = np.unique(given, return_inverse=True)[1] if given.dtype.kind == "U" else given
+        self.labels = canonical(as_labels("The gold", numbered))
         self.labels.flags.writeable = False
         self.links: np.ndarray | None = None
 
@@ -55,6 +57,8 @@ class ClusteringGold(Gold):
         return np.isin(np.sort(pairs, axis=1) @ weights, self.links @ weights)
 
     def check(self, instance: "ClusteringInstance") -> None:
+        if instance.STRUCTURE != "clustering":
+            raise UsageError(f"{instance.name!r} is no clustering, so its gold cannot be a ClusteringGold.")
         if len(self.labels) != instance.size:
             raise UsageError(f"The gold has {len(self.labels)} items, but {instance.name!r} has {instance.size}.")
         if instance.two_sided and self.links is not None and (instance.sides[self.links].sum(axis=1) != 1).any():

@@ -3,12 +3,12 @@
 import numpy as np
 
 from mapgym.graphs.clustering.graph import Graph
+from mapgym.graphs.moves import NEVER
 from mapgym.graphs.native.jit import inlined
 from mapgym.graphs.native.records import Floats, Ints, IntTable, LaneTable, Longs, Record
 from mapgym.graphs.native.rings import Rings, empty_rings, insert, remove
 
 NOWHERE = -1
-NEVER = -(2**40)
 # The rows that each cluster has in `Partition.summaries`.
 TOTAL, MEAN, LARGEST, SMALLEST, PRESENT, SUMMARY_ROWS = range(6)
 

@@ -5,7 +5,7 @@ import numpy as np
 from mapgym.graphs.clustering.change import Change, count_after
 from mapgym.graphs.clustering.graph import offsets
 from mapgym.graphs.clustering.metrics import ClusteringGold, effective_metric
-from mapgym.graphs.clustering.moves import Moves
+from mapgym.graphs.moves import Moves
 from mapgym.graphs.native.jit import compiled, inlined
 from mapgym.graphs.native.records import Floats, FloatTable, Ints, Record
 from mapgym.graphs.native.rings import head

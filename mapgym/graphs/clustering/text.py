@@ -1,14 +1,11 @@
 """A clustering as text."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from mapgym.graphs.interface import Assignment
-
-WIDTH = 110
+from mapgym.graphs.interface import Assignment, printable
 
 
 def describe(items: Sequence[str], sides: np.ndarray | None, assignment: Assignment) -> str:
@@ -19,7 +16,7 @@ def describe(items: Sequence[str], sides: np.ndarray | None, assignment: Assignm
 
     def line(item: int) -> str:
         side = "" if sides is None else ("source ", "target ")[sides[item]]
-        return f"  {side}{_printable(items[item])}"
+        return f"  {side}{printable(items[item])}"
 
     lines = []
     for number, members in sorted(clusters.items(), key=lambda cluster: (-len(cluster[1]), cluster[0])):
@@ -28,9 +25,3 @@ def describe(items: Sequence[str], sides: np.ndarray | None, assignment: Assignm
     if alone := [members[0] for members in clusters.values() if len(members) == 1]:
         lines += [f"alone ({len(alone)})", *map(line, alone)]
     return "\n".join(lines)
-
-
-def _printable(name: str) -> str:
-    """One short line. Control characters in a user's text must not reach the terminal."""
-    name = "".join(" " if unicodedata.category(character) == "Cc" else character for character in name)
-    return name if len(name) <= WIDTH else name[: WIDTH - 3] + "..."

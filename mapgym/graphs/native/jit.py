@@ -1,5 +1,6 @@
 """Numba decorators for kernels, which never allocate and never hold the GIL."""
 
+import pickle
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -27,16 +28,34 @@ def inlined(function: Function) -> Function:
 def kernel(function: Function) -> Function:
     """A compiled function that Python calls, cached on disk.
 
-    Numba's own cache misses changes to a callee in another file, so the folder is named after all of `graphs`.
+    Numba's own cache misses changes to a callee in another file, so the folder is named after all of `graphs`,
+    and of the kernel's own package.
     """
     checked = "-checked" if numba.config.BOUNDSCHECK else ""
-    folder = cache_folder("kernels", f"{source_digest('graphs')}-{numba.__version__}{checked}")
+    packages = sorted({"graphs", function.__module__.split(".")[1]})
+    folder = cache_folder("kernels", f"{source_digest(*packages)}-{numba.__version__}{checked}")
     previous = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder or previous)  # read once, while decorating
     try:
-        return numba.njit(**_OPTIONS, nogil=True, no_cfunc_wrapper=True, cache=folder is not None)(function)
+        dispatcher = numba.njit(**_OPTIONS, nogil=True, no_cfunc_wrapper=True, cache=folder is not None)(function)
     finally:
         numba.config.CACHE_DIR = previous
+    if hasattr(dispatcher, "_cache"):
+        _rebuild_when_damaged(dispatcher._cache)
+    return dispatcher
+
+
+def _rebuild_when_damaged(cache: Any) -> None:
+    load = cache.load_overload
+
+    def load_or_forget(*arguments: Any) -> Any:
+        try:
+            return load(*arguments)
+        except (pickle.UnpicklingError, EOFError):
+            cache.flush()
+            return None
+
+    cache.load_overload = load_or_forget
 
 
 def specialise(function: Function, *arguments: object) -> Function:

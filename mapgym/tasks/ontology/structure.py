@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mapgym.graphs.arrays import group_pairs
 from mapgym.graphs.clustering import PairFeature
-from mapgym.graphs.clustering.arrays import group_pairs
 from mapgym.learning.logistic import sigmoid
 from mapgym.learning.neighbours import find_pairs, group_max, group_sum, joint_key
 from mapgym.tasks.ontology.taxonomy import Taxonomy, TaxonomyPair

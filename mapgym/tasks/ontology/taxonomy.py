@@ -46,7 +46,9 @@ def _check(concept: Concept, count: int) -> None:
     if not isinstance(concept, Concept) or not isinstance(concept.name, str):
         raise UsageError(f"A taxonomy is made of Concept objects with text for names, not {concept!r}.")
     if concept.parent is not None and not (isinstance(concept.parent, Integral) and 0 <= concept.parent < count):
-        raise UsageError(f"The parent of {concept.name!r} must be an index below {count}, not {concept.parent!r}.")
+        raise UsageError(
+            f"The parent of {concept.name!r} must be None or from 0 to {count - 1}, not {concept.parent!r}."
+        )
     if isinstance(concept.instances, str) or not all(isinstance(text, str) for text in concept.instances):
         raise UsageError(f"The instances of {concept.name!r} must be a list of texts.")
 
@@ -64,6 +66,10 @@ class TaxonomyPair(Problem):
     name: str = "taxonomies"
     one_to_one: bool = False
     group: str = ""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.source, Taxonomy) or not isinstance(self.target, Taxonomy):
+            raise UsageError("A TaxonomyPair takes two Taxonomy objects, each made from a list of concepts.")
 
     @property
     def size(self) -> int:

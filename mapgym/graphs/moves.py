@@ -2,8 +2,13 @@
 
 import numpy as np
 
+from mapgym.graphs.interface import Proposals
 from mapgym.graphs.native.jit import inlined
 from mapgym.graphs.native.records import Floats, Ints, Longs, Record
+
+AS_SET = -1  # in place of a row: make no move, and describe those already set
+MEMORY = 8  # moves after which an item's recency is back at 0
+NEVER = -(2**40)  # as the time of an item's last move
 
 
 class Moves(Record):
@@ -17,7 +22,9 @@ class Moves(Record):
     log_ratio: Floats
 
 
-def no_moves(rows: int, entries: int) -> Moves:
+def no_moves(proposals: Proposals, size: int) -> Moves:
+    rows = proposals.rows
+    entries = rows + size if proposals.proposer == "single" else rows * size
     return Moves(
         rows=1,
         entries=0,

@@ -1,0 +1,1 @@
+"""What practitioners run on their own files."""

@@ -1,0 +1,137 @@
+"""From a CoNLL file to predicates, and from their labels back to the file."""
+
+import dataclasses
+import os
+from collections.abc import Iterator, Sequence
+
+from mapgym.envs import supply
+from mapgym.errors import FileFormatError, UsageError
+from mapgym.formats.conll import CONLL2012, CONLLU, NEEDED, SKELETON, Block, ConllFile, read_conll
+from mapgym.graphs.interface import Counts
+from mapgym.progress import say
+from mapgym.tasks.labelwise import LabelFeaturizer
+from mapgym.tasks.srl import constraints, propbank
+from mapgym.tasks.srl.featurizer import RoleFeaturizer
+from mapgym.tasks.srl.sentences import (
+    VERB_LABELS,
+    Argument,
+    Predicate,
+    RoleGold,
+    Sentence,
+    long_label,
+    official_counts,
+    piece_counts,
+    short_label,
+)
+from mapgym.tasks.task import Dataset
+
+PLACEHOLDERS = ("?", "ARG", "A", "X")  # mark a span whose role is not known
+
+
+class RoleJob:
+    CONSTRAINTS = constraints.NAMES
+
+    def __init__(self, path: str | os.PathLike[str], keep_spans: bool) -> None:
+        self.path, self.file = path, read_conll(path)
+        blocks = [block for block in self.file.blocks if block.predicates]
+        self.sentences = len(self.file.blocks)
+        self.labels = {label for block in blocks for roles in block.roles or () for _, _, label in roles} - {
+            *VERB_LABELS
+        }
+        self.parsed = all(block.parse or block.heads for block in blocks)
+        self.given = keep_spans or not self.parsed or (bool(self.labels) and self.labels <= {*PLACEHOLDERS})
+        if self.given and blocks and not self.labels:
+            raise FileFormatError(
+                f"{path} has {'no' if self.parsed else 'neither a parse nor'} argument spans. {NEEDED}"
+            )
+
+    def trained(self, train: str | os.PathLike[str] | None) -> LabelFeaturizer:
+        """A model for files like this one: with or without a parse, and with boundaries given or to find."""
+        if train is not None:
+            return RoleFeaturizer.fit(list(self._examples(train)))
+        if self.file.layout is CONLLU:
+            raise UsageError(
+                f"{self.path} is CoNLL-U, whose roles sit on head words. The PropBank model labels phrases, so give "
+                "--train with a labelled CoNLL-U file, or --model."
+            )
+        if self.parsed and self.file.layout.parse is None:
+            say("mapgym: the PropBank model knows full parses, and this file has only chunks. --train will do better.")
+        if self.file.layout.tag is None:
+            raise UsageError(f"{self.path} has no part-of-speech tags, which the PropBank model needs. Give --train.")
+        data: Dataset = propbank.load("train", given=self.given, parsed=self.parsed)
+        featurizer = supply.fitted(RoleFeaturizer, data, None, features="rich")
+        assert isinstance(featurizer, RoleFeaturizer)
+        return featurizer
+
+    def _examples(self, path: str | os.PathLike[str]) -> Iterator[tuple[Predicate, RoleGold]]:
+        file = read_conll(path)
+        if (file.layout is CONLLU) != (self.file.layout is CONLLU):
+            raise UsageError(
+                f"{path} is {file.layout.name} and {self.path} is {self.file.layout.name}. "
+                "Roles on head words do not train roles on spans, or the reverse."
+            )
+        for block in file.blocks:
+            if block.predicates and (block.roles is None or (self.parsed and not (block.parse or block.heads))):
+                lacks = "roles to learn from" if block.roles is None else f"parse, which {self.path} has"
+                raise FileFormatError(f"{path}:{block.lines[0] + 1}: this sentence has no {lacks}.")
+            predicates = _predicates(file, block, str(path), self.given, self.parsed)
+            for predicate, arguments in zip(predicates, _arguments(block), strict=True):
+                if predicate.size:
+                    yield predicate, predicate.gold(arguments)
+
+    def problems(self, featurizer: LabelFeaturizer) -> list[Predicate]:
+        """A model of given boundaries, or of no parse, is used that way wherever the file allows."""
+        notes = featurizer.state["notes"]
+        given = self.given or (notes["setting"]["given"] and bool(self.labels))
+        parsed = self.parsed and notes["setting"]["syntax"] != "none"
+        found = (
+            each for block in self.file.blocks for each in _predicates(self.file, block, str(self.path), given, parsed)
+        )
+        return [dataclasses.replace(each, frame=notes["frames"].get(each.roleset)) for each in found]
+
+    def finish(
+        self, problems: Sequence[Predicate], answers: Sequence[list[str]]
+    ) -> tuple[str, list[dict[str, Counts]]]:
+        """The text to write, and each predicate's counts against the roles that the file had."""
+        known = self.labels - {*PLACEHOLDERS}
+        long = any("ARG" in label for label in known) if known else self.file.layout in (CONLLU, CONLL2012, SKELETON)
+        labelled, counts = iter(zip(problems, answers, strict=True)), []
+        columns: list[list[list[tuple[int, int, str]]]] = []
+        for block in self.file.blocks:
+            columns.append([])
+            for old, (predicate, answer) in zip(_arguments(block), labelled, strict=False):
+                new = predicate.arguments(answer)
+                if block.roles is not None and not any(each.label in PLACEHOLDERS for each in old):
+                    counts.append({"piece": piece_counts(new, old), "official": official_counts(new, old)})
+                pieces = [*new, *_verb(predicate.position, old, new)]
+                columns[-1].append([(a, b, label if long else short_label(label)) for a, b, label in pieces])
+        return self.file.written(columns), counts
+
+
+def _verb(position: int, old: Sequence[Argument], new: Sequence[Argument]) -> list[Argument]:
+    """The pieces of the predicate that the file had, unless an argument now takes their words."""
+    kept = [v for v in old if v.label in VERB_LABELS and not any(a.start < v.end and v.start < a.end for a in new)]
+    covered = any(each.start <= position < each.end for each in (*kept, *new))
+    return kept if covered else [*kept, Argument(position, position + 1, "V")]
+
+
+def _arguments(block: Block) -> list[list[Argument]]:
+    columns = block.roles if block.roles is not None else [[] for _ in block.predicates]
+    return [[Argument(start, end, long_label(label)) for start, end, label in column] for column in columns]
+
+
+def _predicates(file: ConllFile, block: Block, path: str, given: bool, parsed: bool) -> Iterator[Predicate]:
+    layout, tags = file.layout, block.column(file.layout.tag)
+    if layout is CONLLU:  # a language's own tags where they are there, and otherwise the universal ones
+        tags = [own if own != "_" else universal for own, universal in zip(tags, block.column(3), strict=True)]
+    sentence = Sentence(
+        block.column(layout.word),
+        tags,
+        block.parse if parsed else (),
+        block.heads,
+        block.column(7) if block.heads else (),
+        shallow=layout.parse is None,
+    )
+    for (position, lemma, roleset), arguments in zip(block.predicates, _arguments(block), strict=True):
+        spans = [each[:2] for each in arguments if each.label not in VERB_LABELS] if given else None
+        yield Predicate(sentence, position, lemma, roleset, spans=spans, name=f"{path}:{block.lines[position] + 1}")

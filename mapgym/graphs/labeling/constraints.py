@@ -1,0 +1,122 @@
+"""Named constraints, compiled to linear rows. The rows drive the mask, both solvers and the validator.
+
+A formula that is no single row gets gates: extra 0/1 values, each defined as "this row holds", that later rows can use.
+That keeps the rows linear in the formula's length, where conjunctive normal form can be exponential.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mapgym.errors import UsageError, unknown
+from mapgym.graphs.interface import Immutable
+from mapgym.graphs.labeling.formulas import Formula, Junction, Linear, Literal, NotPositive, all_of, total
+from mapgym.graphs.labeling.rows import GATE, GATED, NO_VARIABLE, PLAIN, Rows
+
+
+class Block(NamedTuple):
+    """The rows of one constraint. Each is sum(coefficient * indicator) <= limit, with its terms sorted by variable."""
+
+    lengths: np.ndarray
+    variable: np.ndarray  # NO_VARIABLE for a gate, whose `label` is then how many rows back it is defined
+    label: np.ndarray
+    coefficient: np.ndarray
+    limit: np.ndarray
+    kind: np.ndarray
+    variables: int  # one more than the highest that it mentions
+
+
+class Constraint(Immutable):
+    """A hard constraint: a formula, or several that must all hold. Errors and `relax` know it by its name."""
+
+    def __init__(self, name: str, formula: Formula | Iterable[Formula]) -> None:
+        if not isinstance(name, str) or not name:
+            raise UsageError(f"A constraint takes a name and then its formula, not {name!r} first.")
+        self.name = name
+        self._rows: list[tuple[Linear, int]] = []
+        self._require(all_of(formula if isinstance(formula, Iterable) else [formula]))
+        self._blocks: dict[tuple[str, ...], Block] = {}
+
+    def __repr__(self) -> str:
+        return f"<Constraint {self.name!r}: {len(self._rows)} rows>"
+
+    def _require(self, formula: Formula) -> None:
+        if isinstance(formula, NotPositive):
+            self._rows.append((formula.linear, PLAIN))
+        elif isinstance(formula, Literal):
+            self._rows.append((~formula, PLAIN))
+        elif isinstance(formula, Junction) and formula.every:
+            for part in formula.parts:
+                self._require(part)
+        elif isinstance(formula, Junction):
+            self._require_any(formula.parts)
+
+    def _require_any(self, parts: list[Formula]) -> None:
+        literals = [part for part in parts if isinstance(part, Literal)]
+        others = [part for part in parts if not isinstance(part, Literal)]
+        if len(others) == 1 and isinstance(others[0], Junction):  # a or (b and c) is (a or b) and (a or c)
+            for part in others[0].parts:
+                self._require(Junction(False, [*literals, part]))
+        else:
+            self._rows.append((1 - total(map(self._value, parts)), GATED if others else PLAIN))
+
+    def _value(self, formula: Formula) -> Linear:
+        """A sum that is 1 where the formula holds, and 0 elsewhere."""
+        if isinstance(formula, Literal):
+            return formula
+        if isinstance(formula, Junction):
+            row = (len(formula.parts) if formula.every else 1) - total(map(self._value, formula.parts))
+        else:
+            assert isinstance(formula, NotPositive)
+            row = formula.whole()
+        self._rows.append((row, GATE))
+        return Linear({(NO_VARIABLE, len(self._rows) - 1): 1.0})
+
+    def block(self, labels: tuple[str, ...]) -> Block:
+        if labels not in self._blocks:
+            self._blocks[labels] = self._compile(labels)
+        return self._blocks[labels]
+
+    def _compile(self, labels: tuple[str, ...]) -> Block:
+        number = {label: index for index, label in enumerate(labels)}
+        lengths, terms = [], []
+        for row, (linear, _) in enumerate(self._rows):
+            try:
+                own = [(v, row - at if v == NO_VARIABLE else number[at], w) for (v, at), w in linear.terms.items() if w]
+            except KeyError as error:
+                raise unknown(f"label in the constraint {self.name!r}:", error.args[0], labels) from None
+            lengths.append(len(own))
+            terms += sorted(own)
+        variable, label, coefficient = np.array(terms, float).reshape(-1, 3).T
+        return Block(
+            np.array(lengths, np.int64),
+            variable.astype(np.int32),
+            label.astype(np.int32),
+            coefficient.copy(),
+            np.array([-linear.constant for linear, _ in self._rows], float),
+            np.array([kind for _, kind in self._rows], np.int32),
+            int(variable.max(initial=-1)) + 1,
+        )
+
+
+_NOTHING = Constraint("nothing", []).block(())
+
+
+def pack(blocks: Sequence[Block]) -> tuple[Rows, np.ndarray]:
+    """The blocks as one table of rows, and the row at which each starts (and, last, where they end)."""
+    lengths, variable, label, coefficient, limit, kind = (
+        np.concatenate(column) for column in zip(_NOTHING[:6], *(block[:6] for block in blocks), strict=True)
+    )
+    first = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=first[1:])
+    rows = Rows(
+        first=first,
+        variable=variable,
+        label=label,
+        coefficient=coefficient,
+        limit=limit,
+        kind=kind,
+        gate=np.zeros(len(limit), np.int32),
+    )
+    return rows, np.cumsum([0, *(len(block.limit) for block in blocks)])

@@ -1,0 +1,200 @@
+"""A compiled branch and bound, for the many small problems of a training loop.
+
+A node takes each variable's best remaining label, which bounds all below it. If that breaks a row, the search branches
+on a variable that can ease the row: it does, or it never will. Otherwise it branches on whether some variable keeps its
+label.
+"""
+
+import numpy as np
+
+from mapgym.graphs.labeling.interactions import Interactions, interaction_score
+from mapgym.graphs.labeling.rows import NO_ROW, NO_VARIABLE, PLAIN, Rows, cheapest_easing, first_broken, spread
+from mapgym.graphs.native.jit import compiled, inlined, kernel
+from mapgym.graphs.native.records import Floats, FloatTable, Ints, IntTable, Record
+
+NODES = 20_000
+VARIABLE, LABEL, SIDE = range(3)  # columns of `Solver.branches`
+CHANGED, KEPT = range(2)
+ANY_ANSWER = -1.0  # as `Solver.ceiling`: stop at the first feasible labeling
+GAP = 1e-9
+
+
+class Solver(Record):
+    rows: Rows
+    spans: IntTable  # (begin, end) runs of rows; those from first_span to last_span are the problem's
+    first_span: int
+    last_span: int
+    size: int
+    scores: FloatTable  # -inf for a label that is ruled out. The search changes them, and puts them back.
+    interactions: Interactions
+    ceiling: float  # the most that the interactions can add
+    node_limit: int
+    answers: IntTable  # the best labelings found, best first
+    values: Floats  # their scores; -inf where there is none
+    # Scratch
+    labels: Ints
+    depth: int
+    branches: IntTable
+    saved: FloatTable  # by depth: the variable's scores before the branch
+    changes: IntTable  # by depth: which labels count as a change
+    by_label: Floats
+    frozen: Ints  # all 0
+
+
+def new_solver(rows: Rows, spans: np.ndarray, scores: np.ndarray, interactions: Interactions, keep: int = 1) -> Solver:
+    size, labels = scores.shape
+    depth = min(size * labels, 4 * size + 200)
+    return Solver(
+        rows=rows,
+        spans=spans,
+        first_span=0,
+        last_span=len(spans),
+        size=size,
+        scores=scores.copy(),
+        interactions=interactions,
+        ceiling=0.0,
+        node_limit=NODES,
+        answers=np.zeros((keep, size), np.int32),
+        values=np.zeros(keep),
+        labels=np.zeros(size, np.int32),
+        depth=0,
+        branches=np.zeros((depth, 3), np.int32),
+        saved=np.empty((depth, labels)),
+        changes=np.empty((depth, labels), np.int32),
+        by_label=np.zeros(labels),
+        frozen=np.zeros(size, np.int32),
+    )
+
+
+@compiled
+def search(solver: Solver) -> bool:
+    """Fill `answers` and `values`. Returns whether they are proven: if not, they are only the best so far."""
+    for rank in range(len(solver.values)):
+        solver.values[rank] = -np.inf
+    for variable in range(solver.size):
+        _take_best(solver, variable)
+    solver.depth, proven, fresh = 0, False, True
+    for _ in range(solver.node_limit):
+        variable = _visit(solver, fresh)
+        if solver.ceiling == ANY_ANSWER and solver.values[0] > -np.inf:
+            proven = True
+            break
+        fresh = variable != NO_VARIABLE  # the KEPT side has its parent's labels, which have been recorded
+        if fresh and solver.depth == len(solver.branches):
+            break
+        if fresh:
+            _branch(solver, variable)
+        elif not _backtrack(solver):
+            proven = True
+            break
+    while solver.depth:
+        _restore(solver)
+        solver.depth -= 1
+    return proven
+
+
+@kernel
+def solve(solver: Solver) -> bool:
+    return search(solver)
+
+
+@inlined
+def _take_best(solver: Solver, variable: int) -> None:
+    best = 0
+    for label in range(1, solver.scores.shape[1]):
+        if solver.scores[variable, label] > solver.scores[variable, best]:
+            best = label
+    solver.labels[variable] = best
+
+
+@inlined
+def _visit(solver: Solver, fresh: bool) -> int:
+    """The variable to branch on, with `by_label` below its own label's for the changes; or NO_VARIABLE at a leaf."""
+    local, worst_kept = 0.0, len(solver.values) - 1
+    for variable in range(solver.size):
+        local += solver.scores[variable, solver.labels[variable]]
+    bound = local + max(solver.ceiling, 0.0)
+    if not bound > solver.values[worst_kept] + GAP:
+        return NO_VARIABLE
+    rows, row, span = solver.rows, NO_ROW, solver.first_span
+    while row == NO_ROW and span < solver.last_span:
+        row = first_broken(rows, np.int64(solver.spans[span, 0]), np.int64(solver.spans[span, 1]), solver.labels)  # type: ignore[arg-type]
+        span += 1
+    if row != NO_ROW and rows.kind[row] == PLAIN:
+        variable, _, term = cheapest_easing(rows, row, solver.scores, solver.labels, solver.frozen, solver.by_label)
+        if variable != NO_VARIABLE:
+            spread(rows, term, rows.first[row + 1], solver.by_label)
+        return variable
+    if row == NO_ROW and fresh:
+        _record(solver, local + interaction_score(solver.interactions, solver.labels, solver.size))
+    return _least_sure(solver) if bound > solver.values[worst_kept] + GAP else NO_VARIABLE
+
+
+@inlined
+def _record(solver: Solver, value: float) -> None:
+    rank = len(solver.values) - 1
+    if value <= solver.values[rank]:
+        return
+    while rank > 0 and solver.values[rank - 1] < value:
+        solver.values[rank] = solver.values[rank - 1]
+        for variable in range(solver.size):
+            solver.answers[rank, variable] = solver.answers[rank - 1, variable]
+        rank -= 1
+    solver.values[rank] = value
+    for variable in range(solver.size):
+        solver.answers[rank, variable] = solver.labels[variable]
+
+
+@inlined
+def _least_sure(solver: Solver) -> int:
+    """The variable whose second label is closest to its first."""
+    best, least_loss = NO_VARIABLE, np.inf
+    for variable in range(solver.size):
+        own = solver.labels[variable]
+        for label in range(len(solver.by_label)):
+            loss = solver.scores[variable, own] - solver.scores[variable, label]
+            if label != own and loss < least_loss:
+                best, least_loss = variable, loss
+    if best != NO_VARIABLE:
+        for label in range(len(solver.by_label)):
+            solver.by_label[label] = label == solver.labels[best]
+    return best
+
+
+@inlined
+def _branch(solver: Solver, variable: int) -> None:
+    depth, own = solver.depth, solver.labels[variable]
+    solver.branches[depth, VARIABLE], solver.branches[depth, LABEL] = variable, own
+    solver.branches[depth, SIDE] = CHANGED
+    for label in range(len(solver.by_label)):
+        solver.saved[depth, label] = solver.scores[variable, label]
+        solver.changes[depth, label] = solver.by_label[label] < solver.by_label[own]
+        if not solver.changes[depth, label]:
+            solver.scores[variable, label] = -np.inf
+    _take_best(solver, variable)
+    solver.depth += 1
+
+
+@inlined
+def _restore(solver: Solver) -> None:
+    depth = solver.depth - 1
+    variable = solver.branches[depth, VARIABLE]
+    solver.labels[variable] = solver.branches[depth, LABEL]
+    for label in range(len(solver.by_label)):
+        solver.scores[variable, label] = solver.saved[depth, label]
+
+
+@inlined
+def _backtrack(solver: Solver) -> bool:
+    """Go to the KEPT side of the deepest branch that has not been there. False if there is none."""
+    while solver.depth:
+        _restore(solver)
+        depth = solver.depth - 1
+        if solver.branches[depth, SIDE] == CHANGED:
+            solver.branches[depth, SIDE] = KEPT
+            for label in range(len(solver.by_label)):
+                if solver.changes[depth, label]:
+                    solver.scores[solver.branches[depth, VARIABLE], label] = -np.inf
+            return True
+        solver.depth -= 1
+    return False

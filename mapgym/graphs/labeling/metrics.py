@@ -1,0 +1,48 @@
+"""The gold of a labeling, and the scores of an answer against it."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mapgym.errors import UsageError, check_choice, check_integer
+from mapgym.graphs.interface import Counts, Gold, Instance
+from mapgym.graphs.labeling.board import NO_LABEL
+
+if TYPE_CHECKING:
+    from mapgym.graphs.labeling.instance import LabelingInstance
+
+METRICS = ("label",)
+
+
+class LabelingGold(Gold):
+    """The name of each variable's label. `missed` counts the gold labels that no variable stands for."""
+
+    def __init__(self, labels: Iterable[str], missed: int = 0) -> None:
+        self.labels, self.missed = tuple(labels), check_integer("missed", missed, 0)
+        if isinstance(labels, str) or not all(isinstance(label, str) for label in self.labels):
+            raise UsageError(f"The gold of a labeling is a list of the labels' names, not {labels!r:.100}.")
+
+    def to_state(self) -> dict[str, Any]:
+        return {"labels": self.labels, "missed": self.missed}
+
+    def check(self, instance: Instance) -> None:
+        if instance.STRUCTURE != "labeling":
+            raise UsageError(f"{instance.name!r} is no labeling, so its gold cannot be a LabelingGold.")
+        if len(self.labels) != instance.size:
+            raise UsageError(f"The gold has {len(self.labels)} items, but {instance.name!r} has {instance.size}.")
+
+    def numbers(self, instance: "LabelingInstance") -> np.ndarray:
+        """Each variable's label, or NO_LABEL if it is null or one that the instance does not have."""
+        labels, null = instance.labels, instance.null
+        return np.array([labels.index(each) if each != null and each in labels else NO_LABEL for each in self.labels])
+
+    def expected(self, instance: "LabelingInstance") -> int:
+        return self.missed + sum(label != instance.null for label in self.labels)
+
+    def counts(self, instance: "LabelingInstance", assignment: ArrayLike, metric: str = "label") -> Counts:
+        check_choice("metric", metric, METRICS)
+        answer = instance.as_assignment(assignment)
+        found, predicted = float((answer == self.numbers(instance)).sum()), (answer != instance.null_number).sum()
+        return Counts(found, float(predicted), found, float(self.expected(instance)))

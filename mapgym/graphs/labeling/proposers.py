@@ -1,0 +1,242 @@
+"""The proposers for labelings. A labeling is a clustering whose groups have names, so they split and merge groups."""
+
+import math
+
+import numpy as np
+
+from mapgym.graphs.interface import Proposals
+from mapgym.graphs.labeling.board import TALLIES, Board, broken_row_of, is_feasible, relabel
+from mapgym.graphs.labeling.rows import NO_ROW, NO_VARIABLE, cheapest_easing
+from mapgym.graphs.moves import Moves, close, discard, has_room, open_length, put
+from mapgym.graphs.native.jit import compiled, inlined
+from mapgym.graphs.native.records import Floats, Ints, IntTable, Record
+from mapgym.graphs.native.rng import Rng, uniform
+
+EXTERNAL, EXHAUSTIVE, UNIFORM, SINGLE, SPLIT_MERGE = range(5)
+_MODES = {None: EXTERNAL, "uniform": UNIFORM, "single": SINGLE, "split-merge": SPLIT_MERGE}
+LIKELY = 6  # a variable has a slot for each of this many of its best labels, and then these:
+SWAP_SLOT, MERGE_SLOT, SPAN_SPLIT_SLOT, SPAN_MERGE_SLOT, SLOTS = range(LIKELY, LIKELY + 5)
+MOST_EASINGS = 8
+
+
+class Sweep(Record):
+    mode: int
+    rng: Rng
+    order: Ints
+    ranking: IntTable  # by variable: its labels, best first
+    parent: Ints  # by variable: the span that holds it, or -1
+    drawn: int  # row 1's position in `order`. It advances by one per step, whatever the state.
+    position: int  # that of the other rows
+    slot: int
+    # Scratch
+    previous: Ints  # by variable, while a move is tried: 1 + the label that it had; otherwise 0
+    by_label: Floats
+    tallies: Floats
+
+
+def new_sweep(proposals: Proposals, scores: np.ndarray, parents: np.ndarray, rng: np.random.Generator) -> Sweep:
+    return Sweep(
+        mode=EXHAUSTIVE if proposals.exhaustive else _MODES[proposals.proposer],
+        rng=Rng(state=int(rng.integers(2**63))),
+        order=rng.permutation(len(scores)),
+        ranking=np.argsort(-scores, axis=1, kind="stable"),
+        parent=parents,
+        drawn=0,
+        position=0,
+        slot=0,
+        previous=np.zeros(len(scores), np.int32),
+        by_label=np.zeros(scores.shape[1]),
+        tallies=np.zeros(TALLIES),
+    )
+
+
+def sweep_steps(size: int, proposals: Proposals) -> int:
+    if proposals.exhaustive:
+        return 1
+    if proposals.rows == 2:
+        return size
+    slots = {None: 1, "uniform": LIKELY, "single": LIKELY, "split-merge": SLOTS}[proposals.proposer]
+    return -(-size * slots // (proposals.rows - 2))
+
+
+@inlined
+def try_label(sweep: Sweep, board: Board, variable: int, label: int) -> None:
+    sweep.previous[variable] = 1 + board.labels[variable]
+    relabel(board, np.int64(variable), np.int64(label))  # type: ignore[arg-type]
+
+
+@compiled
+def try_entries(sweep: Sweep, board: Board, moves: Moves, first: int, last: int) -> bool:
+    """Make these entries' changes for the time being. False, with nothing changed, if a label is not its variable's."""
+    for k in range(first, last):
+        if board.scores[moves.items[k], moves.groups[k]] == -np.inf:
+            return False
+    for k in range(TALLIES):
+        sweep.tallies[k] = board.tallies[k]
+    for k in range(first, last):
+        try_label(sweep, board, moves.items[k], moves.groups[k])
+    return True
+
+
+@compiled
+def undo_entries(sweep: Sweep, board: Board, moves: Moves, first: int, last: int) -> None:
+    for k in range(first, last):
+        variable = moves.items[k]
+        relabel(board, np.int64(variable), np.int64(sweep.previous[variable] - 1))  # type: ignore[arg-type]
+        sweep.previous[variable] = 0
+    for k in range(TALLIES):  # exactly as they were, whatever the rounding
+        board.tallies[k] = sweep.tallies[k]
+
+
+@inlined
+def propose(sweep: Sweep, board: Board, moves: Moves) -> None:
+    moves.rows, moves.entries = 1, 0
+    size = len(board.labels)
+    if sweep.mode == EXHAUSTIVE:
+        for variable in range(size):
+            for label in range(board.scores.shape[1]):
+                if label != board.labels[variable] and board.scores[variable, label] > -np.inf:
+                    put(moves, variable, label)
+                    close(moves, 0.0)
+    elif sweep.mode != EXTERNAL:
+        _draw(sweep, board, moves, sweep.order[sweep.drawn])
+        sweep.drawn = (sweep.drawn + 1) % size
+        stop = sweep.position * SLOTS + sweep.slot
+        while sweep.mode == UNIFORM and has_room(moves):
+            _draw(sweep, board, moves, sweep.order[sweep.position])
+            sweep.position = (sweep.position + 1) % size
+        while has_room(moves):
+            _put_slot(sweep, board, moves, sweep.order[sweep.position])
+            if open_length(moves):
+                _settle(sweep, board, moves)
+            sweep.slot = (sweep.slot + 1) % SLOTS
+            sweep.position = (sweep.position + (sweep.slot == 0)) % size
+            if sweep.position * SLOTS + sweep.slot == stop:
+                break
+
+
+@inlined
+def _weight(sweep: Sweep, board: Board, variable: int, label: int) -> float:
+    """How likely a draw is to pick the label. It does not depend on the state."""
+    if board.scores[variable, label] == -np.inf:
+        return 0.0
+    return 1.0 if sweep.mode == UNIFORM else math.sqrt(board.probability[variable, label]) + 0.002
+
+
+@compiled
+def _draw(sweep: Sweep, board: Board, moves: Moves, variable: int) -> None:
+    """One plain draw: a new label for the variable, and who goes with it. The ratio is given the kind of move."""
+    own, others, label = board.labels[variable], 0.0, -1
+    for each in range(board.scores.shape[1]):
+        weight = _weight(sweep, board, variable, each) * (each != own)
+        others += weight
+        if weight and uniform(sweep.rng) * others < weight:
+            label = each
+    if label < 0:
+        close(moves, 0.0)
+        return
+    old, new = _weight(sweep, board, variable, own), _weight(sweep, board, variable, label)
+    log_ratio = math.log(old / (others + old - new) * others / new)
+    kind = 0.0 if sweep.mode == SINGLE else 1.0 if sweep.mode == UNIFORM else uniform(sweep.rng)
+    if kind < 0.6:
+        put(moves, variable, label)
+    elif kind < 0.8:
+        _put_groups(board, moves, own, label, True)
+    else:
+        log_ratio += _put_split_or_merge(sweep, board, moves, variable, label)
+    close(moves, log_ratio)
+
+
+@inlined
+def _put_groups(board: Board, moves: Moves, old: int, new: int, swap: bool) -> None:
+    for variable in range(len(board.labels)):
+        if board.labels[variable] == old or (swap and board.labels[variable] == new):
+            put(moves, variable, old + new - board.labels[variable])
+
+
+@inlined
+def _put_split_or_merge(sweep: Sweep, board: Board, moves: Moves, variable: int, label: int) -> float:
+    """Into a label in use, the whole group merges. To an unused one, each other member follows with probability 1/2."""
+    own, members, holders = board.labels[variable], 0, 0
+    for other in range(len(board.labels)):
+        members += board.labels[other] == own
+        holders += board.labels[other] == label
+    for other in range(len(board.labels)):
+        if board.labels[other] == own and (holders or other == variable or uniform(sweep.rng) < 0.5):
+            put(moves, other, label)
+    if holders:
+        return -math.log(2) * (members + holders - 1)
+    return math.log(2) * (members - 1) if open_length(moves) < members else 0.0
+
+
+@inlined
+def _best_label(sweep: Sweep, board: Board, variable: int, other_than: int) -> int:
+    """Or -1, where the variable can have no other."""
+    rank = int(sweep.ranking[variable, 0] == other_than)
+    if rank == sweep.ranking.shape[1] or board.scores[variable, sweep.ranking[variable, rank]] == -np.inf:
+        return -1
+    return sweep.ranking[variable, rank]
+
+
+@inlined
+def _put_slot(sweep: Sweep, board: Board, moves: Moves, variable: int) -> None:
+    slot, own = sweep.slot, board.labels[variable]
+    if slot < LIKELY:
+        if slot < sweep.ranking.shape[1] and sweep.ranking[variable, slot] != own:
+            put(moves, variable, sweep.ranking[variable, slot])
+    elif sweep.mode == SINGLE:
+        return
+    elif slot < SPAN_SPLIT_SLOT:
+        label = _best_label(sweep, board, variable, own)
+        if label >= 0 and own != board.null and label != board.null:
+            _put_groups(board, moves, own, label, slot == SWAP_SLOT)
+    elif board.null >= 0 and (own != board.null) == (slot == SPAN_SPLIT_SLOT):
+        _put_span(sweep, board, moves, variable)
+    if slot >= LIKELY and open_length(moves) == 1:  # a single move, which has a slot of its own
+        discard(moves)
+
+
+@inlined
+def _put_span(sweep: Sweep, board: Board, moves: Moves, span: int) -> None:
+    """A labelled span splits into its children, each with its best label. A null one takes theirs, merging them."""
+    splitting = board.labels[span] != board.null
+    label = board.null
+    for child in range(len(board.labels)):
+        if sweep.parent[child] == span and (board.labels[child] == board.null) == splitting:
+            new = _best_label(sweep, board, child, board.null) if splitting else board.null
+            label = label if splitting else board.labels[child]
+            if new >= 0:
+                put(moves, child, new)
+    if open_length(moves):
+        put(moves, span, label)
+
+
+@compiled
+def _settle(sweep: Sweep, board: Board, moves: Moves) -> None:
+    """Close the open row if it is feasible. Split-merge first adds the cheapest changes that ease what it breaks."""
+    first = moves.first[moves.rows]
+    if not try_entries(sweep, board, moves, first, moves.entries):
+        discard(moves)
+        return
+    for _ in range(MOST_EASINGS if sweep.mode == SPLIT_MERGE else 0):
+        row, k = NO_ROW, first
+        while board.broken and row == NO_ROW and k < moves.entries:
+            variable = moves.items[k]
+            row = max(
+                broken_row_of(board, variable, moves.groups[k]),
+                broken_row_of(board, variable, sweep.previous[variable] - 1),
+            )
+            k += 1
+        if row == NO_ROW:
+            break
+        other, label, _ = cheapest_easing(board.rows, row, board.scores, board.labels, sweep.previous, sweep.by_label)
+        if other == NO_VARIABLE:
+            break
+        put(moves, other, label)
+        try_label(sweep, board, other, label)
+    feasible = is_feasible(board)
+    undo_entries(sweep, board, moves, first, moves.entries)
+    if feasible:
+        close(moves, 0.0)
+    else:
+        discard(moves)

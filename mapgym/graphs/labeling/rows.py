@@ -1,0 +1,78 @@
+"""Linear constraints in the kernels."""
+
+import numpy as np
+
+from mapgym.graphs.native.jit import compiled, inlined, kernel
+from mapgym.graphs.native.records import Floats, FloatTable, Ints, Longs, Record
+
+# Kinds of row: a constraint on indicators; the definition of a gate; a constraint that uses gates.
+PLAIN, GATE, GATED = range(3)
+NO_VARIABLE = NO_ROW = -1
+SLACK = 1e-9
+
+
+class Rows(Record):
+    """Row r has the terms first[r] to first[r + 1]. See `constraints.Block`."""
+
+    first: Longs
+    variable: Ints
+    label: Ints
+    coefficient: Floats
+    limit: Floats
+    kind: Ints
+    gate: Ints  # scratch, by row
+
+
+@compiled
+def first_broken(rows: Rows, begin: int, end: int, labels: Ints) -> int:
+    for row in range(begin, end):
+        activity = 0.0
+        for term in range(rows.first[row], rows.first[row + 1]):
+            variable, label = rows.variable[term], rows.label[term]
+            active = rows.gate[row - label] if variable == NO_VARIABLE else np.int32(labels[variable] == label)
+            activity += rows.coefficient[term] * active
+        holds = activity <= rows.limit[row] + SLACK
+        if rows.kind[row] == GATE:
+            rows.gate[row] = holds
+        elif not holds:
+            return row
+    return NO_ROW
+
+
+@kernel
+def find_broken(rows: Rows, begin: int, end: int, labels: np.ndarray) -> int:
+    return first_broken(rows, begin, end, labels)
+
+
+@inlined
+def spread(rows: Rows, term: int, end: int, by_label: Floats) -> int:
+    """Write one variable's coefficients, which start at `term`, by label. Returns the next variable's first term."""
+    variable = rows.variable[term]
+    for label in range(len(by_label)):
+        by_label[label] = 0.0
+    while term < end and rows.variable[term] == variable:
+        by_label[rows.label[term]] = rows.coefficient[term]
+        term += 1
+    return term
+
+
+@compiled
+def cheapest_easing(
+    rows: Rows, row: int, scores: FloatTable, labels: Ints, frozen: Ints, by_label: Floats
+) -> tuple[int, int, int]:
+    """The change of one label that lowers a plain row's sum and loses the least score.
+
+    Returns the variable (or NO_VARIABLE), its new label, and its first term in the row.
+    """
+    best, least_loss = (NO_VARIABLE, 0, 0), np.inf
+    term, end = rows.first[row], rows.first[row + 1]
+    while term < end:
+        start, variable = term, np.int64(rows.variable[term])
+        term = spread(rows, term, end, by_label)
+        if not frozen[variable]:
+            own = labels[variable]
+            for label in range(len(by_label)):
+                loss = scores[variable, own] - scores[variable, label]
+                if by_label[label] < by_label[own] and loss < least_loss:
+                    best, least_loss = (variable, label, start), loss  # type: ignore[assignment]
+    return best

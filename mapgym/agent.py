@@ -1,5 +1,6 @@
 """The one interface that serves learners, samplers and solvers, and chains of agents."""
 
+import contextlib
 import os
 from typing import Any
 
@@ -7,8 +8,10 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym import storage
+from mapgym.envs.meter import REWARD, ROW_REWARDS, SUPERVISION, BudgetSpent
 from mapgym.envs.search import Observation, SearchEnv
 from mapgym.errors import UsageError
+from mapgym.graphs.interface import Instance, Model
 from mapgym.tasks.task import Featurizer
 
 FILE_KIND, FILE_VERSION = "mapgym agent file", 1
@@ -19,6 +22,8 @@ class Agent:
 
     # The featurizer that the agent was fitted with. `evaluate` uses it, if there is one, in place of the id's own.
     featurizer: Featurizer | None = None
+    # What it learns from: "none", "reward", "row rewards" or "labels". The leaderboard raises this to what it sees.
+    supervision: str | None = None
 
     @property
     def name(self) -> str:
@@ -46,6 +51,10 @@ class Agent:
         """Figures about the last `solve`. `evaluate` averages them into `result.extra`."""
         return {}
 
+    def model(self, instance: Instance) -> Model | None:
+        """The objective that `solve` optimises, if the ILP can solve it too. The leaderboard then shows the gap."""
+        return None
+
     def to_state(self) -> dict[str, Any]:
         raise UsageError(f"Only built-in agents, and chains of them, save to an agent file. {self.name} is neither.")
 
@@ -61,6 +70,7 @@ class Chain(Agent):
         if len(agents) < 2 or not all(isinstance(agent, Agent) for agent in agents):
             raise UsageError("A chain takes two or more Agent objects. For names, use make_agent('a+b').")
         self.agents = agents
+        self.supervision = max(filter(None, (each.supervision for each in agents)), key=SUPERVISION.index, default=None)
         self._adopt_featurizer()
 
     def _adopt_featurizer(self) -> None:
@@ -74,8 +84,16 @@ class Chain(Agent):
         return "+".join(agent.name for agent in self.agents)
 
     def fit(self, env: gym.Env, *, seed: int = 0) -> None:
-        for agent in self.agents:
-            agent.fit(env, seed=seed)
+        """Those that may learn by stepping have equal shares of any budget."""
+        meter, stepping = core(env).meter, [each.supervision in (None, REWARD, ROW_REWARDS) for each in self.agents]
+        limit = meter and meter.limit
+        for turn, agent in enumerate(self.agents):
+            if meter and limit:
+                meter.limit = meter.steps + (limit - meter.steps) // max(sum(stepping[turn:]), 1)
+            with contextlib.suppress(BudgetSpent):
+                agent.fit(env, seed=seed)
+        if meter:
+            meter.limit = limit
         self._adopt_featurizer()
 
     def solve(self, env: gym.Env, observation: Observation, *, seed: int = 0) -> np.ndarray:
@@ -95,6 +113,9 @@ class Chain(Agent):
 
     def report(self) -> dict[str, float]:
         return self.agents[-1].report()
+
+    def model(self, instance: Instance) -> Model | None:
+        return self.agents[-1].model(instance)
 
     def to_state(self) -> dict[str, Any]:
         return {"chain": [agent.to_state() for agent in self.agents]}

@@ -23,6 +23,10 @@ class FileFormatError(UsageError):
     """A file is missing, damaged, or not of the expected kind."""
 
 
+class MissingExtra(UsageError, ImportError):
+    """An optional dependency is not installed."""
+
+
 class DataError(MapgymError):
     """A data set cannot be downloaded, or is not what it should be."""
 

@@ -1,15 +1,18 @@
 """The environment ids, agent names and featurizers. Strings only, so that importing mapgym stays cheap."""
 
+import functools
 import importlib
+import importlib.util
 from typing import Any, NamedTuple
 
-from mapgym.errors import UsageError, check_choice
+from mapgym.errors import MissingExtra, UsageError, check_choice
 
 
 class Entry(NamedTuple):
     target: str  # "module:attribute"
     summary: str
     data: str | None = None  # the data set that an id downloads
+    extra: str | None = None  # the optional dependencies that an agent needs
 
 
 ENVIRONMENTS = {
@@ -39,7 +42,10 @@ AGENTS = {
     "ilp": Entry("mapgym.baselines.ilp:Ilp", "Exact inference on the local scores, under the constraints."),
     "samplerank": Entry("mapgym.baselines.samplerank:SampleRank", "SampleRank, with annealed Metropolis-Hastings."),
     "q-lambda": Entry("mapgym.agents.q_lambda:QLambda", "Watkins's Q(lambda) with a linear value function."),
+    "ppo": Entry("mapgym.agents.ppo:Ppo", "Stable-Baselines3's PPO, with a policy that scores each row.", extra="sb3"),
 }
+ENTRY_POINTS = "mapgym.agents"  # the group in which other packages offer their agents
+EXTRAS = {"sb3": ("stable_baselines3", "torch"), "dask": ("distributed",)}
 
 DATA_SETS = {
     "conll04": "Entities and relations (Roth and Yih, 2004). No licence is stated: do not redistribute.",
@@ -64,6 +70,23 @@ def resolve(target: str) -> Any:
     return getattr(importlib.import_module(module), attribute)
 
 
+def require_extra(extra: str, needed_by: str) -> None:
+    if missing := [module for module in EXTRAS[extra] if importlib.util.find_spec(module) is None]:
+        raise MissingExtra(
+            f"{needed_by} needs {missing[0]}, which is not installed. Install mapgym[{extra}]: in a clone of mapgym, "
+            f'run `pip install ".[{extra}]"`.'
+        )
+
+
+@functools.cache
+def plugins() -> dict[str, Entry]:
+    """The agents that installed packages offer. They cannot take a built-in agent's name."""
+    from importlib.metadata import entry_points
+
+    found = (point for point in entry_points(group=ENTRY_POINTS) if point.name not in AGENTS)
+    return {point.name: Entry(point.value, f"From the package {point.dist and point.dist.name}.") for point in found}
+
+
 def environment_id(name: str) -> str:
     """A registered id, given with or without Gymnasium's "mapgym:" prefix."""
     if not isinstance(name, str):
@@ -84,6 +107,7 @@ def register_environments() -> None:
             gymnasium.register(
                 name,
                 "mapgym.envs.search:SearchEnv",
+                vector_entry_point="mapgym.envs.vector:SearchVectorEnv",
                 kwargs={"_task": entry.target},
                 order_enforce=False,
                 disable_env_checker=True,

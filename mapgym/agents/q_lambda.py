@@ -10,6 +10,7 @@ import numpy as np
 from mapgym.agent import core
 from mapgym.agents.values import LinearValue, ValueFunction
 from mapgym.baselines.training import SteppingLearner
+from mapgym.envs.meter import REWARD
 from mapgym.envs.search import Observation
 from mapgym.errors import DivergenceError, check_choice, check_flag, check_number
 from mapgym.learning.ranking import Average, best_row
@@ -42,6 +43,7 @@ class QLambda(SteppingLearner):
     """
 
     NAME = "q-lambda"
+    supervision = REWARD
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = {"paper": PAPER}
 
     gamma: float | None = None

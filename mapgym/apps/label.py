@@ -17,7 +17,6 @@ from mapgym.tasks.labelwise import LabelFeaturizer
 
 MODEL_KIND, MODEL_VERSION = "mapgym model file", 1
 TASKS = ("roles", "relations")
-SECONDS = 30.0  # per instance
 File = str | os.PathLike[str]
 
 
@@ -64,10 +63,10 @@ def label(
         answers.append([])
         if problem.size:
             instance: Any = next(instances).with_constraints(relaxed=relaxed)
-            solution = instance.optimise(time_limit=SECONDS)
+            solution = instance.optimise()
             answers[-1], unproven = instance.names(solution.assignment), unproven + (not solution.proven)
     if unproven:
-        say(f"mapgym: {unproven} answers are valid but not proven best: each had {SECONDS:g} s.")
+        say(f"mapgym: {unproven} answers are valid but not proven best: the solver reached its limit.")
 
     if save_model is not None:
         storage.save(save_model, MODEL_KIND, MODEL_VERSION, {"task": task, "featurizer": featurizer.to_state()})

@@ -7,8 +7,10 @@ import numpy as np
 
 from mapgym.agent import core
 from mapgym.builtin import BuiltinAgent
+from mapgym.envs.meter import LABELS
 from mapgym.envs.search import Observation
 from mapgym.errors import check_number
+from mapgym.graphs.interface import Instance, Model
 
 
 @dataclass(kw_only=True, eq=False)
@@ -16,6 +18,7 @@ class BestMatch(BuiltinAgent):
     """Each source's best target, whatever the constraints say. With one side: each item's best likely neighbour."""
 
     NAME = "best-match"
+    supervision = LABELS
 
     def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
         return core(env).instance.best_match()
@@ -23,14 +26,22 @@ class BestMatch(BuiltinAgent):
 
 @dataclass(kw_only=True, eq=False)
 class Greedy(BuiltinAgent):
-    """From singletons, merges the two clusters with the highest average probability while it is above `threshold`."""
+    """From singletons, merges the two clusters with the highest average probability while it is above `threshold`.
+
+    On a labeling, takes labels in order of score while they stay feasible. `threshold=None` is the instance's own.
+    """
 
     NAME = "greedy"
+    supervision = LABELS
 
-    threshold: float = 0.5
+    threshold: float | None = None
 
     def _check(self) -> None:
-        check_number("threshold", self.threshold, 0, 1, exclusive=True)
+        if self.threshold is not None:
+            check_number("threshold", self.threshold, 0, 1, exclusive=True)
+
+    def model(self, instance: Instance) -> Model:
+        return Model(self.threshold)
 
     def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
         return core(env).instance.greedy(self.threshold)

@@ -8,9 +8,11 @@ import numpy as np
 from mapgym.agent import core
 from mapgym.builtin import BuiltinAgent
 from mapgym.envs import supply
+from mapgym.envs.meter import LABELS
 from mapgym.envs.search import Observation, SearchEnv
-from mapgym.errors import UsageError, check_choice, check_flag, check_number
-from mapgym.graphs.interface import Counts, Solution
+from mapgym.errors import UsageError, check_choice, check_flag, check_integer, check_number
+from mapgym.graphs.budget import NODES, SECONDS
+from mapgym.graphs.interface import Counts, Instance, Model, Solution
 from mapgym.learning.classifiers import LEARNERS, PARADIGMS
 from mapgym.tasks.labelwise import LabelFeaturizer
 from mapgym.tasks.task import Dataset
@@ -24,9 +26,10 @@ class Ilp(BuiltinAgent):
     """The best answer under the task's constraints. `solution` holds the last bound, and whether it is proven.
 
     Hyperparameters:
-        threshold: the probability at which a pair's weight is zero, or a label ties with null. If None, it is 0.5,
-            except that `fit` takes the best for a clustering's instances. (A labeling's featurizer has fitted its own.)
-        time_limit: seconds per instance, after which the best answer so far is returned.
+        threshold: the probability at which a pair's weight is zero, or a label ties with null. If None, it is the
+            instance's own, except that `fit` takes the best for a clustering's instances.
+        node_limit: nodes of branch and bound per instance, after which the best answer so far is returned.
+        time_limit: a backstop, in seconds per instance. A result that reaches it is flagged.
 
     For labelings:
         learner, paradigm: if either is given, `fit` trains the agent a classifier of its own in that way.
@@ -37,9 +40,11 @@ class Ilp(BuiltinAgent):
     """
 
     NAME = "ilp"
+    supervision = LABELS
 
     threshold: float | None = None
-    time_limit: float = 10.0
+    node_limit: int = NODES
+    time_limit: float = SECONDS
     learner: str | None = None
     paradigm: str | None = None
     inference: bool = True
@@ -54,6 +59,7 @@ class Ilp(BuiltinAgent):
     def _check(self) -> None:
         if self.threshold is not None:
             check_number("threshold", self.threshold, 0, 1, exclusive=True)
+        check_integer("node_limit", self.node_limit, 0)
         check_number("time_limit", self.time_limit, 0)
         for name, known in (("learner", LEARNERS), ("paradigm", PARADIGMS)):
             if getattr(self, name) is not None:
@@ -88,12 +94,12 @@ class Ilp(BuiltinAgent):
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
         search = core(env)
         if self._is_labeling(search) or self.threshold is not None or search.golds is None:
-            return {"threshold": np.array(self.threshold or 0.5)}
+            return {"threshold": np.array(0.0)}  # none was fitted
         examples = list(zip(search.instances, search.golds, strict=True))
 
         def f1(threshold: float) -> float:
-            # Given no time, the solver returns its first incumbent, which is near enough to compare thresholds.
-            answers = ((instance, gold, instance.optimise(threshold, 0).assignment) for instance, gold in examples)
+            # Given no nodes, the solver returns its first incumbent, which is near enough to compare thresholds.
+            answers = ((each, gold, each.optimise(threshold, node_limit=0).assignment) for each, gold in examples)
             return Counts.pooled(gold.counts(instance, answer, search.metric) for instance, gold, answer in answers).f1
 
         return {"threshold": np.array(max(THRESHOLDS, key=f1))}
@@ -103,13 +109,22 @@ class Ilp(BuiltinAgent):
         names = ("interactions", "staged", "solver") if self._is_labeling(search) else ()
         if not self.inference:
             return search.instance.best_match()
-        threshold = self.threshold or float(self.learned.get("threshold", 0.5))
-        options = {name: getattr(self, name) for name in names}
-        self.solution = search.instance.optimise(threshold, self.time_limit, search.assignment, **options)
+        options = {name: getattr(self, name) for name in ("node_limit", *names)}
+        self.solution = search.instance.optimise(self._threshold, self.time_limit, search.assignment, **options)
         return self.solution.assignment
+
+    @property
+    def _threshold(self) -> float | None:
+        return self.threshold or float(self.learned.get("threshold", 0)) or None
+
+    def model(self, instance: Instance) -> Model | None:
+        if self.staged or not self.inference:
+            return None
+        weights = dict.fromkeys(("local", "label_pairs", "label_sequence"), 1.0) if self.interactions else None
+        return Model(self._threshold, weights)
 
     def report(self) -> dict[str, float]:
         solution = self.solution
         if solution is None:
             return {}
-        return {"objective": solution.objective, "bound": solution.bound, "proven": float(solution.proven)}
+        return {name: float(getattr(solution, name)) for name in ("objective", "bound", "proven", "nodes", "timed_out")}

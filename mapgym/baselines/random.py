@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.builtin import BuiltinAgent
+from mapgym.envs.meter import NOTHING
 from mapgym.envs.search import Observation
 
 
@@ -14,6 +15,7 @@ class RandomAgent(BuiltinAgent):
     """Takes any valid row, keep included, with equal probability."""
 
     NAME = "random"
+    supervision = NOTHING
 
     def __post_init__(self) -> None:
         super().__post_init__()

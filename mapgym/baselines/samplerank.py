@@ -10,9 +10,11 @@ import numpy as np
 from mapgym.agent import core
 from mapgym.baselines import metropolis
 from mapgym.baselines.training import SteppingLearner
+from mapgym.envs.meter import ROW_REWARDS
 from mapgym.envs.options import AUTO
 from mapgym.envs.search import Observation, SearchEnv
 from mapgym.errors import check_choice, check_integer, check_number
+from mapgym.graphs.interface import Instance, Model
 from mapgym.learning.ranking import Average, best_row, mira_step, perceptron_step
 
 COOLING = 100  # the first temperature over the last
@@ -41,6 +43,7 @@ class SampleRank(SteppingLearner):
     """
 
     NAME = "samplerank"
+    supervision = ROW_REWARDS
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = {"paper": PAPER}
 
     form: str = "margin"
@@ -117,6 +120,11 @@ class SampleRank(SteppingLearner):
         scores = observation["moves"] @ weights
         scores[0] += ROUNDING
         return best_row(scores, observation["action_mask"])
+
+    def model(self, instance: Instance) -> Model | None:
+        """A clustering's factors aggregate whole clusters, which the ILP cannot express."""
+        weights = dict(zip(instance.factor_names, self.learned["weights"].tolist(), strict=False))
+        return Model(0.5, weights) if instance.STRUCTURE == "labeling" else None
 
     def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
         search = core(env)

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from mapgym.agent import core
+from mapgym.agent import Agent, core
 from mapgym.builtin import BuiltinAgent
-from mapgym.envs.search import Observation
+from mapgym.envs.search import Observation, SearchEnv
 from mapgym.errors import UsageError, check_flag, check_integer
 
 OWN = "own"  # as a start: whatever the environment was made with
@@ -26,13 +26,43 @@ class Scales(NamedTuple):
     state: np.ndarray
 
 
+def checked_starts(starts: Any) -> tuple[str, ...]:
+    names = starts.split("/") if isinstance(starts, str) else starts
+    if not isinstance(names, list | tuple) or not names or not all(isinstance(name, str) for name in names):
+        raise UsageError(f"starts must be names of starts, such as 'own/random', not {starts!r}.")
+    return tuple(names)
+
+
+def resets(env: SearchEnv, starts: tuple[str, ...], rng: np.random.Generator) -> Iterator[dict[str, Any]]:
+    """The options of training episodes. Every instance comes once before any comes twice."""
+    turns = itertools.cycle(starts)
+    while True:
+        for instance, start in zip(rng.permutation(len(env.instances)).tolist(), turns, strict=False):
+            yield {"instance": instance, "patience": None} | ({} if start == OWN else {"start": start})
+
+
+def episode_length(env: SearchEnv, instance: int, per_item: int = 2) -> int:
+    return max(per_item * env.instances[instance].size, SHORTEST_EPISODE)
+
+
+def rows_of(agent: Agent, observation: Observation, columns: int) -> np.ndarray:
+    """`moves`, once it is known to be what the agent was trained on."""
+    if not isinstance(observation, dict) or observation["moves"].ndim != 2:
+        raise UsageError(
+            "act takes the observation of a single environment: the dict that reset and step return first."
+        )
+    if (given := observation["moves"].shape[1]) != columns:
+        raise UsageError(f"This {agent.name} agent was trained on {columns} move features, not {given}.")
+    return observation["moves"]
+
+
 @dataclass(kw_only=True, eq=False)
 class SteppingLearner(BuiltinAgent):
     """A linear agent that learns by stepping. As in the paper, training episodes have a fixed length.
 
     Hyperparameters:
         episodes, steps: training stops when either is spent. With neither, it takes 50,000 steps, or 24,000 of the far
-            dearer ones of `num_moves="all"`.
+            dearer ones of `num_moves="all"`. A budget that the environment sets overrides both.
         episode_steps: the length of an episode; None for a few steps per item.
         starts: the starts that episodes take in turn. "own" is the environment's.
         scale: shrink the columns whose root mean square is above 1.
@@ -54,41 +84,26 @@ class SteppingLearner(BuiltinAgent):
                 check_integer(f"{name}, unless None,", getattr(self, name), 1)
         check_flag("scale", self.scale)
         check_flag("average", self.average)
-        names: Any = self.starts.split("/") if isinstance(self.starts, str) else self.starts
-        if not isinstance(names, list | tuple) or not names or not all(isinstance(name, str) for name in names):
-            raise UsageError(f"starts must be names of starts, such as 'own/random', not {self.starts!r}.")
-        self.starts = tuple(names)
+        self.starts = checked_starts(self.starts)
 
     def _shapes(self, columns: int) -> dict[str, tuple[int, ...]]:
         return {"weights": (columns,)}
 
     def _weights_for(self, observation: Observation) -> np.ndarray:
         self.check_fitted()
-        if not isinstance(observation, dict) or observation["moves"].ndim != 2:
-            raise UsageError(
-                "act takes the observation of a single environment: the dict that reset and step return first."
-            )
-        weights, columns = self.learned["weights"], observation["moves"].shape[1]
-        if len(weights) != columns:
-            raise UsageError(f"This {self.name} agent was trained on {len(weights)} move features, not {columns}.")
-        return weights
+        rows_of(self, observation, len(self.learned["weights"]))
+        return self.learned["weights"]
 
     def _training_episodes(self, env: gym.Env, rng: np.random.Generator, per_item: int = 2) -> Iterator[Observation]:
         """Reset `env` for each episode of the budget, and yield its first observation."""
         search = core(env)
         left = self.steps or (math.inf if self.episodes else EXHAUSTIVE_STEPS if search.proposals.exhaustive else STEPS)
-        for options in itertools.islice(self._resets(env, rng), self.episodes):
-            length = self.episode_steps or max(per_item * search.instances[options["instance"]].size, SHORTEST_EPISODE)
+        left, episodes = (left, self.episodes) if search.steps_left is None else (search.steps_left, None)
+        for options in itertools.islice(resets(search, self.starts, rng), episodes if left else 0):
+            length = self.episode_steps or episode_length(search, options["instance"], per_item)
             yield env.reset(seed=int(rng.integers(2**31)), options=options | {"max_steps": min(length, left)})[0]
             if (left := left - search.steps) <= 0:
                 return
-
-    def _resets(self, env: gym.Env, rng: np.random.Generator) -> Iterator[dict[str, Any]]:
-        """Every instance comes once before any comes twice."""
-        starts = itertools.cycle(self.starts)
-        while True:
-            for instance, start in zip(rng.permutation(len(core(env).instances)).tolist(), starts, strict=False):
-                yield {"instance": instance, "patience": None} | ({} if start == OWN else {"start": start})
 
     def _scales(self, env: gym.Env, rng: np.random.Generator) -> Scales:
         """Measured on short random walks. A sum over a big cluster would otherwise take all of a normalised step."""
@@ -99,7 +114,8 @@ class SteppingLearner(BuiltinAgent):
             )
         moves, state = np.zeros(len(search.move_feature_names)), np.zeros(len(search.state_feature_names))
         rows = steps = 0
-        for options in itertools.islice(self._resets(env, rng), WALKS if self.scale else 0):
+        walks = WALKS if search.steps_left is None else min(WALKS, search.steps_left // (5 * WALK_STEPS))
+        for options in itertools.islice(resets(search, self.starts, rng), walks if self.scale else 0):
             observation, _ = env.reset(seed=int(rng.integers(2**31)), options=options | {"max_steps": 4 * WALK_STEPS})
             for _ in range(WALK_STEPS):
                 valid = observation["action_mask"].nonzero()[0]

@@ -19,7 +19,13 @@ def cached(name: str, inputs: Any, build: Callable[[], Any]) -> Any:
     path = folder / f"{name}-{storage.digest(inputs)}.zip"
     with contextlib.suppress(FileFormatError):
         return storage.load(path, _KIND, 1)
-    content = build()
-    with contextlib.suppress(FileFormatError):  # a full disk costs only time
-        storage.save(path, _KIND, 1, content)
+    from filelock import FileLock
+
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError, FileFormatError):  # another process may be building it: wait for that
+            stack.enter_context(FileLock(path.with_suffix(".lock")))
+            return storage.load(path, _KIND, 1)
+        content = build()
+        with contextlib.suppress(FileFormatError):  # a full disk costs only time
+            storage.save(path, _KIND, 1, content)
     return content

@@ -12,7 +12,7 @@ from mapgym.tasks.task import SPLITS, Task
 AUTO = "auto"
 ALL = "all"
 DEFAULT_ROWS, MOST_ROWS = 32, 20_000
-RENDER_MODES = ("ansi",)
+RENDER_MODES = ("ansi", "rgb_array")
 RESET_OPTIONS = ("instance", "start", "patience", "max_steps")
 
 

@@ -1,10 +1,11 @@
 """The environment. Every id is this class with another task."""
 
+import copy
 import dataclasses
 import math
 import operator
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
 
 import gymnasium as gym
 import numpy as np
@@ -12,10 +13,11 @@ from gymnasium import spaces
 
 from mapgym import registry
 from mapgym.envs import rewards, supply
+from mapgym.envs.meter import LABELS, ROW_REWARDS, Journal, Meter, Opening
 from mapgym.envs.options import ALL, AUTO, MOST_ROWS, RENDER_MODES, RESET_OPTIONS, check_limits, is_word, parse
 from mapgym.errors import ConstraintError, MapgymError, UsageError, check_choice, check_integer
 from mapgym.graphs.interface import Assignment, Gold, Instance, Move, Proposals, Search
-from mapgym.tasks.task import Featurizer
+from mapgym.tasks.task import Dataset, Featurizer
 
 Observation = dict[str, np.ndarray]
 
@@ -48,14 +50,14 @@ class SearchEnv(gym.Env[Any, Any]):
         blind: if True, the environment holds no gold.
         instances: the user's instances or problems, each alone or paired with its gold.
         featurizer: makes the instances, in place of the one fitted on the id's training split.
-        render_mode: None or "ansi".
+        render_mode: None, "ansi" or "rgb_array".
         size, noise: for generated tasks.
         features, min_arguments: for semantic roles.
 
     `reset(options=...)` takes `instance` (an index), `start` (a name or an assignment), `patience` and `max_steps`.
     """
 
-    metadata = {"render_modes": list(RENDER_MODES), "render_fps": 4}  # noqa: RUF012
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": 8}  # noqa: RUF012
 
     def __init__(
         self, _task: str, *, instances: Any = None, featurizer: Featurizer | None = None, **given: Any
@@ -67,10 +69,9 @@ class SearchEnv(gym.Env[Any, Any]):
         else:
             own, golds = supply.user_supply(task, instances, options.settings, featurizer)
         self.instances = supply.constrained(own, options.constraints, options.relax)
-        self.golds = None if options.blind else golds
-        self.blind = self.golds is None
-        # Labelled examples outside the splits that the id's own featurizer learned from, for agents that fit another
-        self.auxiliary = None if self.blind or instances is not None else task.further_examples(options.settings)
+        self._golds = None if options.blind else golds
+        self.blind = self._golds is None
+        self._auxiliary = None if self.blind or instances is not None else task.further_examples(options.settings)
         self.render_mode = options.render_mode
 
         first = self.instances[0]
@@ -112,6 +113,14 @@ class SearchEnv(gym.Env[Any, Any]):
             action_mask=spaces.MultiBinary(rows),
         )
         self._search: Search | None = None
+        self.meter: Meter | None = None  # set by whoever wants to know what an agent does
+        self.journal: Journal | None = None
+
+    def sibling(self) -> Self:
+        """A new environment with the same instances, options and meter."""
+        other = copy.copy(self)
+        other._search = other.journal = other._np_random = other._np_random_seed = None
+        return other
 
     def _check_patience(self, patience: Any) -> None:
         if self._ends_at_gold and patience is not None and not is_word(patience, AUTO):
@@ -127,9 +136,15 @@ class SearchEnv(gym.Env[Any, Any]):
         super().reset(seed=int(seed) if isinstance(seed, np.integer) else seed)
         drawn = int(self.np_random.integers(len(self.instances)))
         index = check_integer("instance", given.get("instance", drawn), 0, len(self.instances) - 1)
-        instance, (sweep_rng, start_rng) = self.instances[index], self._generators()
-
+        sweep_seed, start_seed = self.np_random.integers(2**63, size=2).tolist()  # so the start cannot sway the sweep
         start = given.get("start", self.options.start)
+        return self.begin(Opening(index, sweep_seed, start_seed, start, patience, max_steps))
+
+    def begin(self, opening: Opening) -> tuple[Observation, dict]:
+        """The part of `reset` that follows its checks and draws. A replay starts here."""
+        index, sweep_seed, start_seed, start, patience, max_steps = opening
+        instance = self.instances[index]
+        sweep_rng, start_rng = np.random.default_rng(sweep_seed), np.random.default_rng(start_seed)
         assignment = instance.start(start, start_rng) if isinstance(start, str) else instance.as_assignment(start)
         if broken := instance.violations(assignment):
             what = f"start={start!r}" if isinstance(start, str) else "The start"
@@ -141,17 +156,18 @@ class SearchEnv(gym.Env[Any, Any]):
         self._keep_limit, self._keep_unit = self.patience or math.inf, self.patience or sweep
         self._index, self._log_size, self.steps, self._keeps = index, math.log(instance.size), 0, 0
         self.episode_options = {"instance": index, "patience": patience, "max_steps": max_steps}
-        self._instance, self._gold = instance, None if self.golds is None else self.golds[index]
+        self._instance, self._gold = instance, None if self._golds is None else self._golds[index]
         self._search = instance.search(assignment, self.proposals, self._gold, self.metric, sweep_rng)
+        self._proposer_rng, self._history = sweep_rng, list[float]()
+        if self.journal is not None:
+            self.journal.open(opening, self._search)
         return self._observe(self._search, 0)
-
-    def _generators(self) -> list[np.random.Generator]:
-        """Two streams, so that the sweep is the same whatever the start."""
-        return [np.random.default_rng(seed) for seed in self.np_random.integers(2**63, size=2).tolist()]
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict]:
         search = self._search or self._episode()
-        row = self._row(action)
+        row, meter = self._row(action), self.meter
+        if meter is not None:
+            meter.spend(1, self._mask.count(1) - 1)
         valid = self._mask[row]
         if not valid:
             row = 0
@@ -162,27 +178,39 @@ class SearchEnv(gym.Env[Any, Any]):
         info["invalid_action"] = not valid
         reward = self._gold_reward(before, self._score) if row_rewards is None else float(row_rewards[row])
         terminated = self._score == 1 if self._ends_at_gold else self._keeps >= self._keep_limit
-        return observation, reward, terminated, self.steps >= self.max_steps and not terminated, info
+        truncated = self.steps >= self.max_steps and not terminated
+        if meter is not None:
+            if self.journal is not None:
+                self.journal.step(row)
+            if terminated or truncated:
+                meter.endings.append((meter.steps, self._score))
+        return observation, reward, terminated, truncated, info
 
     def _observe(self, search: Search, row: int) -> tuple[Observation, dict]:
         """Make the move in `row`, and look at what is on offer next."""
         moves, state = np.empty(self._shape, _FLOAT32), np.empty(self._state_size, _FLOAT32)
         mask = np.empty(self._shape[0], _INT8)
         self._score = search.advance(row, moves, state, mask)
-        if self._proposer is not None:
-            self._mask, self._row_rewards = bytes(len(mask)), None  # nothing stale is left if the proposer raises
-            search.offer(self._user_moves(self._proposer), moves, mask)
+        self._complete(moves, mask)
         state[0] = self._log_size
         state[1] = 1 - self.steps / self.max_steps
         state[2] = self._keeps / self._keep_unit
         self._mask = mask.tobytes()  # the caller may overwrite the array
-        self._row_rewards = None if self._weights is None else moves @ self._weights
         info = {"action_mask": mask} if self.blind else {"action_mask": mask, "score": self._score}
         return {"action_mask": mask, "moves": moves, "state": state}, info
 
+    def _complete(self, moves: np.ndarray, mask: np.ndarray) -> None:
+        """What the kernel leaves to Python: a user's proposals, a model's rewards, and the scores for the picture."""
+        if self._proposer is not None:
+            self._mask, self._row_rewards = bytes(len(mask)), None  # nothing stale is left if the proposer raises
+            self._episode().offer(self._user_moves(self._proposer), moves, mask)
+        self._row_rewards = None if self._weights is None else moves @ self._weights
+        if self.render_mode == "rgb_array":
+            self._history.append(self._score)
+
     def _user_moves(self, proposer: Any) -> list[Move]:
         wanted = self._shape[0] - 1
-        moves = proposer.propose(self.instance, self.assignment, self.np_random, wanted)
+        moves = proposer.propose(self.instance, self.assignment, self._proposer_rng, wanted)
         if not isinstance(moves, list | tuple) or not all(isinstance(move, Move) for move in moves):
             raise UsageError(f"A proposer must return a list of mapgym.Move, not {moves!r:.200}.")
         if len(moves) > wanted:
@@ -221,6 +249,26 @@ class SearchEnv(gym.Env[Any, Any]):
         return None if self.golds is None else self._gold
 
     @property
+    def golds(self) -> Sequence[Gold] | None:
+        self._reveal(LABELS)
+        return self._golds
+
+    @property
+    def auxiliary(self) -> Dataset | None:
+        """Labelled examples outside the splits that the id's featurizer learned from, for agents that fit another."""
+        self._reveal(LABELS)
+        return self._auxiliary
+
+    def _reveal(self, supervision: str) -> None:
+        if self.meter is not None and not self.blind:
+            self.meter.supervision.add(supervision)
+
+    @property
+    def steps_left(self) -> int | None:
+        """What is left of the training budget, if there is one. A step past it raises `BudgetSpent`."""
+        return None if self.meter is None or self.meter.limit is None else self.meter.limit - self.meter.steps
+
+    @property
     def assignment(self) -> Assignment:
         """A copy of the current answer: one integer per item."""
         return self._episode().assignment
@@ -241,13 +289,20 @@ class SearchEnv(gym.Env[Any, Any]):
             return np.where(self.action_masks(), self._row_rewards, self._row_rewards[0])
         if self.blind:
             raise UsageError("A blind environment holds no gold, so it cannot tell the moves' rewards.")
+        self._reveal(ROW_REWARDS)
         return self._gold_reward(self._score, search.scores())
 
-    def render(self) -> str | None:
+    def render(self) -> Any:
         if self.render_mode is None:
-            gym.logger.warn("render() draws nothing without a mode. Pass render_mode='ansi' to gym.make.")
+            gym.logger.warn(
+                "render() draws nothing without a mode. Pass render_mode='rgb_array' or 'ansi' to gym.make."
+            )
             return None
         instance = self.instance
+        if self.render_mode == "rgb_array":
+            from mapgym.envs.pictures import Scene, draw
+
+            return draw(Scene(instance, self.assignment, self._gold, self._history, self.metric))
         score = "" if self.blind else f", {self.metric} F1 {self._score:.4f}"
         return f"{instance.name}: step {self.steps} of {self.max_steps}{score}\n{instance.describe(self.assignment)}\n"
 

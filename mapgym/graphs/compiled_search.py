@@ -19,7 +19,7 @@ _ADVANCE: dict[type, Any] = {}  # every episode of a structure has the same type
 
 
 class CompiledSearch(Search):
-    """`KERNELS` is a module with `advance` and `score_rows`, and an episode is their record, with `moves` in it."""
+    """`KERNELS` is a module with `advance`, `advance_batch` and `score_rows`. Their episode has `moves` in it."""
 
     KERNELS: ClassVar[Any]
 
@@ -41,6 +41,10 @@ class CompiledSearch(Search):
 
     def advance(self, row: int, moves: np.ndarray, averages: np.ndarray, mask: np.ndarray) -> float:
         return self._advance(self._episode, row, moves, averages, mask)
+
+    @classmethod
+    def batch(cls, searches: Sequence["CompiledSearch"]) -> Any:
+        return CompiledBatch(searches)
 
     def offer(self, proposed: Sequence[Move], moves: np.ndarray, mask: np.ndarray) -> None:
         current = self.assignment
@@ -81,3 +85,21 @@ class CompiledSearch(Search):
         scores = np.empty(len(self._episode.moves.log_ratio))
         self.KERNELS.score_rows(self._episode, scores)
         return scores
+
+
+class CompiledBatch:
+    """The kernel is given the episodes' addresses, so they are kept alive here."""
+
+    def __init__(self, searches: Sequence[CompiledSearch]) -> None:
+        self._searches = list(searches)
+        self._addresses = np.array([search._episode._address for search in searches], np.int64)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CompiledBatch, (self._searches,)
+
+    def __setitem__(self, index: int, search: CompiledSearch) -> None:
+        self._searches[index], self._addresses[index] = search, search._episode._address
+
+    def advance(self, chosen: np.ndarray, *arrays: np.ndarray) -> None:
+        first = self._searches[0]
+        first.KERNELS.advance_batch(first._episode, self._addresses, chosen, *arrays)

@@ -2,7 +2,7 @@
 
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mapgym.errors import UsageError
+from mapgym.graphs.budget import NODES, SECONDS
 
 Assignment = NDArray[np.int64]
 
@@ -66,6 +67,15 @@ class Solution:
     objective: float
     bound: float
     proven: bool
+    nodes: int = 0
+    timed_out: bool = False  # the clock stopped the solver, so another machine may give another answer
+
+
+class Model(NamedTuple):
+    """An objective that the ILP can solve: the local scores at a threshold; or a labeling's factors, weighted."""
+
+    threshold: float | None = None  # None is the instance's own
+    weights: Mapping[str, float] | None = None
 
 
 class Immutable:
@@ -119,6 +129,11 @@ class Search(ABC):
         `averages` receives phi(s) per item in its last columns.
         """
 
+    @classmethod
+    @abstractmethod
+    def batch(cls, searches: Sequence[Any]) -> "Batch":
+        """Episodes of this kind, to be advanced together."""
+
     @abstractmethod
     def offer(self, proposed: Sequence[Move], moves: np.ndarray, mask: np.ndarray) -> None:
         """Replace the proposals by the caller's."""
@@ -130,6 +145,22 @@ class Search(ABC):
     @abstractmethod
     def scores(self) -> NDArray[np.float64]:
         """The score that each row leads to."""
+
+
+class Batch(Protocol):
+    def __setitem__(self, index: int, search: Any) -> None:
+        """Replace an episode."""
+
+    def advance(
+        self,
+        chosen: np.ndarray,
+        rows: np.ndarray,
+        moves: np.ndarray,
+        averages: np.ndarray,
+        mask: np.ndarray,
+        scores: np.ndarray,
+    ) -> None:
+        """`Search.advance` for the `chosen` episodes, in one call that frees the GIL. Arrays have a row per episode."""
 
 
 class Instance(Immutable, ABC):
@@ -145,6 +176,18 @@ class Instance(Immutable, ABC):
     # Set by a featurizer: the domain object that this was made from, and the featurizer itself.
     problem: Any = None
     featurizer: Any = None
+    threshold = (
+        0.5  # the default for decoding under the constraints: where a pair weighs zero, or a label ties with null
+    )
+
+    @property
+    def group(self) -> str:
+        """Instances that share material, such as a sector or a document, share a group. Empty if this stands alone."""
+        return getattr(self.problem, "group", "")
+
+    @abstractmethod
+    def to_state(self) -> dict[str, Any]:
+        """All that defines the instance, as plain values and arrays."""
 
     @property
     @abstractmethod
@@ -181,12 +224,23 @@ class Instance(Immutable, ABC):
         """Each item's best local choice, whatever the constraints say."""
 
     @abstractmethod
-    def greedy(self, threshold: float = 0.5, start: ArrayLike | None = None) -> Assignment:
+    def greedy(self, threshold: float | None = None, start: ArrayLike | None = None) -> Assignment:
         """A feasible answer, built in order of score."""
 
     @abstractmethod
-    def optimise(self, threshold: float = 0.5, time_limit: float = 10.0, start: ArrayLike | None = None) -> Solution:
+    def optimise(
+        self,
+        threshold: float | None = None,
+        time_limit: float = SECONDS,
+        start: ArrayLike | None = None,
+        *,
+        node_limit: int = NODES,
+    ) -> Solution:
         """The answer with the best total of local scores, by integer linear programming."""
+
+    @abstractmethod
+    def certify(self, model: Model, answer: ArrayLike) -> tuple[float, Solution]:
+        """The model's score of an answer, and the ILP's solution of the same model."""
 
     @abstractmethod
     def exhaustive_rows(self) -> int:

@@ -74,7 +74,7 @@ def _train(blank: LabelFeaturizer, data: Dataset, table: Table, gold: np.ndarray
     )
 
     def hand_over(example: int, scores: np.ndarray) -> np.ndarray:
-        return inference.optimise(blank.build(data.problems[example], scores), scores, 600).assignment
+        return inference.optimise(blank.build(data.problems[example], scores), scores, inference.ample()).assignment
 
     groups = list(dict.fromkeys(table.groups))
     count = min(5 if len(gold) < MANY / 4 else 3, len(groups))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from mapgym import storage
+from mapgym.data.cache import cached
 from mapgym.errors import UsageError, check_flag
 from mapgym.graphs.interface import Gold, Immutable, Instance
 
@@ -71,7 +72,15 @@ class Dataset(LazyList[Example]):
 
     @functools.cached_property
     def digest(self) -> str:
-        return storage.digest(self._name or [(problem.digest, gold.to_state()) for problem, gold in self])
+        return storage.digest(self._name) if self._name else self._hashed()
+
+    @functools.cached_property
+    def content_digest(self) -> str:
+        """Always a hash of the content, which results record."""
+        return cached("content", self.digest, self._hashed) if self._name else self.digest
+
+    def _hashed(self) -> str:
+        return storage.digest([(problem.digest, gold.to_state()) for problem, gold in self])
 
 
 class Featurizer(Immutable, ABC):

@@ -7,7 +7,6 @@ once a solution breaks them.
 """
 
 import itertools
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -15,6 +14,7 @@ import numpy as np
 
 from mapgym.graphs import solver
 from mapgym.graphs.arrays import canonical, components
+from mapgym.graphs.budget import Budget
 from mapgym.graphs.clustering.decoding import agglomerate
 from mapgym.graphs.clustering.instance import ClusteringInstance
 from mapgym.graphs.interface import Assignment, Solution
@@ -44,21 +44,19 @@ def objective(instance: ClusteringInstance, assignment: Assignment, threshold: f
     return float(weights[linked].sum() + background * (pairs - linked.sum()))
 
 
-def optimise(instance: ClusteringInstance, threshold: float, time_limit: float, start: Assignment | None) -> Solution:
-    """With no time to spend, the answer is that of greedy contraction, or `start` where it is better."""
-    deadline = time.monotonic() + time_limit
+def optimise(instance: ClusteringInstance, threshold: float, budget: Budget, start: Assignment | None) -> Solution:
+    """With nothing to spend, the answer is that of greedy contraction, or `start` where it is better."""
     weights, background = pair_weights(instance, threshold)
     guesses = [agglomerate(instance, instance.pairs, weights, background, None, average=False)]
     guesses += [] if start is None else [start]
     answer, total, bound = np.arange(instance.size), 0.0, 0.0
-    parts = list(_parts(instance, weights))
+    parts, nodes = list(_parts(instance, weights)), budget.nodes
     for done, (items, part) in enumerate(parts):
-        now = time.monotonic()
-        share = now + (deadline - now) / min(len(parts) - done, 2)  # no part but the last takes all that is left
-        solution = _solve_part(part, threshold, [guess[items] for guess in guesses], share)
+        budget.nodes = nodes - (nodes - budget.spent) // 2 * (done + 1 < len(parts))  # only the last may take it all
+        solution = _solve_part(part, threshold, [guess[items] for guess in guesses], budget)
         answer[items] = items[canonical(solution.assignment)]
         total, bound = total + solution.objective, bound + solution.bound
-    return Solution(answer, total, bound, bound == total)
+    return Solution(answer, total, bound, bound == total, budget.spent, budget.timed_out)
 
 
 def _parts(instance: ClusteringInstance, weights: np.ndarray) -> Iterator[tuple[np.ndarray, ClusteringInstance]]:
@@ -81,32 +79,31 @@ def _parts(instance: ClusteringInstance, weights: np.ndarray) -> Iterator[tuple[
             yield items, part
 
 
-def _solve_part(part: ClusteringInstance, threshold: float, guesses: list[Assignment], deadline: float) -> Solution:
+def _solve_part(part: ClusteringInstance, threshold: float, guesses: list[Assignment], budget: Budget) -> Solution:
     weights, background = pair_weights(part, threshold)
     weight: dict[Pair, float] = {(a, b): w for (a, b), w in zip(part.pairs.tolist(), weights.tolist(), strict=True)}
     triangles: list[tuple[Pair, Pair, Pair]] = []
-    bound = float(weights[weights > 0].sum())
+    bound, tightened = float(weights[weights > 0].sum()), True
     while True:
         value, best = max(((objective(part, guess, threshold), guess) for guess in guesses), key=lambda each: each[0])
         if value >= bound - TOLERANCE:
             return Solution(best, value, value, True)
-        if time.monotonic() >= deadline:
+        if not tightened or not budget.allows_more():
             return Solution(best, value, bound, False)
 
-        chosen, relaxed_bound = _solve_relaxation(part, weight, triangles, deadline)
+        chosen, relaxed_bound = _solve_relaxation(part, weight, triangles, budget)
         bound = min(bound, relaxed_bound)
         closure = components(part.size, np.array(chosen, np.int64).reshape(-1, 2))
         guesses = [best, agglomerate(part, part.pairs, weights, background, part.repair(closure), average=False)]
         broken = list(itertools.islice(_open_triangles(chosen), TRIANGLES_PER_ROUND))
-        if not broken:
-            deadline = 0.0  # a further round would solve the same program
+        tightened = bool(broken)  # or else a further round would solve the same program
         for _, _, (a, b) in broken:
             weight.setdefault((a, b), 0.0 if part.two_sided and part.sides[a] == part.sides[b] else background)
         triangles += broken
 
 
 def _solve_relaxation(
-    part: ClusteringInstance, weight: dict[Pair, float], triangles: list[tuple[Pair, Pair, Pair]], deadline: float
+    part: ClusteringInstance, weight: dict[Pair, float], triangles: list[tuple[Pair, Pair, Pair]], budget: Budget
 ) -> tuple[list[Pair], float]:
     """The pairs chosen under the cardinalities and the triangles so far, and a bound on the true optimum."""
     number = {pair: index for index, pair in enumerate(weight)}
@@ -118,7 +115,7 @@ def _solve_relaxation(
     for (item, side), terms in partners.items():
         if len(terms) > (seats := int(part.limits[side]) - (sides[item] == side)):
             rows.append(solver.AtMost(terms, seats))
-    outcome = solver.maximise(list(weight.values()), rows, deadline)
+    outcome = solver.maximise(list(weight.values()), rows, budget)
     return [pair for pair, index in number.items() if index in outcome.chosen], outcome.bound
 
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from mapgym.errors import UsageError, check_choice, check_integer, check_number
 from mapgym.graphs.arrays import as_array, as_labels, as_pairs
+from mapgym.graphs.budget import NODES, SECONDS, Budget
 from mapgym.graphs.clustering import constraints as hard
 from mapgym.graphs.clustering import decoding, features, starts, sweep
 from mapgym.graphs.clustering.features import PairFeature
@@ -18,7 +19,7 @@ from mapgym.graphs.clustering.graph import Graph, pack
 from mapgym.graphs.clustering.metrics import METRICS, ClusteringGold
 from mapgym.graphs.clustering.search import ClusteringSearch
 from mapgym.graphs.clustering.text import describe
-from mapgym.graphs.interface import Assignment, Instance, Proposals, Solution
+from mapgym.graphs.interface import Assignment, Instance, Model, Proposals, Solution
 
 LARGEST_VALUE = 1e6
 
@@ -162,13 +163,29 @@ class ClusteringInstance(Instance):
     def best_match(self) -> Assignment:
         return decoding.best_match(self)
 
-    def greedy(self, threshold: float = 0.5, start: ArrayLike | None = None) -> Assignment:
-        return decoding.greedy(self, threshold, None if start is None else self.repair(start))
+    def greedy(self, threshold: float | None = None, start: ArrayLike | None = None) -> Assignment:
+        return decoding.greedy(self, threshold or self.threshold, None if start is None else self.repair(start))
 
-    def optimise(self, threshold: float = 0.5, time_limit: float = 10.0, start: ArrayLike | None = None) -> Solution:
+    def optimise(
+        self,
+        threshold: float | None = None,
+        time_limit: float = SECONDS,
+        start: ArrayLike | None = None,
+        *,
+        node_limit: int = NODES,
+    ) -> Solution:
         from mapgym.graphs.clustering.ilp import optimise  # PuLP is slow to import
 
-        return optimise(self, threshold, time_limit, None if start is None else self.repair(start))
+        budget = Budget(node_limit, time_limit)
+        return optimise(self, threshold or self.threshold, budget, None if start is None else self.repair(start))
+
+    def certify(self, model: Model, answer: ArrayLike) -> tuple[float, Solution]:
+        from mapgym.graphs.clustering.ilp import objective
+
+        if model.weights is not None:
+            raise UsageError("The ILP cannot solve a clustering's weighted factors. Its Model takes only a threshold.")
+        threshold = model.threshold or self.threshold
+        return objective(self, self.as_assignment(answer), threshold), self.optimise(threshold, start=answer)
 
     def exhaustive_rows(self) -> int:
         # An item that can open a new cluster shares its own, so it has at most size - 1 moves in all.

@@ -11,7 +11,7 @@ from mapgym.graphs.clustering.scorer import Scorer, score_after
 from mapgym.graphs.clustering.sweep import Sweep, propose
 from mapgym.graphs.moves import AS_SET, Moves
 from mapgym.graphs.native.jit import compiled, kernel
-from mapgym.graphs.native.records import LaneTable, Record
+from mapgym.graphs.native.records import LaneTable, Longs, Record, record_at
 
 
 class Episode(Record):
@@ -67,6 +67,21 @@ def advance(episode: Episode, row: int, out: LaneTable, averages: np.ndarray, ma
                 out[k, column] = 0
     mask[0] = out[0, factors + f.KEEP] = 1
     return episode.scorer.score
+
+
+@kernel
+def advance_batch(
+    like: Episode,
+    addresses: Longs,
+    chosen: Longs,
+    rows: Longs,
+    out: np.ndarray,
+    averages: np.ndarray,
+    mask: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    for k in chosen:
+        scores[k] = advance(record_at(like, addresses[k]), rows[k], out[k], averages[k], mask[k])
 
 
 @kernel

@@ -32,15 +32,19 @@ class Board(Record):
     next_end: Ints
 
 
+def probabilities(scores: np.ndarray) -> np.ndarray:
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
 def new_board(
     rows: Rows, scores: np.ndarray, interactions: Interactions, null: int, gold: np.ndarray, start: np.ndarray
 ) -> Board:
     """`begin` completes it."""
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
     return Board(
         rows=rows,
         scores=scores,
-        probability=odds / odds.sum(axis=1, keepdims=True),
+        probability=probabilities(scores),
         interactions=interactions,
         null=null,
         gated=bool(rows.kind.any()),

@@ -29,6 +29,7 @@ class Solver(Record):
     interactions: Interactions
     ceiling: float  # the most that the interactions can add
     node_limit: int
+    nodes: int  # visited so far, over all searches
     answers: IntTable  # the best labelings found, best first
     values: Floats  # their scores; -inf where there is none
     # Scratch
@@ -54,6 +55,7 @@ def new_solver(rows: Rows, spans: np.ndarray, scores: np.ndarray, interactions: 
         interactions=interactions,
         ceiling=0.0,
         node_limit=NODES,
+        nodes=0,
         answers=np.zeros((keep, size), np.int32),
         values=np.zeros(keep),
         labels=np.zeros(size, np.int32),
@@ -75,6 +77,7 @@ def search(solver: Solver) -> bool:
         _take_best(solver, variable)
     solver.depth, proven, fresh = 0, False, True
     for _ in range(solver.node_limit):
+        solver.nodes += 1
         variable = _visit(solver, fresh)
         if solver.ceiling == ANY_ANSWER and solver.values[0] > -np.inf:
             proven = True

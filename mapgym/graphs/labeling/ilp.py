@@ -7,6 +7,7 @@ from collections import defaultdict
 import numpy as np
 
 from mapgym.graphs import solver
+from mapgym.graphs.budget import Budget
 from mapgym.graphs.labeling.interactions import Interactions, SequenceScores
 from mapgym.graphs.labeling.rows import GATE, NO_VARIABLE, Rows
 from mapgym.graphs.solver import AtMost
@@ -104,7 +105,7 @@ class _Program:
 
 
 def solve(
-    rows: Rows, scores: np.ndarray, interactions: Interactions | None, stages: np.ndarray | None, deadline: float
+    rows: Rows, scores: np.ndarray, interactions: Interactions | None, stages: np.ndarray | None, budget: Budget
 ) -> tuple[np.ndarray | None, float, bool]:
     """The best labeling found, if any; a bound on the score (-inf if infeasible); and whether the search was finished.
 
@@ -125,7 +126,7 @@ def solve(
         if stages is not None and stage is not None:
             own = {index: weights[index] for (v, _), index in program.indicator.items() if stages[v] == stage}
             weights = [own.get(index, 0.0) for index in range(len(weights))]
-        outcome = solver.maximise(weights, program.rows, deadline)
+        outcome = solver.maximise(weights, program.rows, budget)
         finished &= outcome.finished
         if not outcome.chosen:
             return answer, -math.inf if outcome.finished else math.inf, outcome.finished

@@ -1,13 +1,13 @@
 """Answers from the scores: exact, greedy, random or repaired. The ILP takes over from the compiled solver."""
 
 import math
-import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mapgym.errors import ConstraintError, MapgymError
+from mapgym.graphs.budget import UNLIMITED, Budget
 from mapgym.graphs.interface import Assignment, Solution
 from mapgym.graphs.labeling import exact, interactions
 from mapgym.graphs.labeling.constraints import Constraint, pack
@@ -16,8 +16,12 @@ from mapgym.graphs.labeling.rows import Rows
 if TYPE_CHECKING:
     from mapgym.graphs.labeling.instance import LabelingInstance
 
-FEASIBILITY_SECONDS = 600.0
 RESTARTS = 20
+
+
+def ample() -> Budget:
+    """For answers that there is no doing without."""
+    return Budget(UNLIMITED, 600.0)
 
 
 def compiled_solver(instance: "LabelingInstance", rows: Rows, scores: np.ndarray, keep: int = 1) -> exact.Solver:
@@ -34,7 +38,7 @@ def any_feasible(instance: "LabelingInstance", rows: Rows, scores: np.ndarray) -
     from mapgym.graphs.labeling import ilp  # PuLP is slow to import
 
     flat = np.where(scores > -np.inf, 0.0, -np.inf)
-    answer, _, finished = ilp.solve(rows, flat, None, None, time.monotonic() + FEASIBILITY_SECONDS)
+    answer, _, finished = ilp.solve(rows, flat, None, None, ample())
     if answer is None and not finished:
         raise MapgymError(f"No labeling of {instance.name!r} that meets its constraints was found in time.")
     return answer
@@ -92,31 +96,32 @@ def repair(instance: "LabelingInstance", assignment: Assignment) -> Assignment:
     scores, finite = instance.scores.copy(), instance.scores[instance.scores > -np.inf]
     scores = (scores - finite.min()) / (np.ptp(finite) + 1) / instance.size
     scores[np.arange(instance.size), assignment] += 1
-    return optimise(instance, scores, FEASIBILITY_SECONDS).assignment
+    return optimise(instance, scores, ample()).assignment
 
 
 def optimise(
     instance: "LabelingInstance",
     scores: np.ndarray,
-    time_limit: float,
+    budget: Budget,
     *,
-    interacting: bool = False,
+    factors: interactions.Interactions | None = None,
     staged: bool = False,
     compiled: bool = True,
 ) -> Solution:
-    deadline, rows = time.monotonic() + time_limit, instance.rows
-    factors = instance.interactions if interacting else interactions.none(len(instance.labels))
+    """The compiled solver has a node limit of its own, and `budget` is the ILP's."""
+    rows, interacting, nodes = instance.rows, factors is not None, 0
+    factors = factors or interactions.none(len(instance.labels))
     staged = staged and len(np.unique(instance.stages)) > 1
     ceiling = interactions.ceiling(factors) if interacting else 0.0
     answers = []
     if compiled and not staged:
         solver = exact.new_solver(rows, np.array([[0, len(rows.limit)]], np.int32), scores, factors)
         solver.ceiling = max(ceiling, 0.0)
-        proven, value = exact.solve(solver), float(solver.values[0])
+        proven, value, nodes = exact.solve(solver), float(solver.values[0]), solver.nodes
         if proven and value == -np.inf:
             raise conflict(instance)
         if proven:
-            return Solution(solver.answers[0].astype(np.int64), value, value, True)
+            return Solution(solver.answers[0].astype(np.int64), value, value, True, nodes)
         if value > -np.inf:  # no better labeling can afford a label that loses more than the gap
             answers.append(solver.answers[0].astype(np.int64))
             best = scores.max(axis=1, keepdims=True)
@@ -125,14 +130,14 @@ def optimise(
     from mapgym.graphs.labeling import ilp  # PuLP is slow to import
 
     bound, finished = math.inf, False
-    if time_limit > 0:
+    if budget.allows_more():
         stages = instance.stages if staged else None
-        answer, bound, finished = ilp.solve(rows, scores, factors if interacting else None, stages, deadline)
+        answer, bound, finished = ilp.solve(rows, scores, factors if interacting else None, stages, budget)
         answers += [] if answer is None else [answer]
     valued = [(objective(scores, factors, each), each) for each in answers or [feasible(instance, scores)]]
     value, answer = max(valued, key=lambda each: each[0])
     bound = value if finished else max(min(bound, float(scores.max(axis=1).sum()) + ceiling), value)
-    return Solution(answer, value, bound, finished)
+    return Solution(answer, value, bound, finished, nodes + budget.spent, budget.timed_out)
 
 
 def objective(scores: np.ndarray, factors: interactions.Interactions, answer: Assignment) -> float:

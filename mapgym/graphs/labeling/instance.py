@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from mapgym.errors import UsageError, check_choice, check_flag
 from mapgym.graphs.arrays import as_array, as_labels
-from mapgym.graphs.interface import Assignment, Instance, Proposals, Solution, printable
+from mapgym.graphs.budget import NODES, SECONDS, Budget
+from mapgym.graphs.interface import Assignment, Instance, Model, Proposals, Solution, printable
 from mapgym.graphs.labeling import inference, interactions, proposers
-from mapgym.graphs.labeling.board import FACTOR_NAMES, NO_LABEL
+from mapgym.graphs.labeling.board import FACTOR_NAMES, NO_LABEL, probabilities
 from mapgym.graphs.labeling.constraints import Constraint, pack
 from mapgym.graphs.labeling.interactions import Interactions, LabelPairs, LabelSequence
 from mapgym.graphs.labeling.kernels import MOVE_NAMES
@@ -87,6 +88,11 @@ class LabelingInstance(Instance):
     def __repr__(self) -> str:
         return f"<LabelingInstance {self.name!r}: {self.size} variables, {len(self.labels)} labels>"
 
+    def to_state(self) -> dict[str, Any]:
+        rows = {name: array for name, array in self.rows.__getstate__().items() if name != "gate"}  # that is scratch
+        names = ("labels", "scores", "items", "null", "parents", "stages", "name")
+        return {name: getattr(self, name) for name in names} | rows | self.interactions.__getstate__()
+
     def with_constraints(self, added: Iterable[Constraint] = (), relaxed: Iterable[str] = ()) -> Self:
         changed, dropped = copy.copy(self), set(relaxed)
         vars(changed).pop("_packed", None)
@@ -135,8 +141,9 @@ class LabelingInstance(Instance):
             return self.greedy()
         return inference.random(self, rng)
 
-    def _scores_at(self, threshold: float) -> np.ndarray:
+    def _scores_at(self, threshold: float | None) -> np.ndarray:
         """A threshold above 0.5 favours the null label by its log odds."""
+        threshold = threshold or self.threshold
         if self.null is None or threshold == 0.5:
             return self.scores
         return self.scores + math.log(threshold / (1 - threshold)) * (np.arange(len(self.labels)) == self.null_number)
@@ -144,16 +151,17 @@ class LabelingInstance(Instance):
     def best_match(self) -> Assignment:
         return self.scores.argmax(axis=1)
 
-    def greedy(self, threshold: float = 0.5, start: ArrayLike | None = None) -> Assignment:
+    def greedy(self, threshold: float | None = None, start: ArrayLike | None = None) -> Assignment:
         """A `start` has every label taken already, so it is only repaired."""
         return inference.greedy(self, self._scores_at(threshold)) if start is None else self.repair(start)
 
     def optimise(
         self,
-        threshold: float = 0.5,
-        time_limit: float = 10.0,
+        threshold: float | None = None,
+        time_limit: float = SECONDS,
         start: ArrayLike | None = None,
         *,
+        node_limit: int = NODES,
         interactions: bool = False,
         staged: bool = False,
         solver: str = "compiled",
@@ -165,11 +173,24 @@ class LabelingInstance(Instance):
         return inference.optimise(
             self,
             self._scores_at(threshold),
-            time_limit,
-            interacting=check_flag("interactions", interactions),
+            Budget(node_limit, time_limit),
+            factors=self.interactions if check_flag("interactions", interactions) else None,
             staged=check_flag("staged", staged),
             compiled=check_choice("solver", solver, ("compiled", "pulp")) == "compiled",
         )
+
+    def certify(self, model: Model, answer: ArrayLike) -> tuple[float, Solution]:
+        weights = {"local": 1.0} if model.weights is None else model.weights
+        own = dict.fromkeys(FACTOR_NAMES, 0.0) | {
+            check_choice("factor", n, FACTOR_NAMES): w for n, w in weights.items()
+        }
+        possible, labelled = self.scores > -np.inf, np.arange(len(self.labels)) != self.null_number
+        scores = own["local"] * np.where(possible, self._scores_at(model.threshold), 0)
+        scores += own["probability"] * probabilities(self.scores) + own["labelled"] * labelled
+        scores[~possible] = -np.inf
+        factors = interactions.weighted(self.interactions, own["label_pairs"], own["label_sequence"])
+        value = inference.objective(scores, factors or interactions.none(len(self.labels)), self.as_assignment(answer))
+        return value, inference.optimise(self, scores, Budget(NODES, SECONDS), factors=factors)
 
     def exhaustive_rows(self) -> int:
         return 1 + int((self.scores > -np.inf).sum()) - self.size

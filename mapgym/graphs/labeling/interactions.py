@@ -92,6 +92,14 @@ def none(labels: int) -> Interactions:
     return pack(0, labels, None, None)
 
 
+def weighted(interactions: Interactions, pairs: float, sequence: float) -> Interactions | None:
+    """With the scores of each family multiplied by its weight; None if both weights are 0."""
+    if not pairs and not sequence:
+        return None
+    changed = {"tables": pairs * interactions.tables, "values": sequence * interactions.values}
+    return Interactions(**interactions.__getstate__() | changed)
+
+
 def ceiling(interactions: Interactions) -> float:
     """No labeling gets more from them."""
     tables = interactions.tables

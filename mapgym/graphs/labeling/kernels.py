@@ -10,7 +10,7 @@ from mapgym.graphs.labeling.interactions import sequence_score
 from mapgym.graphs.labeling.proposers import Sweep, propose, try_entries, undo_entries
 from mapgym.graphs.moves import AS_SET, MEMORY, Moves
 from mapgym.graphs.native.jit import inlined, kernel
-from mapgym.graphs.native.records import Longs, Record
+from mapgym.graphs.native.records import Longs, Record, record_at
 
 FACTORS = len(b.FACTOR_NAMES)
 MOVE_NAMES = (
@@ -108,6 +108,21 @@ def advance(episode: Episode, row: int, out: np.ndarray, averages: np.ndarray, m
             undo_entries(sweep, board, moves, first, last)
     mask[0] = out[0, KEEP] = 1
     return _f1(episode)
+
+
+@kernel
+def advance_batch(
+    like: Episode,
+    addresses: Longs,
+    chosen: Longs,
+    rows: Longs,
+    out: np.ndarray,
+    averages: np.ndarray,
+    mask: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    for k in chosen:
+        scores[k] = advance(record_at(like, addresses[k]), rows[k], out[k], averages[k], mask[k])
 
 
 @kernel

@@ -16,6 +16,7 @@ from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     NativeValue,
     infer_getattr,
+    intrinsic,
     lower_builtin,
     lower_getattr_generic,
     lower_setattr_generic,
@@ -214,6 +215,16 @@ def _set_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
     value = context.cast(builder, arguments[2], signature.args[2], signature.args[0].dtype)
     builder.store(value, _item(context, builder, signature, arguments))
     return context.get_dummy_value()
+
+
+@intrinsic
+def record_at(typing_context: Any, like: _RecordType, address: Any) -> Any:
+    """In a kernel: the record with this `_address`, which must be of the same class as `like`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[1], context.get_value_type(like))
+
+    return like(like, types.int64), generate
 
 
 @unbox(_RecordType)

@@ -14,6 +14,7 @@ from mapgym.tasks.relations.mentions import Mentions
 from mapgym.tasks.task import Dataset
 
 NAMES = ("argument-types",)
+THRESHOLD = 0.35  # the constraint removes many false relations, so under it a lower bar pays. Chosen on dev.
 NEIGHBOURS, SAME_HEAD, SAME_TAIL, REVERSED, HEAD_TYPE, TAIL_TYPE, TABLES = range(7)
 
 
@@ -49,7 +50,7 @@ class RelationFeaturizer(LabelFeaturizer):
         names = [" ".join(problem.words[start:end]) for start, end in problem.spans]
         signatures = tuple((label, *map(tuple, types)) for label, types in self.state["notes"].items())
         constraint, pairs = _structure(len(names) if problem.related else 0, signatures)
-        return LabelingInstance(
+        instance = LabelingInstance(
             self.labels,
             scores,
             [constraint],
@@ -59,6 +60,8 @@ class RelationFeaturizer(LabelFeaturizer):
             stages=self.kinds(problem),
             name=problem.name,
         )
+        instance.threshold = THRESHOLD
+        return instance
 
 
 @functools.lru_cache(maxsize=64)

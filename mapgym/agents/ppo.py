@@ -1,0 +1,134 @@
+"""Stable-Baselines3's PPO with `RowPolicy`. Training needs the `sb3` extra; a trained agent acts in NumPy."""
+
+import itertools
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from mapgym.agent import core
+from mapgym.baselines.training import OWN, checked_starts, episode_length, resets, rows_of
+from mapgym.builtin import BuiltinAgent
+from mapgym.envs.meter import REWARD
+from mapgym.envs.search import Observation
+from mapgym.envs.vector import SearchVectorEnv
+from mapgym.errors import DivergenceError, UsageError, check_integer, check_number
+from mapgym.learning.ranking import best_row
+
+GAMMAS = {"clustering": 0.5, "labeling": 0.3}
+STEPS, MOST_ROWS = 200_000, 64
+
+
+@dataclass(kw_only=True, eq=False)
+class Ppo(BuiltinAgent):
+    """Rewards are multiplied by the number of items. At test time it takes the likeliest row.
+
+    Hyperparameters:
+        steps: the training budget. If None, 200,000; fewer in proportion where a step has more than 64 rows.
+        envs, rollout: an update follows `rollout` steps of each of `envs` environments.
+        gamma, lam, rate, epochs, batch, entropy: PPO's. The rate falls to 0. Without a `gamma`, it is 0.5 on
+            clusterings and 0.3 on labelings.
+        hidden: the width of the policy's hidden layer.
+        move_cost, starts, episode_steps: as for `q-lambda`.
+    """
+
+    NAME = "ppo"
+    LEARNS = True
+    supervision = REWARD
+
+    steps: int | None = None
+    envs: int = 32
+    rollout: int = 32
+    gamma: float | None = None
+    lam: float = 0.8
+    rate: float = 0.01
+    epochs: int = 3
+    batch: int = 256
+    entropy: float = 0.01
+    hidden: int = 32
+    move_cost: float = 0.05
+    starts: tuple[str, ...] = (OWN, "random", "greedy")
+    episode_steps: int | None = None
+
+    def _check(self) -> None:
+        for name in ("steps", "episode_steps"):
+            if getattr(self, name) is not None:
+                check_integer(f"{name}, unless None,", getattr(self, name), 1)
+        for name, least in (("envs", 1), ("rollout", 2), ("epochs", 1), ("batch", 2), ("hidden", 1)):
+            check_integer(name, getattr(self, name), least)
+        for name in ("lam", *["gamma"] * (self.gamma is not None)):
+            check_number(name, getattr(self, name), 0, 1)
+        check_number("rate", self.rate, 0, exclusive=True)
+        check_number("entropy", self.entropy, 0)
+        check_number("move_cost", self.move_cost, 0)
+        self.starts = checked_starts(self.starts)
+
+    def _shapes(self, columns: int) -> dict[str, tuple[int, ...]]:
+        hidden, state = self.hidden, self.learned["context.weight"].shape[1]
+        return {
+            **{"row.weight": (hidden, columns), "context.weight": (hidden, state), "context.bias": (hidden,)},
+            **{"direct.weight": (1, columns), "output.weight": (1, hidden)},
+        }
+
+    def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        from mapgym.agents.sb3 import RowPolicy, VecEnvAdapter
+
+        from stable_baselines3 import PPO  # isort: skip
+        from stable_baselines3.common.logger import Logger  # isort: skip
+
+        search = core(env)
+        if env is not search and env.spec is not None and env.spec.additional_wrappers:
+            raise UsageError("ppo trains on the native vector environment, which takes no wrappers. Use RowPolicy.")
+        steps = search.steps_left
+        if steps is None:
+            steps = self.steps or STEPS * MOST_ROWS // max(search.proposals.rows, MOST_ROWS)
+        if steps < 2:
+            raise UsageError(f"ppo needs at least 2 training steps, not {steps}.")
+        count = min(self.envs, steps // 2)
+        rollout = min(self.rollout, steps // count)
+        envs = SearchVectorEnv.like(search, count, autoreset_mode="SameStep")
+        envs.episode_options = (
+            options | {"max_steps": self.episode_steps or episode_length(search, options["instance"])}
+            for options in resets(search, self.starts, rng)
+        ).__next__
+        size = count * rollout
+        model = PPO(
+            RowPolicy,
+            VecEnvAdapter(envs, scale_rewards=True, move_cost=self.move_cost),
+            learning_rate=lambda left: self.rate * max(left, 0.02),
+            n_steps=rollout,
+            batch_size=next(each for each in itertools.count(min(self.batch, size)) if size % each == 0),
+            n_epochs=self.epochs,
+            gamma=GAMMAS[search.structure] if self.gamma is None else self.gamma,
+            gae_lambda=self.lam,
+            ent_coef=self.entropy,
+            policy_kwargs={"hidden": self.hidden},
+            seed=int(rng.integers(2**31)),
+            device="cpu",
+        )
+        model.set_logger(Logger(None, []))
+        try:
+            model.learn(steps // size * size)
+        except ValueError:  # torch refuses logits that are not numbers
+            if all(each.isfinite().all() for each in model.policy.parameters()):
+                raise
+            raise DivergenceError(
+                f"ppo diverged: its weights are not finite. Lower rate (now {self.rate:g})."
+            ) from None
+        finally:
+            envs.close()
+        weights: Any = model.policy.mlp_extractor.state_dict()
+        return {name: value.numpy().copy() for name, value in weights.items() if not name.startswith("critic")}
+
+    def logits(self, observation: Observation) -> np.ndarray:
+        """Those of `RowNetwork`, before the mask."""
+        self.check_fitted()
+        weights = self.learned
+        moves, state = rows_of(self, observation, weights["row.weight"].shape[1]), observation["state"]
+        moves, state = (np.copysign(np.log1p(np.abs(each)), each) for each in (moves, state))
+        hidden = moves @ weights["row.weight"].T + (weights["context.weight"] @ state + weights["context.bias"])
+        return moves @ weights["direct.weight"][0] + np.maximum(hidden, 0) @ weights["output.weight"][0]
+
+    def act(self, observation: Observation) -> int:
+        return best_row(self.logits(observation), observation["action_mask"])

@@ -1,0 +1,166 @@
+"""For Stable-Baselines3: a policy that scores each row with shared weights, and the native vector environment."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from mapgym import registry
+from mapgym.envs.vector import SearchVectorEnv
+from mapgym.errors import UsageError, check_flag, check_number
+
+registry.require_extra("sb3", "mapgym.agents.sb3")
+
+import torch  # noqa: E402
+from stable_baselines3.common.policies import ActorCriticPolicy  # noqa: E402
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor  # noqa: E402
+from stable_baselines3.common.vec_env import VecEnv, VecMonitor  # noqa: E402
+from torch import Tensor, nn  # noqa: E402
+
+MASKED = -1e9  # as a logit
+
+
+def _squashed(values: Tensor) -> Tensor:
+    """Columns run from fractions to sums over large clusters. This needs no running statistics, and keeps the sign."""
+    return torch.log1p(values.abs()).copysign(values)
+
+
+class _Unchanged(BaseFeaturesExtractor):
+    def __init__(self, observation_space: gym.Space) -> None:
+        super().__init__(observation_space, 1)
+
+    def forward(self, observation: dict[str, Tensor]) -> dict[str, Tensor]:
+        return observation
+
+
+class RowNetwork(nn.Module):
+    """A row's logit is linear in the row, plus one hidden layer over the row and the state.
+
+    The critic reads the state and the row that the policy expects to take, so no weight depends on the number of rows.
+    """
+
+    def __init__(self, rows: int, columns: int, state: int, hidden: int) -> None:
+        super().__init__()
+        self.row, self.context = nn.Linear(columns, hidden, bias=False), nn.Linear(state, hidden)
+        self.direct, self.output = nn.Linear(columns, 1, bias=False), nn.Linear(hidden, 1, bias=False)
+        self.critic = nn.Sequential(nn.Linear(columns + state, 64), nn.Tanh(), nn.Linear(64, 64), nn.Tanh())
+        self.latent_dim_pi, self.latent_dim_vf = rows, 64
+        for layer in (self.direct, self.output):  # the first policy is uniform
+            nn.init.zeros_(layer.weight)
+
+    def forward(self, observation: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
+        moves, state = _squashed(observation["moves"]), _squashed(observation["state"])
+        hidden = torch.relu(self.row(moves) + self.context(state)[:, None])
+        logits = (self.direct(moves) + self.output(hidden))[..., 0].masked_fill(observation["action_mask"] == 0, MASKED)
+        expected = (logits.detach().softmax(-1)[:, None] @ moves)[:, 0]
+        return logits, self.critic(torch.cat([expected, state], -1))
+
+    def forward_actor(self, observation: dict[str, Tensor]) -> Tensor:
+        return self(observation)[0]
+
+    def forward_critic(self, observation: dict[str, Tensor]) -> Tensor:
+        return self(observation)[1]
+
+
+class RowPolicy(ActorCriticPolicy):
+    """For PPO and A2C. It applies the mask itself. `policy_kwargs={"hidden": 32}` sets the hidden layer's width."""
+
+    def __init__(self, observation_space: Any, action_space: Any, lr_schedule: Any, hidden: int = 32, **more: Any):
+        if not isinstance(observation_space, gym.spaces.Dict) or "moves" not in observation_space.spaces:
+            raise UsageError("RowPolicy reads a mapgym environment's own observations. Do not flatten them.")
+        self.hidden = hidden
+        more |= {"features_extractor_class": _Unchanged, "ortho_init": False}
+        super().__init__(observation_space, action_space, lr_schedule, **more)
+
+    def _build(self, lr_schedule: Any) -> None:
+        spaces: Any = self.observation_space
+        self.mlp_extractor: Any = RowNetwork(*spaces["moves"].shape, spaces["state"].shape[0], self.hidden)
+        self.action_net: Any = nn.Identity()
+        self.value_net = nn.Linear(self.mlp_extractor.latent_dim_vf, 1)
+        optimizer: Any = self.optimizer_class
+        self.optimizer = optimizer(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return super()._get_constructor_parameters() | {"hidden": self.hidden}
+
+
+class VecEnvAdapter(VecEnv):
+    """A native vector environment, in same-step mode, as a Stable-Baselines3 `VecEnv`.
+
+    With `scale_rewards`, a reward is multiplied by the number of items, so that one item is worth about the same
+    everywhere. `move_cost` is then taken from it for every action but keep.
+    """
+
+    def __init__(self, envs: gym.vector.VectorEnv, *, scale_rewards: bool = False, move_cost: float = 0.0) -> None:
+        inner = getattr(envs, "unwrapped", None)
+        if not isinstance(inner, SearchVectorEnv) or inner.autoreset_mode is not gym.vector.AutoresetMode.SAME_STEP:
+            raise UsageError("VecEnvAdapter takes what gym.make_vec(ID, N, autoreset_mode='SameStep') returns.")
+        self.envs, self._inner = envs, inner
+        self.scale_rewards = check_flag("scale_rewards", scale_rewards)
+        self.move_cost = check_number("move_cost", move_cost, 0)
+        super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
+
+    def reset(self) -> Any:
+        observation, info = self.envs.reset(seed=self._seeds, options=self._options)  # type: ignore[arg-type]
+        self.reset_infos = [_own(info, index) for index in range(self.num_envs)]
+        self._reset_seeds()
+        self._reset_options()
+        return observation
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = np.asarray(actions)
+
+    def step_wait(self) -> Any:
+        scale = self._inner.sizes.copy() if self.scale_rewards else 1
+        observation, rewards, terminated, truncated, info = self.envs.step(self._actions)
+        infos, ended = [], terminated | truncated
+        for index in range(self.num_envs):
+            own = _own(info["final_info"] if ended[index] else info, index)
+            own["TimeLimit.truncated"] = bool(truncated[index])
+            if ended[index]:
+                own["terminal_observation"], self.reset_infos[index] = info["final_obs"][index], _own(info, index)
+            infos.append(own)
+        return observation, (rewards * scale - self.move_cost * (self._actions != 0)).astype(np.float32), ended, infos
+
+    def close(self) -> None:
+        self.envs.close()
+
+    def _chosen(self, indices: Any) -> list[Any]:
+        envs = self._inner.envs
+        return [envs[index] for index in self._get_indices(indices)]
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(env, attr_name) for env in self._chosen(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        for env in self._chosen(indices):
+            setattr(env, attr_name, value)
+
+    def env_method(self, method_name: str, *arguments: Any, indices: Any = None, **keywords: Any) -> list[Any]:
+        if method_name in ("step", "reset"):
+            raise UsageError(f"Use the VecEnv's own {method_name}.")
+        return [method(*arguments, **keywords) for method in self.get_attr(method_name, indices)]
+
+    def env_is_wrapped(self, wrapper_class: type[gym.Wrapper], indices: Any = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def get_images(self) -> Sequence[np.ndarray | None]:
+        return self._inner.render()
+
+
+def _own(info: dict[str, Any], index: int) -> dict[str, Any]:
+    names = ("action_mask", "score", "invalid_action")
+    return {name: info[name][index] for name in names if name in info and info[f"_{name}"][index]}
+
+
+def make_vec_env(
+    env: str | gym.Env, n_envs: int = 16, *, scale_rewards: bool = True, move_cost: float = 0.05, **options: Any
+) -> VecEnv:
+    """A monitored `VecEnv` of an id, with options for `gym.make_vec`; or one like the environment that `fit` gets."""
+    options["autoreset_mode"] = "SameStep"
+    if isinstance(env, str):
+        envs = gym.make_vec(registry.environment_id(env), n_envs, **options)
+    else:
+        envs = SearchVectorEnv.like(env, n_envs, **options)
+    return VecMonitor(VecEnvAdapter(envs, scale_rewards=scale_rewards, move_cost=move_cost))

@@ -10,11 +10,14 @@ if TYPE_CHECKING:
     from mapgym.apps.label import label as label
     from mapgym.builtin import load_agent as load_agent
     from mapgym.builtin import make_agent as make_agent
+    from mapgym.envs.flat import FlatObservation as FlatObservation
+    from mapgym.envs.flat import FlatVectorObservation as FlatVectorObservation
     from mapgym.errors import MapgymError as MapgymError
     from mapgym.graphs.clustering import Cardinality as Cardinality
     from mapgym.graphs.clustering import ClusteringGold as ClusteringGold
     from mapgym.graphs.clustering import ClusteringInstance as ClusteringInstance
     from mapgym.graphs.clustering import PairFeature as PairFeature
+    from mapgym.graphs.interface import Model as Model
     from mapgym.graphs.interface import Move as Move
     from mapgym.graphs.labeling import Constraint as Constraint
     from mapgym.graphs.labeling import LabelingGold as LabelingGold
@@ -27,8 +30,11 @@ if TYPE_CHECKING:
     from mapgym.graphs.labeling import has as has
     from mapgym.graphs.labeling import total as total
     from mapgym.leaderboard.comparison import compare as compare
+    from mapgym.leaderboard.comparison import merge as merge
+    from mapgym.leaderboard.comparison import report as report
     from mapgym.leaderboard.evaluation import Result as Result
     from mapgym.leaderboard.evaluation import evaluate as evaluate
+    from mapgym.leaderboard.verification import verify as verify
 
 __version__ = "0.1.0"
 
@@ -42,8 +48,10 @@ _EXPORTS = {
     ),
     "mapgym.errors": ("MapgymError",),
     "mapgym.graphs.clustering": ("Cardinality", "ClusteringGold", "ClusteringInstance", "PairFeature"),
-    "mapgym.graphs.interface": ("Move",),
-    "mapgym.leaderboard.comparison": ("compare",),
+    "mapgym.graphs.interface": ("Model", "Move"),
+    "mapgym.envs.flat": ("FlatObservation", "FlatVectorObservation"),
+    "mapgym.leaderboard.verification": ("verify",),
+    "mapgym.leaderboard.comparison": ("compare", "merge", "report"),
     "mapgym.leaderboard.evaluation": ("Result", "evaluate"),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -11,7 +11,7 @@ from mapgym import storage
 from mapgym.envs.meter import REWARD, ROW_REWARDS, SUPERVISION, BudgetSpent
 from mapgym.envs.search import Observation, SearchEnv
 from mapgym.errors import UsageError
-from mapgym.graphs.interface import Instance, Model
+from mapgym.graphs.interface import Model
 from mapgym.tasks.task import Featurizer
 
 FILE_KIND, FILE_VERSION = "mapgym agent file", 1
@@ -51,7 +51,7 @@ class Agent:
         """Figures about the last `solve`. `evaluate` averages them into `result.extra`."""
         return {}
 
-    def model(self, instance: Instance) -> Model | None:
+    def model(self, env: gym.Env) -> Model | None:
         """The objective that `solve` optimises, if the ILP can solve it too. The leaderboard then shows the gap."""
         return None
 
@@ -86,7 +86,7 @@ class Chain(Agent):
     def fit(self, env: gym.Env, *, seed: int = 0) -> None:
         """Those that may learn by stepping have equal shares of any budget."""
         meter, stepping = core(env).meter, [each.supervision in (None, REWARD, ROW_REWARDS) for each in self.agents]
-        limit = meter and meter.limit
+        limit = meter.limit if meter else None
         for turn, agent in enumerate(self.agents):
             if meter and limit:
                 meter.limit = meter.steps + (limit - meter.steps) // max(sum(stepping[turn:]), 1)
@@ -114,8 +114,8 @@ class Chain(Agent):
     def report(self) -> dict[str, float]:
         return self.agents[-1].report()
 
-    def model(self, instance: Instance) -> Model | None:
-        return self.agents[-1].model(instance)
+    def model(self, env: gym.Env) -> Model | None:
+        return self.agents[-1].model(env)
 
     def to_state(self) -> dict[str, Any]:
         return {"chain": [agent.to_state() for agent in self.agents]}

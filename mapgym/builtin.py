@@ -1,6 +1,8 @@
 """What the built-in agents share: hyperparameters by name, the features they were fitted on, and their files."""
 
 import dataclasses
+import importlib
+import inspect
 import os
 import warnings
 from collections.abc import Mapping
@@ -13,6 +15,7 @@ from mapgym import registry, storage
 from mapgym.agent import FILE_KIND, FILE_VERSION, Agent, Chain, core
 from mapgym.envs.search import Observation, SearchEnv
 from mapgym.errors import FileFormatError, UsageError, check_choice, check_integer, unknown
+from mapgym.tasks.task import Featurizer
 
 
 @dataclasses.dataclass(kw_only=True, eq=False)
@@ -86,14 +89,45 @@ class BuiltinAgent(Agent):
         self.check_fitted()
         if not is_builtin(self):
             return super().to_state()
-        featurizer = self.featurizer and {"name": self.featurizer.NAME, "state": self.featurizer.to_state()}
         return {
             "agent": self.NAME,
             "hyperparameters": self.hyperparameters,
             "move_feature_names": self.move_feature_names,
-            "featurizer": featurizer,
+            "featurizer": featurizer_state(self.featurizer),
             "learned": self.learned,
         }
+
+
+def featurizer_state(featurizer: Featurizer | None) -> dict[str, Any] | None:
+    return None if featurizer is None else {"name": featurizer.NAME, "state": featurizer.to_state()}
+
+
+def featurizer_from(state: dict[str, Any]) -> Featurizer:
+    kind = registry.FEATURIZERS[check_choice("featurizer", state["name"], registry.FEATURIZERS)]
+    return registry.resolve(kind).from_state(state["state"])
+
+
+def import_agent(target: str) -> type[Agent]:
+    """The subclass of `Agent` that "module:Class" names."""
+    module, _, attribute = target.partition(":")
+    try:
+        kind = getattr(importlib.import_module(module), attribute, None)
+    except Exception as error:
+        raise UsageError(f"Cannot import the agent {target!r}: {type(error).__name__}: {error}.") from None
+    if not (isinstance(kind, type) and issubclass(kind, Agent)):
+        raise UsageError(f"The module {module!r} has no subclass of mapgym.Agent named {attribute!r}.")
+    return kind
+
+
+def _named_class(name: str) -> type[Agent]:
+    """A built-in agent, or one that a package offers by an entry point."""
+    known = (
+        registry.AGENTS if isinstance(name, str) and name in registry.AGENTS else registry.AGENTS | registry.plugins()
+    )
+    entry = known[check_choice("agent", name, known)]
+    if entry.extra is not None:
+        registry.require_extra(entry.extra, f"The agent {name}")
+    return import_agent(entry.target)
 
 
 def _agent_class(name: str) -> type[BuiltinAgent]:
@@ -107,24 +141,33 @@ def is_builtin(agent: Agent) -> bool:
     return isinstance(agent, BuiltinAgent) and type(agent) is _agent_class(agent.NAME)
 
 
-def _keywords(kind: type[BuiltinAgent]) -> list[str]:
-    return [field.name for field in dataclasses.fields(kind)] + ["preset"] * bool(kind.PRESETS)
+def _keywords(kind: type[Agent], given: Mapping[str, Any]) -> list[str]:
+    parameters = inspect.signature(kind).parameters
+    if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
+        return list(given)
+    return [*parameters, *["preset"] * bool(getattr(kind, "PRESETS", None))]
 
 
 def make_agent(name: str, /, **hyperparameters: Any) -> Agent:
-    """A built-in agent, or a chain such as "greedy+q-lambda". In a chain, a keyword goes to each agent that takes it.
+    """An agent by name, or a chain such as "greedy+q-lambda". In a chain, a keyword goes to each agent that takes it.
 
     `preset="paper"` gives the paper's settings, which other keywords then change.
     """
-    kinds = [_agent_class(part) for part in (name.split("+") if isinstance(name, str) else [name])]
-    known = dict.fromkeys(keyword for kind in kinds for keyword in _keywords(kind))
+    kinds = [_named_class(part) for part in (name.split("+") if isinstance(name, str) else [name])]
+    known = dict.fromkeys(keyword for kind in kinds for keyword in _keywords(kind, hyperparameters))
     if strangers := [keyword for keyword in hyperparameters if keyword not in known]:
         raise unknown(f"{name} hyperparameter", strangers[0], known)
     agents = []
     for kind in kinds:
-        own = {keyword: value for keyword, value in hyperparameters.items() if keyword in _keywords(kind)}
-        preset = kind.PRESETS[check_choice("preset", own.pop("preset"), kind.PRESETS)] if "preset" in own else {}
-        agents.append(kind(**{**preset, **own}))
+        own = {
+            keyword: value for keyword, value in hyperparameters.items() if keyword in _keywords(kind, hyperparameters)
+        }
+        if issubclass(kind, BuiltinAgent) and "preset" in own:
+            own = {**kind.PRESETS[check_choice("preset", own.pop("preset"), kind.PRESETS)], **own}
+        try:
+            agents.append(kind(**own))
+        except TypeError as error:
+            raise UsageError(f"Cannot make the agent {name!r}: {error}.") from None
     return agents[0] if len(agents) == 1 else Chain(*agents)
 
 
@@ -132,19 +175,18 @@ def load_agent(path: str | os.PathLike[str]) -> Agent:
     """Read a file written by `agent.save`. No code in it is run."""
     state = storage.load(path, FILE_KIND, FILE_VERSION)
     try:
-        return _from_state(state)
+        return agent_from_state(state)
     except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise FileFormatError(f"{path} does not hold a usable agent: {cause}.") from None
 
 
-def _from_state(state: dict[str, Any]) -> Agent:
+def agent_from_state(state: dict[str, Any]) -> Agent:
     if "chain" in state:
-        return Chain(*map(_from_state, state["chain"]))
+        return Chain(*map(agent_from_state, state["chain"]))
     agent = _agent_class(state["agent"])(**state["hyperparameters"])
     if state["featurizer"] is not None:
-        kind = registry.FEATURIZERS[check_choice("featurizer", state["featurizer"]["name"], registry.FEATURIZERS)]
-        agent.featurizer = registry.resolve(kind).from_state(state["featurizer"]["state"])
+        agent.featurizer = featurizer_from(state["featurizer"])
     agent.learned = state["learned"]
     if state["move_feature_names"] is not None or agent.LEARNS:
         agent.move_feature_names = tuple(state["move_feature_names"] or ())

@@ -74,13 +74,19 @@ def digest(content: Any) -> str:
     return hashed.hexdigest()[:24]
 
 
-def save(path: str | os.PathLike[str], kind: str, version: int, content: Any) -> None:
+def save(path: str | os.PathLike[str], kind: str, version: int, content: Any, *, compress: bool = False) -> None:
     text, arrays = _flatten({"format": kind, "version": version, "content": content})
     buffer = io.BytesIO()
+
+    def entry(name: str) -> zipfile.ZipInfo:
+        undated = zipfile.ZipInfo(name)  # so that equal content gives equal bytes
+        undated.compress_type = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+        return undated
+
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(MANIFEST), text)  # undated, so equal content gives equal bytes
+        archive.writestr(entry(MANIFEST), text)
         for number, array in enumerate(arrays):
-            with archive.open(zipfile.ZipInfo(f"{number}.npy"), "w") as member:
+            with archive.open(entry(f"{number}.npy"), "w") as member:
                 np.save(member, array, allow_pickle=False)
     write_atomically(path, buffer.getvalue())
 

@@ -74,6 +74,7 @@ class Ppo(BuiltinAgent):
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
         from mapgym.agents.sb3 import RowPolicy, VecEnvAdapter
 
+        import torch  # isort: skip
         from stable_baselines3 import PPO  # isort: skip
         from stable_baselines3.common.logger import Logger  # isort: skip
 
@@ -108,6 +109,8 @@ class Ppo(BuiltinAgent):
             device="cpu",
         )
         model.set_logger(Logger(None, []))
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)  # the same sums in the same order, whatever the number of cores
         try:
             model.learn(steps // size * size)
         except ValueError:  # torch refuses logits that are not numbers
@@ -117,6 +120,7 @@ class Ppo(BuiltinAgent):
                 f"ppo diverged: its weights are not finite. Lower rate (now {self.rate:g})."
             ) from None
         finally:
+            torch.set_num_threads(threads)
             envs.close()
         weights: Any = model.policy.mlp_extractor.state_dict()
         return {name: value.numpy().copy() for name, value in weights.items() if not name.startswith("critic")}

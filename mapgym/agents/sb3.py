@@ -75,11 +75,11 @@ class RowPolicy(ActorCriticPolicy):
 
     def _build(self, lr_schedule: Any) -> None:
         spaces: Any = self.observation_space
-        self.mlp_extractor: Any = RowNetwork(*spaces["moves"].shape, spaces["state"].shape[0], self.hidden)
-        self.action_net: Any = nn.Identity()
+        rows, columns = spaces["moves"].shape
+        self.mlp_extractor = RowNetwork(rows, columns, spaces["state"].shape[0], self.hidden)
+        self.action_net = nn.Identity()
         self.value_net = nn.Linear(self.mlp_extractor.latent_dim_vf, 1)
-        optimizer: Any = self.optimizer_class
-        self.optimizer = optimizer(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)
+        self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return super()._get_constructor_parameters() | {"hidden": self.hidden}
@@ -102,7 +102,7 @@ class VecEnvAdapter(VecEnv):
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
 
     def reset(self) -> Any:
-        observation, info = self.envs.reset(seed=self._seeds, options=self._options)  # type: ignore[arg-type]
+        observation, info = self.envs.reset(seed=self._seeds, options=self._options)
         self.reset_infos = [_own(info, index) for index in range(self.num_envs)]
         self._reset_seeds()
         self._reset_options()

@@ -10,7 +10,7 @@ from mapgym.builtin import BuiltinAgent
 from mapgym.envs.meter import LABELS
 from mapgym.envs.search import Observation
 from mapgym.errors import check_number
-from mapgym.graphs.interface import Instance, Model
+from mapgym.graphs.interface import Model
 
 
 @dataclass(kw_only=True, eq=False)
@@ -40,7 +40,7 @@ class Greedy(BuiltinAgent):
         if self.threshold is not None:
             check_number("threshold", self.threshold, 0, 1, exclusive=True)
 
-    def model(self, instance: Instance) -> Model:
+    def model(self, env: gym.Env) -> Model:
         return Model(self.threshold)
 
     def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:

@@ -12,7 +12,7 @@ from mapgym.envs.meter import LABELS
 from mapgym.envs.search import Observation, SearchEnv
 from mapgym.errors import UsageError, check_choice, check_flag, check_integer, check_number
 from mapgym.graphs.budget import NODES, SECONDS
-from mapgym.graphs.interface import Counts, Instance, Model, Solution
+from mapgym.graphs.interface import Counts, Model, Solution
 from mapgym.learning.classifiers import LEARNERS, PARADIGMS
 from mapgym.tasks.labelwise import LabelFeaturizer
 from mapgym.tasks.task import Dataset
@@ -117,7 +117,7 @@ class Ilp(BuiltinAgent):
     def _threshold(self) -> float | None:
         return self.threshold or float(self.learned.get("threshold", 0)) or None
 
-    def model(self, instance: Instance) -> Model | None:
+    def model(self, env: gym.Env) -> Model | None:
         if self.staged or not self.inference:
             return None
         weights = dict.fromkeys(("local", "label_pairs", "label_sequence"), 1.0) if self.interactions else None

@@ -14,7 +14,7 @@ from mapgym.envs.meter import ROW_REWARDS
 from mapgym.envs.options import AUTO
 from mapgym.envs.search import Observation, SearchEnv
 from mapgym.errors import check_choice, check_integer, check_number
-from mapgym.graphs.interface import Instance, Model
+from mapgym.graphs.interface import Model
 from mapgym.learning.ranking import Average, best_row, mira_step, perceptron_step
 
 COOLING = 100  # the first temperature over the last
@@ -121,10 +121,10 @@ class SampleRank(SteppingLearner):
         scores[0] += ROUNDING
         return best_row(scores, observation["action_mask"])
 
-    def model(self, instance: Instance) -> Model | None:
+    def model(self, env: gym.Env) -> Model | None:
         """A clustering's factors aggregate whole clusters, which the ILP cannot express."""
-        weights = dict(zip(instance.factor_names, self.learned["weights"].tolist(), strict=False))
-        return Model(0.5, weights) if instance.STRUCTURE == "labeling" else None
+        weights = dict(zip(core(env).factor_names, self.learned["weights"].tolist(), strict=False))
+        return Model(0.5, weights) if core(env).structure == "labeling" else None
 
     def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
         search = core(env)

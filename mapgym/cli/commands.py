@@ -8,20 +8,16 @@ import typer
 
 import mapgym
 from mapgym import registry
-from mapgym.cli import display
+from mapgym.cli import display, ranking
+from mapgym.cli.arguments import AGENT_FORMS, AsJson, EnvironmentId, Options, Seed, Split
 from mapgym.data import downloads
-from mapgym.errors import UsageError, check_choice
+from mapgym.errors import UsageError, check_choice, check_integer, check_number
 from mapgym.progress import say
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 data_app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Public data sets.")
+app.add_typer(ranking.app)
 app.add_typer(data_app, name="data")
-
-EnvironmentId = Annotated[str, typer.Argument(metavar="ID", help="An environment id; see `mapgym list`.")]
-Options = Annotated[list[str] | None, typer.Option("--option", metavar="KEY=VALUE", help="For gym.make. Repeatable.")]
-Seed = Annotated[int, typer.Option(help="The random seed.")]
-Split = Annotated[str, typer.Option(help="The split to score: train, dev or test.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of the table.")]
 
 
 def _print_version(asked: bool) -> None:
@@ -47,7 +43,8 @@ def list_all() -> None:
             for name, entry in registry.ENVIRONMENTS.items()
         },
     )
-    agents = {name: entry.summary for name, entry in registry.AGENTS.items()}
+    known = registry.AGENTS | registry.plugins()
+    agents = {name: e.summary + (f" Needs mapgym[{e.extra}]." if e.extra else "") for name, e in known.items()}
     display.print_catalogue("Agents", agents | {"A+B": "Agent B, started from agent A's answer."})
     data = {name: text + " (Downloaded.)" * bool(downloads.find(name)) for name, text in registry.DATA_SETS.items()}
     display.print_catalogue("Data sets", data)
@@ -63,18 +60,17 @@ def train(
 ) -> None:
     """Train one agent on the train split, and save it."""
     from mapgym import storage
-    from mapgym.builtin import is_builtin
-    from mapgym.leaderboard import comparison, entrants
+    from mapgym.leaderboard import entrants, jobs, settings
 
-    env_id, options = registry.environment_id(env_id), entrants.parse_settings(option or [])
-    comparison.check_options(options)
+    env_id = registry.environment_id(env_id)
+    protocol = settings.Protocol(env_id, "train", entrants.parse_settings(option or []))
     entrant = entrants.entrant(agent)
     learner = entrant.build()
-    if entrant.trained or not is_builtin(learner):
+    if entrant.trained or not entrant.builtin:
         raise UsageError(f"train takes the name of a built-in agent, since only those save to a file, not {agent!r}.")
     storage.check_writable(output)
     with display.progress(f"{env_id}: training {entrant.name}"):
-        seconds = comparison.train(learner, env_id, seed, options)
+        seconds = jobs.fit(learner, protocol.training(), seed)
     learner.save(output)
     say(f"Trained {entrant.name} on {env_id} in {seconds:.1f} s, and saved it to {output}")
 
@@ -97,7 +93,7 @@ def evaluate(
     agent = mapgym.load_agent(file)
     with display.progress(f"{env_id}: evaluating {agent.name}"):
         result = mapgym.evaluate(agent, env_id, split, seed, **options)
-    low, high = statistics.bootstrap_interval([result.counts])
+    low, high = statistics.estimate([result.counts], result.groups).interval()
     figures = {name: getattr(result, name) for name in ("env", "split", "metric", "f1", "precision", "recall")}
     figures |= {"agent": agent.name, "ci_low": low, "ci_high": high, "instances": len(result.names)}
     figures |= {"invalid": result.invalid, "test_seconds": result.seconds, "extra": result.extra}
@@ -105,33 +101,42 @@ def evaluate(
 
 
 @app.command()
-def leaderboard(
-    env: Annotated[list[str] | None, typer.Option(metavar="ID", help="Repeatable. Default: all offline ids.")] = None,
-    agent: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME",
-            help="NAME, A+B, NAME:key=value,..., module:Class or an agent file. Repeatable. Default: all built in.",
-        ),
-    ] = None,
-    seeds: Annotated[int, typer.Option(help="Runs for each agent and environment.")] = 3,
+def watch(
+    env_id: EnvironmentId,
+    agent: Annotated[str, typer.Option(metavar="NAME", help=AGENT_FORMS)] = "q-lambda",
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE.gif", help="Save a GIF.")] = None,
+    instance: Annotated[int, typer.Option(help="The instance's index in the split.")] = 0,
     split: Split = "test",
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write DIR/leaderboard.json.")] = None,
+    seed: Seed = 0,
+    fps: Annotated[float, typer.Option(help="Moves shown per second.")] = 8,
     option: Options = None,
-    as_json: AsJson = False,
 ) -> None:
-    """Train, evaluate and rank agents."""
-    from mapgym.leaderboard import comparison, entrants
+    """Show one episode of an agent in the terminal, or save it as a GIF. An agent that is no file is trained first."""
+    from mapgym import storage
+    from mapgym.agent import core
+    from mapgym.apps.watch import save_gif, scenes
+    from mapgym.leaderboard import entrants, jobs, settings
 
-    options = entrants.parse_settings(option or [])
-    with display.progress("starting") as update:
-        rows = comparison.compare(
-            agent or None, env or None, seeds=seeds, split=split, out=out, options=options, progress=update
-        )
-    if as_json:
-        print(comparison.to_json(rows))
+    protocol = settings.Protocol(registry.environment_id(env_id), split, entrants.parse_settings(option or []))
+    check_number("fps", fps, 0, exclusive=True)
+    check_integer("seed", seed, 0)
+    if output is not None:
+        if output.suffix.lower() != ".gif":
+            raise UsageError(f"watch saves a GIF, so the name must end in .gif, not {output.name!r}.")
+        storage.check_writable(output)
+    entrant = entrants.entrant(agent)
+    with display.progress(f"{protocol.env}: running {entrant.name}"):
+        check_integer("instance", instance, 0, len(core(protocol.testing()[1]).instances) - 1)
+        player = entrant.build()
+        if not entrant.trained:
+            jobs.fit(player, protocol.training(), seed)
+        episode = scenes(player, protocol, instance, seed)
+        if output is not None:
+            save_gif(episode, output, fps)
+    if output is None:
+        display.play(episode, fps)
     else:
-        display.print_leaderboard(rows)
+        print(f"Saved {len(episode)} frames to {output}. {display.headline(episode[-1])}")
 
 
 @data_app.command()

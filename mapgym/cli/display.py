@@ -3,40 +3,42 @@
 import contextlib
 import itertools
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from rich import box
 from rich.console import Console
+from rich.live import Live
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-from rich.table import Table
+from rich.text import Text
 
+from mapgym.graphs.interface import printable
 from mapgym.progress import say
 
 if TYPE_CHECKING:
     from mapgym.apps.label import Labelled
-    from mapgym.leaderboard.comparison import Row
+    from mapgym.envs.pictures import Scene
 
 
-def _console(*, stderr: bool = False) -> Console:
+def console(*, stderr: bool = False) -> Console:
     """Names come from users, so nothing in them is markup. A pipe gets lines of any length."""
-    width = None if (sys.stderr if stderr else sys.stdout).isatty() else 200
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() else 240
     return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 
 @contextlib.contextmanager
 def progress(first: str) -> Iterator[Callable[[str, int, int], None]]:
     """A bar on a terminal, and otherwise a line for each update."""
-    console = _console(stderr=True)
-    if not console.is_terminal:
+    screen = console(stderr=True)
+    if not screen.is_terminal:
         say(first)
         with contextlib.redirect_stdout(sys.stderr):  # what a user's agent prints must not spoil the JSON
-            yield lambda what, done, total: say(f"[{done}/{total}] {what}")
+            yield lambda what, done, total: say(f"[{done}/{total}] {printable(what, 200)}")
         return
     columns = (TimeElapsedColumn(), BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}", markup=False))
-    with Progress(*columns, console=console, transient=True) as bar:
+    with Progress(*columns, console=screen, transient=True) as bar:
         task = bar.add_task(first, total=None)
-        yield lambda what, done, total: bar.update(task, description=what, completed=done, total=total)
+        yield lambda what, done, total: bar.update(task, description=printable(what), completed=done, total=total)
 
 
 def print_catalogue(title: str, entries: Mapping[str, str]) -> None:
@@ -65,37 +67,28 @@ def print_labelled(result: "Labelled", predicates: bool) -> None:
         print(f"  {name.replace('_', ' ').replace('f1', 'F1'):<20}{value:.4f}")
 
 
-def print_leaderboard(rows: Sequence["Row"]) -> None:
-    console = _console()
-    for env, group in itertools.groupby(rows, key=lambda row: row.env):
-        ranked = list(group)
-        first, seeds = ranked[0], len(ranked[0].f1_by_seed)
-        sample = f"{first.instances} instances, {seeds} seed{'s' * (seeds > 1)}"
-        console.print(f"{env}: {first.metric} F1, {first.split} split, {sample}", style="bold")
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-        table.add_column("#", justify="right", no_wrap=True)
-        table.add_column("agent", overflow="fold")
-        for heading in ("F1", "95% interval", "precision", "recall", "train s", "test s"):
-            table.add_column(heading, justify="right", no_wrap=True)
-        for row in ranked:
-            scores = [
-                f"{row.f1:.3f}",
-                f"{row.ci_low:.3f}-{row.ci_high:.3f}",
-                f"{row.precision:.3f}",
-                f"{row.recall:.3f}",
-            ]
-            table.add_row(str(row.rank), row.agent, *scores, f"{row.train_seconds:.1f}", f"{row.test_seconds:.1f}")
-        console.print(table)
-        for row in ranked:
-            if scores := [
-                f"{name.replace('_', ' ')[:-3]} {v:.3f}" for name, v in row.extra.items() if name.endswith("_f1")
-            ]:
-                console.print(f"{row.agent}: F1 {', '.join(scores)}")
-        for row in ranked:
-            if row.invalid:
-                console.print(f"{row.agent}: {row.invalid:.3g} answers per run break a constraint.")
-            if "proven" in row.extra:
-                console.print(
-                    f"{row.agent}: {row.extra['proven']:.0%} of answers are proven optimal for its objective."
+def headline(scene: "Scene") -> str:
+    scores = scene.scores
+    downhill = sum(after < before - 1e-12 for before, after in itertools.pairwise(scores))
+    return f"Step {len(scores) - 1}: {scene.metric} F1 {scores[-1]:.4f}, downhill moves: {downhill}"
+
+
+def play(episode: Sequence["Scene"], fps: float) -> None:
+    """On a terminal the state is redrawn in place. A pipe gets a line for each move. Both end with the answer."""
+    screen, instance = console(), episode[0].instance
+    print(printable(instance.name))
+    if screen.is_terminal:
+        with Live(console=screen, auto_refresh=False, transient=True) as live:
+            for scene in episode:
+                picks = [scene.scores[k * len(scene.scores) // 60] for k in range(60)]
+                spark = "".join(
+                    " \u2581\u2582\u2583\u2584\u2585\u2586\u2587\u2588"[round(8 * score)] for score in picks
                 )
-        console.print()
+                lines = [headline(scene), spark, *instance.describe(scene.assignment).splitlines()]
+                live.update(
+                    Text("\n".join(lines[: screen.height - 2]), no_wrap=True, overflow="ellipsis"), refresh=True
+                )
+                time.sleep(1 / fps)
+    else:
+        print("\n".join(map(headline, episode[:-1])))
+    print(instance.describe(episode[-1].assignment), headline(episode[-1]), sep="\n")

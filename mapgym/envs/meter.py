@@ -2,7 +2,7 @@
 
 import zlib
 from array import array
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -55,6 +55,7 @@ class Journal:
         self.snapshots: list[tuple[int, Assignment]] = []  # with the proposals scored until then
         self._search: Any = None
         self._checksum = 0
+        self._last: tuple[int, Assignment] | None = None
 
     def __deepcopy__(self, memo: dict[int, Any]) -> None:
         """A copy of the environment is for looking ahead. Its steps count, but are not the episode's."""
@@ -64,11 +65,11 @@ class Journal:
 
     @property
     def proposals(self) -> int:
-        return self._meter.proposals - self._before
+        return self._last[0] if self._last else self._meter.proposals - self._before
 
     @property
     def state(self) -> Assignment:
-        return self._search.assignment
+        return self._last[1] if self._last else self._search.assignment
 
     @property
     def checksum(self) -> int:
@@ -84,6 +85,11 @@ class Journal:
         start = opening.start if isinstance(opening.start, str) else np.asarray(opening.start).tolist()
         self.openings.append(opening._replace(start=start))
         self.firsts.append(len(self.actions))
+
+    def closed(self) -> Self:
+        """Let go of the episode's memory."""
+        self._last, self._search = (self.proposals, self.state), None
+        return self
 
     def step(self, row: int) -> None:
         self.actions.append(row)

@@ -161,7 +161,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         first, rows, stepped = self._first, self._rows(actions), ~self._ended
         chosen, invalid = np.flatnonzero(stepped), self._mask[self._all, rows] == 0
         if first.meter is not None:
-            first.meter.spend(len(chosen), np.count_nonzero(self._mask[chosen]) - len(chosen))
+            first.meter.spend(len(chosen), int(np.count_nonzero(self._mask[chosen])) - len(chosen))
         rows[invalid] = 0
         self._steps += 1
         self._keeps = (self._keeps + 1) * (rows == 0)
@@ -182,7 +182,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
             for index in np.flatnonzero(ended).tolist():
                 last[index] = {name: array[index].copy() for name, array in observation.items()}
             final = {"final_obs": last, "_final_obs": ended, "_final_info": ended.copy()}
-            final["final_info"] = self._info(ended, invalid, ended)  # type: ignore[assignment]
+            final["final_info"] = self._info(ended, invalid, ended)
             resetting = ended
         for index in np.flatnonzero(resetting).tolist():
             self._reset(index, observation)

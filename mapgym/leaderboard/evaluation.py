@@ -1,20 +1,23 @@
 """Scoring an agent: blind episodes first, and the gold only afterwards."""
 
-import inspect
+import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from numbers import Real
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
 from mapgym import registry
 from mapgym.agent import Agent, core
-from mapgym.envs.search import Observation
+from mapgym.agents.outside import as_agent
+from mapgym.envs.meter import Journal, Meter
+from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError, check_integer
-from mapgym.graphs.interface import Assignment, Counts
+from mapgym.graphs.interface import Assignment, Counts, Gold, Instance
 
 
 @dataclass(frozen=True)
@@ -32,77 +35,38 @@ class Result:
     extra: dict[str, float]  # the task's further scores, and the agent's own figures averaged over the instances
     # One entry per instance
     names: tuple[str, ...] = field(repr=False)
+    groups: tuple[str, ...] = field(repr=False)
     counts: tuple[Counts, ...] = field(repr=False)
     answers: tuple[Assignment, ...] = field(repr=False, compare=False)
 
 
-class _Policy(Agent):
-    def __init__(self, choose: Callable[[Observation], Any]) -> None:
-        self._choose = choose
+class Attempt(NamedTuple):
+    """What an agent did with one instance."""
 
-    def act(self, observation: Observation) -> int:
-        return self._choose(observation)
+    answer: Assignment
+    journal: Journal
+    report: Mapping[str, float]
+    seconds: float
 
 
-def as_agent(agent: Any) -> Agent:
-    """An `Agent`; a model with Stable-Baselines3's `predict`; or a function from observation to action."""
-    if isinstance(agent, Agent):
-        for method, arguments in (("fit", ["env"]), ("solve", ["env", "observation"])):
-            try:
-                inspect.signature(getattr(agent, method)).bind(*arguments, seed=0)
-            except TypeError:
-                raise UsageError(
-                    f"{agent.name} must define {method}(self, {', '.join(arguments)}, *, seed=0)."
-                ) from None
-        return agent
-    if isinstance(agent, type):
-        raise UsageError(f"Expected an agent, not the class {agent.__name__}. Call it first.")
-    if hasattr(agent, "predict"):
-        masked = "action_masks" in inspect.signature(agent.predict).parameters
+class Marks(NamedTuple):
+    """What the gold says of a split's answers."""
 
-        def choose(observation: Observation) -> Any:
-            mask = {"action_masks": observation["action_mask"].astype(bool)} if masked else {}
-            return agent.predict(observation, deterministic=True, **mask)[0]
-
-        return _Policy(choose)
-    if callable(agent):
-        return _Policy(agent)
-    hint = " Use mapgym.make_agent for a name, or mapgym.load_agent for a file." if isinstance(agent, str) else ""
-    raise UsageError(f"Expected an Agent, a model with predict, or a function of the observation, not {agent!r}.{hint}")
+    names: tuple[str, ...]
+    groups: tuple[str, ...]
+    counts: tuple[Counts, ...]
+    invalid: int
+    scores: dict[str, float]
 
 
 def evaluate(agent: Any, env_id: str, split: str = "test", seed: int = 0, **options: Any) -> Result:
     """Run the agent once on every instance of a split. Further keywords go to `gym.make`."""
     solver, env_id = as_agent(agent), registry.environment_id(env_id)
-    seeds = np.random.default_rng(check_integer("seed", seed, 0))
-    if "blind" in options:
-        raise UsageError("evaluate takes no `blind` option: the agent's episodes always are.")
-    options = {"featurizer": solver.featurizer, **options, "split": split}
-    judge = core(gym.make(env_id, **options))
-    if judge.golds is None:
-        raise UsageError("evaluate needs gold to score against. Pass each of `instances` paired with its gold.")
-    if options.get("instances") is not None:  # without their gold, and with any constraints already applied
-        options |= {"instances": judge.instances, "constraints": None, "relax": ()}
-    env = gym.make(env_id, **options, blind=True)
-
-    scored, reports, started = [], defaultdict(list), time.perf_counter()
-    for index in range(len(judge.instances)):
-        env_seed, agent_seed = seeds.integers(2**31, size=2).tolist()
-        observation, _ = env.reset(seed=env_seed, options={"instance": index})
-        instance = core(env).instance
-        answer = instance.as_assignment(solver.solve(env, observation, seed=agent_seed))
-        scored.append((instance.name, answer, bool(instance.violations(answer))))
-        for name, value in solver.report().items():
-            reports[name].append(value)
-    seconds = time.perf_counter() - started
-    env.close()
-
-    names, answers, invalid = zip(*scored, strict=True)
-    counts, parts = [], []
-    for instance, gold, answer in zip(judge.instances, judge.golds, answers, strict=True):
-        counts.append(gold.counts(instance, answer, judge.metric))
-        parts.append(gold.breakdown(instance, answer))
-    total = Counts.pooled(counts)
+    judge, env = judge_and_blind(env_id, {"featurizer": solver.featurizer, **options, "split": split})
+    attempts = attempt_all(solver, env, check_integer("seed", seed, 0))
+    answers = tuple(attempt.answer for attempt in attempts)
+    marks = mark(judge, answers)
+    total = Counts.pooled(marks.counts)
     return Result(
         env=env_id,
         split=split,
@@ -110,13 +74,75 @@ def evaluate(agent: Any, env_id: str, split: str = "test", seed: int = 0, **opti
         f1=total.f1,
         precision=total.precision,
         recall=total.recall,
-        invalid=sum(invalid),
-        seconds=seconds,
-        extra={name: float(np.mean(values)) for name, values in reports.items()} | further_scores(parts),
-        names=names,
-        counts=tuple(counts),
+        invalid=marks.invalid,
+        seconds=sum(attempt.seconds for attempt in attempts),
+        extra=means(attempt.report for attempt in attempts) | marks.scores,
+        names=marks.names,
+        groups=marks.groups,
+        counts=marks.counts,
         answers=answers,
     )
+
+
+def judge_and_blind(env_id: str, options: Mapping[str, Any]) -> tuple[SearchEnv, gym.Env]:
+    """An environment with the gold, and a metered one of the same instances without it."""
+    if "blind" in options:
+        raise UsageError("evaluate takes no `blind` option: the agent's episodes always are.")
+    judge = core(gym.make(env_id, **options))
+    if judge.blind:
+        raise UsageError("evaluate needs gold to score against. Pass each of `instances` paired with its gold.")
+    if options.get("instances") is not None:  # without their gold, and with any constraints already applied
+        options = {**options, "instances": judge.instances, "constraints": None, "relax": ()}
+    env = gym.make(env_id, **options, blind=True)
+    core(env).meter = Meter()
+    return judge, env
+
+
+def attempt_all(agent: Agent, env: gym.Env, seed: int) -> list[Attempt]:
+    seeds = np.random.default_rng(seed).integers(2**31, size=(len(core(env).instances), 2)).tolist()
+    return [attempt(agent, env, index, *pair) for index, pair in enumerate(seeds)]
+
+
+def attempt(agent: Agent, env: gym.Env, index: int, env_seed: int, agent_seed: int) -> Attempt:
+    search, started = core(env), time.perf_counter()
+    search.journal = journal = Journal(search.meter or Meter())
+    observation, _ = env.reset(seed=env_seed, options={"instance": index})
+    instance = search.instance
+    answer = instance.as_assignment(agent.solve(env, observation, seed=agent_seed))
+    search.journal, report = None, agent.report()
+    if not isinstance(report, Mapping) or not all(
+        isinstance(name, str) and isinstance(value, Real) and math.isfinite(value) for name, value in report.items()
+    ):
+        raise UsageError(f"{agent.name}.report must return a dict of finite numbers by name, not {report!r:.200}.")
+    return Attempt(answer, journal.closed(), dict(report), time.perf_counter() - started)
+
+
+def examples(judge: SearchEnv) -> Iterator[tuple[Instance, Gold]]:
+    return zip(judge.instances, judge.golds or (), strict=True)
+
+
+def mark(judge: SearchEnv, answers: Sequence[Assignment]) -> Marks:
+    each = [
+        (
+            instance.name,
+            instance.group,
+            gold.counts(instance, answer, judge.metric),
+            bool(instance.violations(answer)),
+            gold.breakdown(instance, answer),
+        )
+        for (instance, gold), answer in zip(examples(judge), answers, strict=True)
+    ]
+    names, groups, counts, invalid, breakdowns = zip(*each, strict=True)
+    return Marks(names, groups, counts, sum(invalid), further_scores(breakdowns))
+
+
+def means(figures: Iterable[Mapping[str, float]]) -> dict[str, float]:
+    """Each name's mean, over the dicts that have it."""
+    values = defaultdict(list)
+    for each in figures:
+        for name, value in each.items():
+            values[name].append(value)
+    return {name: float(np.mean(own)) for name, own in values.items()}
 
 
 def further_scores(breakdowns: Iterable[dict[str, Counts]]) -> dict[str, float]:

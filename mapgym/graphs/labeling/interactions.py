@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -96,7 +97,7 @@ def weighted(interactions: Interactions, pairs: float, sequence: float) -> Inter
     """With the scores of each family multiplied by its weight; None if both weights are 0."""
     if not pairs and not sequence:
         return None
-    changed = {"tables": pairs * interactions.tables, "values": sequence * interactions.values}
+    changed: dict[str, Any] = {"tables": pairs * interactions.tables, "values": sequence * interactions.values}
     return Interactions(**interactions.__getstate__() | changed)
 
 

@@ -1,0 +1,75 @@
+"""Policies that were trained elsewhere, as agents: a function of the observation, or a model with `predict`."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from mapgym.agent import Agent
+from mapgym.envs.flat import flatten
+from mapgym.envs.search import Observation
+from mapgym.errors import UsageError
+
+
+class Function(Agent):
+    def __init__(self, choose: Callable[[Observation], Any]) -> None:
+        self._choose = choose
+
+    def act(self, observation: Observation) -> int:
+        return self._choose(observation)
+
+
+class Predictor(Agent):
+    """Of a Stable-Baselines3 model it keeps only the policy and any normaliser, so it can go to another process."""
+
+    def __init__(self, model: Any) -> None:
+        self.policy = model.policy if hasattr(getattr(model, "policy", None), "predict") else model
+        normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
+        self._normaliser = normaliser if normaliser is not None and normaliser.norm_obs else None
+        self._space = getattr(model, "observation_space", None)
+        self._keywords, self._state = set(inspect.signature(self.policy.predict).parameters), None
+        self.training_steps = getattr(model, "num_timesteps", None)
+        names = set(inspect.signature(type(model)).parameters) if self.policy is not model else ()
+        simple = {n: v for n, v in vars(model).items() if n in names and isinstance(v, int | float)} if names else {}
+        self.hyperparameters = {"algorithm": type(model).__name__, "policy": type(self.policy).__name__} | simple
+
+    def solve(self, env: gym.Env, observation: Observation, *, seed: int = 0) -> np.ndarray:
+        own = env.observation_space
+        if self._space is not None and gym.spaces.flatdim(self._space) != gym.spaces.flatdim(own):
+            raise UsageError(
+                f"The model was trained on observations of {gym.spaces.flatdim(self._space):,} numbers, and this "
+                f"environment's have {gym.spaces.flatdim(own):,}. Use the same id and num_moves as in training."
+            )
+        self._state = None
+        return super().solve(env, observation, seed=seed)
+
+    def act(self, observation: Observation) -> int:
+        seen = flatten(observation) if isinstance(self._space, gym.spaces.Box) else observation
+        offered = {"deterministic": True, "state": self._state, "action_masks": observation["action_mask"] != 0}
+        keywords = {name: value for name, value in offered.items() if name in self._keywords}
+        chosen = self.policy.predict(self._normaliser.normalize_obs(seen) if self._normaliser else seen, **keywords)
+        action, self._state = chosen if isinstance(chosen, tuple) else (chosen, None)
+        return action
+
+
+def as_agent(agent: Any) -> Agent:
+    """An `Agent`; a model with Stable-Baselines3's `predict`; or a function from observation to action."""
+    if isinstance(agent, Agent):
+        for method, arguments in (("fit", ["env"]), ("solve", ["env", "observation"])):
+            try:
+                inspect.signature(getattr(agent, method)).bind(*arguments, seed=0)
+            except TypeError:
+                raise UsageError(
+                    f"{agent.name} must define {method}(self, {', '.join(arguments)}, *, seed=0)."
+                ) from None
+        return agent
+    if isinstance(agent, type):
+        raise UsageError(f"Expected an agent, not the class {agent.__name__}. Call it first.")
+    if hasattr(agent, "predict"):
+        return Predictor(agent)
+    if callable(agent):
+        return Function(agent)
+    hint = " Use mapgym.make_agent for a name, or mapgym.load_agent for a file." if isinstance(agent, str) else ""
+    raise UsageError(f"Expected an Agent, a model with predict, or a function of the observation, not {agent!r}.{hint}")

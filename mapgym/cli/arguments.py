@@ -1,0 +1,12 @@
+"""The arguments that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+EnvironmentId = Annotated[str, typer.Argument(metavar="ID", help="An environment id; see `mapgym list`.")]
+Options = Annotated[list[str] | None, typer.Option("--option", metavar="KEY=VALUE", help="For gym.make. Repeatable.")]
+Seed = Annotated[int, typer.Option(help="The random seed.")]
+Split = Annotated[str, typer.Option(help="The split to score: train, dev or test.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of the table.")]
+AGENT_FORMS = "NAME, A+B, NAME:key=value,..., module:Class or an agent file."

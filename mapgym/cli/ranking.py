@@ -1,0 +1,101 @@
+"""The commands that make, combine and check leaderboards."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import mapgym
+from mapgym.cli import display
+from mapgym.cli.arguments import AGENT_FORMS, AsJson, Options, Split
+from mapgym.graphs.interface import printable
+from mapgym.progress import say
+
+if TYPE_CHECKING:
+    from mapgym.leaderboard.standings import Leaderboard
+
+app = typer.Typer()
+Results = Annotated[Path, typer.Argument(metavar="DIR", help="A folder from `mapgym leaderboard --out`.")]
+
+
+def _print(leaderboard: "Leaderboard", as_json: bool, folder: Path | None) -> None:
+    from mapgym.leaderboard.reports import terminal, texts
+
+    if as_json:
+        print(texts.to_json(leaderboard))
+    else:
+        terminal.show(leaderboard, display.console())
+    if folder is not None:
+        say(f"Wrote {folder / 'leaderboard.html'}, and the same as .md, .csv and .json")
+
+
+@app.command()
+def leaderboard(
+    env: Annotated[list[str] | None, typer.Option(metavar="ID", help="Repeatable. Default: all offline ids.")] = None,
+    agent: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help=f"{AGENT_FORMS} Repeatable. Default: all but ppo.")
+    ] = None,
+    seeds: Annotated[int, typer.Option(help="Runs for each agent and environment.")] = 3,
+    split: Split = "test",
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Store results and reports here, and resume.")] = None,
+    option: Options = None,
+    train_steps: Annotated[int | None, typer.Option(metavar="N", help="The same training budget for all.")] = None,
+    workers: Annotated[int | None, typer.Option(metavar="N", help="Local processes. Default: one per core.")] = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="After this, a job counts as hung.")] = 3600,
+    as_json: AsJson = False,
+) -> None:
+    """Train, evaluate and rank agents. Exits with status 1 if a job failed."""
+    from mapgym.leaderboard import entrants
+
+    options = entrants.parse_settings(option or [])
+    with display.progress("starting") as update:
+        rows = mapgym.compare(
+            agent or None,
+            env or None,
+            seeds=seeds,
+            split=split,
+            out=out,
+            options=options,
+            train_steps=train_steps,
+            workers=workers,
+            scheduler=scheduler,
+            timeout=timeout,
+            progress=update,
+        )
+    _print(rows, as_json, out)
+    for board in rows.boards:
+        for runs in board.runs.values():
+            if failed := next((run for run in runs if run.failure), None):
+                job = f"{failed.agent} failed on {board.title}, seed {failed.seed}"
+                say(printable(f"Error: {job}: {failed.failure}", 900))
+    raise typer.Exit(bool(rows.failed))
+
+
+@app.command()
+def report(folder: Results, as_json: AsJson = False) -> None:
+    """Print the leaderboard of all that DIR holds, and write its reports afresh."""
+    _print(mapgym.report(folder), as_json, folder)
+
+
+@app.command()
+def merge(
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Folders of results.")],
+    out: Annotated[Path, typer.Option("--out", "--output", "-o", metavar="DIR", help="It may hold results already.")],
+    as_json: AsJson = False,
+) -> None:
+    """Combine folders of results, such as those of different people."""
+    _print(mapgym.merge(folders, out), as_json, out)
+
+
+@app.command()
+def verify(folder: Results) -> None:
+    """Replay the stored actions and score the answers again. Exits with status 1 if anything differs."""
+    with display.progress("verifying") as update:
+        verdict = mapgym.verify(folder, progress=update)
+    for problem in verdict.problems:
+        print(printable(problem, 700))
+    failed = f", {verdict.failed} failed jobs have no score" * bool(verdict.failed)
+    outcome = "OK" if verdict else f"NOT VERIFIED ({len(verdict.problems)} problems)"
+    print(f"{outcome}: {verdict.verified} runs replay to their scores{failed}")
+    raise typer.Exit(not verdict)

@@ -2,6 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+TOOLS := .venv/tools-installed
 
 .PHONY: run test lint format benchmark wheel
 
@@ -9,26 +10,33 @@ run: $(INSTALLED)
 	$(BIN)/mapgym leaderboard --env OntologyAlign-v0 --env ClusterTrap-v0
 
 test: lint
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
-lint: $(INSTALLED)
+lint: $(TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-format: $(INSTALLED)
+format: $(TOOLS)
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
 benchmark: $(INSTALLED)
 	$(BIN)/python benchmarks/steps.py
+	$(BIN)/python benchmarks/vector.py
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/solver.py
 
-wheel: $(INSTALLED)
+wheel: $(TOOLS)
 	$(BIN)/python -m build
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+# PyTorch comes first and by version, so that pip takes a CPU build where it has one.
+$(TOOLS): $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --no-compile torch==2.13.0
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".[dev,sb3,dask]"
 	touch $@

@@ -15,6 +15,7 @@ SMALL = {"size": 30}
 
 def fitted(name, env_id="Coreference-v0", seed=0, options=SMALL, **hyperparameters):
     short = {"episodes": 20} if "q-lambda" in name or "samplerank" in name else {}
+    short = {"steps": 512, "envs": 8, "epochs": 8} if name == "ppo" else short
     agent = make_agent(name, **short | hyperparameters)
     agent.fit(gym.make(env_id, **options), seed=seed)
     return agent

@@ -7,7 +7,7 @@ from tests.conftest import need_data
 
 
 def scores(env_id, agents):
-    return {row.agent: row.f1 for row in mapgym.compare(agents, env_id, seeds=3)}
+    return {row.agent: row.f1 for row in mapgym.compare(agents, env_id, seeds=3, workers=0)}
 
 
 def test_ontology_alignment():

@@ -16,7 +16,7 @@ from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import DivergenceError, UsageError, check_integer, check_number
 from mapgym.learning.ranking import best_row
 
-GAMMAS = {"clustering": 0.5, "labeling": 0.3}
+GAMMAS = {"clustering": 0.9, "labeling": 0.8}
 STEPS, MOST_ROWS = 200_000, 64
 
 
@@ -27,8 +27,8 @@ class Ppo(BuiltinAgent):
     Hyperparameters:
         steps: the training budget. If None, 200,000; fewer in proportion where a step has more than 64 rows.
         envs, rollout: an update follows `rollout` steps of each of `envs` environments.
-        gamma, lam, rate, epochs, batch, entropy: PPO's. The rate falls to 0. Without a `gamma`, it is 0.5 on
-            clusterings and 0.3 on labelings.
+        gamma, lam, rate, epochs, batch, entropy: PPO's. The rate falls to 0. Without a `gamma`, it is 0.9 on
+            clusterings and 0.8 on labelings.
         hidden: the width of the policy's hidden layer.
         move_cost, starts, episode_steps: as for `q-lambda`.
     """

@@ -150,3 +150,15 @@ def two(*constraints, **options):
 def test_a_mistake_is_named(build, cause):
     with pytest.raises(UsageError, match=cause):
         build()
+
+
+def test_a_node_limit_stops_the_ilp_at_the_same_answer_each_time():
+    rng = np.random.default_rng(0)
+    costs = rng.integers(20, 100, (6, 50))
+    limits = [total(int(cost) * has(v, "in") for v, cost in enumerate(row)) <= int(row.sum() // 2) for row in costs]
+    scores = np.column_stack([np.zeros(50), costs.mean(axis=0) + rng.random(50)])
+    instance = LabelingInstance(["out", "in"], scores, [Constraint("capacity", limits)])
+    first, second = (instance.optimise(node_limit=3, solver="pulp") for _ in range(2))
+    assert (first.proven, first.timed_out, instance.violations(first.assignment)) == (False, False, [])
+    assert 0.95 * first.bound < first.objective == second.objective < first.bound
+    assert first.nodes <= 3

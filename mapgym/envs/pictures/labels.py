@@ -42,8 +42,9 @@ def _sentence(
         slots = [width + size // 3 for width in widths]
         for (start, end), tag in spans.items():  # a tag may be longer than its words
             slots[end - 1] += max(text_width(tag.text, small) + size // 2 - sum(slots[start:end]), 0)
-        for slot in slots:
-            x, line = (box.left, line + 1) if x + slot > box.right else (x, line)
+        room = {start: text_width(tag.text, small) for (start, _), tag in spans.items()}
+        for index, slot in enumerate(slots):
+            x, line = (box.left, line + 1) if x + max(slot, room.get(index, 0)) > box.right else (x, line)
             places.append((x, line))
             x += slot
         pitch = 1.9 * size + (max(levels.values(), default=0) + 1) * (small + 12)

@@ -53,8 +53,8 @@ def intervals(rows: Sequence[Any], colours: Colours, salt: str, *, paired: bool)
         axes.set_xlabel(f"F1 less that of {_short(rows[0].agent)}" if paired else "F1")
         if paired:
             axes.axvline(0, color="#222222", linewidth=0.8)
-            axes.set_xscale("symlog", linthresh=0.05, linscale=2)
-            ticks = [-1, -0.5, -0.2, -0.1, -0.05, -0.025, -0.01, 0, 0.01, 0.025, 0.05, 0.1, 0.2, 0.5, 1]
+            axes.set_xscale("symlog", linthresh=0.05, linscale=1.2)
+            ticks = [-0.5, -0.15, -0.05, -0.025, -0.01, 0, 0.01, 0.025, 0.05, 0.15, 0.5]
             low, high = axes.get_xlim()
             ticks = [t for t in ticks if low <= t <= high and (abs(t) != 0.01 or high - low < 0.1)]
             axes.set_xticks(ticks, [f"{t:g}" for t in ticks])

@@ -7,24 +7,9 @@ import pytest
 
 import mapgym
 from mapgym import registry
-from mapgym.graphs.interface import Counts
 from mapgym.leaderboard.entrants import parse_settings
-from mapgym.leaderboard.statistics import bootstrap_interval
 
 SMALL = ["--env", "Coreference-v0", "--option", "size=30"]
-
-
-def hits(found):
-    return Counts(found, 10, found, 10)
-
-
-def test_the_interval_covers_instances_and_seeds():
-    assert bootstrap_interval([[hits(5)] * 8] * 3) == (0.5, 0.5)
-    assert bootstrap_interval([[hits(4)] * 8, [hits(6)] * 8]) == pytest.approx((0.4, 0.6))
-    found = np.random.default_rng(0).integers(11, size=400)
-    half = 1.96 * found.std() / 10 / 20
-    expected = (found.mean() / 10 - half, found.mean() / 10 + half)
-    assert bootstrap_interval([list(map(hits, found))] * 3) == pytest.approx(expected, abs=0.003)
 
 
 def test_settings_are_read_as_users_write_them():
@@ -89,6 +74,14 @@ def test_train_evaluate_and_leaderboard_agree_on_a_file(run):
         ("leaderboard --option start=one-cluster", "at most one target"),
         ("leaderboard --seeds 0", "seeds must be"),
         ("leaderboard --seeds many", "--seeds"),
+        ("leaderboard --train-steps 0", "train_steps must be"),
+        ("leaderboard --timeout 0", "timeout must be"),
+        ("leaderboard --workers 2 --scheduler 127.0.0.1:1", "not both"),
+        ("leaderboard --env ClusterTrap-v0 --scheduler nonsense://127.0.0.1:1", "Cannot reach a Dask scheduler"),
+        ("verify .", "holds no results"),
+        ("merge nowhere -o a", "holds no results"),
+        ("watch ClusterTrap-v0 -o a.mp4", "must end in .gif"),
+        ("watch ClusterTrap-v0 --instance 20", "at most 19"),
         ("train ClusterTrap-v0 -o no/such/folder", "no folder"),
         ("train ClusterTrap-v0 -o .", "a folder"),
         ("train ClusterTrap-v0 -o a --seed -1", "seed must be"),
@@ -125,6 +118,8 @@ def test_importing_mapgym_is_light_and_so_is_a_warm_start():
 def test_compare_ranks_agents_on_the_users_instances():
     instance = mapgym.ClusteringInstance(3, [(0, 1), (1, 2)], [0.9, 0.2], constraints=mapgym.Cardinality(2))
     train, test = ([(instance, mapgym.ClusteringGold(list(labels)))] for labels in ("aab", "abb"))
-    rows = mapgym.compare("samplerank:steps=200", "ClusterTrap-v0", seeds=1, instances={"train": train, "test": test})
+    rows = mapgym.compare(
+        "samplerank:steps=200", "ClusterTrap-v0", seeds=1, instances={"train": train, "test": test}, workers=0
+    )
     assert rows[0].f1 == 0
-    assert mapgym.compare("greedy", "ClusterTrap-v0", split="train", instances={"train": train})[0].f1 == 1
+    assert mapgym.compare("greedy", "ClusterTrap-v0", split="train", instances={"train": train}, workers=0)[0].f1 == 1

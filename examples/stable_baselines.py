@@ -1,0 +1,10 @@
+"""Train a Stable-Baselines3 model, and rank it beside mapgym's agents. Needs the `sb3` extra."""
+
+from stable_baselines3 import PPO
+
+import mapgym
+from mapgym.agents.sb3 import RowPolicy, make_vec_env
+
+envs = make_vec_env("OntologyAlign-v0", 16)
+model = PPO(RowPolicy, envs, learning_rate=0.01, n_steps=64, batch_size=256, n_epochs=3, gamma=0.9).learn(20_000)
+print(mapgym.compare({"my-ppo": model, "greedy": "greedy"}, "OntologyAlign-v0", seeds=1, out="results"))

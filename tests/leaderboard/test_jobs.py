@@ -1,0 +1,243 @@
+"""Jobs: what they record, how they fail, and where they run."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import psutil
+import pytest
+from distributed import Client
+
+import mapgym
+from mapgym import registry
+from mapgym.leaderboard.store import Store
+from tests.leaderboard import agents
+
+ROOT = Path(__file__).parents[2]
+MODULE = "tests.leaderboard.agents"
+SMALL = {"envs": "Coreference-v0", "options": {"size": 150, "max_steps": 20}}
+FLAGS = ["--env", "Coreference-v0", "--option", "size=150", "--option", "max_steps=20"]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 180
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
+
+
+def gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def without_times(rows):
+    return [{name: value for name, value in row.items() if not name.endswith("_seconds")} for row in rows]
+
+
+def test_a_run_records_what_it_did(tmp_path):
+    mapgym.compare("q-lambda:gamma=0.5", seeds=1, train_steps=900, out=tmp_path, workers=0, **SMALL)
+    (run,) = Store(tmp_path).runs()
+    assert (run.seed, run.supervision, run.train_steps, run.hyperparameters["gamma"]) == (0, "reward", 900, 0.5)
+    assert run.versions["numpy"] == np.__version__
+    assert len(set(run.setting.data.values())) == 2
+    assert run.learning_curve[-1, 0] == 900
+    assert min(run.train_seconds, run.test_seconds, run.train_proposals) > 0
+
+    env, proposals = gym.make("Coreference-v0", split="test", **SMALL["options"]).unwrapped, 0
+    for answer, ((opening, actions),) in run.attempts():
+        observation, _ = env.begin(opening)
+        for action in actions:
+            proposals += observation["action_mask"][1:].sum()
+            observation = env.step(action)[0]
+        assert np.array_equal(env.assignment, answer)
+    assert run.test_proposals == proposals == run.measured["curve_proposals"][-1]
+    assert run.measured["curve_f1"][0] < run.measured["curve_f1"][-1] == pytest.approx(run.measured["f1"])
+
+
+def test_fit_sees_only_training_data_and_solve_no_gold():
+    class Spy(agents.Keeps):
+        def fit(self, env, *, seed=0):
+            seen["fit"] = {each.name for each in env.unwrapped.instances}
+
+        def solve(self, env, observation, *, seed=0):
+            seen.setdefault("solve", set()).add(env.unwrapped.instance.name)
+            assert env.unwrapped.golds is None
+            assert "score" not in env.step(1)[4]
+            return env.unwrapped.assignment
+
+    seen = {}
+    assert not mapgym.compare(Spy(), "OntologyAlign-v0", seeds=1, workers=0).failed
+    assert (len(seen["fit"]), len(seen["solve"]), seen["fit"] & seen["solve"]) == (25, 22, set())
+
+
+def test_budgets_are_equal_and_supervision_is_what_was_read():
+    learners = ["q-lambda", "samplerank", "samplerank+q-lambda", "ppo:envs=4,rollout=25"]
+    readers = {what: agents.Reads(what) for what in ("steps", "rows", "gold")}
+    named = dict(zip(learners, learners, strict=True)) | readers | {"greedy": "greedy", "random": "random"}
+    rows = mapgym.compare(named, seeds=1, train_steps=300, workers=0, **SMALL)
+    assert {row.agent: (row.train_steps, row.supervision) for row in rows} == {
+        **dict.fromkeys(["q-lambda", learners[3], "steps"], (300, "reward")),
+        **dict.fromkeys(["samplerank", "samplerank+q-lambda", "rows"], (300, "row rewards")),
+        **{"gold": (300, "labels"), "greedy": (0, "labels"), "random": (0, "none")},
+    }
+
+
+def test_the_gap_separates_search_error_from_model_error():
+    names = ["ilp", "greedy", "best-match", "samplerank:steps=2000,inference=climb", "ilp:interactions=true"]
+    own = gym.make("SRL-v0", split="dev")
+    instances = dict.fromkeys(("train", "test"), tuple(zip(own.instances[:150], own.golds[:150], strict=True)))
+    rows = {row.agent: row for row in mapgym.compare(names, "SRL-v0", seeds=1, instances=instances, workers=0)}
+    ilp, greedy, best_match, samplerank, interacting = (rows[name] for name in names)
+    assert (ilp.gap, ilp.optimal, ilp.proven, ilp.optimum_f1) == (0, 1, 1, ilp.f1)
+    assert (interacting.gap, interacting.optimum_f1) == (0, interacting.f1)
+    assert greedy.optimum_f1 == ilp.f1
+    shortfalls = [i.optimise().objective - i.scores[range(i.size), i.greedy()].sum() for i in own.instances[:150]]
+    assert greedy.gap == pytest.approx(np.mean(shortfalls), abs=1e-5)
+    assert greedy.gap > 0
+    assert best_match.gap is None
+    assert samplerank.optimal > 0.8
+
+
+def test_a_weighted_model_scores_a_move_as_its_row_does():
+    env = gym.make("SRLSpan-v0")
+    observation, _ = env.reset(seed=0)
+    weights = np.array([2.0, -1.0, 0.5, 1.5, 0.25])
+    model = mapgym.Model(0.5, dict(zip(env.factor_names, weights, strict=True)))
+    before, solution = env.instance.certify(model, env.assignment)
+    for row in np.flatnonzero(observation["action_mask"])[1:3]:
+        after, _ = env.instance.certify(model, env.simulate(row))
+        assert after - before == pytest.approx(observation["moves"][row, :5] @ weights, abs=1e-3)
+        assert after <= solution.bound + 1e-6
+
+
+def test_a_time_limit_is_flagged_and_a_node_limit_is_not():
+    rows = mapgym.compare(["ilp:time_limit=0", "ilp:node_limit=0"], seeds=1, workers=0, **SMALL)
+    assert {row.agent: row.timed_out for row in rows} == {"ilp:time_limit=0": True, "ilp:node_limit=0": False}
+    assert "ilp:time_limit=0 (*) hit a time limit" in str(rows)
+
+
+def test_crashes_are_failed_rows_and_the_others_go_on(run):
+    causes = {"Raises": "seed 1: ZeroDivisionError: division by zero (agents.py", "Segfaults": "Segmentation"}
+    causes |= {"Exits": "exited with status 3"}
+    names = [f"--agent={MODULE}:{name}" for name in causes]
+    status, out, err = run("leaderboard", *FLAGS, "--seeds=2", *names, "--agent=greedy", "--json", "--out=results")
+    first, *failed = json.loads(out)
+    assert (status, first["agent"], first["rank"], len(failed)) == (1, "greedy", 1, 3)
+    for row in failed:
+        assert (row["status"], row["f1"], row["rank"]) == ("failed", None, None)
+        assert causes[row["agent"].split(":")[1]] in row["reason"]
+    assert "Raises failed on Coreference-v0" in err
+    assert run("verify", "results")[0] == 0
+
+
+def test_a_hang_is_ended():
+    (row,) = mapgym.compare(agents.Hangs(), seeds=1, timeout=4, **SMALL)
+    assert (row.status, row.timed_out) == ("failed", True)
+    assert "time limit of 4 s" in row.reason
+    assert not [child for child in psutil.Process().children() if "worker.py" in " ".join(child.cmdline())]
+
+
+def test_nonsense_is_a_failed_row():
+    causes = {"none": "list of integers", "short": "one integer for each", "nan": "float64", "report": "finite numbers"}
+    named = {what: agents.Returns(what) for what in causes} | {"far": lambda _: 99, "word": lambda _: "keep"}
+    rows = mapgym.compare(named, seeds=1, workers=0, **SMALL)
+    causes |= {"far": "out of range", "word": "one integer"}
+    assert all(causes[row.agent] in row.reason for row in rows)
+    assert rows.failed == rows
+
+
+def test_an_agent_that_cannot_be_pickled_runs_in_this_process(capsys):
+    lock = threading.Lock()
+    assert not mapgym.compare(lambda _: int(lock.locked()), seeds=1, **SMALL).failed
+    assert "runs in this one" in capsys.readouterr().err
+
+
+def test_agents_join_by_an_entry_point(run, tmp_path, monkeypatch):
+    (tmp_path / "extra-1.0.dist-info").mkdir()
+    (tmp_path / "extra-1.0.dist-info/METADATA").write_text("Name: extra\nVersion: 1.0\n")
+    points = f"[mapgym.agents]\nmine = {MODULE}:Returns\nbroken = nowhere:Nothing\ngreedy = {MODULE}:Exits\n"
+    (tmp_path / "extra-1.0.dist-info/entry_points.txt").write_text(points)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(registry, "plugins", registry.plugins.__wrapped__)
+    assert "From the package extra" in run("list")[1]
+    status, out, _ = run("leaderboard", *FLAGS, "--seeds=1", "--agent=mine:what=x", "--agent=greedy+mine:what=x")
+    assert (status, out.count("mine:what=x")) == (0, 2)
+    assert "Cannot import the agent 'nowhere:Nothing'" in run("leaderboard", "--agent=broken")[2]
+    monkeypatch.setattr(registry, "AGENTS", {"greedy": registry.AGENTS["greedy"]})
+    rows = mapgym.compare(seeds=1, workers=0, **SMALL)
+    assert {row.agent: row.status for row in rows} == {"greedy": "ok", "mine": "failed", "broken": "failed"}
+
+
+def leaderboard(*arguments):
+    command = [sys.executable, "-m", "mapgym", "leaderboard", *FLAGS, "--json", *arguments]
+    return subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True)
+
+
+def test_a_killed_run_resumes_and_loses_no_finished_job(tmp_path):
+    arguments = [f"--agent={MODULE}:Waits:folder={tmp_path}", "--seeds=2", "--workers=1", f"--out={tmp_path / 'out'}"]
+    with leaderboard(*arguments) as first:
+        (waiting,) = wait_until(lambda: list(tmp_path.glob("1-*")))
+        (stored,) = wait_until(lambda: list(tmp_path.glob("out/results/*.zip")))
+        first.kill()
+    wait_until(lambda: gone(int(waiting.name.split("-")[1])))
+    content = stored.read_bytes()
+    (tmp_path / "go").touch()
+    (row,) = json.loads(leaderboard(*arguments).communicate()[0])
+    assert (row["status"], row["seeds"]) == ("ok", [0, 1])
+    assert (len(list(tmp_path.glob("0-*"))), stored.read_bytes()) == (1, content)
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A real scheduler and two workers. They start outside the checkout, so they cannot import the tests' agents."""
+    quiet = {
+        "cwd": tmp_path,
+        "stderr": subprocess.DEVNULL,
+        "env": os.environ | {"DASK_DISTRIBUTED__SCHEDULER__HTTP__ROUTES": "[]"},
+    }
+    shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    shared += ["--scheduler-file", str(tmp_path / "scheduler.json")]
+    worker = ["worker", "--nthreads", "1", "--no-nanny", "--local-directory", str(tmp_path)]
+    commands = [["scheduler", "--port", "0"], worker, worker]
+    started = [subprocess.Popen([sys.executable, "-m", "dask", *each, *shared], **quiet) for each in commands]
+    try:
+        wait_until((tmp_path / "scheduler.json").exists)
+        with Client(scheduler_file=tmp_path / "scheduler.json", set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+            address = client.scheduler.address
+        yield address, {process.pid for process in started[1:]}
+    finally:
+        for process in started:
+            process.kill()
+            process.wait()
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_results_of_local_processes(cluster, tmp_path):
+    address, workers = cluster
+    names = [f"{MODULE}:Waits:folder={tmp_path}", "q-lambda:steps=500", f"{MODULE}:Exits"]
+    arguments = [*(f"--agent={name}" for name in names), "--seeds=2"]
+    with leaderboard(*arguments, "--scheduler", address, "--out", tmp_path / "out") as remote:
+        try:
+            (waiting,) = wait_until(lambda: list(tmp_path.glob("1-*")))
+            job, worker = map(int, waiting.name.split("-")[1:])
+            assert worker in workers
+            os.kill(worker, signal.SIGKILL)
+            wait_until(lambda: gone(job))
+        finally:
+            (tmp_path / "go").touch()
+        rows = json.loads(remote.communicate(timeout=180)[0])
+    assert (remote.returncode, [row["status"] for row in rows]) == (1, ["ok", "ok", "failed"])
+    assert len(list(tmp_path.glob("1-*"))) == 2
+    assert without_times(rows) == without_times(json.loads(leaderboard(*arguments).communicate()[0]))
+    assert mapgym.verify(tmp_path / "out").verified == 4

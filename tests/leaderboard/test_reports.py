@@ -1,0 +1,73 @@
+"""Markdown, CSV and the page, with names that try to be markup and formulas."""
+
+import csv
+import html
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from markdown_it import MarkdownIt
+
+import mapgym
+from tests.conftest import missing
+from tests.leaderboard import agents
+
+NAMES = ["=1+1", "<script>alert(1)</script>", "_a|b* $x^$ [c](d)"]
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("results")
+    named = dict(zip(NAMES, ["greedy", "q-lambda:steps=500", "random"], strict=True)) | {"bad": agents.Raises()}
+    options = {"size": 150, "num_moves": 8, "max_steps": 60}
+    return folder, mapgym.compare(
+        named, ["Coreference-v0", "ClusterTrap-v0"], seeds=2, out=folder, options=options, workers=0
+    )
+
+
+def test_the_aggregate_ranks_the_agents_that_finished_everywhere(results):
+    _, rows = results
+    assert {each.agent for each in rows.overall} == set(NAMES)
+    for each in rows.overall:
+        own = [row for row in rows if row.agent == each.agent]
+        assert each.f1 == pytest.approx(sum(row.f1 for row in own) / 2)
+        assert each.mean_rank == sum(row.rank for row in own) / 2
+        assert each.ci_low <= each.f1 <= each.ci_high
+
+
+def test_names_stay_text_in_csv_and_markdown(results):
+    folder, rows = results
+    with open(folder / "leaderboard.csv", newline="", encoding="utf-8") as file:
+        read = list(csv.DictReader(file))
+    assert [each["agent"] for each in read] == [row.agent.replace("=1+1", "'=1+1") for row in rows]
+    assert float(read[1]["behind"]) == pytest.approx(rows[1].behind, abs=1e-6)
+    rendered = MarkdownIt().enable("table").render((folder / "leaderboard.md").read_text("utf-8"))
+    assert all(rendered.count(f"<td>{html.escape(name)}</td>") == 3 for name in NAMES)
+
+
+def test_the_page_stands_alone(results):
+    text = (results[0] / "leaderboard.html").read_text("utf-8")
+    assert (text.count("<script"), text.count("<svg")) == (1, 2 + 4 + 4)
+    assert not re.search(r'(src|href)="[^#]|url\([^#]|@import|https?://', text)
+    assert text.count(f">{html.escape(NAMES[2])}</text>") == 8  # in every plot but the learning curves
+
+
+def test_the_tables_sort_in_a_browser(results, tmp_path):
+    browser = shutil.which("chromium") or shutil.which("google-chrome") or missing("needs Chromium on the PATH")
+    clicks = """
+        const table = document.querySelectorAll("table")[2], orders = [];
+        for (const column of [2, 2, 0]) {
+            table.tHead.rows[0].cells[column].firstChild.click();
+            orders.push([...table.tBodies[0].rows].map(row => row.cells[0].textContent).join(""));
+        }
+        document.title = orders.join(" ");"""
+    text = (results[0] / "leaderboard.html").read_text("utf-8").replace("</body>", f"<script nonce=t>{clicks}</script>")
+    (tmp_path / "page.html").write_text(text.replace("script-src", "script-src 'nonce-t'"), "utf-8")
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
+    flags += " disable-sync dump-dom" + " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = [browser, *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path / 'profile'}"]
+    command += ["--host-resolver-rules=MAP * ~NOTFOUND", (tmp_path / "page.html").as_uri()]
+    shown = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+    assert re.search("<title>(.*?)</title>", shown)[1] == "123- 321- 123-"

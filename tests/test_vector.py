@@ -1,0 +1,125 @@
+"""The native vector environment, against Gymnasium's own; and flat observations."""
+
+import copy
+import pickle
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env, data_equivalence
+
+import mapgym
+from mapgym.envs.meter import BudgetSpent, Meter
+from mapgym.envs.search import ResetNeeded
+from mapgym.envs.vector import SearchVectorEnv
+from mapgym.errors import UsageError
+
+
+class Pairs:
+    def propose(self, instance, assignment, rng, k):
+        return [mapgym.Move([a], [assignment[b]]) for a, b in rng.integers(instance.size, size=(k, 2))]
+
+
+def play(envs, steps=40, seed=0):
+    """Actions are often keeps, so that episodes terminate, and often masked."""
+    rng, trace = np.random.default_rng(seed), []
+    for _ in range(steps):
+        actions = rng.integers(envs.single_action_space.n, size=envs.num_envs) * (rng.random(envs.num_envs) < 0.6)
+        trace.append(envs.step(actions))
+        if envs.metadata["autoreset_mode"].value == "Disabled" and (ended := trace[-1][2] | trace[-1][3]).any():
+            trace.append(envs.reset(options={"reset_mask": ended}))
+    return tuple(trace)
+
+
+def check_against_singles(env_id, mode, **options):
+    native = gym.make_vec(env_id, 5, autoreset_mode=mode, threads=2, **options)
+    singles = gym.make_vec(env_id, 5, "sync", {"autoreset_mode": mode}, **options)
+    assert isinstance(native, SearchVectorEnv)
+    assert native.observation_space == singles.observation_space
+    assert data_equivalence(native.reset(seed=3), singles.reset(seed=3), exact=True)
+    trace = play(native)
+    for own, expected in zip(trace, play(singles), strict=True):
+        assert data_equivalence(own, expected, exact=True)
+    for name in ("assignment", "steps", "action_masks", *["render"] * ("render_mode" in options)):
+        assert data_equivalence(native.call(name), singles.call(name), exact=True)
+    native.close()
+    return [step for step in trace if len(step) == 5]
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
+def test_trajectories_equal_those_of_single_environments(env_id, mode):
+    steps = check_against_singles(env_id, mode, patience=2, max_steps=4, num_moves=16)
+    assert any(step[2].any() for step in steps)
+    assert any(step[3].any() for step in steps)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"blind": True},
+        {"reward": "goal", "max_steps": 9},
+        {"reward": "distance", "max_steps": 9},
+        {"reward": {"logit.sum": 1.0}, "max_steps": 9},
+        {"proposer": Pairs(), "max_steps": 9},
+        {"render_mode": "rgb_array", "max_steps": 9},
+    ],
+    ids=lambda options: next(iter(options)),
+)
+def test_every_kind_of_option_is_honoured(options):
+    for mode in ("NextStep", "SameStep"):
+        check_against_singles("Coreference-v0", mode, size=30, **options)
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda envs: pickle.loads(pickle.dumps(envs))])
+def test_a_copy_continues_identically(clone):
+    envs = gym.make_vec("SRL-v0", 4, threads=2)
+    envs.reset(seed=0)
+    play(envs, 5)
+    twin = clone(envs)
+    assert data_equivalence(play(envs, seed=1), play(twin, seed=1), exact=True)
+
+
+def test_it_counts_on_the_meter_of_the_environment_that_it_is_like():
+    env = gym.make("SRL-v0")
+    env.unwrapped.meter = meter = Meter(limit=10)
+    envs = SearchVectorEnv.like(env, 4, autoreset_mode="SameStep")
+    offered = envs.reset(seed=0)[0]["action_mask"].sum() - 4
+    envs.step([1] * 4)
+    assert (meter.steps, meter.proposals, env.unwrapped.steps_left) == (4, offered, 6)
+    envs.step([1] * 4)
+    with pytest.raises(BudgetSpent):
+        envs.step([1] * 4)
+
+
+def test_mistakes_are_named():
+    envs = gym.make_vec("SRL-v0", 2)
+    with pytest.raises(ResetNeeded):
+        envs.step([0, 0])
+    envs.reset()
+    for actions, cause in (
+        ([0], "2 integers"),
+        ([0.5, 1], "2 integers"),
+        ([0, 32], "out of range"),
+        ([-1, 0], "range"),
+    ):
+        with pytest.raises(UsageError, match=cause):
+            envs.step(actions)
+    with pytest.raises(UsageError, match="autoreset_mode"):
+        gym.make_vec("SRL-v0", 2, autoreset_mode="never")
+    with pytest.raises(UsageError, match="Unknown option 'sise'"):
+        gym.make_vec("SRL-v0", 2, sise=3)
+
+
+@pytest.mark.filterwarnings("ignore:.*different from the unwrapped")
+def test_flat_observations_are_laid_out_as_gymnasiums():
+    flat, reference = mapgym.FlatObservation(gym.make("SRL-v0")), gym.wrappers.FlattenObservation(gym.make("SRL-v0"))
+    assert flat.observation_space == reference.observation_space
+    assert data_equivalence(flat.reset(seed=1)[0], reference.reset(seed=1)[0], exact=True)
+    assert np.array_equal(flat.action_masks(), flat.unwrapped.action_masks())
+    check_env(flat)
+
+    envs = mapgym.FlatVectorObservation(gym.make_vec("SRL-v0", 2, autoreset_mode="SameStep", max_steps=1))
+    assert np.array_equal(envs.reset(seed=0)[0][1], flat.reset(seed=1)[0])
+    observation, *_, info = envs.step([1, 1])
+    assert observation in envs.observation_space
+    assert info["final_obs"][0] in envs.single_observation_space

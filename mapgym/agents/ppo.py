@@ -16,7 +16,6 @@ from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import DivergenceError, UsageError, check_integer, check_number
 from mapgym.learning.ranking import best_row
 
-GAMMAS = {"clustering": 0.9, "labeling": 0.8}
 STEPS, MOST_ROWS = 200_000, 64
 
 
@@ -27,8 +26,7 @@ class Ppo(BuiltinAgent):
     Hyperparameters:
         steps: the training budget. If None, 200,000; fewer in proportion where a step has more than 64 rows.
         envs, rollout: an update follows `rollout` steps of each of `envs` environments.
-        gamma, lam, rate, epochs, batch, entropy: PPO's. The rate falls to 0. Without a `gamma`, it is 0.9 on
-            clusterings and 0.8 on labelings.
+        gamma, lam, rate, epochs, batch, entropy: PPO's. The rate falls to 0.
         hidden: the width of the policy's hidden layer.
         move_cost, starts, episode_steps: as for `q-lambda`.
     """
@@ -40,7 +38,7 @@ class Ppo(BuiltinAgent):
     steps: int | None = None
     envs: int = 32
     rollout: int = 32
-    gamma: float | None = None
+    gamma: float = 0.8
     lam: float = 0.8
     rate: float = 0.01
     epochs: int = 3
@@ -57,7 +55,7 @@ class Ppo(BuiltinAgent):
                 check_integer(f"{name}, unless None,", getattr(self, name), 1)
         for name, least in (("envs", 1), ("rollout", 2), ("epochs", 1), ("batch", 2), ("hidden", 1)):
             check_integer(name, getattr(self, name), least)
-        for name in ("lam", *["gamma"] * (self.gamma is not None)):
+        for name in ("gamma", "lam"):
             check_number(name, getattr(self, name), 0, 1)
         check_number("rate", self.rate, 0, exclusive=True)
         check_number("entropy", self.entropy, 0)
@@ -101,7 +99,7 @@ class Ppo(BuiltinAgent):
             n_steps=rollout,
             batch_size=next(each for each in itertools.count(min(self.batch, size)) if size % each == 0),
             n_epochs=self.epochs,
-            gamma=GAMMAS[search.structure] if self.gamma is None else self.gamma,
+            gamma=self.gamma,
             gae_lambda=self.lam,
             ent_coef=self.entropy,
             policy_kwargs={"hidden": self.hidden},

@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 TOOLS := .venv/tools-installed
 
-.PHONY: run test lint format benchmark wheel
+.PHONY: run test lint format benchmark weights wheel
 
 run: $(INSTALLED)
 	$(BIN)/mapgym leaderboard --env OntologyAlign-v0 --env ClusterTrap-v0
@@ -21,11 +21,15 @@ format: $(TOOLS)
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
-benchmark: $(INSTALLED)
+benchmark: $(TOOLS)
 	$(BIN)/python benchmarks/steps.py
 	$(BIN)/python benchmarks/vector.py
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/solver.py
+	$(BIN)/python benchmarks/dedupe.py
+
+weights: $(TOOLS)
+	$(BIN)/python -m mapgym.apps.weights
 
 wheel: $(TOOLS)
 	$(BIN)/python -m build
@@ -38,5 +42,5 @@ $(INSTALLED): pyproject.toml
 # PyTorch comes first and by version, so that pip takes a CPU build where it has one.
 $(TOOLS): $(INSTALLED)
 	$(BIN)/python -m pip install --quiet --no-compile torch==2.13.0
-	$(BIN)/python -m pip install --quiet --no-compile --editable ".[dev,sb3,dask]"
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".[dev,sb3,dask,embeddings]"
 	touch $@

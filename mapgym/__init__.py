@@ -7,6 +7,8 @@ from mapgym import registry
 if TYPE_CHECKING:
     from mapgym.agent import Agent as Agent
     from mapgym.agent import Chain as Chain
+    from mapgym.apps.align import align as align
+    from mapgym.apps.dedupe import dedupe as dedupe
     from mapgym.apps.label import label as label
     from mapgym.builtin import load_agent as load_agent
     from mapgym.builtin import make_agent as make_agent
@@ -41,6 +43,8 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "mapgym.agent": ("Agent", "Chain"),
     "mapgym.builtin": ("load_agent", "make_agent"),
+    "mapgym.apps.align": ("align",),
+    "mapgym.apps.dedupe": ("dedupe",),
     "mapgym.apps.label": ("label",),
     "mapgym.graphs.labeling": (
         *("Constraint", "LabelingGold", "LabelingInstance", "LabelPairs", "LabelSequence", "SequenceScores"),

@@ -41,9 +41,9 @@ def _writable(root: Path, parts: tuple[str, ...]) -> Path | None:
 
 @functools.cache
 def source_digest(*packages: str) -> str:
-    """A hash of the named subpackages' source. Caches are filed under it, so they never go stale."""
+    """A hash of the source of the named subpackages or files. Caches are filed under it, so they never go stale."""
     digest = hashlib.sha256()
     for package in packages:
-        for path in sorted((Path(__file__).parent / package).rglob("*.py")):
+        for path in [root] if (root := Path(__file__).parent / package).is_file() else sorted(root.rglob("*.py")):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:16]

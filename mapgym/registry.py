@@ -19,7 +19,19 @@ ENVIRONMENTS = {
     "OntologyAlign-v0": Entry(
         "mapgym.tasks.ontology:INDUSTRIES", "Real: four national industry classifications against ISIC 4. Matching F1."
     ),
+    "OntologyAlign-Conference-v0": Entry(
+        "mapgym.tasks.ontology:CONFERENCE", "Real: classes of seven ontologies, one to one.", "oaei-conference"
+    ),
+    "OntologyAlign-Anatomy-v0": Entry(
+        "mapgym.tasks.ontology:ANATOMY", "Real: mouse against human anatomy; trains on oaei-conference.", "oaei-anatomy"
+    ),
+    "OntologyAlign-WebDirectory-v0": Entry(
+        "mapgym.tasks.ontology:WEB_DIRECTORY",
+        "Real: two web directories; trains on generated ones.",
+        "webdir-lebensmittel",
+    ),
     "Coreference-v0": Entry("mapgym.tasks.coreference:GENERATED", "Generated citations. B-cubed F1."),
+    "Coreference-Cora-v0": Entry("mapgym.tasks.coreference:CORA", "Real citations. Pairwise F1.", "cora"),
     "ClusterTrap-v0": Entry(
         "mapgym.tasks.trap:TRAP", "Generated: two clusters that only downhill moves can separate. Pairwise F1."
     ),
@@ -45,7 +57,11 @@ AGENTS = {
     "ppo": Entry("mapgym.agents.ppo:Ppo", "Stable-Baselines3's PPO, with a policy that scores each row.", extra="sb3"),
 }
 ENTRY_POINTS = "mapgym.agents"  # the group in which other packages offer their agents
-EXTRAS = {"sb3": ("stable_baselines3", "torch"), "dask": ("distributed",)}
+EXTRAS = {
+    "sb3": ("stable_baselines3", "torch"),
+    "dask": ("distributed",),
+    "embeddings": ("onnxruntime", "tokenizers", "huggingface_hub"),
+}
 
 DATA_SETS = {
     "conll04": "Entities and relations (Roth and Yih, 2004). No licence is stated: do not redistribute.",
@@ -58,6 +74,8 @@ DATA_SETS = {
 
 FEATURIZERS = {
     "ontology": "mapgym.tasks.ontology:OntologyFeaturizer",
+    "equivalence": "mapgym.tasks.ontology:EquivalenceFeaturizer",
+    "records": "mapgym.tasks.tables:RecordFeaturizer",
     "citations": "mapgym.tasks.coreference:CitationFeaturizer",
     "similarities": "mapgym.tasks.trap:SimilarityFeaturizer",
     "roles": "mapgym.tasks.srl:RoleFeaturizer",

@@ -3,6 +3,8 @@
 import gymnasium as gym
 
 import mapgym
+from mapgym.experiments.conference import leave_both_out
+from mapgym.graphs.interface import Counts
 from tests.conftest import need_data
 
 
@@ -45,3 +47,23 @@ def test_entities_and_relations_on_conll04():
     (ilp,) = results("EntityRelation-CoNLL04-v0", "ilp")
     assert ilp.extra["entity_macro_f1"] >= 0.915
     assert ilp.extra["relation_macro_f1"] >= 0.66
+
+
+def test_conference_by_leaving_both_ontologies_out():
+    need_data("oaei-conference")
+    (counts,) = leave_both_out(["greedy"], 1).values()
+    total = Counts(*counts.sum(axis=(0, 1)))
+    assert total.expected == 259
+    assert total.f1 >= 0.68
+
+
+def test_cora():
+    (greedy,) = results("Coreference-Cora-v0", "greedy")
+    assert greedy.f1 >= 0.88
+
+
+def test_agents_transfer_between_the_ontology_ids():
+    agent = mapgym.make_agent("q-lambda", steps=5000)
+    need_data("oaei-conference"), need_data("webdir-lebensmittel")
+    agent.fit(gym.make("OntologyAlign-Conference-v0"))
+    assert mapgym.evaluate(agent, "OntologyAlign-WebDirectory-v0").f1 > 0.3

@@ -43,7 +43,7 @@ class Ppo(BuiltinAgent):
     rate: float = 0.01
     epochs: int = 3
     batch: int = 256
-    entropy: float = 0.01
+    entropy: float = 0.04
     hidden: int = 32
     move_cost: float = 0.05
     starts: tuple[str, ...] = (OWN, "random", "greedy")

@@ -1,15 +1,17 @@
 """Labelling a user's file: semantic roles, or entities and relations."""
 
-import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from mapgym import registry, storage
+from mapgym.apps.files import check_outputs
 from mapgym.apps.relations import RelationJob
 from mapgym.apps.roles import RoleJob
 from mapgym.errors import FileFormatError, UsageError, check_choice, check_flag
+from mapgym.formats.text import File, read_text
 from mapgym.graphs.interface import Counts
 from mapgym.leaderboard.evaluation import further_scores
 from mapgym.progress import say, track
@@ -17,7 +19,6 @@ from mapgym.tasks.labelwise import LabelFeaturizer
 
 MODEL_KIND, MODEL_VERSION = "mapgym model file", 1
 TASKS = ("roles", "relations")
-File = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -48,14 +49,18 @@ def label(
     """
     if train is not None and model is not None:
         raise UsageError("Give a file to train on or a saved model, not both.")
-    _check_outputs([file, train, model], [output, save_model])
+    check_outputs([file, train, model], [output, save_model])
     roles = check_choice("task", task, TASKS) == "roles"
+    if roles and re.match(r'\s*\[?\s*\{\s*"|\d+\s+\S+\s+0\s+\S+\s+\S+\s+\S+\s+O\s+O\s+O\n', read_text(file)):
+        raise UsageError(f"{file} looks like entities and relations, not semantic roles. Add --task relations.")
     job: Any = RoleJob(file, check_flag("keep_spans", keep_spans)) if roles else RelationJob(file)
     relaxed = [
         check_choice("constraint", name, job.CONSTRAINTS) for name in ([relax] if isinstance(relax, str) else relax)
     ]
     featurizer = _load_model(model, task) if model is not None else job.trained(train)
 
+    if strangers := sorted(job.gold_labels - set(featurizer.labels)):
+        say(f"mapgym: {file} has labels that the model never gives, so they count as missed: {', '.join(strangers)}")
     problems = job.problems(featurizer)
     instances = iter(featurizer.transform_all([problem for problem in problems if problem.size]))
     answers, unproven = list[list[str]](), 0
@@ -77,15 +82,6 @@ def label(
 
 def _scores(breakdowns: Sequence[dict[str, Counts]]) -> dict[str, float]:
     return further_scores(breakdowns) if any(c.expected for each in breakdowns for c in each.values()) else {}
-
-
-def _check_outputs(inputs: Sequence[File | None], outputs: Sequence[File | None]) -> None:
-    taken = [Path(path).resolve() for path in inputs if path is not None]
-    for path in (each for each in outputs if each is not None):
-        storage.check_writable(path)
-        if Path(path).resolve() in taken:
-            raise UsageError(f"{path} is already an input or an output here. Choose another name, so nothing is lost.")
-        taken.append(Path(path).resolve())
 
 
 def _load_model(path: File, task: str) -> LabelFeaturizer:

@@ -21,6 +21,8 @@ class RelationJob:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path, self.file = path, read_relations(path)
         self.sentences = len(self.file.records)
+        types = {label for each in self.file.records for label in each.types} - {UNTYPED}
+        self.gold_labels = types | {label for each in self.file.records for _, _, label in each.relations}
         self.mentions = [
             Mentions(each.words, each.spans, f"{path}: sentence {number}")
             for number, each in enumerate(self.file.records, start=1)

@@ -38,6 +38,7 @@ class RoleJob:
         self.labels = {label for block in blocks for roles in block.roles or () for _, _, label in roles} - {
             *VERB_LABELS
         }
+        self.gold_labels = set(map(long_label, self.labels - {*PLACEHOLDERS}))
         self.parsed = all(block.parse or block.heads for block in blocks)
         self.given = keep_spans or not self.parsed or (bool(self.labels) and self.labels <= {*PLACEHOLDERS})
         if self.given and blocks and not self.labels:
@@ -82,6 +83,11 @@ class RoleJob:
     def problems(self, featurizer: LabelFeaturizer) -> list[Predicate]:
         """A model of given boundaries, or of no parse, is used that way wherever the file allows."""
         notes = featurizer.state["notes"]
+        if self.given and self.parsed and not notes["setting"]["given"]:
+            raise UsageError(
+                "The model was trained to find the arguments' spans itself, and here they are given (by --keep-spans, "
+                "or by placeholders). Train one with --keep-spans."
+            )
         given = self.given or (notes["setting"]["given"] and bool(self.labels))
         parsed = self.parsed and notes["setting"]["syntax"] != "none"
         found = (

@@ -8,7 +8,7 @@ import typer
 
 import mapgym
 from mapgym import registry
-from mapgym.cli import display, ranking
+from mapgym.cli import display, ranking, user_files
 from mapgym.cli.arguments import AGENT_FORMS, AsJson, EnvironmentId, Options, Seed, Split
 from mapgym.data import downloads
 from mapgym.errors import UsageError, check_choice, check_integer, check_number
@@ -17,6 +17,7 @@ from mapgym.progress import say
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 data_app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Public data sets.")
 app.add_typer(ranking.app)
+app.add_typer(user_files.app)
 app.add_typer(data_app, name="data")
 
 
@@ -146,30 +147,3 @@ def download(
     """Fetch data sets into MAPGYM_DATA, verify them, and print their folders."""
     for name in [check_choice("data set", name, registry.DATA_SETS) for name in names]:
         print(downloads.download(name))
-
-
-@app.command()
-def label(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="CoNLL columns, CoNLL-U, or entities and relations.")],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="FILE again, with new labels.")],
-    task: Annotated[str, typer.Option(help="roles or relations.")] = "roles",
-    train: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Learn from this labelled file, not PropBank or CoNLL04.")
-    ] = None,
-    model: Annotated[Path | None, typer.Option(metavar="FILE", help="Use a saved model.")] = None,
-    save_model: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the model.")] = None,
-    relax: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Drop a constraint. Repeatable.")] = None,
-    keep_spans: Annotated[bool, typer.Option("--keep-spans", help="Label the arguments that FILE marks.")] = False,
-) -> None:
-    """Label the semantic roles of a file's predicates, or its entities and their relations."""
-    result = mapgym.label(
-        file,
-        output,
-        task=task,
-        train=train,
-        model=model,
-        save_model=save_model,
-        relax=relax or (),
-        keep_spans=keep_spans,
-    )
-    display.print_labelled(result, predicates=task == "roles")

@@ -16,7 +16,6 @@ from mapgym.graphs.interface import printable
 from mapgym.progress import say
 
 if TYPE_CHECKING:
-    from mapgym.apps.label import Labelled
     from mapgym.envs.pictures import Scene
 
 
@@ -44,7 +43,7 @@ def progress(first: str) -> Iterator[Callable[[str, int, int], None]]:
 def print_catalogue(title: str, entries: Mapping[str, str]) -> None:
     print(title)
     for name, text in entries.items():
-        print(f"  {name:<27}{text}")
+        print(f"  {name:<31}{text}")
     print()
 
 
@@ -58,13 +57,18 @@ def summary(figures: Mapping[str, Any]) -> str:
     return "\n".join([*(line.format(**figures) for line in lines), *extra])
 
 
-def print_labelled(result: "Labelled", predicates: bool) -> None:
-    what = f"{result.instances} predicates in " * predicates
-    print(f"Labelled {what}{result.sentences} sentences, and wrote {result.output}")
-    if result.scores:
-        print("Against the labels that the file had:")
-    for name, value in result.scores.items():
-        print(f"  {name.replace('_', ' ').replace('f1', 'F1'):<20}{value:.4f}")
+def print_scores(heading: str, scores: Mapping[str, float]) -> None:
+    if scores:
+        print(heading)
+    for name, value in scores.items():
+        print(f"  {name.replace('_', ' ').replace('f1', 'F1'):<24}{value:.4f}")
+
+
+def print_review(path: object) -> None:
+    if path is not None:
+        print(
+            f"To review: write yes, no or runner-up in the first column of {path}, and run again with --reviewed {path}"
+        )
 
 
 def headline(scene: "Scene") -> str:

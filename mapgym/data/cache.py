@@ -9,11 +9,12 @@ from mapgym.errors import FileFormatError
 from mapgym.paths import cache_folder, source_digest
 
 _KIND = "mapgym cache entry"
+_CODE = ("graphs", "learning", "formats", "tasks")
 
 
-def cached(name: str, inputs: Any, build: Callable[[], Any]) -> Any:
+def cached(name: str, inputs: Any, build: Callable[[], Any], code: tuple[str, ...] = _CODE) -> Any:
     """What `build` returns, which must be plain values and arrays. A damaged entry is built again."""
-    folder = cache_folder("built", source_digest("graphs", "learning", "formats", "tasks"))
+    folder = cache_folder("built", source_digest(*code))
     if folder is None:
         return build()
     path = folder / f"{name}-{storage.digest(inputs)}.zip"

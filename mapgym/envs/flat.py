@@ -49,6 +49,9 @@ class FlatVectorObservation(gym.vector.VectorWrapper):
         observation, info = self.env.reset(seed=seed, options=options)
         return flatten(observation), info
 
+    def action_masks(self) -> np.ndarray:
+        return np.array(self.env.unwrapped.call("action_masks"))  # type: ignore[attr-defined]
+
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         observation, rewards, terminated, truncated, info = self.env.step(actions)
         for index in np.flatnonzero(info.get("_final_obs", ())):

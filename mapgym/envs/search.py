@@ -52,6 +52,7 @@ class SearchEnv(gym.Env[Any, Any]):
         featurizer: makes the instances, in place of the one fitted on the id's training split.
         render_mode: None, "ansi" or "rgb_array".
         size, noise: for generated tasks.
+        embeddings: for ontologies and citations: True, or an ONNX encoder's name or folder.
         features, min_arguments: for semantic roles.
 
     `reset(options=...)` takes `instance` (an index), `start` (a name or an assignment), `patience` and `max_steps`.

@@ -96,11 +96,11 @@ def _split_entry(entry: Any) -> tuple[Instance | Problem, Gold | None]:
 def _checked(task: Task, settings: Mapping[str, Any], featurizer: Featurizer | None) -> Featurizer:
     if featurizer is None:
         everything = {**settings, **{name: task.settings[name] for name in task.selecting}}
-        options = {name: str(settings[name]) for name in task.fitting}
+        options = {name: v if isinstance(v := settings[name], bool | None) else str(v) for name in task.fitting}
         return fitted(task.featurizer, task.dataset("train", everything), task.further_examples(settings), **options)
     if not isinstance(featurizer, Featurizer):
         raise UsageError(f"featurizer must be one, such as `agent.featurizer`, not a {type(featurizer).__name__}.")
-    if not isinstance(featurizer, task.featurizer):
+    if featurizer.PROBLEM is not task.featurizer.PROBLEM:
         raise UsageError(
             f"This environment's features come from the {task.featurizer.NAME!r} featurizer, not from "
             f"{featurizer.NAME!r}. An agent runs only on the features that it was trained on."
@@ -109,7 +109,7 @@ def _checked(task: Task, settings: Mapping[str, Any], featurizer: Featurizer | N
 
 
 @functools.lru_cache(maxsize=8)
-def fitted(kind: type[Featurizer], data: Dataset, further: Dataset | None, **options: str) -> Featurizer:
+def fitted(kind: type[Featurizer], data: Dataset, further: Dataset | None, **options: Any) -> Featurizer:
     """A featurizer fitted on `data` and any `further` examples, from the cache if it has been before."""
     inputs = [kind.NAME, data.digest, further and further.digest, sorted(options.items())]
     return kind.from_state(

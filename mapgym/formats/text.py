@@ -7,13 +7,21 @@ from pathlib import Path
 
 from mapgym.errors import FileFormatError
 
+LARGEST_FILE = 2**30  # bytes, also once unpacked or expanded
+File = str | os.PathLike[str]
 
-def read_text(path: str | os.PathLike[str]) -> str:
-    """UTF-8, or UTF-16 with its mark, or else Windows-1252. Every line comes back ending in LF, and without a mark."""
+
+def read_bytes(path: File) -> bytes:
     try:
-        data = Path(path).read_bytes()
+        if Path(path).stat().st_size > LARGEST_FILE:
+            raise FileFormatError(f"{path} is larger than the limit of {LARGEST_FILE >> 30} GB.")
+        return Path(path).read_bytes()
     except OSError as error:
         raise FileFormatError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def decode(data: bytes, path: File) -> str:
+    """UTF-8, or UTF-16 with its mark, or else Windows-1252. The mark is dropped."""
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = "\0"
     for encoding in ("utf-16",) if wide else ("utf-8-sig", "cp1252"):
@@ -22,13 +30,22 @@ def read_text(path: str | os.PathLike[str]) -> str:
             break
         except UnicodeDecodeError:
             continue
-    if "\0" in text:
+    if "\0" in text or data.startswith(b"%PDF"):
         raise FileFormatError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. If it is compressed, unpack it.")
     if not text.strip():
         raise FileFormatError(f"{path} is empty.")
-    if re.match(r"\s*<(!doctype|html)", text, re.IGNORECASE):
+    if re.match(r"\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype\s+html|html[\s>])", text[:5000], re.IGNORECASE):
         raise FileFormatError(f"{path} is a web page. Save the raw file, not the page that shows it.")
-    return re.sub("\r\n?", "\n", text)
+    return text
+
+
+def lines_of(text: str) -> list[str]:
+    return re.split("\r\n|\r|\n", text)
+
+
+def read_text(path: File) -> str:
+    """Every line comes back ending in LF."""
+    return "\n".join(lines_of(decode(read_bytes(path), path)))
 
 
 def cells(line: str) -> list[str]:

@@ -111,10 +111,11 @@ def attempt(agent: Agent, env: gym.Env, index: int, env_seed: int, agent_seed: i
     answer = instance.as_assignment(agent.solve(env, observation, seed=agent_seed))
     search.journal, report = None, agent.report()
     if not isinstance(report, Mapping) or not all(
-        isinstance(name, str) and isinstance(value, Real) and math.isfinite(value) for name, value in report.items()
+        isinstance(name, str) and isinstance(value, Real) for name, value in report.items()
     ):
-        raise UsageError(f"{agent.name}.report must return a dict of finite numbers by name, not {report!r:.200}.")
-    return Attempt(answer, journal.closed(), dict(report), time.perf_counter() - started)
+        raise UsageError(f"{agent.name}.report must return a dict of numbers by name, not {report!r:.200}.")
+    finite = {name: value for name, value in report.items() if math.isfinite(value)}
+    return Attempt(answer, journal.closed(), finite, time.perf_counter() - started)
 
 
 def examples(judge: SearchEnv) -> Iterator[tuple[Instance, Gold]]:

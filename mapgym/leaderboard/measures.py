@@ -44,18 +44,19 @@ def _search_curve(judge: SearchEnv, attempts: Sequence[Attempt], final: Sequence
 
 
 def _gap(judge: SearchEnv, attempts: Sequence[Attempt], model: Model) -> dict[str, float] | None:
-    """Against the ILP's bound on the agent's own model, which is its optimum where `proven`."""
-    figures, counts = [], []
+    """Against the optimum of the agent's own model, on the instances where that is proven."""
+    figures, counts = list[dict[str, float]](), []
     for (instance, gold), attempt in zip(examples(judge), attempts, strict=True):
         if instance.violations(attempt.answer):  # it can score above any feasible one
             return None
         value, solution = instance.certify(model, attempt.answer)
         gap = solution.bound - value
-        figures.append({"gap": gap * (gap > TOLERANCE), "optimal": gap <= TOLERANCE})
-        figures[-1] |= {"proven": solution.proven, "timed_out": solution.timed_out}
+        figures.append({"proven": solution.proven, "timed_out": solution.timed_out})
+        figures[-1] |= {"gap": gap * (gap > TOLERANCE), "optimal": gap <= TOLERANCE} if solution.proven else {}
         best = attempt.answer if value >= solution.objective - TOLERANCE else solution.assignment
         counts.append(gold.counts(instance, best, judge.metric))
-    return means(figures) | {"optimum_f1": Counts.pooled(counts).f1}
+    found = means(figures)
+    return found | {"optimum_f1": Counts.pooled(counts).f1} if found["proven"] else None
 
 
 def learning_curve(endings: Sequence[tuple[int, float]]) -> np.ndarray:

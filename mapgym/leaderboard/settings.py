@@ -42,6 +42,10 @@ def plain(value: Any) -> Any:
     return json.loads(json.dumps(value, default=listed, allow_nan=False))
 
 
+def object_mark(value: Any) -> str | None:
+    return getattr(value, "digest", None) or fingerprint(value)
+
+
 @dataclass(frozen=True)
 class Protocol:
     """How to make the environments of a run."""
@@ -80,7 +84,7 @@ class Protocol:
             try:
                 options[name] = plain(value)
             except (TypeError, ValueError):
-                objects[name] = getattr(value, "digest", None) or fingerprint(value) or secrets.token_hex(12)
+                objects[name] = object_mark(value) or secrets.token_hex(12)
         data = {split: self.data_digest(split) for split in dict.fromkeys(("train", self.split))}
         return Setting(self.env, self.split, options, objects, train_steps, data)
 

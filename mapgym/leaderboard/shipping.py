@@ -28,6 +28,8 @@ class _Surveyor(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, type | types.FunctionType):
             self.modules.add(value.__module__)
+        if isinstance(value, types.CodeType):  # where it was written makes no difference
+            return tuple, ((value.co_code, value.co_consts, value.co_names),)
         if (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
             return bytes, (value.detach().cpu().numpy().tobytes(),)
         return super().reducer_override(value)

@@ -36,9 +36,9 @@ class Row:
     behind_low: float | None = None
     behind_high: float | None = None
     beats: dict[str, float] = field(default_factory=dict)  # the probability, for each other agent
-    gap: float | None = None  # per instance, from the answer's score to the ILP's bound on the agent's model
-    optimal: float | None = None  # the share of answers that reach that bound
-    proven: float | None = None  # the share of bounds that are optima
+    gap: float | None = None  # per instance, from the answer's score to the proven optimum of the agent's model
+    optimal: float | None = None  # the share of answers that reach that optimum
+    proven: float | None = None  # the share of instances on which it is proven, and which those two cover
     optimum_f1: float | None = None  # that of the ILP's solutions
     supervision: str = ""
     train_steps: float | None = None

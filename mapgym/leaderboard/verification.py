@@ -19,9 +19,10 @@ from mapgym.leaderboard.comparison import Progress
 from mapgym.leaderboard.evaluation import Attempt
 from mapgym.leaderboard.measures import measure
 from mapgym.leaderboard.runs import Run
-from mapgym.leaderboard.settings import Protocol
+from mapgym.leaderboard.settings import Protocol, object_mark
 from mapgym.leaderboard.standings import Leaderboard
 from mapgym.leaderboard.store import Folder, Store
+from mapgym.progress import say
 
 
 @dataclass
@@ -29,6 +30,7 @@ class Verdict:
     """True if every finished run was replayed and nothing is wrong."""
 
     verified: int = 0
+    skipped: int = 0  # runs that used other objects than those given
     failed: int = 0  # jobs that were stored as failed, and have no score to check
     problems: list[str] = field(default_factory=list)
 
@@ -57,6 +59,9 @@ def verify(
         if progress:
             progress(what, done, len(paths))
         found = [] if path == store.path(run.key) else ["its agent, seed or setting is not that of its file's name"]
+        if not found and _of_other_objects(run, options or {}):
+            verdict.skipped += 1
+            continue
         if not run.failure:
             try:
                 found += _check(run, run.featurizer and featurizer_of(run.featurizer), options or {}, instances)
@@ -67,12 +72,22 @@ def verify(
         verdict.problems += [f"{what} ({path.name}): {each}." for each in found]
         verdict.failed += bool(run.failure)
         verdict.verified += not run.failure and not found
+    if verdict.skipped:
+        say(f"mapgym: {verdict.skipped} runs used other objects as options than those given, and are not checked.")
+        verdict.problems += ["No run used the objects that were given."] * (
+            not verdict.verified and not verdict.problems
+        )
     if not verdict.problems:
         verdict.problems = [
             f"{path} is not what the stored results give. It was edited or is out of date: `mapgym report` rewrites it."
             for path in reports.outdated(Leaderboard(runs), store.folder)
         ]
     return verdict
+
+
+def _of_other_objects(run: Run, options: Mapping[str, Any]) -> bool:
+    marks = ((mark, object_mark(options[name])) for name, mark in run.setting.objects.items() if name in options)
+    return any(given is not None and given != mark for mark, given in marks)
 
 
 def _check(run: Run, featurizer: Any, options: Mapping[str, Any], instances: Any) -> Iterator[str]:

@@ -8,6 +8,7 @@ def fit_logistic(rows: np.ndarray, labels: np.ndarray, strength: float) -> np.nd
     from sklearn.linear_model import LogisticRegression  # slow to import, and not needed once fitted
     from threadpoolctl import threadpool_limits
 
+    rows = rows.astype(float)
     mean, spread = rows.mean(axis=0), rows.std(axis=0)
     spread[spread < 1e-9] = np.inf  # a constant column gets no weight
     # scikit-learn 1.10 replaces C by its inverse.
@@ -20,8 +21,28 @@ def fit_logistic(rows: np.ndarray, labels: np.ndarray, strength: float) -> np.nd
 
 def logits(weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
     # Not a matrix product, whose rounding can depend on a row's position: equal rows must tie exactly.
-    return (rows * weights[:-1]).sum(axis=1) + weights[-1]
+    chunks = (rows[start : start + 50_000] for start in range(0, len(rows), 50_000))
+    return np.concatenate([np.empty(0), *((chunk * weights[:-1]).sum(axis=1) for chunk in chunks)]) + weights[-1]
 
 
 def sigmoid(logit: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(logit / 2)
+
+
+def adjust(rows: np.ndarray, offset: np.ndarray, targets: np.ndarray, counts: np.ndarray, penalty: float) -> np.ndarray:
+    """The weights, bias last, whose logits best explain `targets` when they are added to `offset`.
+
+    Targets may be probabilities, and each row counts `counts` times. Columns are scaled by their range, not their
+    spread, so that a rare one cannot take a large weight cheaply.
+    """
+    centre, spread = rows.mean(axis=0), np.maximum(np.ptp(rows, axis=0), 1.0)
+    design = np.column_stack([(rows - centre) / spread, np.ones(len(rows))])
+    weights = np.zeros(design.shape[1])
+    for _ in range(100):
+        chance = sigmoid(offset + design @ weights)
+        curvature = (design.T * (counts * (chance * (1 - chance) + 1e-3))) @ design + penalty * np.eye(len(weights))
+        step = np.linalg.solve(curvature, design.T @ (counts * (targets - chance)) - penalty * weights)
+        weights += step / max(np.abs(design @ step).max() / 2, 1)
+        if np.abs(step).max() < 1e-4:
+            break
+    return np.append(weights[:-1] / spread, weights[-1] - weights[:-1] @ (centre / spread))

@@ -11,8 +11,18 @@ COMMON = 400  # a term in more rows than this retrieves nothing, which keeps the
 _CHUNK = 1000
 
 
-def nearest(left: "sparse.csr_array", right: "sparse.csr_array", count: int, *, skip_own: bool = False) -> np.ndarray:
-    """Pairs (i, j) that join each row of `left` to at most `count` rows of `right`, by their dot product."""
+def nearest(
+    left: "sparse.csr_array",
+    right: "sparse.csr_array",
+    count: int,
+    *,
+    skip_own: bool = False,
+    close: tuple[float, int] = (np.inf, 0),
+) -> np.ndarray:
+    """Pairs (i, j) that join each row of `left` to at most `count` rows of `right`, by their dot product.
+
+    With `close=(least, most)`, a row keeps all whose product is `least` or more, up to `most` of them.
+    """
     rare = np.flatnonzero(np.bincount(right.indices, minlength=right.shape[1]) <= COMMON)
     left, postings = left[:, rare], right[:, rare].T.tocsr()
     found = [np.empty((0, 2), np.int64)]
@@ -23,9 +33,10 @@ def nearest(left: "sparse.csr_array", right: "sparse.csr_array", count: int, *, 
             others, values = scores.indices[entries], scores.data[entries]
             if skip_own:
                 others, values = others[others != start + row], values[others != start + row]
-            if len(others) > count:
-                close = values >= np.partition(values, -count)[-count]
-                others = others[close][np.lexsort((others[close], -values[close]))[:count]]
+            wanted = max(count, min(int(np.count_nonzero(values >= close[0])), close[1])) if close[1] else count
+            if len(others) > wanted:
+                top = values >= np.partition(values, -wanted)[-wanted]
+                others = others[top][np.lexsort((others[top], -values[top]))[:wanted]]
             found.append(np.column_stack([np.full(len(others), start + row), np.sort(others)]))
     return np.concatenate(found)
 
@@ -43,6 +54,20 @@ def group_max(owners: np.ndarray, values: np.ndarray) -> np.ndarray:
     best = np.full(owners.max(initial=0) + 1, -np.inf)
     np.maximum.at(best, owners, values)
     return best[owners]
+
+
+def best_rival(owners: np.ndarray, values: np.ndarray, least: float) -> np.ndarray:
+    """For each entry, the largest other value of its owner, or `least`."""
+    first = ranks(owners, values) == 0
+    return np.maximum(
+        np.where(first, group_max(owners, np.where(first, least, values)), group_max(owners, values)), least
+    )
+
+
+def distinct_pairs(pairs: np.ndarray) -> np.ndarray:
+    """Sorted, and each once."""
+    keys = np.unique(joint_key(pairs[:, 0], pairs[:, 1]))
+    return np.column_stack([keys >> 32, keys & (2**32 - 1)])
 
 
 def group_sum(values: np.ndarray, first: np.ndarray, second: np.ndarray | None = None) -> np.ndarray:

@@ -10,9 +10,10 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
+from mapgym.graphs.native.jit import kernel
+
 STEM = 5  # letters kept of a word
 _FUNCTION_WORDS = frozenset({"a", "and", "by", "for", "in", "of", "on", "or", "the", "to", "with"})
-_CHUNK = 20_000
 
 Analyzer = Callable[[str], list[str]]
 
@@ -60,8 +61,38 @@ def unit(vectors: sparse.csr_array) -> sparse.csr_array:
 
 def dots(left: sparse.csr_array, right: sparse.csr_array, pairs: np.ndarray) -> np.ndarray:
     """The dot product of `left[i]` and `right[j]` for each pair (i, j)."""
-    chunks = (pairs[start : start + _CHUNK] for start in range(0, len(pairs), _CHUNK))
-    return np.concatenate([np.empty(0), *(left[c[:, 0]].multiply(right[c[:, 1]]).sum(axis=1) for c in chunks)])
+    parts = []
+    for matrix in (left.tocsr(), right.tocsr()):
+        matrix.sum_duplicates()  # which sorts each row
+        parts += [
+            matrix.indptr.astype(np.int64),
+            matrix.indices.astype(np.int32, copy=False),
+            matrix.data.astype(float, copy=False),
+        ]
+    products = np.empty(len(pairs))
+    _write_dots(*parts, np.ascontiguousarray(pairs, np.int64), products)
+    return products
+
+
+@kernel
+def _write_dots(
+    first: np.ndarray,
+    term: np.ndarray,
+    value: np.ndarray,
+    other_first: np.ndarray,
+    other_term: np.ndarray,
+    other_value: np.ndarray,
+    pairs: np.ndarray,
+    products: np.ndarray,
+) -> None:
+    for row in range(len(pairs)):
+        a, b, total = first[pairs[row, 0]], other_first[pairs[row, 1]], 0.0
+        end, other_end = first[pairs[row, 0] + 1], other_first[pairs[row, 1] + 1]
+        while a < end and b < other_end:
+            if term[a] == other_term[b]:
+                total += value[a] * other_value[b]
+            a, b = a + (term[a] <= other_term[b]), b + (term[a] >= other_term[b])
+        products[row] = total
 
 
 def contains(left: Sequence[str], right: Sequence[str], pairs: np.ndarray) -> np.ndarray:

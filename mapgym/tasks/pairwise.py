@@ -1,7 +1,7 @@
 """The featurizer of a clustering task: a piecewise logistic regression over candidate pairs."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 from weakref import WeakKeyDictionary
 
@@ -11,10 +11,12 @@ from mapgym.data.cache import cached
 from mapgym.errors import UsageError
 from mapgym.graphs.clustering import ClusteringGold, ClusteringInstance, PairFeature
 from mapgym.graphs.interface import Gold, Instance
-from mapgym.learning.logistic import fit_logistic, logits, sigmoid
+from mapgym.learning.embeddings import encoder_name
+from mapgym.learning.logistic import adjust, fit_logistic, logits, sigmoid
 from mapgym.tasks.task import Dataset, Featurizer
 
 FOLDS = 5
+PENALTY = 0.3  # on moving away from the fitted weights, for a user's labels
 Model = list[np.ndarray]  # the weights of each round
 
 
@@ -24,10 +26,24 @@ class Evidence(NamedTuple):
     pairs: np.ndarray
     columns: dict[str, np.ndarray]
     extra: Any = None  # whatever else the task wants to keep between its steps
+    local: Mapping[str, np.ndarray] = {}  # columns that only this problem has. Only `adapted` gives them weights.
+
+
+class Knowledge(NamedTuple):
+    """What evidence draws on, beside the problem."""
+
+    embeddings: str = ""  # the encoder's name
+    glossary: tuple[tuple[str, str], ...] = ()  # pairs of names that mean the same
+
+
+class Scored(NamedTuple):
+    evidence: Evidence
+    rows: np.ndarray  # the last round's input
+    logit: np.ndarray
 
 
 # What `fit` worked out, kept for the `transform` of the same problem that usually follows.
-_EVIDENCE: WeakKeyDictionary[Any, Evidence] = WeakKeyDictionary()
+_EVIDENCE: WeakKeyDictionary[Any, dict[Any, Evidence]] = WeakKeyDictionary()
 
 
 class PairFeaturizer(Featurizer):
@@ -36,12 +52,23 @@ class PairFeaturizer(Featurizer):
     STRENGTH: ClassVar[float] = 1.0
     ROUNDS: ClassVar[int] = 1
 
-    def __init__(self, columns: Sequence[str], model: Model, folds: Sequence[Model], fold_of: dict[str, int]) -> None:
+    def __init__(
+        self,
+        columns: Sequence[str],
+        model: Model,
+        folds: Sequence[Model],
+        fold_of: dict[str, int],
+        embeddings: str = "",
+        glossary: Sequence[Sequence[str]] = (),
+        local: Mapping[str, float] | None = None,
+    ) -> None:
         self._columns, self._model, self._folds, self._fold_of = list(columns), model, list(folds), fold_of
+        self.knowledge = Knowledge(str(embeddings), tuple((str(a), str(b)) for a, b in glossary))
+        self._local = {str(name): float(weight) for name, weight in (local or {}).items()}
 
     @staticmethod
     @abstractmethod
-    def _evidence(problem: Any) -> Evidence: ...
+    def _evidence(problem: Any, knowledge: Knowledge) -> Evidence: ...
 
     @staticmethod
     def _context(problem: Any, evidence: Evidence, logit: np.ndarray) -> list[np.ndarray]:
@@ -53,15 +80,15 @@ class PairFeaturizer(Featurizer):
     def _instance(problem: Any, evidence: Evidence, logit: np.ndarray) -> ClusteringInstance: ...
 
     @classmethod
-    def fit(cls, examples: Sequence[tuple[Any, Gold]]) -> Self:
-        data = []
+    def fit(cls, examples: Sequence[tuple[Any, Gold]], *, embeddings: Any = False) -> Self:
+        data, knowledge = [], Knowledge(encoder_name(embeddings))
         for example in examples:
             problem, gold = example if isinstance(example, tuple) and len(example) == 2 else (None, None)
             if not isinstance(problem, cls.PROBLEM) or not isinstance(gold, ClusteringGold):
                 raise UsageError(f"{cls.__name__}.fit takes pairs of a {cls.PROBLEM.__name__} and its ClusteringGold.")
             if len(gold.labels) != problem.size:
                 raise UsageError(f"A problem has {problem.size} items, but its gold has {len(gold.labels)}.")
-            evidence = _EVIDENCE[problem] = cls._evidence(problem)
+            evidence = _EVIDENCE.setdefault(problem, {})[cls, knowledge] = cls._recalled(problem, knowledge)
             data.append((problem, evidence, gold.matches(evidence.pairs)))
 
         groups = [getattr(problem, "group", "") or problem.digest for problem, _, _ in data]
@@ -73,7 +100,11 @@ class PairFeaturizer(Featurizer):
             cls._fit_model([each for each in data if fold_of[each[0].digest] != fold])
             for fold in range(min(FOLDS, len(numbers)))
         ]
-        return cls(list(data[0][1].columns), cls._fit_model(data), folds, fold_of)
+        return cls(list(data[0][1].columns), cls._fit_model(data), folds, fold_of, knowledge.embeddings)
+
+    @classmethod
+    def _recalled(cls, problem: Any, knowledge: Knowledge) -> Evidence:
+        return _EVIDENCE.get(problem, {}).get((cls, knowledge)) or cls._evidence(problem, knowledge)
 
     @classmethod
     def _fit_model(cls, data: Sequence[tuple[Any, Evidence, np.ndarray]]) -> Model:
@@ -89,24 +120,56 @@ class PairFeaturizer(Featurizer):
     @classmethod
     def _rows(cls, problem: Any, evidence: Evidence, earlier: Model) -> np.ndarray:
         """The input of the round that follows the `earlier` ones."""
-        rows = own = np.column_stack(list(evidence.columns.values()))
+        own = list(evidence.columns.values())
+        rows = np.column_stack(own)
         for weights in earlier:
-            rows = np.column_stack([own, *cls._context(problem, evidence, logits(weights, rows))])
+            logit, rows = logits(weights, rows), rows[:0].copy()  # frees the memory first
+            rows = np.column_stack([*own, *cls._context(problem, evidence, logit)])
         return rows
 
-    def transform(self, problem: Any) -> ClusteringInstance:
+    def scored(self, problem: Any) -> Scored:
         if not isinstance(problem, self.PROBLEM):
             raise UsageError(
                 f"The {self.NAME} featurizer reads a {self.PROBLEM.__name__}, not {type(problem).__name__}."
             )
-        evidence = _EVIDENCE.pop(problem, None) or self._evidence(problem)
-        fold = self._fold_of.get(problem.digest)
+        evidence, fold = self._recalled(problem, self.knowledge), self._fold_of.get(problem.digest)
         *earlier, last = self._model if fold is None else self._folds[fold]
-        if list(evidence.columns) != self._columns:
+        rows = self._rows(problem, evidence, earlier) if list(evidence.columns) == self._columns else None
+        if rows is None or rows.shape[1] + 1 != len(last):
             raise UsageError(f"This {self.NAME} featurizer was fitted on other features than this mapgym computes.")
-        instance = self._instance(problem, evidence, logits(last, self._rows(problem, evidence, earlier)))
+        return self.rescored(Scored(evidence, rows, np.empty(0)), last)
+
+    def rescored(self, scored: Scored, weights: np.ndarray | None = None) -> Scored:
+        """The last round alone, as after `adapted`."""
+        local = scored.evidence.local
+        own = (weight * local[name] for name, weight in self._local.items() if name in local)
+        return scored._replace(logit=sum(own, logits(self._model[-1] if weights is None else weights, scored.rows)))
+
+    def instance(self, problem: Any, evidence: Evidence, logit: np.ndarray) -> ClusteringInstance:
+        instance = self._instance(problem, evidence, logit)
         instance.problem, instance.featurizer = problem, self
         return instance
+
+    def transform(self, problem: Any) -> ClusteringInstance:
+        evidence, _, logit = self.scored(problem)
+        return self.instance(problem, evidence, logit)
+
+    def adapted(self, scored: Scored, targets: np.ndarray, counts: np.ndarray, offset: Any = 0.0) -> Self:
+        """A featurizer whose last round has moved towards these targets. Pairs whose count is 0 are left out.
+
+        `offset` is added to the logits while fitting, for labels that over-represent one class.
+        """
+        used, local = counts > 0, scored.evidence.local
+        rows = np.column_stack([scored.rows[used], *(column[used] for column in local.values())])
+        change = adjust(rows, (scored.logit + offset)[used], targets[used], counts[used], PENALTY)
+        shared, own = np.split(change[:-1], [scored.rows.shape[1]])
+        weights = {name: self._local.get(name, 0.0) + weight for name, weight in zip(local, own, strict=True)}
+        model = [*self._model[:-1], self._model[-1] + np.append(shared, change[-1])]
+        return self.changed(model=model, local=self._local | weights)
+
+    def changed(self, **state: Any) -> Self:
+        """With parts of its state replaced, and without the models of the folds."""
+        return self.from_state(self.to_state() | {"folds": [], "fold_of": {}} | state)
 
     def transform_cached(self, data: Dataset) -> Sequence[Instance]:
         problems, inputs = data.problems, [self.digest, data.digest]
@@ -117,7 +180,8 @@ class PairFeaturizer(Featurizer):
         return tuple(instances)
 
     def to_state(self) -> dict[str, Any]:
-        return {"columns": self._columns, "model": self._model, "folds": self._folds, "fold_of": self._fold_of}
+        fitted = {"columns": self._columns, "model": self._model, "folds": self._folds, "fold_of": self._fold_of}
+        return fitted | self.knowledge._asdict() | {"local": self._local}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
@@ -132,6 +196,11 @@ class PairFeaturizer(Featurizer):
 def logit_feature(logit: np.ndarray) -> PairFeature:
     """The classifier's log odds, scaled to about the range of the other extractors."""
     return PairFeature("logit", np.clip(logit, -8, 8) / 4, "sum")
+
+
+def embedding_feature(evidence: Evidence, kept: np.ndarray) -> PairFeature:
+    """Zero without an encoder, so that the features' names do not depend on it."""
+    return PairFeature("embedding", evidence.columns.get("embedding", np.zeros(len(kept)))[kept], "sum")
 
 
 def background(dropped: np.ndarray) -> float:

@@ -45,7 +45,7 @@ class Returns(mapgym.Agent):
         return {"none": None, "short": [0], "nan": np.full(size, np.nan)}.get(self.what, np.arange(size))
 
     def report(self):
-        return {"loss": float("nan")} if self.what == "report" else {}
+        return {"loss": "low" if self.what == "report" else float("nan")}
 
 
 class Waits(mapgym.Agent):

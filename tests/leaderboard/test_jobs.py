@@ -149,7 +149,12 @@ def test_a_hang_is_ended():
 
 
 def test_nonsense_is_a_failed_row():
-    causes = {"none": "list of integers", "short": "one integer for each", "nan": "float64", "report": "finite numbers"}
+    causes = {
+        "none": "list of integers",
+        "short": "one integer for each",
+        "nan": "float64",
+        "report": "dict of numbers",
+    }
     named = {what: agents.Returns(what) for what in causes} | {"far": lambda _: 99, "word": lambda _: "keep"}
     rows = mapgym.compare(named, seeds=1, workers=0, **SMALL)
     causes |= {"far": "out of range", "word": "one integer"}

@@ -190,7 +190,8 @@ class LabelingInstance(Instance):
         scores[~possible] = -np.inf
         factors = interactions.weighted(self.interactions, own["label_pairs"], own["label_sequence"])
         value = inference.objective(scores, factors or interactions.none(len(self.labels)), self.as_assignment(answer))
-        return value, inference.optimise(self, scores, Budget(NODES, SECONDS), factors=factors)
+        # With interacting factors the ILP can take seconds per instance, so only the compiled solver is asked.
+        return value, inference.optimise(self, scores, Budget(0 if factors else NODES, SECONDS), factors=factors)
 
     def exhaustive_rows(self) -> int:
         return 1 + int((self.scores > -np.inf).sum()) - self.size

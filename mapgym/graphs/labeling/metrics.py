@@ -1,5 +1,6 @@
 """The gold of a labeling, and the scores of an answer against it."""
 
+import warnings
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +33,10 @@ class LabelingGold(Gold):
             raise UsageError(f"{instance.name!r} is no labeling, so its gold cannot be a LabelingGold.")
         if len(self.labels) != instance.size:
             raise UsageError(f"The gold has {len(self.labels)} items, but {instance.name!r} has {instance.size}.")
+        labels: tuple[str, ...] = instance.labels  # type: ignore[attr-defined]
+        if instance.featurizer is None and (strangers := [each for each in self.labels if each not in labels]):
+            message = f"The gold of {instance.name!r} has the label {strangers[0]!r}, which is not among its labels."
+            warnings.warn(f"{message} No answer can be right there.", stacklevel=1)
 
     def numbers(self, instance: "LabelingInstance") -> np.ndarray:
         """Each variable's label, or NO_LABEL if it is null or one that the instance does not have."""

@@ -19,8 +19,8 @@ h2 { margin: 2.5rem 0 0; border-top: 1px solid #ddd; padding-top: 1rem; }
 nav a { margin-right: 1rem; white-space: nowrap; }
 p, li, figcaption, dd { color: #555; }
 .scroll { overflow-x: auto; }
-table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums; }
-th, td { padding: .3rem .55rem; text-align: left; border-bottom: 1px solid #e4e4e4; }
+table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums; }
+th, td { padding: .3rem .4rem; text-align: left; border-bottom: 1px solid #e4e4e4; }
 th { border-bottom: 2px solid #333; vertical-align: bottom; }
 th button { all: unset; cursor: pointer; }
 th button:focus-visible { outline: 2px solid #0072b2; }

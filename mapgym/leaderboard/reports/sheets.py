@@ -11,7 +11,7 @@ LEGEND = {
     "95% interval": "from a bootstrap over seeds, and over instances or the sectors or documents that they share",
     "vs first": "F1 less the first agent's, with its interval on the same resamples",
     "beats next": "the probability of a higher F1 than the next row's",
-    "gap": "per instance, from the answer's score to the ILP's bound on the agent's own model",
+    "gap": "per instance, from the answer's score to the proven optimum of the agent's own model",
     "F1 at optimum": "the F1 of that model's optimum. Its distance from F1 is search error, and from 1 model error",
     "supervision": "what training read, beside the shared featurizer, which is fitted on labels",
     "proposals": "the moves scored at test time",
@@ -117,8 +117,7 @@ def _notes(rows: Sequence[Row]) -> list[str]:
             "(*) hit a time limit, so another machine may give another result": row.timed_out and row.rank,
             f"has only {_count(len(row.seeds), 'seed')}": row.rank and len(row.seeds) < most,
             f"breaks a constraint in {row.invalid or 0:,.4g} answers per run": row.invalid,
-            f"has its gap measured to a bound on {1 - (row.proven or 0):.1%} of instances": (row.proven or 1) < 1
-            or row.proven == 0,
+            f"has a proven optimum, and so a gap, on only {row.proven or 0:.1%} of instances": (row.proven or 1) < 1,
             "was trained elsewhere, so its data and budget are unchecked and its seeds vary only the test episodes": (
                 row.pretrained and row.rank
             ),

@@ -1,5 +1,6 @@
 """Coreference: cluster the citations that refer to the same paper."""
 
+from mapgym.tasks.coreference import cora
 from mapgym.tasks.coreference.citations import Bibliography, Citation
 from mapgym.tasks.coreference.featurizer import CitationFeaturizer
 from mapgym.tasks.coreference.generator import generate
@@ -10,7 +11,11 @@ GENERATED = Task(
     generated_split(generate, items=3000),
     CitationFeaturizer,
     defaults={"metric": "bcubed", "start": "singletons"},
-    settings={"size": 200, "noise": 0.5},
+    settings={"size": 200, "noise": 0.5, "embeddings": False},
+    fitting=("embeddings",),
+)
+CORA = Task(
+    cora.load, CitationFeaturizer, {"metric": "pairwise", "start": "singletons"}, {"embeddings": False}, ("embeddings",)
 )
 
-__all__ = ["GENERATED", "Bibliography", "Citation", "CitationFeaturizer", "generate"]
+__all__ = ["Bibliography", "Citation", "CitationFeaturizer", "generate"]

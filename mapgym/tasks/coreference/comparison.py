@@ -3,26 +3,33 @@
 import numpy as np
 from scipy import sparse
 
-from mapgym.learning import text
-from mapgym.learning.neighbours import nearest
+from mapgym.learning import embeddings, text
+from mapgym.learning.neighbours import distinct_pairs, nearest
 from mapgym.tasks.coreference.citations import Bibliography, Citation
-from mapgym.tasks.pairwise import Evidence
+from mapgym.tasks.pairwise import Evidence, Knowledge
 
 SHORTLIST = 30  # neighbours per citation that the classifier looks at
+CLOSE = (0.2, 100)  # and more that are this alike, so that a much-cited paper's pairs are all there
 TEXT_FIELDS, NUMBER_FIELDS = ("title", "authors", "venue"), ("year", "volume", "pages")
 
 
-def evidence(problem: Bibliography) -> Evidence:
+def evidence(problem: Bibliography, knowledge: Knowledge) -> Evidence:
     fields = {name: [text.plain(getattr(each, name)) for each in problem.citations] for name in Citation._fields}
     whole = [" ".join(values) for values in zip(*fields.values(), strict=True)]
     terms = text.unit(sparse.hstack([text.tfidf(whole, text.stems), text.tfidf(whole, text.stem_pairs)], format="csr"))
-    pairs = np.unique(np.sort(nearest(terms, terms, SHORTLIST, skip_own=True), axis=1), axis=0)
+    pairs = nearest(terms, terms, SHORTLIST, skip_own=True, close=CLOSE)
+    if knowledge.embeddings:
+        meanings = embeddings.embed(knowledge.embeddings, whole)
+        pairs = np.concatenate([pairs, embeddings.closest(meanings, meanings, SHORTLIST // 4)])
+    pairs = distinct_pairs(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1))
     i, j = pairs.T
 
     columns = {
         "whole": text.dots(terms, terms, pairs),
         "substring": text.contains(fields["title"], fields["title"], pairs),
     }
+    if knowledge.embeddings:
+        columns["embedding"] = embeddings.cosines(meanings, meanings, pairs)
     given = {name: np.array([bool(value) for value in values], bool) for name, values in fields.items()}
     for name in TEXT_FIELDS:
         for kind, analyzer in (("runs", text.letter_runs), ("stems", text.stems)):

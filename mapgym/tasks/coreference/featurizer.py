@@ -6,7 +6,7 @@ from mapgym.graphs.clustering import ClusteringInstance, PairFeature
 from mapgym.learning.logistic import sigmoid
 from mapgym.learning.neighbours import ranks
 from mapgym.tasks.coreference.citations import Bibliography
-from mapgym.tasks.pairwise import Evidence, PairFeaturizer, background, logit_feature
+from mapgym.tasks.pairwise import Evidence, Knowledge, PairFeaturizer, background, embedding_feature, logit_feature
 
 NEIGHBOURS = 5  # each citation keeps this many of its shortlist,
 LIKELY = 0.1  # and any other with at least this probability
@@ -17,10 +17,10 @@ class CitationFeaturizer(PairFeaturizer):
     PROBLEM = Bibliography
 
     @staticmethod
-    def _evidence(problem: Bibliography) -> Evidence:
+    def _evidence(problem: Bibliography, knowledge: Knowledge) -> Evidence:
         from mapgym.tasks.coreference import comparison  # needs scikit-learn, which a warm start does without
 
-        return comparison.evidence(problem)
+        return comparison.evidence(problem, knowledge)
 
     @staticmethod
     def _instance(problem: Bibliography, evidence: Evidence, logit: np.ndarray) -> ClusteringInstance:
@@ -36,6 +36,7 @@ class CitationFeaturizer(PairFeaturizer):
                 for name in ("year", "volume", "pages")
             ),
             logit_feature(logit[kept]),
+            embedding_feature(evidence, kept),
             PairFeature("venue_tfidf", columns["venue.runs"], "sum"),
             PairFeature("whole_tfidf", columns["whole"], "sum"),
         ]

@@ -1,11 +1,21 @@
 """Ontology alignment: cluster the concepts of a source taxonomy with those of a target."""
 
-from mapgym.tasks.ontology import industries
-from mapgym.tasks.ontology.featurizer import OntologyFeaturizer
+from collections.abc import Callable, Sequence
+
+from mapgym.tasks.ontology import benchmarks, industries
+from mapgym.tasks.ontology.featurizer import EquivalenceFeaturizer, OntologyFeaturizer
 from mapgym.tasks.ontology.generator import generate
 from mapgym.tasks.ontology.taxonomy import Concept, Taxonomy, TaxonomyPair
-from mapgym.tasks.task import Task
+from mapgym.tasks.task import Example, Task
 
-INDUSTRIES = Task(industries.load, OntologyFeaturizer, {"metric": "matching", "start": "singletons"})
 
-__all__ = ["INDUSTRIES", "Concept", "OntologyFeaturizer", "Taxonomy", "TaxonomyPair", "generate"]
+def _task(load: Callable[[str], Sequence[Example]], featurizer: type[OntologyFeaturizer]) -> Task:
+    return Task(load, featurizer, {"metric": "matching", "start": "singletons"}, {"embeddings": False}, ("embeddings",))
+
+
+INDUSTRIES = _task(industries.load, OntologyFeaturizer)
+CONFERENCE = _task(benchmarks.conference, EquivalenceFeaturizer)
+ANATOMY = _task(benchmarks.anatomy, EquivalenceFeaturizer)
+WEB_DIRECTORY = _task(benchmarks.web_directory, OntologyFeaturizer)
+
+__all__ = ["Concept", "EquivalenceFeaturizer", "OntologyFeaturizer", "Taxonomy", "TaxonomyPair", "generate"]

@@ -7,7 +7,7 @@ from mapgym.learning.logistic import sigmoid
 from mapgym.learning.neighbours import ranks
 from mapgym.tasks.ontology import structure
 from mapgym.tasks.ontology.taxonomy import TaxonomyPair
-from mapgym.tasks.pairwise import Evidence, PairFeaturizer, background, logit_feature
+from mapgym.tasks.pairwise import Evidence, Knowledge, PairFeaturizer, background, embedding_feature, logit_feature
 
 NEIGHBOURS = 5  # candidate targets per source
 ONE_TARGET = Cardinality(1, TARGET, "at most one target per cluster")
@@ -15,16 +15,18 @@ ONE_SOURCE = Cardinality(1, SOURCE, "at most one source per cluster")
 
 
 class OntologyFeaturizer(PairFeaturizer):
+    """For crosswalks, where a source goes to the target that covers it."""
+
     NAME = "ontology"
     PROBLEM = TaxonomyPair
     STRENGTH = 0.03
     ROUNDS = 2
 
     @staticmethod
-    def _evidence(problem: TaxonomyPair) -> Evidence:
+    def _evidence(problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
         from mapgym.tasks.ontology import lexical  # needs scikit-learn, which a warm start does without
 
-        return lexical.evidence(problem)
+        return lexical.evidence(problem, knowledge)
 
     @staticmethod
     def _context(problem: TaxonomyPair, evidence: Evidence, logit: np.ndarray) -> list[np.ndarray]:
@@ -47,7 +49,10 @@ class OntologyFeaturizer(PairFeaturizer):
             logit_feature(logit[kept]),
             PairFeature("first_choice", rank[kept] == 0, "sum"),
             PairFeature("path_tfidf", columns["runs.path"], "sum"),
-            *structure.link_features(problem, _by_side(problem, pairs), evidence.extra),
+            embedding_feature(evidence, kept),
+            *structure.link_features(
+                problem, _by_side(problem, pairs), getattr(evidence.extra, "similar", evidence.extra)
+            ),
         ]
         return ClusteringInstance(
             [taxonomy.concepts[item].name for taxonomy in taxonomies for item in taxonomy.items],
@@ -59,6 +64,24 @@ class OntologyFeaturizer(PairFeaturizer):
             background=background(logit[~kept]),
             name=problem.name,
         )
+
+
+class EquivalenceFeaturizer(OntologyFeaturizer):
+    """For links between concepts that are the same, which most concepts lack. Its instances have the same features."""
+
+    NAME = "equivalence"
+
+    @staticmethod
+    def _evidence(problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
+        from mapgym.tasks.ontology import equivalence
+
+        return equivalence.evidence(problem, knowledge)
+
+    @staticmethod
+    def _context(problem: TaxonomyPair, evidence: Evidence, logit: np.ndarray) -> list[np.ndarray]:
+        from mapgym.tasks.ontology import equivalence
+
+        return equivalence.context(_by_side(problem, evidence.pairs), evidence.extra, logit)
 
 
 def _by_side(problem: TaxonomyPair, pairs: np.ndarray) -> np.ndarray:

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from mapgym.learning import text
+from mapgym.learning import embeddings, text
 from mapgym.learning.neighbours import group_max, nearest
 from mapgym.tasks.ontology.structure import Similar, depths, families
 from mapgym.tasks.ontology.taxonomy import Taxonomy, TaxonomyPair
-from mapgym.tasks.pairwise import Evidence
+from mapgym.tasks.ontology.wording import spaced
+from mapgym.tasks.pairwise import Evidence, Knowledge
 
 SHORTLIST = 64  # targets per source that the classifier looks at
 SIMILAR = 5  # sources with like names that are kept for each source
@@ -40,7 +41,7 @@ class Vectors(NamedTuple):
 
 
 def _texts(taxonomy: Taxonomy) -> Texts:
-    names = [text.plain(_EXCLUSION.sub(" ", concept.name)) for concept in taxonomy.concepts]
+    names = [spaced(_EXCLUSION.sub(" ", concept.name)) for concept in taxonomy.concepts]
     texts = Texts([], [], [], [])
     for item in taxonomy.items:
         path = [names[item], *(names[a] for a in taxonomy.ancestors[item] if names[a])]
@@ -58,26 +59,39 @@ def _vectors(source: Texts, target: Texts, analyzer: text.Analyzer) -> tuple[Vec
     return Vectors(*parts[:4]), Vectors(*parts[4:])
 
 
-def instance_texts(taxonomy: Taxonomy) -> list[str]:
-    """For each item, its instances and those of its descendants."""
-    found: list[list[str]] = [[] for _ in taxonomy.concepts]
+def instance_texts(taxonomy: Taxonomy, *, described: bool = False) -> list[str]:
+    """For each item, its instances and those of its descendants; if `described`, also its synonyms and comment."""
+    found = [[c.name, *c.synonyms, c.comment] if described else [] for c in taxonomy.concepts]
     for index, concept in enumerate(taxonomy.concepts):
         for holder in (index, *taxonomy.ancestors[index]):
             found[holder] += concept.instances
     return [text.plain(" ".join(found[item])) for item in taxonomy.items]
 
 
-def evidence(problem: TaxonomyPair) -> Evidence:
+def similar_names(vectors: sparse.csr_array) -> Similar:
+    alike = nearest(vectors, vectors, SIMILAR, skip_own=True)
+    return Similar(alike, text.dots(vectors, vectors, alike))
+
+
+def evidence(problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
     source, target = _texts(problem.source), _texts(problem.target)
     count = len(source.name)
     stems, runs = _vectors(source, target, text.stems), _vectors(source, target, text.letter_runs)
-    contents = text.tfidf(instance_texts(problem.source) + instance_texts(problem.target), text.words)
+    described = any(c.synonyms or c.comment for each in (problem.source, problem.target) for c in each.concepts)
+    told = [instance_texts(each, described=described) for each in (problem.source, problem.target)]
+    contents = text.tfidf(told[0] + told[1], text.words)
+    if knowledge.embeddings:
+        texts = source.name + source.parent + target.name + target.parent
+        meanings = np.split(embeddings.embed(knowledge.embeddings, texts), np.cumsum([count, count, len(target.name)]))
     if len(target.name) <= SHORTLIST:
         pairs = np.indices((count, len(target.name))).reshape(2, -1).T
     else:
         left = sparse.hstack([runs[0].path(), stems[0].name, contents[:count]], format="csr")
         right = sparse.hstack([runs[1].path(), stems[1].name, contents[count:]], format="csr")
         pairs = nearest(left, right, SHORTLIST)
+        if knowledge.embeddings:
+            pairs = np.concatenate([pairs, embeddings.closest(meanings[0], meanings[2], SHORTLIST // 4)])
+    pairs = problem.candidates(pairs)
     i, j = pairs.T
 
     columns = {
@@ -97,6 +111,10 @@ def evidence(problem: TaxonomyPair) -> Evidence:
     columns |= _coverage(*stems, pairs)
     for name in ("stems.name.name", "runs.name.name", "stems.path", "runs.path", "runs.parent.name", "instances"):
         columns[f"{name}.of_best"] = columns[name] / (group_max(i, columns[name]) + 0.05)
+    if knowledge.embeddings:
+        for name, one, other in (("", 0, 2), (".parent.name", 1, 2), (".name.parent", 0, 3), (".parents", 1, 3)):
+            cosine = columns[f"embedding{name}"] = embeddings.cosines(meanings[one], meanings[other], pairs)
+            columns[f"embedding{name}.behind"] = group_max(i, cosine) - cosine
     overall = np.mean([columns[f"{kind}.{part}"] for kind in ("stems", "runs") for part in ("path", "name.name")], 0)
     columns["target_best"] = group_max(j, overall)
     columns["of_target_best"] = overall / (columns["target_best"] + 1e-3)
@@ -110,9 +128,7 @@ def evidence(problem: TaxonomyPair) -> Evidence:
     columns["catch_all.unmatched"] = catch_all[1][j] * (1 - group_max(i, overall))
     columns["catch_all.family_best"] = catch_all[1][j] * columns["family_best"]
 
-    alike = nearest(runs[0].name, runs[0].name, SIMILAR, skip_own=True)
-    similar = Similar(alike, text.dots(runs[0].name, runs[0].name, alike))
-    return Evidence(pairs + np.array([0, count]), columns, similar)
+    return Evidence(pairs + np.array([0, count]), columns, similar_names(runs[0].name))
 
 
 def _coverage(source: Vectors, target: Vectors, pairs: np.ndarray) -> dict[str, np.ndarray]:

@@ -2,23 +2,42 @@
 
 import functools
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
+
+import numpy as np
 
 from mapgym import storage
 from mapgym.errors import UsageError
 from mapgym.graphs.clustering import ClusteringGold
+from mapgym.learning.neighbours import distinct_pairs
 from mapgym.tasks.task import Problem
 
 
 @dataclass(frozen=True)
 class Concept:
-    """`parent` is an index into the same taxonomy. A concept that is no `item` is context: it is never aligned."""
+    """`parent` is an index into the same taxonomy. A concept that is no `item` is context: it is never aligned.
+
+    The tree follows `parent`, and `other_parents` may form cycles. Only concepts of one `kind` are linked. A property
+    has the kind "property", and classes as its `domain` and `range`.
+    """
 
     name: str
     parent: int | None = None
     instances: Sequence[str] = ()
     item: bool = True
+    _: KW_ONLY
+    synonyms: Sequence[str] = ()
+    comment: str = ""
+    other_parents: Sequence[int] = ()
+    disjoint: Sequence[int] = ()
+    kind: str = "class"
+    domain: Sequence[int] = ()
+    range: Sequence[int] = ()
+
+    @property
+    def parents(self) -> tuple[int, ...]:
+        return (*([] if self.parent is None else [self.parent]), *self.other_parents)
 
 
 class Taxonomy:
@@ -49,8 +68,12 @@ def _check(concept: Concept, count: int) -> None:
         raise UsageError(
             f"The parent of {concept.name!r} must be None or from 0 to {count - 1}, not {concept.parent!r}."
         )
-    if isinstance(concept.instances, str) or not all(isinstance(text, str) for text in concept.instances):
-        raise UsageError(f"The instances of {concept.name!r} must be a list of texts.")
+    for what, texts in (("instances", concept.instances), ("synonyms", concept.synonyms)):
+        if isinstance(texts, str) or not all(isinstance(text, str) for text in texts):
+            raise UsageError(f"The {what} of {concept.name!r} must be a list of texts.")
+    for other in (*concept.other_parents, *concept.disjoint, *concept.domain, *concept.range):
+        if not (isinstance(other, Integral) and 0 <= other < count):
+            raise UsageError(f"{concept.name!r} can refer only to the concepts 0 to {count - 1}, not to {other!r}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +81,8 @@ class TaxonomyPair(Problem):
     """Two taxonomies to align. The items are the source's and then the target's, each in their own order.
 
     A cluster holds at most one target and, if `one_to_one`, at most one source. Pairs of the same `group` share
-    concepts, and stay in one fold when a featurizer is fitted.
+    concepts, and stay in one fold when a featurizer is fitted. `hints` are pairs of a source's and a target's place
+    among their side's items, which are compared whatever their names are.
     """
 
     source: Taxonomy
@@ -66,6 +90,7 @@ class TaxonomyPair(Problem):
     name: str = "taxonomies"
     one_to_one: bool = False
     group: str = ""
+    hints: Sequence[tuple[int, int]] = ()
 
     def __post_init__(self) -> None:
         if not isinstance(self.source, Taxonomy) or not isinstance(self.target, Taxonomy):
@@ -77,10 +102,14 @@ class TaxonomyPair(Problem):
 
     @functools.cached_property
     def digest(self) -> str:
-        sides = [
-            [(c.name, c.parent, list(c.instances), c.item) for c in t.concepts] for t in (self.source, self.target)
-        ]
-        return storage.digest([sides, self.name, self.one_to_one, self.group])
+        sides = [[list(vars(concept).values()) for concept in each.concepts] for each in (self.source, self.target)]
+        return storage.digest([sides, self.name, self.one_to_one, self.group, self.hints])
+
+    def candidates(self, found: np.ndarray) -> np.ndarray:
+        """Those of the pairs, numbered as `hints` are, that join concepts of one kind; and the hints."""
+        kinds = [np.array([t.concepts[item].kind for item in t.items], str) for t in (self.source, self.target)]
+        alike = kinds[0][found[:, 0]] == kinds[1][found[:, 1]]
+        return distinct_pairs(np.concatenate([found[alike], np.array(self.hints, np.int64).reshape(-1, 2)]))
 
     def gold(self, links: Iterable[tuple[int, int]]) -> ClusteringGold:
         """The gold for a reference alignment, given as indices of a source and a target concept."""

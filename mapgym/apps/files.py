@@ -1,0 +1,53 @@
+"""What the commands on users' files share: no output may replace an input, and models are agent files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mapgym import storage
+from mapgym.agent import Agent
+from mapgym.builtin import load_agent
+from mapgym.errors import UsageError
+from mapgym.formats.text import File
+from mapgym.learning.embeddings import encoder_name
+from mapgym.tasks.pairwise import PairFeaturizer
+
+WEIGHTS = Path(__file__).parents[1] / "weights"
+
+
+def check_outputs(inputs: Sequence[File | None], outputs: Sequence[File | None]) -> None:
+    taken = [Path(path).resolve() for path in inputs if path is not None]
+    for path in (Path(each) for each in outputs if each is not None):
+        storage.check_writable(path)
+        if any(
+            path.resolve() == other or (path.exists() and other.exists() and path.samefile(other)) for other in taken
+        ):
+            raise UsageError(f"{path} is already an input or an output here. Choose another name, so nothing is lost.")
+        taken.append(path.resolve())
+
+
+def several(given: File | Sequence[File] | None) -> list[File]:
+    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]  # type: ignore[list-item]
+
+
+def weights_path(name: str, embeddings: bool) -> Path:
+    return WEIGHTS / f"{name}{'-embeddings' * embeddings}.agent"
+
+
+def load_model(path: File | None, shipped: str, problem: type, embeddings: Any) -> tuple[Agent, PairFeaturizer]:
+    """The user's model, or else the shipped one of this name; and its featurizer, with the encoder asked for."""
+    encoder = encoder_name(embeddings)
+    agent = load_agent(weights_path(shipped, bool(encoder)) if path is None else path)
+    featurizer = agent.featurizer
+    if not isinstance(featurizer, PairFeaturizer) or featurizer.PROBLEM is not problem:
+        raise UsageError(f"{path} is a model for another job. Use one that this command saved with --save-model.")
+    if encoder and not featurizer.knowledge.embeddings:
+        raise UsageError(f"{path} was trained without embeddings. Drop --embeddings, or train it again with them.")
+    if encoder and (path is None or embeddings is not True):
+        featurizer = featurizer.changed(embeddings=encoder)
+    return agent, featurizer
+
+
+def use_featurizer(agent: Agent, featurizer: PairFeaturizer) -> None:
+    for each in (agent, *getattr(agent, "agents", ())):
+        each.featurizer = featurizer

@@ -1,0 +1,1 @@
+"""The papers' experiments, and the protocols of the public benchmarks."""

@@ -1,0 +1,44 @@
+"""What every ontology reader gives: classes and properties that refer to each other by id."""
+
+import re
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+CLASS, PROPERTY = "class", "property"
+OBO = "http://purl.obolibrary.org/obo/"
+
+
+@dataclass
+class Entity:
+    id: str
+    kind: str = CLASS
+    names: list[str] = field(default_factory=list)  # the preferred one first
+    comments: list[str] = field(default_factory=list)
+    instances: list[str] = field(default_factory=list)
+    parents: list[str] = field(default_factory=list)  # superclasses, and then what it is part of
+    disjoint: list[str] = field(default_factory=list)
+    domain: list[str] = field(default_factory=list)
+    range: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.names[0] if self.names else local_name(self.id)
+
+
+def is_iri(text: str) -> bool:
+    return re.match(r"[a-z][a-z0-9+.-]*://|urn:|file:|tag:", text, re.IGNORECASE) is not None
+
+
+def split_iri(iri: str) -> tuple[str, str]:
+    """The namespace and the rest."""
+    end = iri.find("#") + 1 or max(iri.rstrip("/").rfind("/"), iri.rfind(":") if "/" not in iri else -1) + 1
+    return iri[:end], iri[end:]
+
+
+def local_name(identifier: str) -> str:
+    return unquote(split_iri(identifier)[1]) if is_iri(identifier) else identifier
+
+
+def obo_iri(identifier: str) -> str:
+    """GO:0001 as it is written in OWL."""
+    return OBO + identifier.replace(":", "_") if re.fullmatch(r"[A-Za-z]\w*:[\w.-]+", identifier) else identifier

@@ -1,0 +1,122 @@
+"""xlsx, through openpyxl. Text stays text: a cell that begins with = is never written as a formula."""
+
+import io
+import warnings
+import zipfile
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from mapgym.errors import FileFormatError, UsageError, unknown
+from mapgym.formats.text import LARGEST_FILE, File, read_bytes
+
+LONGEST_CELL, MOST_ROWS, MOST_CELLS = 32_767, 1_048_576, 50_000_000
+
+
+def is_workbook(data: bytes, path: File) -> bool:
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise FileFormatError(f"{path} is an old .xls file, or is encrypted. Save it as .xlsx, without a password.")
+    return data.startswith(b"PK\x03\x04")
+
+
+def _load(data: bytes, path: File, **options: bool) -> Any:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if "xl/workbook.xml" not in archive.namelist():
+                raise FileFormatError(f"{path} is an archive, but no .xlsx workbook. Unpack it, or save it as .xlsx.")
+            if sum(member.file_size for member in archive.infolist()) > LARGEST_FILE:
+                raise FileFormatError(f"{path} unpacks to more than the limit of {LARGEST_FILE >> 30} GB.")
+            for name in (each for each in archive.namelist() if each.endswith((".xml", ".rels"))):
+                with archive.open(name) as member:
+                    if b"<!DOCTYPE" in member.read(65_536).replace(b"\0", b""):
+                        raise FileFormatError(f"{path} declares XML entities, which no workbook needs.")
+        with warnings.catch_warnings(action="ignore"):
+            return openpyxl.load_workbook(io.BytesIO(data), **options)
+    except FileFormatError:
+        raise
+    except Exception as error:  # openpyxl has no error of its own for damage
+        raise FileFormatError(f"{path} is a truncated or damaged workbook ({error}).") from None
+
+
+def _grid(sheet: Any, path: File) -> list[list[Any]]:
+    sheet.reset_dimensions()  # some programs state them wrongly
+    grid, cells = list[list[Any]](), 0
+    try:
+        for values in sheet.iter_rows(values_only=True):
+            cells += len(values) + 1
+            if cells > MOST_CELLS:
+                raise ValueError(f"it has more than the limit of {MOST_CELLS:,} cells")
+            last = max((place for place, value in enumerate(values, start=1) if value is not None), default=0)
+            grid.append(list(values[:last]))
+    except Exception as error:
+        raise FileFormatError(f"Cannot read the sheet {sheet.title!r} of {path}: {error}.") from None
+    while grid and not grid[-1]:
+        grid.pop()
+    width = max(map(len, grid), default=0)
+    return [row + [None] * (width - len(row)) if row else row for row in grid]
+
+
+def read(data: bytes, path: File, name: str | None) -> tuple[list[list[Any]], str]:
+    """The values of the named sheet, or of the only visible one that holds a table; and its name."""
+    sheets = {sheet.title: sheet for sheet in _load(data, path, read_only=True, data_only=True).worksheets}
+    if name is not None:
+        if name not in sheets:
+            raise unknown(f"sheet of {path}:", name, sheets)
+        return _grid(sheets[name], path), name
+    grids = {title: _grid(sheet, path) for title, sheet in sheets.items() if sheet.sheet_state == "visible"}
+    filled = [title for title, grid in grids.items() if grid]
+    tables = [title for title in filled if len(grids[title]) > 1 and max(map(len, grids[title])) > 1] or filled
+    if len(tables) > 1:
+        raise UsageError(f"{path} has tables on several sheets: {', '.join(tables)}. Choose one with --sheet.")
+    if not tables:
+        raise FileFormatError(f"{path} is empty.")
+    return grids[tables[0]], tables[0]
+
+
+def _saved(workbook: Any) -> bytes:
+    written = io.BytesIO()
+    workbook.save(written)
+    return written.getvalue()
+
+
+def new(rows: Sequence[Sequence[Any]], path: File) -> bytes:
+    import openpyxl
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    if len(rows) > MOST_ROWS:
+        raise UsageError(f"{path} would have {len(rows):,} rows, which is more than xlsx holds. Write a .csv.")
+    for number, row in enumerate(rows, start=1):
+        if any(isinstance(c, str) and (len(c) > LONGEST_CELL or ILLEGAL_CHARACTERS_RE.search(c)) for c in row):
+            raise UsageError(
+                f"Row {number} has a control character or more than {LONGEST_CELL:,} characters in a cell, which "
+                f"{path} cannot hold. Write a .csv."
+            )
+    workbook = openpyxl.Workbook(write_only=True)
+    sheet = workbook.create_sheet()
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str) or not value.startswith(("=", "#")):
+            return None if value == "" else value
+        made = WriteOnlyCell(sheet, value)
+        made.data_type = "s"
+        return made
+
+    for row in rows:
+        sheet.append(list(map(cell, row)))
+    return _saved(workbook)
+
+
+def with_column(path: File, sheet: str, column: int, values: Mapping[int, Any]) -> bytes:
+    """The workbook with its formats, formulas and other sheets, and these values by row. Both count from 0."""
+    workbook = _load(read_bytes(path), path, rich_text=True)
+    own = workbook[sheet]
+    while any(
+        own.cell(row + 1, column + 1).value is not None or own.cell(row + 1, column + 1).coordinate in own.merged_cells
+        for row in values
+    ):
+        column += 1  # formulas that were never calculated read as empty
+    for row, value in values.items():
+        own.cell(row + 1, column + 1, value)
+    return _saved(workbook)

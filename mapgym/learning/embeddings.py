@@ -1,0 +1,141 @@
+"""Sentence embeddings from an ONNX encoder, which is named on the Hugging Face hub or lies in a folder."""
+
+import functools
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mapgym import registry
+from mapgym.data.cache import cached
+from mapgym.errors import DataError, UsageError
+from mapgym.progress import say, track
+
+DEFAULT = "Xenova/all-MiniLM-L6-v2"
+MODELS = ("onnx/model.onnx", "model.onnx")
+LONGEST, BATCH = 128, 64  # tokens; texts
+
+
+def encoder_name(given: Any) -> str:
+    """What an `embeddings` option stands for. Empty if it is off."""
+    if given is None or given is False or given == "":
+        return ""
+    if given is not True and not isinstance(given, str | os.PathLike):
+        raise UsageError(f"embeddings must be True, False, or an encoder's name or folder, not {given!r}.")
+    registry.require_extra("embeddings", "Embedding")
+    return DEFAULT if given is True else str(Path(given).resolve()) if Path(given).is_dir() else os.fspath(given)
+
+
+@functools.cache
+def _folder(name: str) -> Path:
+    registry.require_extra("embeddings", f"The encoder {name}")
+    if Path(name).is_dir():
+        return Path(name)
+    if Path(name).is_absolute() or name.startswith("."):
+        raise UsageError(f"There is no folder {name}, which should hold an encoder.")
+    import huggingface_hub
+
+    def fetch(file: str, offline: bool) -> Path | None:
+        try:
+            return Path(huggingface_hub.hf_hub_download(name, file, local_files_only=offline))
+        except Exception as error:  # the hub's client raises its own, and those of its HTTP library
+            causes.append(str(error).strip().partition("\n")[0] or type(error).__name__)
+            return None
+
+    causes: list[str] = []
+    for offline in (True, False):
+        if not offline:
+            say(f"mapgym: downloading the encoder {name}")
+        if (tokenizer := fetch("tokenizer.json", offline)) and any(fetch(file, offline) for file in MODELS):
+            if not offline:
+                fetch("1_Pooling/config.json", offline)
+            return tokenizer.parent
+    raise DataError(f"Cannot get the encoder {name}, which needs tokenizer.json and {MODELS[0]}: {causes[-1]:.200}")
+
+
+@functools.cache
+def _files(name: str) -> tuple[Path, Path, str]:
+    """The model, the tokenizer, and a hash of the two."""
+    folder = _folder(name)
+    model, tokenizer = next((folder / f for f in MODELS if (folder / f).is_file()), None), folder / "tokenizer.json"
+    if model is None or not tokenizer.is_file():
+        raise UsageError(f"{name} holds no encoder: it needs tokenizer.json, and {' or '.join(MODELS)}.")
+    with open(model, "rb") as file:
+        return model, tokenizer, hashlib.file_digest(file, lambda: hashlib.sha256(tokenizer.read_bytes())).hexdigest()
+
+
+@functools.lru_cache(maxsize=1)
+def _session(name: str) -> tuple[Any, Any, bool]:
+    import onnxruntime
+    import tokenizers
+
+    model, path, _ = _files(name)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", "0").partition(",")[0] or 0)
+    try:
+        session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        truncation = {"max_length": LONGEST, "strategy": "LongestFirst", "stride": 0, "direction": "Right"}
+        settings = json.loads(path.read_bytes()) | {"truncation": truncation, "padding": None}
+        tokenizer = tokenizers.Tokenizer.from_str(json.dumps(settings))
+        tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # as version 1 needs
+    except Exception as error:
+        raise UsageError(f"Cannot load the encoder {name}: {error!s:.200}") from None
+    pooling = path.with_name("1_Pooling") / "config.json"
+    return session, tokenizer, pooling.is_file() and bool(json.loads(pooling.read_text()).get("pooling_mode_cls_token"))
+
+
+def _encode(name: str, texts: list[str]) -> np.ndarray:
+    session, tokenizer, first_token = _session(name)
+    parts = []
+    for start in track(range(0, len(texts), BATCH), "Embedding", least=30):
+        tokens = [each.ids for each in tokenizer.encode_batch(texts[start : start + BATCH])]
+        lengths = np.array(list(map(len, tokens)))
+        mask = (np.arange(lengths.max()) < lengths[:, None]).astype(np.int64)
+        ids = np.zeros_like(mask)
+        ids[mask > 0] = np.concatenate(tokens)
+        offered = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        try:
+            output = session.run(None, {each.name: offered[each.name] for each in session.get_inputs()})[0]
+        except Exception as error:
+            raise UsageError(f"The encoder {name} does not take tokens as BERT does: {error!s:.200}") from None
+        if output.ndim == 3:
+            output = output[:, 0] if first_token else (output * mask[..., None]).sum(axis=1)
+        parts.append(_unit(output).astype(np.float16))
+    return np.concatenate(parts)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+
+
+def embed(name: str, texts: Sequence[str]) -> np.ndarray:
+    """A unit row for each text, or a zero one for an empty text.
+
+    What the texts share is mostly taken away, which puts the cosines of different encoders on about the same scale.
+    """
+    distinct = sorted(set(texts) - {""}, key=lambda text: (len(text), text))
+    if not distinct:
+        return np.zeros((len(texts), 1), np.float32)
+    inputs, code = [_files(name)[2], distinct], ("learning/embeddings.py",)
+    vectors = cached("embeddings", inputs, lambda: _encode(name, distinct), code).astype(np.float32)
+    vectors = np.vstack([_unit(vectors - vectors.sum(axis=0) / (len(vectors) + 5)), np.zeros_like(vectors[:1])])
+    row = {text: number for number, text in enumerate(distinct)}
+    return vectors[[row.get(text, -1) for text in texts]]
+
+
+def cosines(left: np.ndarray, right: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    chunks = (pairs[start : start + 20_000] for start in range(0, len(pairs), 20_000))
+    return np.concatenate([np.empty(0), *((left[c[:, 0]] * right[c[:, 1]]).sum(axis=1) for c in chunks)])
+
+
+def closest(left: np.ndarray, right: np.ndarray, count: int) -> np.ndarray:
+    """Pairs (i, j) that join each row of `left` to its `count` nearest rows of `right`. All pairs are compared."""
+    count, step, found = min(count, len(right)), max(2**24 // max(len(right), 1), 1), [np.empty((0, 2), np.int64)]
+    for start in range(0, len(left) if count else 0, step):
+        best = np.argpartition(left[start : start + step] @ right.T, -count, axis=1)[:, -count:]
+        found.append(np.column_stack([np.repeat(start + np.arange(len(best)), count), best.ravel()]))
+    return np.concatenate(found)

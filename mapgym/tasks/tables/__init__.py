@@ -1,0 +1,6 @@
+"""Deduplicating any table: cluster the rows that describe the same thing, whatever the columns are."""
+
+from mapgym.tasks.tables.featurizer import RecordFeaturizer
+from mapgym.tasks.tables.records import Records
+
+__all__ = ["RecordFeaturizer", "Records"]

@@ -1,0 +1,58 @@
+"""What a table teaches about itself, without labels: which of its columns to trust, and which rows keep company."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from mapgym.learning import text
+from mapgym.learning.logistic import sigmoid
+
+BORDERS = (0.25, 0.5, 0.7, 1.0)
+EQUAL, MISSING = len(BORDERS), len(BORDERS) + 1
+USUAL = np.array([0.08, 0.04, 0.08, 0.15, 0.65])  # the levels of duplicates, until the table says otherwise
+ROUNDS = 4
+
+
+class Agreement(NamedTuple):
+    """Levels of similarity, with a row for each column of the table."""
+
+    observed: np.ndarray
+    by_chance: np.ndarray  # of random pairs
+    rarity: np.ndarray
+
+
+def levels(similarity: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(similarity), MISSING, np.digitize(similarity, BORDERS)).astype(np.int8)
+
+
+def _fellegi_sunter(size: int, agreement: Agreement, chance: np.ndarray) -> np.ndarray:
+    """Their log odds. Expectation maximisation is held to the first round's `chance`, so that it cannot drift."""
+
+    def shares(found: np.ndarray, weights: np.ndarray | None, prior: np.ndarray) -> np.ndarray:
+        counts = np.bincount(found, weights, MISSING + 1)[:MISSING] + prior
+        return counts / counts.sum()
+
+    strangers = [shares(own, None, np.array([10, 1, 0.3, 0.1, 0.1])) for own in agreement.by_chance]
+    belief = chance
+    for _ in range(ROUNDS):
+        logit = agreement.rarity + math.log((belief.sum() + 1) / (size * (size - 1) / 2 + 10))
+        for own, usual in zip(agreement.observed, strangers, strict=True):
+            logit = logit + np.append(np.log(shares(own, belief, 5 * USUAL) / usual), 0)[own]
+        belief = (chance + sigmoid(logit)) / 2
+    return logit
+
+
+def context(size: int, pairs: np.ndarray, agreement: Agreement, logit: np.ndarray) -> list[np.ndarray]:
+    chance = sigmoid(logit)
+    odds, likely = _fellegi_sunter(size, agreement, chance), chance > 0.05
+    links = sparse.csr_array((chance[likely], tuple(pairs[likely].T)), (size, size))
+    links = links + links.T
+    common, degrees = text.dots(links, links, pairs), links.sum(axis=1)[pairs] - (chance * likely)[:, None]
+    columns = [
+        *(np.clip(odds, -12, 12) / 6, sigmoid(odds)),
+        *(common / (degrees.min(axis=1) + 0.5), common / (degrees.max(axis=1) + 0.5)),
+        *(np.log1p(np.maximum(degrees.min(axis=1) - common, 0)), np.log1p(np.maximum(degrees.max(axis=1) - common, 0))),
+    ]
+    return [column.astype(np.float32) for column in columns]

@@ -1,0 +1,124 @@
+"""Generated tables of people, firms, products and citations. The seed decides the columns, size and carelessness."""
+
+import string
+from collections.abc import Callable, Sequence
+from random import Random
+
+from mapgym.graphs.clustering import ClusteringGold
+from mapgym.tasks import coreference
+from mapgym.tasks.generating import made_up_words, mistyped, seeded, zipf
+from mapgym.tasks.tables.records import Records
+from mapgym.tasks.task import Example
+
+Row = dict[str, str]
+
+
+class _World:
+    """Each kind makes a thing, which may be a relative of an earlier one; and a careless copy of it."""
+
+    def __init__(self, rng: Random, size: int) -> None:
+        self.rng, self.noise = rng, rng.uniform(0.15, 0.9)
+        words = made_up_words(rng, 1400 + 3 * size)
+        self.common, self.places, self.given, self.rare = words[:40], words[40:300], words[300:900], words[900:]
+
+    def slips(self, rate: float) -> bool:
+        return self.rng.random() < rate * self.noise
+
+    def digits(self, count: int) -> str:
+        return "".join(self.rng.choices(string.digits, k=count))
+
+    def typed(self, cell: str) -> str:
+        words = cell.split()
+        if self.slips(0.35) and words:
+            k = self.rng.randrange(len(words))
+            place = self.rng.randrange(len(words[k]))
+            number = words[k][:place] + self.digits(1) + words[k][place + 1 :]
+            words[k] = number if words[k].isdigit() else mistyped(self.rng, words[k])
+        return " ".join(words)
+
+    def street(self) -> str:
+        return f"{self.rng.randint(1, 150)} {self.rng.choice(self.rare)} {self.rng.choice(self.common[:4])}"
+
+    def person(self, relative: Row | None) -> Row:
+        rng, city = self.rng, zipf(self.rng, self.places)
+        own = {"given": zipf(rng, self.given), "family": zipf(rng, self.rare), "street": self.street(), "city": city}
+        own |= {"postcode": f"{self.places.index(city) + 100}{self.digits(2)}", "phone": self.digits(9)}
+        own |= {name: relative[name] for name in list(own)[1:] if relative and rng.random() < 0.8}
+        own |= {"born": f"{rng.randint(1935, 2010)} {rng.randint(1, 12):02} {rng.randint(1, 28):02}"}
+        return own | {"sex": rng.choice("fm"), "email": f"{own['given']}.{own['family']}@{zipf(rng, self.common)}.org"}
+
+    def person_again(self, person: Row) -> Row:
+        other = self.person(None)
+        changed = ["street", "postcode", "city"] * self.slips(0.25) + ["phone"] * self.slips(0.3)
+        copy = person | {name: other[name] for name in changed + ["family"] * self.slips(0.05)}
+        copy["given"] = copy["given"][: self.rng.choice([1, 3, 4])] if self.slips(0.25) else copy["given"]
+        copy["email"] = (
+            f"{person['family']}{self.digits(2)}@{zipf(self.rng, self.common)}.org"
+            if self.slips(0.3)
+            else copy["email"]
+        )
+        return copy | {"given": copy["family"], "family": copy["given"]} if self.slips(0.05) else copy
+
+    def firm(self, relative: Row | None) -> Row:
+        rng, city = self.rng, zipf(self.rng, self.places)
+        name = [
+            rng.choice(self.rare) if rng.random() < 0.7 else city,
+            *(zipf(rng, self.common) for _ in range(rng.randint(1, 2))),
+        ]
+        if relative:
+            name, city = ([rng.choice(self.rare), *relative["name"].split()[1:]], relative["city"])
+        return {"name": " ".join(name), "street": self.street(), "city": city, "phone": self.digits(9)}
+
+    def firm_again(self, firm: Row) -> Row:
+        first, *rest = firm["name"].split()
+        rest = [word[:4] if self.slips(0.3) else word for word in rest if not self.slips(0.15)]
+        more = [zipf(self.rng, self.common) for _ in range(2) if self.slips(0.4)]
+        words = [*more, first, *rest] if self.slips(0.4) else [first, *rest, *more]
+        return firm | {"name": " ".join(words), "street": "" if self.slips(0.5) else firm["street"]}
+
+    def product(self, relative: Row | None) -> Row:
+        rng = self.rng
+        code = "".join(rng.choices(string.ascii_lowercase, k=2)) + self.digits(rng.randint(2, 4))
+        words = [zipf(rng, self.given), *(zipf(rng, self.common) for _ in range(rng.randint(1, 4)))]
+        words = relative["title"].split()[:-1] if relative else words
+        return {"title": " ".join([*words, code]), "brand": words[0], "price": str(rng.randint(5, 900))}
+
+    def product_again(self, product: Row) -> Row:
+        brand, *words, code = product["title"].split()
+        words = [word for word in words if not self.slips(0.4)] + [zipf(self.rng, self.common)] * self.slips(0.8)
+        words.insert(self.rng.randint(0, len(words)), f"{code[:2]} {code[2:]}" if self.slips(0.4) else code)
+        price = int(product["price"]) + self.rng.randint(-4, 20) * self.slips(1)
+        return product | {"title": " ".join([brand, *words]), "price": str(price)}
+
+
+def as_table(rows: Sequence[Row], labels: Sequence[int], name: str, *, joined: bool, group: str = "") -> Example:
+    fields = {column: [row[column] for row in rows] for column in rows[0]}
+    problem = Records(
+        {"text": [", ".join(filter(None, row.values())) for row in rows]} if joined else fields, name, group=group
+    )
+    return Example(problem, ClusteringGold(labels))
+
+
+def generate(seed: int) -> Example:
+    rng = seeded("tables", seed)
+    size, kind = int(12 * 130 ** (rng.random() ** 0.6)), ("person", "firm", "person", "product", "citation")[seed % 5]
+    if kind == "citation":
+        bibliography, gold = coreference.generate(10_000 + seed, size=size // 2, noise=rng.uniform(0.2, 0.7))
+        rows = [citation._asdict() for citation in bibliography.citations]
+        return as_table(rows, gold.labels, f"citations-{seed}", joined=rng.random() < 0.3)
+
+    world = _World(rng, size)
+    make: Callable[[Row | None], Row] = getattr(world, kind)
+    things = [make(None)]
+    names = list(things[0])
+    needed = 2 if kind == "person" else 1
+    names = names[:needed] + rng.sample(names[needed:], rng.randint(needed // 2 * 2, len(names) - needed))
+    repeats, kinship = rng.choice([1.3, 2, 3, 6, 20]), rng.uniform(0, 0.3)
+    rows, labels = [], []
+    while len(rows) < size:
+        things.append(thing := make(rng.choice(things) if rng.random() < kinship else None))
+        for copy in range(int((repeats + 1) ** (rng.random() ** 1.5))):
+            row = getattr(world, f"{kind}_again")(thing) if copy else thing
+            rows.append({n: "" if k and world.slips(0.2) else world.typed(row[n]) for k, n in enumerate(names)})
+            labels.append(len(things))
+    return as_table(rows, labels, f"{kind}-{seed}", joined=rng.random() < (0.5 if kind == "firm" else 0.12))

@@ -72,9 +72,8 @@ def dedupe(
     apart = range(evidence.size) if one_to_one else {row for pair in refused for row in pair}
     item_of, rows = _distinct(evidence, tags, apart)
     sides = [sheets.sides[row] for row in rows] if one_to_one else None
-    known = _Known(
-        [tags[row] for row in rows], *(item_of[np.array(p, int).reshape(-1, 2)] for p in (confirmed, refused)), sides
-    )
+    joined, parted = (item_of[np.array(pairs, int).reshape(-1, 2)] for pairs in (confirmed, refused))
+    known = _Known([tags[row] for row in rows], joined, parted, sides)
     if (clash := known.contradiction()) is not None:
         first, second = (sheets.places[rows[item]] for item in clash)
         raise UsageError(f"The labels and decisions put rows {first} and {second} both together and apart.")

@@ -144,7 +144,8 @@ class Sheets:
             names += [name] * (not twins)
         labels = [Path(table.path).name for table in self.tables]
         labels = labels if labels[0] != labels[1] else [str(table.path) for table in self.tables]
-        rows, numbers = [[*names, self._fresh(TABLE), self._fresh(CLUSTER)]], iter(clusters)
+        rows: list[list[Any]] = [[*names, self._fresh(TABLE), self._fresh(CLUSTER)]]
+        numbers = iter(clusters)
         for table, own, label in zip(self.tables, places, labels, strict=True):
             for index in table.records:
                 cells = dict(zip(own, table.grid[index], strict=False))

@@ -43,7 +43,11 @@ def cora_tables(split: str) -> list[Example]:
 
 
 def records() -> list[Example]:
-    return [*map(generator.generate, range(60)), *cora_tables("train")]
+    return [
+        *map(generator.generate, range(60)),
+        *(generator.generate(seed, 5000) for seed in (60, 62, 65, 67)),
+        *cora_tables("train"),
+    ]
 
 
 # The agents are those that did best on held-out examples of the same kinds.

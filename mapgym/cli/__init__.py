@@ -1,5 +1,6 @@
 """The `mapgym` command."""
 
+import io
 import os
 import sys
 
@@ -10,6 +11,8 @@ from mapgym.errors import MapgymError
 def main() -> None:
     """A user's mistake exits with status 2 and its cause, without a traceback."""
     sys.path.append(os.getcwd())  # for --agent module:Class; last, so that no local file shadows a library
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may not have every character of a user's text
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="mapgym")
     except MapgymError as error:

@@ -165,7 +165,7 @@ def read_rdf(text: str, path: File, *, xml: bool) -> list[Entity]:
 
 def _declared(graph: _Graph) -> dict[str, Entity]:
     """What has a type, or stands in a hierarchy. Deprecated terms, and those of the vocabularies, are left out."""
-    kinds = {}
+    kinds: dict[str, str] = {}
     hierarchies = {f"{RDFS}subClassOf": CLASS, f"{SKOS}broader": CLASS, f"{SKOS}narrower": CLASS}
     for predicate, kind in hierarchies.items():
         for subject, objects in graph.links[predicate].items():

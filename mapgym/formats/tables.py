@@ -230,7 +230,7 @@ def table_bytes(path: File, rows: Sequence[Sequence[Any]], like: Table | None = 
         return workbooks.new(rows, path)
     same = like is not None and like.separator and Path(like.path).suffix.lower() == suffix
     separator = like.separator if like and same else SUFFIXES[suffix]
-    lines = []
+    lines: list[str] = []
     for row in rows:
         if len(row) == 1 and not lines and re.fullmatch("sep=.", as_text(row[0]), re.IGNORECASE):
             lines.append(f"sep={separator}")

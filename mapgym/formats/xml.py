@@ -27,7 +27,9 @@ def decode_xml(data: bytes, path: File) -> str:
 
 
 def is_xml(text: str) -> bool:
-    return re.match(r"\s*<([?!]|[A-Za-z_][\w.-]*(:[\w.-]+)?(\s|>\s*<[\w.-]+(:[\w.-]+)?[\s/>]))", text[:5000]) is not None
+    return (
+        re.match(r"\s*<([?!]|[A-Za-z_][\w.-]*(:[\w.-]+)?(\s|>\s*<[\w.-]+(:[\w.-]+)?[\s/>]))", text[:5000]) is not None
+    )
 
 
 def parse_xml(

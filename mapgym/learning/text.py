@@ -61,7 +61,7 @@ def unit(vectors: sparse.csr_array) -> sparse.csr_array:
 
 def dots(left: sparse.csr_array, right: sparse.csr_array, pairs: np.ndarray) -> np.ndarray:
     """The dot product of `left[i]` and `right[j]` for each pair (i, j)."""
-    parts = []
+    parts: list[np.ndarray] = []
     for matrix in (left.tocsr(), right.tocsr()):
         matrix.sum_duplicates()  # which sorts each row
         parts += [
@@ -70,7 +70,7 @@ def dots(left: sparse.csr_array, right: sparse.csr_array, pairs: np.ndarray) -> 
             matrix.data.astype(float, copy=False),
         ]
     products = np.empty(len(pairs))
-    _write_dots(*parts, np.ascontiguousarray(pairs, np.int64), products)
+    _write_dots(*[*parts, np.ascontiguousarray(pairs, np.int64), products])
     return products
 
 

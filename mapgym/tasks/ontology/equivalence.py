@@ -1,7 +1,7 @@
 """What says that two concepts are the same: any of their names, their descriptions, and their place among the rest."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -43,13 +43,15 @@ def _names(taxonomy: Taxonomy) -> _Names:
     return _Names(owner, texts, list(map(wording.words_of, texts)), np.searchsorted(owner, np.arange(len(by_item))))
 
 
-def _both(source: Sequence[str], target: Sequence[str], analyzer: text.Analyzer) -> list[sparse.csr_array]:
+def _both(texts: Iterable[Sequence[str]], analyzer: text.Analyzer) -> list[sparse.csr_array]:
+    source, target = texts
     vectors = text.tfidf([*source, *target], analyzer)
     return [vectors[: len(source)], vectors[len(source) :]]
 
 
-def _each_way(left: sparse.csr_array, right: sparse.csr_array, count: int) -> np.ndarray:
-    return np.concatenate([nearest(left, right, count), nearest(right, left, count)[:, ::-1]])
+def _each_way(find: Any, vectors: Sequence[Any], count: int) -> np.ndarray:
+    left, right = vectors
+    return np.concatenate([find(left, right, count), find(right, left, count)[:, ::-1]])
 
 
 def evidence(problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
@@ -62,23 +64,21 @@ def evidence(problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
     )
     bags = [[" ".join(words) for words in side.words] for side in sides]
     widened = [[" ".join([*ws, *(s for w in ws for s in wisdom.synonyms(w))]) for ws in side.words] for side in sides]
-    runs, stems, wide = _both(*bags, text.letter_runs), _both(*bags, text.stems), _both(*widened, text.words)  # type: ignore[call-arg]
-    contents = _both(*(instance_texts(taxonomy) for taxonomy in taxonomies), text.words)  # type: ignore[call-arg]
-    keys = np.unique(
-        ["".join(sorted(w)) or f" {k}" for k, w in enumerate(source.words + target.words)], return_inverse=True
-    )[1]
-    keys = np.split(keys, [len(source.words)])
+    runs, stems, wide = _both(bags, text.letter_runs), _both(bags, text.stems), _both(widened, text.words)
+    contents = _both((instance_texts(taxonomy) for taxonomy in taxonomies), text.words)
+    sorted_words = ["".join(sorted(words)) or f" {k}" for k, words in enumerate(source.words + target.words)]
+    keys = np.split(np.unique(sorted_words, return_inverse=True)[1], [len(source.words)])
 
-    found = [_each_way(*(sparse.hstack([runs[k], wide[k]], format="csr") for k in (0, 1)), SHORTLIST)]  # type: ignore[call-arg]
+    found = [_each_way(nearest, [sparse.hstack([runs[k], wide[k]], format="csr") for k in (0, 1)], SHORTLIST)]
     seldom = np.flatnonzero(np.bincount(keys[0])[keys[0]] <= 50)
     found.append(np.column_stack(group_pairs(keys[0][seldom], keys[1])))
     found[-1][:, 0] = seldom[found[-1][:, 0]]
     if knowledge.embeddings:
         vectors = np.split(embeddings.embed(knowledge.embeddings, source.texts + target.texts), [len(source.texts)])
-        found += [embeddings.closest(*vectors, 3), embeddings.closest(*vectors[::-1], 3)[:, ::-1]]  # type: ignore[call-arg]
+        found.append(_each_way(embeddings.closest, vectors, 3))
     named = np.concatenate(found)
     pairs = np.column_stack([source.owner[named[:, 0]], target.owner[named[:, 1]]])
-    pairs = problem.candidates(np.concatenate([pairs, _each_way(contents[0], contents[1], 2)]))
+    pairs = problem.candidates(np.concatenate([pairs, _each_way(nearest, contents, 2)]))
     i, j = pairs.T
 
     # Every name of the one against every name of the other
@@ -120,8 +120,8 @@ def evidence(problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
     comments = [[text.plain(t.concepts[item].comment) for item in t.items] for t in taxonomies]
     names = [[side.texts[k] for k in side.preferred] for side in sides]
     told = _both(
-        *([f"{a} {b}" for a, b in zip(*each, strict=True)] for each in zip(names, comments, strict=True)), text.stems
-    )  # type: ignore[call-arg]
+        ([f"{a} {b}" for a, b in zip(*each, strict=True)] for each in zip(names, comments, strict=True)), text.stems
+    )
     given = [np.array(list(map(bool, each)), bool) for each in comments]
     columns["comments"] = text.dots(told[0], told[1], pairs) * (given[0][i] | given[1][j])
 

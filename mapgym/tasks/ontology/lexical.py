@@ -112,8 +112,8 @@ def evidence(problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
     for name in ("stems.name.name", "runs.name.name", "stems.path", "runs.path", "runs.parent.name", "instances"):
         columns[f"{name}.of_best"] = columns[name] / (group_max(i, columns[name]) + 0.05)
     if knowledge.embeddings:
-        for name, one, other in (("", 0, 2), (".parent.name", 1, 2), (".name.parent", 0, 3), (".parents", 1, 3)):
-            cosine = columns[f"embedding{name}"] = embeddings.cosines(meanings[one], meanings[other], pairs)
+        for name, own, theirs in (("", 0, 2), (".parent.name", 1, 2), (".name.parent", 0, 3), (".parents", 1, 3)):
+            cosine = columns[f"embedding{name}"] = embeddings.cosines(meanings[own], meanings[theirs], pairs)
             columns[f"embedding{name}.behind"] = group_max(i, cosine) - cosine
     overall = np.mean([columns[f"{kind}.{part}"] for kind in ("stems", "runs") for part in ("path", "name.name")], 0)
     columns["target_best"] = group_max(j, overall)

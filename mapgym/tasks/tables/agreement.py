@@ -21,6 +21,7 @@ class Agreement(NamedTuple):
     observed: np.ndarray
     by_chance: np.ndarray  # of random pairs
     rarity: np.ndarray
+    independent: float  # from 0 to 1: how far the table is one of several short cells, as their model assumes
 
 
 def levels(similarity: np.ndarray) -> np.ndarray:
@@ -51,7 +52,8 @@ def context(size: int, pairs: np.ndarray, agreement: Agreement, logit: np.ndarra
     links = links + links.T
     common, degrees = text.dots(links, links, pairs), links.sum(axis=1)[pairs] - (chance * likely)[:, None]
     columns = [
-        *(np.clip(odds, -12, 12) / 6, sigmoid(odds)),
+        *(each * trust for each in (np.clip(odds, -12, 12) / 6, sigmoid(odds)) for trust in (1, agreement.independent)),
+        np.clip(logit, -8, 8) / 4 * agreement.independent,
         *(common / (degrees.min(axis=1) + 0.5), common / (degrees.max(axis=1) + 0.5)),
         *(np.log1p(np.maximum(degrees.min(axis=1) - common, 0)), np.log1p(np.maximum(degrees.max(axis=1) - common, 0))),
     ]

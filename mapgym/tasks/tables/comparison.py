@@ -132,7 +132,9 @@ def evidence(problem: Records, knowledge: Knowledge) -> Evidence:
     }
     by_chance = levels(np.array([_similarity(field, drawn) for field in fields]))
     columns = {name: column.astype(np.float32) for name, column in columns.items()}
-    return Evidence(pairs, columns, Agreement(observed, by_chance, rarity), local)
+    lengths = [np.mean([len(each.split()) for each in field.texts[:1000]] or [1]) for field in fields]
+    independent = (1 - single) * min(3 / max(lengths), 1)
+    return Evidence(pairs, columns, Agreement(observed, by_chance, rarity, independent), local)
 
 
 def _halves(row: str) -> list[str]:

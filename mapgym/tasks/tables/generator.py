@@ -99,9 +99,12 @@ def as_table(rows: Sequence[Row], labels: Sequence[int], name: str, *, joined: b
     return Example(problem, ClusteringGold(labels))
 
 
-def generate(seed: int) -> Example:
+def generate(seed: int, size: int | None = None) -> Example:
     rng = seeded("tables", seed)
-    size, kind = int(12 * 130 ** (rng.random() ** 0.6)), ("person", "firm", "person", "product", "citation")[seed % 5]
+    size, kind = (
+        size or int(12 * 130 ** (rng.random() ** 0.6)),
+        ("person", "firm", "person", "product", "citation")[seed % 5],
+    )
     if kind == "citation":
         bibliography, gold = coreference.generate(10_000 + seed, size=size // 2, noise=rng.uniform(0.2, 0.7))
         rows = [citation._asdict() for citation in bibliography.citations]

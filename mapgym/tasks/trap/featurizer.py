@@ -4,7 +4,7 @@ import numpy as np
 
 from mapgym.graphs.clustering import ClusteringInstance, PairFeature
 from mapgym.learning.logistic import sigmoid
-from mapgym.tasks.pairwise import Evidence, PairFeaturizer
+from mapgym.tasks.pairwise import Evidence, Knowledge, PairFeaturizer
 from mapgym.tasks.trap.generator import Similarities
 
 
@@ -13,7 +13,7 @@ class SimilarityFeaturizer(PairFeaturizer):
     PROBLEM = Similarities
 
     @staticmethod
-    def _evidence(problem: Similarities) -> Evidence:
+    def _evidence(problem: Similarities, knowledge: Knowledge) -> Evidence:
         return Evidence(problem.pairs, {"similarity": problem.values})
 
     @staticmethod

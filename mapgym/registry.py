@@ -54,8 +54,13 @@ AGENTS = {
     "ilp": Entry("mapgym.baselines.ilp:Ilp", "Exact inference on the local scores, under the constraints."),
     "samplerank": Entry("mapgym.baselines.samplerank:SampleRank", "SampleRank, with annealed Metropolis-Hastings."),
     "q-lambda": Entry("mapgym.agents.q_lambda:QLambda", "Watkins's Q(lambda) with a linear value function."),
+    "q-margin": Entry("mapgym.agents.q_variants:QMargin", "Q(lambda) with a ranking step beside the TD step."),
+    "q-neural": Entry("mapgym.agents.q_variants:QNeural", "Q(lambda) with a small network over rows."),
+    "q-reward": Entry("mapgym.agents.q_variants:QReward", "Q(lambda) on each test instance, against a learned reward."),
+    "glue": Entry("mapgym.baselines.glue:Glue", "GLUE: naive Bayes and relaxation labeling. For taxonomies only."),
     "ppo": Entry("mapgym.agents.ppo:Ppo", "Stable-Baselines3's PPO, with a policy that scores each row.", extra="sb3"),
 }
+BY_REQUEST = ("glue", "ppo")  # not on a leaderboard unless they are named
 ENTRY_POINTS = "mapgym.agents"  # the group in which other packages offer their agents
 EXTRAS = {
     "sb3": ("stable_baselines3", "torch"),

@@ -8,16 +8,19 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import core
+from mapgym.agents import q_kernel
+from mapgym.agents.q_kernel import RUNAWAY
 from mapgym.agents.values import LinearValue, ValueFunction
-from mapgym.baselines.training import SteppingLearner
-from mapgym.envs.meter import REWARD
+from mapgym.baselines import linear
+from mapgym.baselines.training import Draws, Scales, SteppingLearner
+from mapgym.envs import rollout
+from mapgym.envs.meter import REWARD, ROW_REWARDS
 from mapgym.envs.search import Observation
 from mapgym.errors import DivergenceError, check_choice, check_flag, check_number
-from mapgym.learning.ranking import Average, best_row
+from mapgym.learning.ranking import Average, best_and_rival, best_row, mira_step
 
 KEEP = 0
 GAMMAS = {"clustering": 0.95, "labeling": 0.3}
-RUNAWAY = 1e6  # a TD error this many times the largest reward means that the weights have diverged
 
 PAPER = {
     **{"alpha": 1e-5, "gamma": 0.9, "lam": 0.9, "epsilon": 0.1},
@@ -39,11 +42,11 @@ class QLambda(SteppingLearner):
         move_cost: taken from the reward of every move, so that keeping beats a move and its undoing.
         normalise: divide the step by the trace's squared norm.
         features: "all", or "factors" for phi(s') - phi(s) alone, without the describing columns, the state and a bias.
+        rank_rate, margin: above 0, each step also takes a ranking step of at most `rank_rate`, on every row's reward.
         scale: also multiplies rewards by the number of items, which makes one item's worth about the same everywhere.
     """
 
     NAME = "q-lambda"
-    supervision = REWARD
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = {"paper": PAPER}
 
     gamma: float | None = None
@@ -54,13 +57,20 @@ class QLambda(SteppingLearner):
     move_cost: float = 0.05
     normalise: bool = True
     features: str = "all"
+    rank_rate: float = 0.0
+    margin: float = 1.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.supervision = ROW_REWARDS if self.rank_rate else REWARD
 
     def _check(self) -> None:
         super()._check()
         for name in ("lam", "epsilon", "explore_keep", *["gamma"] * (self.gamma is not None)):
             check_number(name, getattr(self, name), 0, 1)
         check_number("alpha", self.alpha, 0, exclusive=True)
-        check_number("move_cost", self.move_cost, 0)
+        for name in ("move_cost", "rank_rate", "margin"):
+            check_number(name, getattr(self, name), 0)
         check_flag("normalise", self.normalise)
         check_choice("features", self.features, ("all", "factors"))
 
@@ -68,23 +78,52 @@ class QLambda(SteppingLearner):
         weights = self._weights_for(observation)
         return best_row(observation["moves"] @ weights, observation["action_mask"])
 
-    def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    def _q_scales(self, env: gym.Env, rng: np.random.Generator) -> Scales:
         scales = self._scales(env, rng)
         if self.features == "factors":
             scales.moves[len(core(env).factor_names) :] = scales.state[:] = 0
-        value = LinearValue(scales, bias=self.features == "all")
-        return {"weights": value.row_weights(self.learn(env, value, self._training_episodes(env, rng), rng))}
+        return scales
 
-    def learn(
-        self, env: gym.Env, value: ValueFunction, episodes: Iterable[Observation], rng: np.random.Generator
-    ) -> np.ndarray:
+    def _gamma(self, env: gym.Env) -> float:
+        return self.gamma if self.gamma is not None else GAMMAS[core(env).structure]
+
+    def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        value, draws = LinearValue(self._q_scales(env, rng), bias=self.features == "all"), Draws(env, rng)
+        learn = self._learn_compiled if self.compiled and rollout.can_compile(env) else self.learn
+        return {
+            "weights": value.row_weights(learn(env, value, draws.ahead_of(self._training_episodes(env, rng)), draws))
+        }
+
+    def _learn_compiled(self, env: gym.Env, value: Any, episodes: Iterable[Observation], draws: Any) -> np.ndarray:
+        search, names = (
+            core(env),
+            ("lam", "alpha", "epsilon", "explore_keep", "move_cost", "normalise", "margin", "rank_rate"),
+        )
+        model, rewards = (
+            linear.new_linear(value.theta, value.scales, search.proposals.rows),
+            np.zeros(search.proposals.rows),
+        )
+        vectors = {name: np.zeros_like(value.theta) for name in ("trace", "gradient")}
+        settings: dict[str, Any] = {name: getattr(self, name) for name in names} | vectors
+        own = q_kernel.Settings(gamma=self._gamma(env), largest_reward=1.0, delta=0.0, **settings)
+        for observation in episodes:
+            reward_scale = float(search.instance.size if self.scale else 1)
+            if not rollout.run_episode(
+                env, observation, q_kernel.learn, model, own, draws.array, rewards, reward_scale
+            ):
+                raise self._diverged(own.delta, own.largest_reward)
+        return linear.learned(model, self.average)
+
+    def learn(self, env: gym.Env, value: ValueFunction, episodes: Iterable[Observation], rng: Any) -> np.ndarray:
         """Algorithm 1, with its line numbers. The environment samples and simulates: each row is an action."""
-        gamma = self.gamma if self.gamma is not None else GAMMAS[core(env).structure]
+        gamma = self._gamma(env)
         average, largest_reward = Average(len(value.theta)), 1.0
         for observation in episodes:  # 3-8
             reward_scale = core(env).instance.size if self.scale else 1
             trace, done = np.zeros_like(value.theta), False  # 2, for each episode
             while not done:  # 11
+                if self.rank_rate:
+                    self._rank(value, observation, core(env).move_rewards(), reward_scale)
                 q = value.values(observation)  # 9, with the latest weights
                 if rng.random() >= self.epsilon:  # 12
                     action = best_row(q, observation["action_mask"])  # 13
@@ -103,17 +142,28 @@ class QLambda(SteppingLearner):
 
                 largest_reward = max(largest_reward, abs(reward))
                 if not abs(delta) < RUNAWAY * largest_reward:
-                    raise DivergenceError(
-                        f"{self.name} diverged: a TD error reached {delta:.3g}, and no reward has passed "
-                        f"{largest_reward:.3g}. Lower alpha (now {self.alpha:g})"
-                        + ("." if self.normalise else ", or set normalise=True.")
-                    )
+                    raise self._diverged(delta, largest_reward)
                 norm = max(trace @ trace, gradient @ gradient, 1.0) if self.normalise else 1.0
                 value.theta += self.alpha * delta / norm * trace  # 32
                 average.add(value.theta)
                 done = terminated or truncated  # 34
         return average.mean() if self.average else value.theta
 
-    def _explore(self, observation: Observation, rng: np.random.Generator) -> int:
+    def _rank(self, value: ValueFunction, observation: Observation, rewards: np.ndarray, reward_scale: float) -> None:
+        """SampleRank's step: put the best row ahead of its closest worse rival, by the gap in their rewards up to 1."""
+        q = value.values(observation)
+        if pair := best_and_rival(q, observation["action_mask"], rewards):
+            better, rival = pair
+            margin = self.margin * min((rewards[better] - rewards[rival]) * reward_scale, 1.0)
+            difference = value.gradient(observation, better) - value.gradient(observation, rival)
+            mira_step(value.theta, difference, margin, self.rank_rate, q[better] - q[rival])
+
+    def _diverged(self, delta: float, largest_reward: float) -> DivergenceError:
+        return DivergenceError(
+            f"{self.name} diverged: a TD error reached {delta:.3g}, and no reward has passed {largest_reward:.3g}. "
+            f"Lower alpha (now {self.alpha:g})" + ("." if self.normalise else ", or set normalise=True.")
+        )
+
+    def _explore(self, observation: Observation, rng: Any) -> int:
         valid = observation["action_mask"].nonzero()[0]
         return KEEP if rng.random() < self.explore_keep else int(valid[int(rng.random() * len(valid))])

@@ -26,17 +26,50 @@ class LinearValue:
 
     def __init__(self, scales: Scales, *, bias: bool) -> None:
         self._columns = len(scales.moves)
-        self._scales = np.concatenate([scales.moves, scales.state, [bias]])
+        self.scales = np.concatenate([scales.moves, scales.state, [bias]])
         self._bias = np.ones(1, np.float32)
-        self.theta = np.zeros(len(self._scales))
+        self.theta = np.zeros(len(self.scales))
 
     def values(self, observation: Observation) -> np.ndarray:
-        weights, columns = self.theta * self._scales, self._columns
+        weights, columns = self.theta * self.scales, self._columns
         return observation["moves"] @ weights[:columns] + (observation["state"] @ weights[columns:-1] + weights[-1])
 
     def gradient(self, observation: Observation, action: int) -> np.ndarray:
-        return np.concatenate([observation["moves"][action], observation["state"], self._bias]) * self._scales
+        return np.concatenate([observation["moves"][action], observation["state"], self._bias]) * self.scales
 
     def row_weights(self, theta: np.ndarray) -> np.ndarray:
         """The weights of the unscaled move features, which are all that a greedy policy needs."""
-        return (theta * self._scales)[: self._columns]
+        return (theta * self.scales)[: self._columns]
+
+
+class NeuralValue:
+    """`LinearValue`, plus one layer of tanh units over the scaled row. It starts as the linear one: at zero."""
+
+    def __init__(self, scales: Scales, hidden: int, rng: np.random.Generator) -> None:
+        self._linear, self._scales, self._hidden = LinearValue(scales, bias=True), scales.moves, hidden
+        inner = rng.normal(0, 2 / np.sqrt(len(scales.moves)), len(scales.moves) * hidden)
+        self.theta = np.concatenate([self._linear.theta, inner, rng.normal(0, 0.5, hidden), np.zeros(hidden)])
+        self._ends = np.cumsum([len(self._linear.theta), len(inner), hidden]).tolist()
+
+    def _parts(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        first, second, third = self._ends
+        self._linear.theta = theta[:first]
+        return theta[first:second].reshape(-1, self._hidden), theta[second:third], theta[third:]
+
+    def values(self, observation: Observation) -> np.ndarray:
+        inner, offsets, outer = self._parts(self.theta)
+        return self._linear.values(observation) + np.tanh(observation["moves"] * self._scales @ inner + offsets) @ outer
+
+    def gradient(self, observation: Observation, action: int) -> np.ndarray:
+        inner, offsets, outer = self._parts(self.theta)
+        row = observation["moves"][action] * self._scales
+        units = np.tanh(row @ inner + offsets)
+        slopes = outer * (1 - units**2)
+        return np.concatenate(
+            [self._linear.gradient(observation, action), np.outer(row, slopes).ravel(), slopes, units]
+        )
+
+    def row_weights(self, theta: np.ndarray) -> dict[str, np.ndarray]:
+        inner, offsets, outer = self._parts(theta)
+        weights = self._linear.row_weights(self._linear.theta)
+        return {"weights": weights, "inner": inner * self._scales[:, None], "offsets": offsets, "outer": outer}

@@ -8,17 +8,17 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import core
-from mapgym.baselines import metropolis
-from mapgym.baselines.training import SteppingLearner
+from mapgym.baselines import linear, metropolis, samplerank_kernel
+from mapgym.baselines.training import Draws, SteppingLearner
+from mapgym.envs import rollout
 from mapgym.envs.meter import ROW_REWARDS
 from mapgym.envs.options import AUTO
 from mapgym.envs.search import Observation, SearchEnv
 from mapgym.errors import check_choice, check_integer, check_number
 from mapgym.graphs.interface import Model
-from mapgym.learning.ranking import Average, best_row, mira_step, perceptron_step
+from mapgym.learning.ranking import TIE, Average, best_and_rival, best_row, mira_step, perceptron_step
 
 COOLING = 100  # the first temperature over the last
-TIE = 1e-12  # between rewards
 ROUNDING = 1e-6  # in a row's score: a move must gain more than this to be taken
 
 # The weights stay averaged. The paper is silent on that, and a perceptron's last weights score under half as well.
@@ -69,13 +69,24 @@ class SampleRank(SteppingLearner):
             metropolis.check_drawable(search)
         scales = self._scales(env, rng).moves
         scales[len(search.factor_names) :] = 0  # a state's score cannot depend on the move that led to it
-        weights, average = np.zeros(len(scales)), Average(len(scales))
-        rank = self._rank_draw if self.form == "paper" else self._rank_rows
+        weights, average, draws = np.zeros(len(scales)), Average(len(scales)), Draws(env, rng)
+        paper = self.form == "paper"
         # The paper's form sees one proposal per step, so it needs longer episodes to get anywhere.
-        for observation in self._training_episodes(env, rng, per_item=20 if self.form == "paper" else 2):
+        episodes = draws.ahead_of(self._training_episodes(env, rng, per_item=20 if paper else 2))
+        if self.compiled and rollout.can_compile(env):
+            model, rewards = linear.new_linear(weights, scales, search.proposals.rows), np.zeros(search.proposals.rows)
+            column = search.move_feature_names.index("log_ratio")
+            own = samplerank_kernel.Settings(
+                paper=paper, rate=self.rate, margin=self.margin, explore=self.explore, log_ratio=column
+            )
+            for observation in episodes:
+                rollout.run_episode(env, observation, samplerank_kernel.learn, model, own, draws.array, rewards)
+            return {"weights": linear.learned(model, self.average) * scales}
+        rank = self._rank_draw if paper else self._rank_rows
+        for observation in episodes:
             done = False
             while not done:
-                observation, _, terminated, truncated, _ = env.step(rank(search, observation, weights, scales, rng))
+                observation, _, terminated, truncated, _ = env.step(rank(search, observation, weights, scales, draws))
                 average.add(weights)
                 done = terminated or truncated
         return {"weights": (average.mean() if self.average else weights) * scales}
@@ -86,7 +97,7 @@ class SampleRank(SteppingLearner):
         observation: Observation,
         weights: np.ndarray,
         scales: np.ndarray,
-        rng: np.random.Generator,
+        rng: Any,
     ) -> int:
         """Update `weights` on the pair of this state and row 1's, and return the action of Metropolis-Hastings."""
         if not observation["action_mask"][1]:
@@ -104,16 +115,14 @@ class SampleRank(SteppingLearner):
         observation: Observation,
         weights: np.ndarray,
         scales: np.ndarray,
-        rng: np.random.Generator,
+        rng: Any,
     ) -> int:
         """Update `weights` on the best row and its rival, and return the row to follow."""
-        valid = observation["action_mask"].nonzero()[0]
-        moves, rewards = observation["moves"][valid], env.move_rewards()[valid]
-        scores, top = moves @ (weights * scales), rewards >= rewards.max() - TIE
-        if not top.all():
-            better, rival = best_row(scores, top), best_row(scores, ~top)
-            mira_step(weights, (moves[better] - moves[rival]) * scales, self.margin, self.rate)
-        return 1 if rng.random() < self.explore else int(valid[scores.argmax()])
+        moves, mask = observation["moves"].astype(float), observation["action_mask"]
+        scores = moves @ (weights * scales)
+        if pair := best_and_rival(scores, mask, env.move_rewards()):
+            mira_step(weights, (moves[pair[0]] - moves[pair[1]]) * scales, self.margin, self.rate)
+        return 1 if rng.random() < self.explore else best_row(scores, mask)
 
     def act(self, observation: Observation) -> int:
         weights = self._weights_for(observation)

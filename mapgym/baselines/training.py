@@ -2,9 +2,9 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -15,7 +15,7 @@ from mapgym.envs.search import Observation, SearchEnv
 from mapgym.errors import UsageError, check_flag, check_integer
 
 OWN = "own"  # as a start: whatever the environment was made with
-STEPS, EXHAUSTIVE_STEPS, SHORTEST_EPISODE = 50_000, 24_000, 12
+STEPS, SHORTEST_EPISODE = 50_000, 12
 WALKS, WALK_STEPS = 30, 20
 
 
@@ -24,6 +24,19 @@ class Scales(NamedTuple):
 
     moves: np.ndarray
     state: np.ndarray
+
+
+class Draws:
+    """Random numbers that are drawn ahead for each episode, so that the two training loops get the same ones."""
+
+    def __init__(self, env: gym.Env, rng: np.random.Generator) -> None:
+        self._env, self._rng = core(env), rng
+
+    def ahead_of(self, episodes: Iterable[Observation]) -> Iterator[Observation]:
+        for observation in episodes:
+            self.array = self._rng.random(3 * self._env.max_steps)
+            self.random = iter(self.array).__next__
+            yield observation
 
 
 def checked_starts(starts: Any) -> tuple[str, ...]:
@@ -42,7 +55,7 @@ def resets(env: SearchEnv, starts: tuple[str, ...], rng: np.random.Generator) ->
 
 
 def episode_length(env: SearchEnv, instance: int, per_item: int = 2) -> int:
-    return max(per_item * env.instances[instance].size, SHORTEST_EPISODE)
+    return max(per_item * env.size_of(instance), SHORTEST_EPISODE)
 
 
 def rows_of(agent: Agent, observation: Observation, columns: int) -> np.ndarray:
@@ -67,9 +80,11 @@ class SteppingLearner(BuiltinAgent):
         starts: the starts that episodes take in turn. "own" is the environment's.
         scale: shrink the columns whose root mean square is above 1.
         average: return the mean of the weights over training, in place of the last.
+        compiled: train in a compiled loop where the environment allows. False takes the readable one, through `step`.
     """
 
     LEARNS = True
+    EXHAUSTIVE_STEPS: ClassVar[int] = 24_000
 
     episodes: int | None = None
     episode_steps: int | None = None
@@ -77,6 +92,7 @@ class SteppingLearner(BuiltinAgent):
     starts: tuple[str, ...] = (OWN, "random", "greedy")
     scale: bool = True
     average: bool = True
+    compiled: bool = True
 
     def _check(self) -> None:
         for name in ("episodes", "episode_steps", "steps"):
@@ -84,6 +100,7 @@ class SteppingLearner(BuiltinAgent):
                 check_integer(f"{name}, unless None,", getattr(self, name), 1)
         check_flag("scale", self.scale)
         check_flag("average", self.average)
+        check_flag("compiled", self.compiled)
         self.starts = checked_starts(self.starts)
 
     def _shapes(self, columns: int) -> dict[str, tuple[int, ...]]:
@@ -97,7 +114,8 @@ class SteppingLearner(BuiltinAgent):
     def _training_episodes(self, env: gym.Env, rng: np.random.Generator, per_item: int = 2) -> Iterator[Observation]:
         """Reset `env` for each episode of the budget, and yield its first observation."""
         search = core(env)
-        left = self.steps or (math.inf if self.episodes else EXHAUSTIVE_STEPS if search.proposals.exhaustive else STEPS)
+        usual = self.EXHAUSTIVE_STEPS if search.proposals.exhaustive else STEPS
+        left = self.steps or (math.inf if self.episodes else usual)
         left, episodes = (left, self.episodes) if search.steps_left is None else (search.steps_left, None)
         for options in itertools.islice(resets(search, self.starts, rng), episodes if left else 0):
             length = self.episode_steps or episode_length(search, options["instance"], per_item)

@@ -33,7 +33,7 @@ def _print(leaderboard: "Leaderboard", as_json: bool, folder: Path | None) -> No
 def leaderboard(
     env: Annotated[list[str] | None, typer.Option(metavar="ID", help="Repeatable. Default: all offline ids.")] = None,
     agent: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help=f"{AGENT_FORMS} Repeatable. Default: all but ppo.")
+        list[str] | None, typer.Option(metavar="NAME", help=f"{AGENT_FORMS} Repeatable. Default: all but glue and ppo.")
     ] = None,
     seeds: Annotated[int, typer.Option(help="Runs for each agent and environment.")] = 3,
     split: Split = "test",

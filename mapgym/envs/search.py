@@ -15,7 +15,8 @@ from mapgym import registry
 from mapgym.envs import rewards, supply
 from mapgym.envs.meter import LABELS, ROW_REWARDS, Journal, Meter, Opening
 from mapgym.envs.options import ALL, AUTO, MOST_ROWS, RENDER_MODES, RESET_OPTIONS, check_limits, is_word, parse
-from mapgym.errors import ConstraintError, MapgymError, UsageError, check_choice, check_integer
+from mapgym.envs.shelf import Entry, Shelf
+from mapgym.errors import MapgymError, UsageError, check_choice, check_integer
 from mapgym.graphs.interface import Assignment, Gold, Instance, Move, Proposals, Search
 from mapgym.tasks.task import Dataset, Featurizer
 
@@ -114,6 +115,10 @@ class SearchEnv(gym.Env[Any, Any]):
             action_mask=spaces.MultiBinary(rows),
         )
         self._search: Search | None = None
+        self._shelf = Shelf(self.instances, self._golds, self.proposals)
+        self._in_python = self._proposer is not None or self._weights is not None or self.render_mode == "rgb_array"
+        self._row_rewards: np.ndarray | None = None
+        self._entry: Entry
         self.meter: Meter | None = None  # set by whoever wants to know what an agent does
         self.journal: Journal | None = None
 
@@ -128,45 +133,49 @@ class SearchEnv(gym.Env[Any, Any]):
             raise UsageError(f"reward={self.options.reward!r} is never positive, so it takes no patience.")
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict]:
-        if not isinstance(options, Mapping | None):
-            raise UsageError(f"reset's options must be a dict, not {options!r}.")
-        given = {check_choice("reset option", name, RESET_OPTIONS): value for name, value in (options or {}).items()}
-        patience, max_steps = (given.get(name, getattr(self.options, name)) for name in ("patience", "max_steps"))
-        check_limits(patience, max_steps)
-        self._check_patience(patience)
+        own = self.options
+        start, patience, max_steps, index = own.start, own.patience, own.max_steps, None
+        if options is not None:
+            if not isinstance(options, Mapping):
+                raise UsageError(f"reset's options must be a dict, not {options!r}.")
+            given = {check_choice("reset option", name, RESET_OPTIONS): value for name, value in options.items()}
+            start, patience, max_steps = (
+                given.get(name, getattr(own, name)) for name in ("start", "patience", "max_steps")
+            )
+            check_limits(patience, max_steps)
+            self._check_patience(patience)
+            if "instance" in given:
+                index = check_integer("instance", given["instance"], 0, len(self.instances) - 1)
         super().reset(seed=int(seed) if isinstance(seed, np.integer) else seed)
-        drawn = int(self.np_random.integers(len(self.instances)))
-        index = check_integer("instance", given.get("instance", drawn), 0, len(self.instances) - 1)
-        sweep_seed, start_seed = self.np_random.integers(2**63, size=2).tolist()  # so the start cannot sway the sweep
-        start = given.get("start", self.options.start)
+        # Two seeds, so that the start cannot sway the sweep
+        drawn, sweep_seed, start_seed = (self.np_random.bit_generator.random_raw(3) >> 1).tolist()
+        index = drawn % len(self.instances) if index is None else index
         return self.begin(Opening(index, sweep_seed, start_seed, start, patience, max_steps))
 
     def begin(self, opening: Opening) -> tuple[Observation, dict]:
         """The part of `reset` that follows its checks and draws. A replay starts here."""
         index, sweep_seed, start_seed, start, patience, max_steps = opening
-        instance = self.instances[index]
-        sweep_rng, start_rng = np.random.default_rng(sweep_seed), np.random.default_rng(start_seed)
-        assignment = instance.start(start, start_rng) if isinstance(start, str) else instance.as_assignment(start)
-        if broken := instance.violations(assignment):
-            what = f"start={start!r}" if isinstance(start, str) else "The start"
-            raise ConstraintError(f"{what} breaks the constraint {' and '.join(broken)} in {instance.name!r}.")
+        entry = self._shelf[index]
+        instance, sweep, seeds = entry.instance, entry.sweep, (sweep_seed, start_seed)
+        search = instance.begin(start, self.proposals, entry.gold, self.metric, seeds, entry.take())
+        if self.journal is not None:
+            self.journal.open(opening, search)
+        if self._search is not None and self._search.REUSABLE:
+            self._entry.spares.append(self._search)
 
-        sweep = instance.sweep_steps(self.proposals)
         self.patience = None if self._ends_at_gold or patience is None else sweep if patience == AUTO else int(patience)
         self.max_steps = 5 * instance.size + 10 * sweep if max_steps == AUTO else int(max_steps)
         self._keep_limit, self._keep_unit = self.patience or math.inf, self.patience or sweep
         self._index, self._log_size, self.steps, self._keeps = index, math.log(instance.size), 0, 0
         self.episode_options = {"instance": index, "patience": patience, "max_steps": max_steps}
-        self._instance, self._gold = instance, None if self._golds is None else self._golds[index]
-        self._search = instance.search(assignment, self.proposals, self._gold, self.metric, sweep_rng)
-        self._proposer_rng, self._history = sweep_rng, list[float]()
-        if self.journal is not None:
-            self.journal.open(opening, self._search)
-        return self._observe(self._search, 0)
+        self._entry, self._instance, self._gold, self._search = entry, instance, entry.gold, search
+        if self._in_python:
+            self._proposer_rng, self._history = np.random.default_rng(sweep_seed), list[float]()
+        return self._observe(search, 0)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict]:
         search = self._search or self._episode()
-        row, meter = self._row(action), self.meter
+        row, meter = action if type(action) is int and 0 <= action < self._shape[0] else self._row(action), self.meter
         if meter is not None:
             meter.spend(1, self._mask.count(1) - 1)
         valid = self._mask[row]
@@ -192,7 +201,8 @@ class SearchEnv(gym.Env[Any, Any]):
         moves, state = np.empty(self._shape, _FLOAT32), np.empty(self._state_size, _FLOAT32)
         mask = np.empty(self._shape[0], _INT8)
         self._score = search.advance(row, moves, state, mask)
-        self._complete(moves, mask)
+        if self._in_python:
+            self._complete(moves, mask)
         state[0] = self._log_size
         state[1] = 1 - self.steps / self.max_steps
         state[2] = self._keeps / self._keep_unit
@@ -231,6 +241,10 @@ class SearchEnv(gym.Env[Any, Any]):
         if self._search is None:
             raise ResetNeeded("No episode has begun. Call reset() first.")
         return self._search
+
+    def size_of(self, index: int) -> int:
+        """The number of items in one of `instances`."""
+        return self._shelf[index].instance.size
 
     @property
     def instance_index(self) -> int:

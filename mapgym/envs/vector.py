@@ -201,7 +201,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         for other in others:
             other.result()
 
-        if first._proposer is not None or first._weights is not None or self.render_mode == "rgb_array":
+        if first._in_python:
             for index in chosen.tolist():
                 env = self._envs[index]
                 env._score = self._scores[index].item()

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mapgym.errors import UsageError
+from mapgym.errors import ConstraintError, UsageError
 from mapgym.graphs.budget import NODES, SECONDS
 
 Assignment = NDArray[np.int64]
@@ -116,6 +116,8 @@ class Proposals:
 
 class Search(ABC):
     """The state of one episode, and the moves on offer from it."""
+
+    REUSABLE: ClassVar[bool] = False  # whether `Instance.begin` takes it as a `spare` once its episode is over
 
     @property
     @abstractmethod
@@ -255,6 +257,22 @@ class Instance(Immutable, ABC):
         self, start: Assignment, proposals: Proposals, gold: Any, metric: str, rng: np.random.Generator
     ) -> Search:
         """Begin an episode at a feasible `start`. `gold` is None in a blind one."""
+
+    def begin(
+        self, start: Any, proposals: Proposals, gold: Any, metric: str, seeds: tuple[int, int], spare: Any = None
+    ) -> Search:
+        """`search`, from a start that may be a name or infeasible. `seeds` are those of the sweep and of the start."""
+        return self.search(
+            self.checked_start(start, seeds[1]), proposals, gold, metric, np.random.default_rng(seeds[0])
+        )
+
+    def checked_start(self, start: Any, seed: int) -> Assignment:
+        named = isinstance(start, str)
+        assignment = self.start(start, np.random.default_rng(seed)) if named else self.as_assignment(start)
+        if broken := self.violations(assignment):
+            what = f"start={start!r}" if named else "The start"
+            raise ConstraintError(f"{what} breaks the constraint {' and '.join(broken)} in {self.name!r}.")
+        return assignment
 
     @abstractmethod
     def describe(self, assignment: Assignment) -> str:

@@ -51,9 +51,9 @@ def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
 
 
 def entrants_of(agents: Any) -> list[Entrant]:
-    """By default: the built-in agents that need no extra, and those of installed packages."""
+    """By default: the built-in agents that run everywhere with no extra, and those of installed packages."""
     if agents is None:
-        entrants = [entrant(name) for name, entry in registry.AGENTS.items() if entry.extra is None]
+        entrants = [entrant(name) for name in registry.AGENTS if name not in registry.BY_REQUEST]
         return entrants + [_plugin(name) for name in registry.plugins()]
     if isinstance(agents, Mapping):
         entrants = [entrant(agent, str(name)) for name, agent in agents.items()]

@@ -24,6 +24,7 @@ class Change(Record):
     resized_count: int
     touched_count: int
     flow: IntTable  # by resized cluster: items LEAVING and JOINING, per side
+    leaver: Ints  # by resized cluster: the last item to leave it
     relinked: IntTable  # rows of (edge, its former home)
     relinked_count: int
     applied: Ints  # entries of the graph's effects: as they are if added, complemented if taken away
@@ -44,6 +45,7 @@ def no_change(partition: Partition) -> Change:
         resized_count=0,
         touched_count=0,
         flow=np.zeros((size, 4), np.int32),
+        leaver=np.zeros(size, np.int32),
         relinked=np.zeros((len(graph.affinity), 2), np.int32),
         relinked_count=0,
         applied=np.zeros(len(graph.dependent) + 1, np.int32),
@@ -69,7 +71,7 @@ def stage_items(change: Change, moves: Moves, row: int) -> None:
     for k in range(moves.first[row], moves.first[row + 1]):
         item, new = moves.items[k], moves.groups[k]
         old, side = partition.group[item], partition.graph.side[item]
-        change.after[item] = new
+        change.after[item], change.leaver[old] = new, item
         _touch(change, old)
         _touch(change, new)
         change.flow[old, LEAVING + side] += 1

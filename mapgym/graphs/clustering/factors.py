@@ -6,8 +6,9 @@ import numpy as np
 
 from mapgym.graphs.clustering import features as f
 from mapgym.graphs.clustering.change import Change, count_after
-from mapgym.graphs.clustering.graph import CEILING, HIGH_BORDER, LOW_BORDER, Graph, pairs_within
+from mapgym.graphs.clustering.graph import HIGH_BORDER, LOW_BORDER, Graph, pairs_within
 from mapgym.graphs.clustering.partition import LARGEST, MEAN, PRESENT, SMALLEST, SUMMARY_ROWS, TOTAL, Partition
+from mapgym.graphs.clustering.witnesses import Tally, can_update, keep_up, link_value, updated
 from mapgym.graphs.native.jit import inlined
 from mapgym.graphs.native.lanes import (
     WIDTH,
@@ -37,17 +38,22 @@ class Summary(NamedTuple):
 
 
 @inlined
-def _summarise(partition: Partition, cluster: int, lane: int) -> Summary:
-    graph, links = partition.graph, partition.links
-    zero, one, ceiling = splat(0), splat(1), load(graph.borders, CEILING, lane)
+def _tally(partition: Partition, cluster: int, lane: int) -> Tally:
+    links, zero = partition.links, splat(0)
     total, seen, largest, smallest = zero, zero, splat(-np.inf), splat(np.inf)
     edge = head(links, cluster)
     while edge < links.nodes:
-        value = minimum(load(partition.values, edge, lane), ceiling)
+        value = link_value(partition, edge, lane)
         total, seen = plus_known(total, value), seen + above(value, splat(-np.inf))
         largest, smallest = maximum(largest, value), minimum(smallest, value)
         edge = links.following[edge]
+    return Tally(total, seen, largest, smallest)
 
+
+@inlined
+def _summarise(partition: Partition, cluster: int, lane: int, tally: Tally) -> Summary:
+    graph, zero, one = partition.graph, splat(0), splat(1)
+    total, seen, largest, smallest = tally
     sources, targets = load(partition.applicable, 2 * cluster, lane), load(partition.applicable, 2 * cluster + 1, lane)
     pairs = sources * (targets if graph.two_sided else (sources - one) * splat(0.5))
     # The pairs that are no candidates read as 0.
@@ -121,10 +127,12 @@ def write_factors(change: Change, sums: LaneTable, out: LaneTable, row: int, las
             store(sums, aggregate, lane, splat(0))
         for k in range(change.touched_count):
             cluster = change.touched[k]
-            summary = _summarise(partition, cluster, lane)
+            tally = updated(change, cluster, lane) if can_update(change, cluster) else _tally(partition, cluster, lane)
+            summary = _summarise(partition, cluster, lane, tally)
             _add_difference(graph, sums, lane, summary, _recall(partition, cluster, lane))
             if lasting:
                 _remember(partition, cluster, lane, summary)
+                keep_up(change, cluster, lane, tally.seen)
     spans = graph.spans
     for k in range(len(spans)):
         store_span(out, row, spans[k, 4], load(sums, spans[k, 0], spans[k, 1]), spans[k, 2], spans[k, 3])

@@ -8,7 +8,8 @@ from mapgym.graphs.clustering.features import Layout, PairFeature, rounded
 from mapgym.graphs.native.jit import inlined
 from mapgym.graphs.native.records import Fixed, Floats, Ints, IntTable, LaneTable, Record
 
-CEILING, LOW_BORDER, HIGH_BORDER = range(3)
+CEILING, LOW_BORDER, HIGH_BORDER, HAS_EXTREMES = range(4)
+LARGE = 12  # a cluster of this many items keeps witnesses, if they can have that many links and none depends on another
 
 
 class Graph(Record):
@@ -22,16 +23,18 @@ class Graph(Record):
     first: Ints
     neighbour: Ints
     edge: Ints
+    ends: IntTable  # by edge
     affinity: Floats  # by edge
     values: LaneTable  # by edge, when there are no links; NaN where an extractor does not apply
     applies: LaneTable  # by item
-    borders: LaneTable  # CEILING, LOW_BORDER, HIGH_BORDER
+    borders: LaneTable  # CEILING, LOW_BORDER, HIGH_BORDER, HAS_EXTREMES
     # While edge e is a link, entries first_effect[e] to first_effect[e + 1] add `effect` to the `dependent` edge.
     first_effect: Ints
     dependent: Ints
     effect: LaneTable
     spans: IntTable  # of the layout
     factors: Fixed  # the length of phi
+    witnessed: Fixed
 
 
 @inlined
@@ -67,11 +70,11 @@ def pack(
 
     values = np.zeros((edges, layout.width), np.float32)
     applies = np.zeros((size, layout.width), np.float32)
-    borders = np.zeros((3, layout.width), np.float32)
+    borders = np.zeros((4, layout.width), np.float32)
     for feature in features:
         lane = layout.lane[feature.name]
         applies[:, lane] = 1 if feature.applies is None else feature.applies
-        borders[:, lane] = (1 if feature.kind == "boolean" else np.inf, *rounded(feature.bins))
+        borders[:, lane] = (1 if feature.kind == "boolean" else np.inf, *rounded(feature.bins), feature.kind != "sum")
         if feature.supports is None:
             values[:, lane] = rounded(feature.values)
     values[applies[pairs].min(axis=1) == 0] = np.nan
@@ -85,6 +88,7 @@ def pack(
         first=offsets(owner, size),
         neighbour=neighbour[order],
         edge=edge[order],
+        ends=pairs,
         affinity=affinity.copy(),
         values=values,
         applies=applies,
@@ -94,6 +98,7 @@ def pack(
         effect=effect,
         spans=layout.spans,
         factors=len(layout.factor_names),
+        witnessed=not len(dependent) and limits.min() > 1 and np.bincount(owner, minlength=1).max() >= LARGE - 1,
     )
 
 

@@ -11,6 +11,7 @@ from mapgym.graphs.native.rings import Rings, empty_rings, insert, remove
 NOWHERE = -1
 # The rows that each cluster has in `Partition.summaries`.
 TOTAL, MEAN, LARGEST, SMALLEST, PRESENT, SUMMARY_ROWS = range(6)
+WITNESS_ROWS = 19
 
 
 class Partition(Record):
@@ -30,6 +31,7 @@ class Partition(Record):
     values: LaneTable  # by edge: the extractors' values given the other links
     applicable: LaneTable  # row 2 * cluster + side: how many members each extractor applies to
     summaries: LaneTable
+    witnesses: LaneTable  # see `witnesses.py`; empty where the graph has no use for them
     phi: Floats
 
 
@@ -57,6 +59,7 @@ def singletons(graph: Graph) -> Partition:
         values=graph.values.copy(),
         applicable=applicable,
         summaries=np.zeros((SUMMARY_ROWS * size, width), np.float32),
+        witnesses=np.zeros((WITNESS_ROWS * size * graph.witnessed, width), np.float32),
         phi=np.zeros(graph.factors),
     )
 

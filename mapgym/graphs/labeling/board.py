@@ -37,19 +37,20 @@ def probabilities(scores: np.ndarray) -> np.ndarray:
     return odds / odds.sum(axis=1, keepdims=True)
 
 
-def new_board(
-    rows: Rows, scores: np.ndarray, interactions: Interactions, null: int, gold: np.ndarray, start: np.ndarray
-) -> Board:
-    """`begin` completes it."""
+def new_board(rows: Rows, scores: np.ndarray, interactions: Interactions, null: int, gold: np.ndarray) -> Board:
+    """`link_terms` and `recount` complete it."""
+    gated = bool(rows.kind.any())
+    if gated:  # the gates are scratch, which episodes on other threads must not share
+        rows = Rows(**rows.__getstate__() | {"gate": rows.gate.copy()})
     return Board(
         rows=rows,
         scores=scores,
         probability=probabilities(scores),
         interactions=interactions,
         null=null,
-        gated=bool(rows.kind.any()),
+        gated=gated,
         gold=gold,
-        labels=start.astype(np.int32),
+        labels=np.zeros(len(scores), np.int32),
         tallies=np.zeros(TALLIES),
         activity=np.zeros(len(rows.limit)),
         broken=0,
@@ -62,20 +63,36 @@ def new_board(
 
 
 @inlined
-def begin(board: Board) -> None:
+def link_terms(board: Board) -> None:
     rows, pairs = board.rows, board.interactions.pairs
     for row in range(len(rows.limit)):
         for term in range(rows.first[row], rows.first[row + 1] if rows.kind[row] == PLAIN else 0):
             indicator = rows.variable[term] * board.scores.shape[1] + rows.label[term]
             board.next_term[term], board.first_term[indicator] = board.first_term[indicator], term
             board.term_row[term] = row
-            board.activity[row] += rows.coefficient[term] * (board.labels[rows.variable[term]] == rows.label[term])
     for end in range(2 * len(pairs)):
         variable = pairs[end // 2, end % 2]
         board.next_end[end], board.first_end[variable] = board.first_end[variable], end
-        board.tallies[LABEL_PAIRS] += pair_score(board.interactions, end // 2, board.labels) / 2
+
+
+@compiled
+def recount(board: Board) -> None:
+    """Bring all that depends on the labels up to date with them."""
+    for k in range(TALLIES):
+        board.tallies[k] = 0
+    for row in range(len(board.activity)):
+        board.activity[row] = 0
     for variable in range(len(board.labels)):
         _tally(board, variable, 1.0)
+        term = board.first_term[variable * board.scores.shape[1] + board.labels[variable]]
+        while term >= 0:
+            board.activity[board.term_row[term]] += board.rows.coefficient[term]
+            term = board.next_term[term]
+    for pair in range(len(board.interactions.pairs)):
+        board.tallies[LABEL_PAIRS] += pair_score(board.interactions, pair, board.labels)
+    board.broken = 0
+    for row in range(len(board.activity)):
+        board.broken += board.rows.kind[row] == PLAIN and board.activity[row] > board.rows.limit[row] + SLACK
 
 
 @inlined

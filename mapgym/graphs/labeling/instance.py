@@ -18,7 +18,7 @@ from mapgym.graphs.labeling.board import FACTOR_NAMES, NO_LABEL, probabilities
 from mapgym.graphs.labeling.constraints import Constraint, pack
 from mapgym.graphs.labeling.interactions import Interactions, LabelPairs, LabelSequence
 from mapgym.graphs.labeling.kernels import MOVE_NAMES
-from mapgym.graphs.labeling.metrics import METRICS, LabelingGold
+from mapgym.graphs.labeling.metrics import METRICS
 from mapgym.graphs.labeling.rows import NO_ROW, Rows, find_broken
 from mapgym.graphs.labeling.search import LabelingSearch
 
@@ -101,7 +101,7 @@ class LabelingInstance(Instance):
 
     @functools.cached_property
     def _packed(self) -> tuple[Rows, np.ndarray]:
-        return pack([constraint.block(self.labels) for constraint in self.constraints])
+        return _shared_rows(self.constraints, self.labels)
 
     @property
     def rows(self) -> Rows:
@@ -199,16 +199,28 @@ class LabelingInstance(Instance):
     def sweep_steps(self, proposals: Proposals) -> int:
         return proposers.sweep_steps(self.size, proposals)
 
-    def search(
-        self, start: Assignment, proposals: Proposals, gold: LabelingGold | None, metric: str, rng: np.random.Generator
+    def search(self, start: Assignment, proposals: Proposals, gold: Any, metric: str, rng: np.random.Generator) -> Any:
+        return self.begin(start, proposals, gold, metric, (int(rng.integers(2**63)), 0))
+
+    def begin(
+        self, start: Any, proposals: Proposals, gold: Any, metric: str, seeds: tuple[int, int], spare: Any = None
     ) -> LabelingSearch:
-        self.check_episode(proposals, gold)
-        return LabelingSearch(self, self.as_assignment(start), proposals, gold, rng)
+        if spare is None:
+            self.check_episode(proposals, gold)
+        search = spare or LabelingSearch(self, proposals, gold)
+        if not (isinstance(start, str) and start == "random" and search.restart(None, *seeds)):
+            search.restart(self.checked_start(start, seeds[1]), seeds[0])
+        return search
 
     def describe(self, assignment: Assignment) -> str:
         names = [printable(name) for name in self.names(assignment)]
         width = max(map(len, names), default=0)
         return "\n".join(f"  {name:<{width}}  {printable(item)}" for name, item in zip(names, self.items, strict=True))
+
+
+@functools.lru_cache(maxsize=256)
+def _shared_rows(constraints: tuple[Constraint, ...], labels: tuple[str, ...]) -> tuple[Rows, np.ndarray]:
+    return pack([constraint.block(labels) for constraint in constraints])
 
 
 @functools.lru_cache(maxsize=32)

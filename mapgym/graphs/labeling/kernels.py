@@ -7,8 +7,9 @@ import numpy as np
 from mapgym.graphs.labeling import board as b
 from mapgym.graphs.labeling.board import Board, is_feasible
 from mapgym.graphs.labeling.interactions import sequence_score
-from mapgym.graphs.labeling.proposers import Sweep, propose, try_entries, undo_entries
-from mapgym.graphs.moves import AS_SET, MEMORY, Moves
+from mapgym.graphs.labeling.proposers import Sweep, propose, shuffle, slots, try_entries, try_slot, undo_entries
+from mapgym.graphs.labeling.scatter import scatter
+from mapgym.graphs.moves import AS_SET, MEMORY, NEVER, Moves, has_room
 from mapgym.graphs.native.jit import inlined, kernel
 from mapgym.graphs.native.records import Longs, Record, record_at
 
@@ -82,12 +83,24 @@ def _describe(episode: Episode, row: int, out: np.ndarray) -> None:
 
 
 @kernel
+def restart(episode: Episode, at_random: bool, sweep_seed: int, start_seed: int) -> bool:
+    """Begin at the board's labels, or at random ones."""
+    board, sweep = episode.board, episode.sweep
+    if not episode.begun:
+        b.link_terms(board)
+    episode.begun, episode.moves_made, sweep.rng.state = 1, 0, start_seed
+    for variable in range(len(episode.moved_at)):
+        episode.moved_at[variable] = NEVER
+    found = not at_random or scatter(board, sweep.rng, sweep.by_label)
+    b.recount(board)
+    shuffle(sweep, sweep_seed)
+    return found
+
+
+@kernel
 def advance(episode: Episode, row: int, out: np.ndarray, averages: np.ndarray, mask: np.ndarray) -> float:
     """Make the move in `row`, propose the next ones, and describe them. AS_SET only describes those already set."""
     board, moves, sweep = episode.board, episode.moves, episode.sweep
-    if not episode.begun:
-        b.begin(board)
-        episode.begun = 1
     if row > 0:
         _make(episode, row)
     if row != AS_SET:
@@ -106,6 +119,13 @@ def advance(episode: Episode, row: int, out: np.ndarray, averages: np.ndarray, m
                 mask[k] = 1
                 _describe(episode, k, out)
             undo_entries(sweep, board, moves, first, last)
+    for _ in range(0 if row == AS_SET else slots(sweep)):
+        if not has_room(moves):
+            break
+        if try_slot(sweep, board, moves):
+            mask[moves.rows - 1] = 1
+            _describe(episode, moves.rows - 1, out)
+            undo_entries(sweep, board, moves, moves.first[moves.rows - 1], moves.entries)
     mask[0] = out[0, KEEP] = 1
     return _f1(episode)
 

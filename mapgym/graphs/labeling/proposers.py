@@ -10,7 +10,7 @@ from mapgym.graphs.labeling.rows import NO_ROW, NO_VARIABLE, cheapest_easing
 from mapgym.graphs.moves import Moves, close, discard, has_room, open_length, put
 from mapgym.graphs.native.jit import compiled, inlined
 from mapgym.graphs.native.records import Floats, Ints, IntTable, Record
-from mapgym.graphs.native.rng import Rng, uniform
+from mapgym.graphs.native.rng import Rng, below, uniform
 
 EXTERNAL, EXHAUSTIVE, UNIFORM, SINGLE, SPLIT_MERGE = range(5)
 _MODES = {None: EXTERNAL, "uniform": UNIFORM, "single": SINGLE, "split-merge": SPLIT_MERGE}
@@ -34,11 +34,11 @@ class Sweep(Record):
     tallies: Floats
 
 
-def new_sweep(proposals: Proposals, scores: np.ndarray, parents: np.ndarray, rng: np.random.Generator) -> Sweep:
+def new_sweep(proposals: Proposals, scores: np.ndarray, parents: np.ndarray) -> Sweep:
     return Sweep(
         mode=EXHAUSTIVE if proposals.exhaustive else _MODES[proposals.proposer],
-        rng=Rng(state=int(rng.integers(2**63))),
-        order=rng.permutation(len(scores)),
+        rng=Rng(state=0),
+        order=np.empty(len(scores), np.int32),
         ranking=np.argsort(-scores, axis=1, kind="stable"),
         parent=parents,
         drawn=0,
@@ -48,6 +48,15 @@ def new_sweep(proposals: Proposals, scores: np.ndarray, parents: np.ndarray, rng
         by_label=np.zeros(scores.shape[1]),
         tallies=np.zeros(TALLIES),
     )
+
+
+@inlined
+def shuffle(sweep: Sweep, seed: int) -> None:
+    sweep.rng.state, sweep.drawn, sweep.position, sweep.slot = seed, 0, 0, 0
+    for variable in range(len(sweep.order)):
+        other = below(sweep.rng, variable + 1)
+        sweep.order[variable] = sweep.order[other]
+        sweep.order[other] = variable
 
 
 def sweep_steps(size: int, proposals: Proposals) -> int:
@@ -90,6 +99,7 @@ def undo_entries(sweep: Sweep, board: Board, moves: Moves, first: int, last: int
 
 @inlined
 def propose(sweep: Sweep, board: Board, moves: Moves) -> None:
+    """The rows that need no trying: the plain draws, or all single moves. `try_slot` gives the others."""
     moves.rows, moves.entries = 1, 0
     size = len(board.labels)
     if sweep.mode == EXHAUSTIVE:
@@ -101,18 +111,25 @@ def propose(sweep: Sweep, board: Board, moves: Moves) -> None:
     elif sweep.mode != EXTERNAL:
         _draw(sweep, board, moves, sweep.order[sweep.drawn])
         sweep.drawn = (sweep.drawn + 1) % size
-        stop = sweep.position * SLOTS + sweep.slot
         while sweep.mode == UNIFORM and has_room(moves):
             _draw(sweep, board, moves, sweep.order[sweep.position])
             sweep.position = (sweep.position + 1) % size
-        while has_room(moves):
-            _put_slot(sweep, board, moves, sweep.order[sweep.position])
-            if open_length(moves):
-                _settle(sweep, board, moves)
-            sweep.slot = (sweep.slot + 1) % SLOTS
-            sweep.position = (sweep.position + (sweep.slot == 0)) % size
-            if sweep.position * SLOTS + sweep.slot == stop:
-                break
+
+
+@inlined
+def slots(sweep: Sweep) -> int:
+    """The most that one step looks at: one round of them."""
+    return len(sweep.order) * SLOTS * (sweep.mode >= SINGLE)
+
+
+@inlined
+def try_slot(sweep: Sweep, board: Board, moves: Moves) -> bool:
+    """Go on by one slot. If it has a feasible move, that is the last row, and the caller must undo its entries."""
+    _put_slot(sweep, board, moves, sweep.order[sweep.position])
+    sweep.slot += 1
+    if sweep.slot == SLOTS:
+        sweep.slot, sweep.position = 0, sweep.position + 1 if sweep.position + 1 < len(sweep.order) else 0
+    return open_length(moves) > 0 and _settle(sweep, board, moves)
 
 
 @inlined
@@ -212,12 +229,12 @@ def _put_span(sweep: Sweep, board: Board, moves: Moves, span: int) -> None:
 
 
 @compiled
-def _settle(sweep: Sweep, board: Board, moves: Moves) -> None:
+def _settle(sweep: Sweep, board: Board, moves: Moves) -> bool:
     """Close the open row if it is feasible. Split-merge first adds the cheapest changes that ease what it breaks."""
     first = moves.first[moves.rows]
     if not try_entries(sweep, board, moves, first, moves.entries):
         discard(moves)
-        return
+        return False
     for _ in range(MOST_EASINGS if sweep.mode == SPLIT_MERGE else 0):
         row, k = NO_ROW, first
         while board.broken and row == NO_ROW and k < moves.entries:
@@ -234,9 +251,9 @@ def _settle(sweep: Sweep, board: Board, moves: Moves) -> None:
             break
         put(moves, other, label)
         try_label(sweep, board, other, label)
-    feasible = is_feasible(board)
-    undo_entries(sweep, board, moves, first, moves.entries)
-    if feasible:
+    if is_feasible(board):
         close(moves, 0.0)
-    else:
-        discard(moves)
+        return True
+    undo_entries(sweep, board, moves, first, moves.entries)
+    discard(moves)
+    return False

@@ -11,34 +11,36 @@ from mapgym.graphs.labeling import kernels
 from mapgym.graphs.labeling.board import NO_LABEL, new_board
 from mapgym.graphs.labeling.metrics import LabelingGold
 from mapgym.graphs.labeling.proposers import new_sweep
-from mapgym.graphs.moves import NEVER, no_moves
+from mapgym.graphs.moves import no_moves
 
 if TYPE_CHECKING:
     from mapgym.graphs.labeling.instance import LabelingInstance
 
 
 class LabelingSearch(CompiledSearch):
-    KERNELS: ClassVar[Any] = kernels
+    """Episodes are short, and building one costs as much as thirty steps. So it can be used again: see `restart`."""
 
-    def __init__(
-        self,
-        instance: "LabelingInstance",
-        start: Assignment,
-        proposals: Proposals,
-        gold: LabelingGold | None,
-        rng: np.random.Generator,
-    ) -> None:
+    KERNELS: ClassVar[Any] = kernels
+    REUSABLE = True
+
+    def __init__(self, instance: "LabelingInstance", proposals: Proposals, gold: LabelingGold | None) -> None:
         right = np.full(instance.size, NO_LABEL) if gold is None else gold.numbers(instance)
         episode = kernels.Episode(
-            board=new_board(instance.rows, instance.scores, instance.interactions, instance.null_number, right, start),
+            board=new_board(instance.rows, instance.scores, instance.interactions, instance.null_number, right),
             moves=no_moves(proposals, instance.size),
-            sweep=new_sweep(proposals, instance.scores, instance.parents, rng),
+            sweep=new_sweep(proposals, instance.scores, instance.parents),
             expected=-1 if gold is None else gold.expected(instance),
             begun=0,
             moves_made=0,
-            moved_at=np.full(instance.size, NEVER),
+            moved_at=np.empty(instance.size, np.int64),
         )
         super().__init__(episode)
+
+    def restart(self, start: Assignment | None, sweep_seed: int, start_seed: int = 0) -> bool:
+        """From a feasible `start`, or from a random one. False if no random one was found."""
+        if start is not None:
+            self._episode.board.labels[:] = start
+        return kernels.restart(self._episode, start is None, sweep_seed, start_seed)
 
     @property
     def assignment(self) -> Assignment:

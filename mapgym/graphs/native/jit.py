@@ -15,6 +15,9 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _INTERNAL = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
+_LAYERS = ("graphs", "learning", "envs", "baselines", "agents")
+
+
 def compiled(function: Function) -> Function:
     """A function that only other compiled functions call."""
     return numba.njit(**_OPTIONS, **_INTERNAL)(function)
@@ -25,14 +28,19 @@ def inlined(function: Function) -> Function:
     return numba.njit(**_OPTIONS, **_INTERNAL, forceinline=True)(function)
 
 
+def vectorised(function: Function) -> Function:
+    """As `compiled`, and free to add in any order."""
+    return numba.njit(**_OPTIONS, **_INTERNAL, fastmath={"reassoc"})(function)
+
+
 def kernel(function: Function) -> Function:
     """A compiled function that Python calls, cached on disk.
 
-    Numba's own cache misses changes to a callee in another file, so the folder is named after all of `graphs`,
-    and of the kernel's own package.
+    Numba's own cache misses changes to a callee in another file, so the folder is named after the kernel's own
+    package and all those below it.
     """
     checked = "-checked" if numba.config.BOUNDSCHECK else ""
-    packages = sorted({"graphs", function.__module__.split(".")[1]})
+    packages = _LAYERS[: _LAYERS.index(function.__module__.split(".")[1]) + 1]
     folder = cache_folder("kernels", f"{source_digest(*packages)}-{numba.__version__}{checked}")
     previous = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder or previous)  # read once, while decorating

@@ -113,6 +113,7 @@ def _binary(name: str, emit: Callable[[Any, Any, Any], Any]) -> Callable[[Lanes,
 
 # 1 where a > b, else 0. Nothing is above NaN, and NaN is above nothing.
 above = _binary("above", lambda ll, a, b: ll.select(ll.fcmp_ordered(">", a, b), _all(1), _all(0)))
+equal = _binary("equal", lambda ll, a, b: ll.select(ll.fcmp_ordered("==", a, b), _all(1), _all(0)))
 # Where `b` is NaN, these three give `a`.
 maximum = _binary("maximum", lambda ll, a, b: ll.select(ll.fcmp_ordered(">", b, a), b, a))
 minimum = _binary("minimum", lambda ll, a, b: ll.select(ll.fcmp_ordered("<", b, a), b, a))
@@ -127,6 +128,17 @@ def where(typing: Any, condition: Any, a: Any, b: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", values[0], _all(0)), values[1], values[2])
 
     return _LANES(_LANES, _LANES, _LANES), generate
+
+
+@intrinsic
+def anywhere(typing: Any, condition: Any) -> Any:
+    """Whether any lane is positive."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(">", values[0], _all(0)), ir.IntType(WIDTH))
+        return builder.icmp_unsigned("!=", bits, ir.IntType(WIDTH)(0))
+
+    return types.boolean(_LANES), generate
 
 
 def _define_operator(instruction: str, *operators: Any) -> None:

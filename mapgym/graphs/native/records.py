@@ -5,6 +5,7 @@ their addresses and shapes, and a kernel receives only a pointer to that block. 
 whatever it holds, where a tuple is unpacked array by array; and unlike a Numba structref, it pickles.
 """
 
+import ctypes
 import operator
 from typing import Annotated, Any, ClassVar, NamedTuple, dataclass_transform, get_type_hints
 
@@ -108,7 +109,7 @@ class Record:
             value = values[name]
             if type(kind) is _Array:
                 value = _as_declared(value, dtype)
-                words += (value.ctypes.data, *value.shape)
+                words += (_address(value), *value.shape)
             elif dtype is None:
                 words.append(value._address)
             else:
@@ -116,7 +117,7 @@ class Record:
             if constant:
                 own[name] = value
         own["_block"] = np.array(words, np.int64)
-        own["_address"] = own["_block"].ctypes.data
+        own["_address"] = _address(own["_block"])
 
     def __setattr__(self, name: str, value: Any) -> None:
         if not isinstance(getattr(type(self), name, None), _Scalar):
@@ -130,15 +131,20 @@ class Record:
         Record.__init__(self, **state)
 
 
+def _address(array: np.ndarray) -> int:
+    """That of a writable contiguous array. This is several times faster than `array.ctypes.data`."""
+    return ctypes.addressof(ctypes.c_char.from_buffer(array)) if array.size else 0
+
+
 def _as_declared(value: Any, dtype: np.dtype) -> np.ndarray:
     """`value` as a writable contiguous array. Lane tables start on a cache line."""
     array = np.ascontiguousarray(value, dtype)
     if not array.flags.writeable:
         array = array.copy()
-    if dtype != np.float32 or array.ctypes.data % _CACHE_LINE == 0:
+    if dtype != np.float32 or _address(array) % _CACHE_LINE == 0:
         return array
     buffer = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
-    start = -buffer.ctypes.data % _CACHE_LINE
+    start = -_address(buffer) % _CACHE_LINE
     aligned = buffer[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
     aligned[...] = array
     return aligned

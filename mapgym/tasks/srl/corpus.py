@@ -49,8 +49,14 @@ class _Predicates:
     def __init__(self, corpus: dict[str, Any], chosen: np.ndarray, given: bool, parsed: bool) -> None:
         self._sentences, self._predicates = corpus["sentences"], corpus["predicates"]
         self._spans, self._chosen, self._parsed = corpus["spans"] if given else None, chosen, parsed
+        self._last: tuple[int, Predicate] | None = None
 
     def __call__(self, index: int) -> Predicate:
+        if (last := self._last) is None or last[0] != index:  # its gold is usually asked for next
+            last = self._last = index, self._unpack(index)
+        return last[1]
+
+    def _unpack(self, index: int) -> Predicate:
         number, position, lemma, roleset, frame, name = _unpacked(self._predicates, self._chosen[index])
         spans = None if self._spans is None else _unpacked(self._spans, self._chosen[index])
         return Predicate(_sentence(self, number), position, lemma, roleset, frame, spans, name)

@@ -3,11 +3,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 TOOLS := .venv/tools-installed
+AGENTS := q-lambda samplerank ilp greedy best-match random
 
 .PHONY: run test lint format benchmark weights wheel
 
 run: $(INSTALLED)
-	$(BIN)/mapgym leaderboard --env OntologyAlign-v0 --env ClusterTrap-v0
+	$(BIN)/mapgym leaderboard --env OntologyAlign-v0 --env ClusterTrap-v0 $(AGENTS:%=--agent %)
 
 test: lint
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
@@ -24,6 +25,7 @@ format: $(TOOLS)
 benchmark: $(TOOLS)
 	$(BIN)/python benchmarks/steps.py
 	$(BIN)/python benchmarks/vector.py
+	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/solver.py
 	$(BIN)/python benchmarks/dedupe.py

@@ -1,11 +1,13 @@
-"""Steps per second of a random valid agent, resets included, as a ratio to CartPole-v1 in the same process.
+"""Steps and proposals per second of a random valid agent, resets included, as ratios to CartPole-v1's.
 
     python benchmarks/steps.py [ID ...]
 
 The agent is as cheap as one can be: it takes pre-drawn actions, and draws again when one is masked. So the ratio
-compares the environments, and no agent's cost pulls it towards 1.
+compares the environments, and no agent's cost pulls it towards 1. An environment's first episode on an instance builds
+it, so the first half second is shown apart, and the rounds begin once every instance has been met.
 """
 
+import importlib.util
 import itertools
 import statistics
 import sys
@@ -17,10 +19,11 @@ import numpy as np
 import mapgym
 
 ROUNDS, SECONDS = 7, 0.5
-REFERENCE = "CartPole-v1"
+REFERENCE, GRID = "CartPole-v1", "minigrid:MiniGrid-Empty-8x8-v0"
 
 
-def rate(env: gym.Env, seed: int) -> float:
+def rate(env: gym.Env, seed: int, offered: list[int] | None = None) -> float:
+    """`offered` receives the number of proposals of every 200th step."""
     rows = int(env.action_space.n)
     actions = itertools.cycle(np.random.default_rng(seed).integers(rows, size=100_003).tolist())
     steps, started = 0, time.perf_counter()
@@ -34,20 +37,28 @@ def rate(env: gym.Env, seed: int) -> float:
             if terminated or truncated:
                 _, info = env.reset()
         steps += 200
+        if offered is not None and mask is not None:
+            offered.append(int(mask.sum()) - 1)
     return steps / elapsed
 
 
 def main() -> None:
-    envs = {name: gym.make(name) for name in [REFERENCE, *(sys.argv[1:] or mapgym.registry.offline_ids())]}
-    for env in envs.values():
-        rate(env, ROUNDS)  # compile, and warm the caches
-    rounds = [{name: rate(env, seed) for name, env in envs.items()} for seed in range(ROUNDS)]
-    print(f"{'environment':<20}{'rows':>6}{'steps/s':>10}   ratio to {REFERENCE}: median (range) of {ROUNDS} rounds")
+    others = [REFERENCE, *[GRID] * bool(importlib.util.find_spec("minigrid"))]
+    envs = {name: gym.make(name) for name in [*others, *(sys.argv[1:] or mapgym.registry.offline_ids())]}
+    first, offered = {}, {name: [] for name in envs}
     for name, env in envs.items():
-        ratios = [each[name] / each[REFERENCE] for each in rounds]
+        env.reset(seed=0)  # compiles
+        first[name] = rate(env, ROUNDS)
+        for index in range(len(getattr(env.unwrapped, "instances", ()))):
+            env.reset(options={"instance": index})
+    rounds = [{name: rate(env, seed, offered[name]) for name, env in envs.items()} for seed in range(ROUNDS)]
+    print(f"{'environment':<32}{'steps/s':>9}{'proposals/s':>13}  ratio: at first; median (range) of {ROUNDS}")
+    for name in envs:
+        ratios, steps = [each[name] / each[REFERENCE] for each in rounds], statistics.median(e[name] for e in rounds)
         print(
-            f"{name:<20}{int(env.action_space.n):>6}{statistics.median(each[name] for each in rounds):>10,.0f}"
-            f"   {statistics.median(ratios):.3f} ({min(ratios):.3f} to {max(ratios):.3f})"
+            f"{name:<32}{steps:>9,.0f}{steps * statistics.fmean(offered[name] or [0]):>13,.0f}"
+            f"  {first[name] / first[REFERENCE]:.2f}; "
+            f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
         )
 
 

@@ -11,6 +11,7 @@ import time
 
 import gymnasium as gym
 import numpy as np
+import steps
 
 import mapgym  # noqa: F401
 
@@ -19,13 +20,13 @@ ENVIRONMENTS, ROUNDS, SECONDS = 64, 7, 1.0
 
 def rate(envs: gym.vector.VectorEnv, observation: dict[str, np.ndarray], seed: int) -> float:
     """`observation` is kept up to date, so that the episodes run on from round to round."""
-    rng, steps, spent = np.random.default_rng(seed), 0, 0.0
+    rng, taken, spent = np.random.default_rng(seed), 0, 0.0
     while spent < SECONDS:
         mask = observation["action_mask"]
         actions, started = (mask * (1 + rng.random(mask.shape))).argmax(axis=1), time.perf_counter()
         observation |= envs.step(actions)[0]
-        steps, spent = steps + envs.num_envs, spent + time.perf_counter() - started
-    return steps / spent
+        taken, spent = taken + envs.num_envs, spent + time.perf_counter() - started
+    return taken / spent
 
 
 def main() -> None:
@@ -37,11 +38,13 @@ def main() -> None:
         kinds |= {f"native, {native.threads} threads": native}
         running = {kind: (envs, envs.reset(seed=0)[0]) for kind, envs in kinds.items()}
         _, *rounds = [{kind: rate(*each, seed) for kind, each in running.items()} for seed in range(ROUNDS + 1)]
+        single = statistics.median(steps.rate(gym.make(steps.REFERENCE), seed) for seed in range(3))
         for kind in kinds:
             ratios = [each[kind] / each["sync"] for each in rounds]
             print(
                 f"{env_id:<20}{kind:<20}{statistics.median(each[kind] for each in rounds):>10,.0f}"
                 f"   {statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+                f"; {statistics.median(each[kind] for each in rounds) / single:.2f} times one {steps.REFERENCE}"
             )
 
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mapgym.envs.flat import FlatObservation as FlatObservation
     from mapgym.envs.flat import FlatVectorObservation as FlatVectorObservation
     from mapgym.errors import MapgymError as MapgymError
+    from mapgym.experiments.reproduction import reproduce as reproduce
     from mapgym.graphs.clustering import Cardinality as Cardinality
     from mapgym.graphs.clustering import ClusteringGold as ClusteringGold
     from mapgym.graphs.clustering import ClusteringInstance as ClusteringInstance
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from mapgym.leaderboard.evaluation import Result as Result
     from mapgym.leaderboard.evaluation import evaluate as evaluate
     from mapgym.leaderboard.verification import verify as verify
+    from mapgym.pretrained import load_pretrained as load_pretrained
 
 __version__ = "0.1.0"
 
@@ -50,6 +52,8 @@ _EXPORTS = {
         *("Constraint", "LabelingGold", "LabelingInstance", "LabelPairs", "LabelSequence", "SequenceScores"),
         *("all_of", "any_of", "has", "total"),
     ),
+    "mapgym.experiments.reproduction": ("reproduce",),
+    "mapgym.pretrained": ("load_pretrained",),
     "mapgym.errors": ("MapgymError",),
     "mapgym.graphs.clustering": ("Cardinality", "ClusteringGold", "ClusteringInstance", "PairFeature"),
     "mapgym.graphs.interface": ("Model", "Move"),

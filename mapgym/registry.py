@@ -68,6 +68,19 @@ EXTRAS = {
     "embeddings": ("onnxruntime", "tokenizers", "huggingface_hub"),
 }
 
+EXPERIMENTS = {
+    "downhill": Entry("mapgym.experiments.search:downhill", "Figure 3, and escape rates as the trap deepens."),
+    "alignment": Entry("mapgym.experiments.search:alignment", "Table 2, by the paper's protocol and by our defaults."),
+    "restarts": Entry(
+        "mapgym.experiments.search:restarts", "Table 3: from random starts, and from SampleRank's answer."
+    ),
+    "rewards": Entry("mapgym.experiments.search:rewards", "The three rewards of section 3.3."),
+    "lookahead": Entry("mapgym.experiments.search:lookahead", "q-lambda beside itself with gamma=0, on every id."),
+    "inference": Entry("mapgym.experiments.constraints:inference", "The second paper's Table 1."),
+    "feedback": Entry("mapgym.experiments.constraints:feedback", "The second paper's Figure 2."),
+    "conference": Entry("mapgym.experiments.conference:conference", "All 21 Conference pairs, leaving both out."),
+}
+
 DATA_SETS = {
     "conll04": "Entities and relations (Roth and Yih, 2004). No licence is stated: do not redistribute.",
     "cora": "Citations (Andrew McCallum). No licence is stated.",

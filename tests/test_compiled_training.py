@@ -14,7 +14,13 @@ from mapgym.tasks.ontology import Concept, Taxonomy, TaxonomyPair, generate
 
 @pytest.mark.parametrize(
     ("name", "settings"),
-    [("q-lambda", {}), ("q-lambda", {"preset": "paper"}), ("q-margin", {}), ("samplerank", {}), ("samplerank", {"form": "paper"})],
+    [
+        ("q-lambda", {}),
+        ("q-lambda", {"preset": "paper"}),
+        ("q-margin", {}),
+        ("samplerank", {}),
+        ("samplerank", {"form": "paper"}),
+    ],
 )
 @pytest.mark.parametrize(
     ("env_id", "options"), [("OntologyAlign-v0", {}), ("SRL-v0", {}), ("SRL-v0", {"reward": "distance"})]
@@ -38,7 +44,11 @@ def test_the_networks_gradient_is_that_of_its_values():
     value = NeuralValue(Scales(rng.random(4), rng.random(2)), 3, rng)
     value.theta += rng.normal(size=len(value.theta))
     observation = {"moves": rng.normal(size=(2, 4)), "state": rng.normal(size=2)}
-    gradient, before, direction = value.gradient(observation, 1), value.values(observation)[1], rng.normal(size=len(value.theta))
+    gradient, before, direction = (
+        value.gradient(observation, 1),
+        value.values(observation)[1],
+        rng.normal(size=len(value.theta)),
+    )
     value.theta += 1e-7 * direction
     assert (value.values(observation)[1] - before) / 1e-7 == pytest.approx(gradient @ direction, rel=1e-4)
 
@@ -60,11 +70,16 @@ def test_q_reward_learns_on_the_blind_instance_and_never_loses_score_by_it():
 
 def test_glue_matches_by_instances_alone():
     def taxonomy(names, texts):
-        return Taxonomy(Concept(name, instances=[f"{text} {k}" for k in "xyz"]) for name, text in zip(names, texts, strict=True))
+        return Taxonomy(
+            Concept(name, instances=[f"{text} {k}" for k in "xyz"]) for name, text in zip(names, texts, strict=True)
+        )
 
-    pair = TaxonomyPair(taxonomy("pqr", ["red wine", "goat cheese", "rye bread"]), taxonomy("stu", ["bread", "wine", "cheese"]))
+    pair = TaxonomyPair(
+        taxonomy("pqr", ["red wine", "goat cheese", "rye bread"]), taxonomy("stu", ["bread", "wine", "cheese"])
+    )
     agent = mapgym.make_agent("glue")
     agent.fit(gym.make("OntologyAlign-v0", instances=[generate(seed, size=30) for seed in range(3)]))
+    agent.learned["settings"][:] = 0.1, 0.9, 1, 0.1  # the names say nothing here
     assert mapgym.evaluate(agent, "OntologyAlign-v0", instances=[(pair, pair.gold([(0, 1), (1, 2), (2, 0)]))]).f1 == 1
     with pytest.raises(mapgym.MapgymError, match="only on the OntologyAlign ids"):
         agent.fit(gym.make("SRL-v0"))

@@ -29,7 +29,7 @@ def pair_env(**options):
         ({"patience": 0}, "patience"),
         ({"max_steps": None}, "max_steps"),
         ({"reward": "f1"}, "Unknown reward"),
-        ({"reward": [1.0, 2.0]}, "one finite weight for each of the 107"),
+        ({"reward": [1.0, 2.0]}, "one finite weight for each of the 108"),
         ({"reward": {"pair": 1}}, "Did you mean 'pairs'"),
         ({"reward": "goal", "blind": True}, "cannot be blind"),
         ({"reward": "distance", "patience": 3}, "no patience"),

@@ -21,7 +21,7 @@ from mapgym.graphs.arrays import components
 from mapgym.graphs.interface import Counts
 from mapgym.learning.logistic import sigmoid
 from mapgym.progress import say
-from mapgym.tasks.ontology import TaxonomyPair
+from mapgym.tasks.ontology import EquivalenceFeaturizer, TaxonomyPair
 from mapgym.tasks.ontology.files import Ontology, resolve
 
 Pairs = list[tuple[int, int]]  # of items
@@ -41,7 +41,8 @@ class Aligned:
 class _Sides:
     """The two ontologies, with their items numbered as the problem's are: the source's, and then the target's."""
 
-    def __init__(self, paths: Sequence[File], sheet: str | None, kinds: Sequence[str]) -> None:
+    def __init__(self, paths: Sequence[File], sheet: str | None, kinds: Sequence[str], crosswalk: bool) -> None:
+        self._crosswalk = crosswalk
         self.source, self.target = both = [Ontology(read_ontology(path, sheet), kinds, str(path)) for path in paths]
         for each in both:
             if not each.taxonomy.items:
@@ -55,7 +56,7 @@ class _Sides:
 
     def read(self, path: File) -> tuple[Pairs, Pairs]:
         """The links and the refused pairs of a file. Whatever in it cannot be used is reported."""
-        said = alignments.read_links(path)
+        said = alignments.read_links(path, crosswalk=self._crosswalk)
         stated = said.linked + said.refused
         every = resolve(stated, self.source, self.target)
         if every.unknown and not every.pairs:
@@ -105,7 +106,10 @@ def align(
         reviews.check_unedited(review)
     shipped = "many-to-one" if check_flag("many_to_one", many_to_one) else "one-to-one"
     agent, featurizer = files.load_model(model, shipped, TaxonomyPair, embeddings)
-    sides = _Sides((source, target), sheet, (CLASS,) if check_flag("classes_only", classes_only) else (CLASS, PROPERTY))
+    kinds = (CLASS,) if check_flag("classes_only", classes_only) else (CLASS, PROPERTY)
+    sides = _Sides((source, target), sheet, kinds, many_to_one)
+    if many_to_one and isinstance(featurizer, EquivalenceFeaturizer):
+        say(f"mapgym: {model} was trained to link equals, one to one, so it will miss most links of a crosswalk.")
     gold = None if reference is None else sides.read(reference)[0]  # read now for its errors, and used only to score
     known, refused = _known(sides, teaching)
     begun = [] if start is None else sides.read(start)[0]

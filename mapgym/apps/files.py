@@ -10,9 +10,8 @@ from mapgym.builtin import load_agent
 from mapgym.errors import UsageError
 from mapgym.formats.text import File
 from mapgym.learning.embeddings import encoder_name
+from mapgym.pretrained import WEIGHTS
 from mapgym.tasks.pairwise import PairFeaturizer
-
-WEIGHTS = Path(__file__).parents[1] / "weights"
 
 
 def check_outputs(inputs: Sequence[File | None], outputs: Sequence[File | None]) -> None:

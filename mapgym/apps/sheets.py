@@ -163,6 +163,8 @@ def _lacks_header(table: Table) -> bool:
     numbered = [name for name in table.names if name] in (
         [str(k + first) for k in range(table.width)] for first in (0, 1)
     )
+    if table.width == 1 and key(table.names[0]) in map(key, table.column(0)):
+        return True
     return not numbered and any(
         tables.looks_like_data([name])
         and 2 * sum(k < len(row) and shape(row[k]) == shape(name) for row in below) > len(below)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 
 import gymnasium as gym
 
+from mapgym import pretrained, registry
 from mapgym.apps.files import use_featurizer, weights_path
 from mapgym.errors import check_choice
 from mapgym.formats.entities import CLASS, PROPERTY
@@ -43,18 +44,16 @@ def cora_tables(split: str) -> list[Example]:
 
 
 def records() -> list[Example]:
-    return [
-        *map(generator.generate, range(60)),
-        *(generator.generate(seed, 5000) for seed in (60, 62, 65, 67)),
-        *cora_tables("train"),
-    ]
+    small = (generator.generate(seed, 6 + seed % 23) for seed in range(1000, 1400))
+    large = (generator.generate(seed, 4000) for seed in (100, 102, 105, 106, 110, 116))
+    return [*map(generator.generate, range(100)), *small, *large, *cora_tables("train")]
 
 
 # The agents are those that did best on held-out examples of the same kinds.
 RECIPES: dict[str, tuple[type[PairFeaturizer], Callable[[], Sequence[Example]], str]] = {
     "one-to-one": (ontology.EquivalenceFeaturizer, equivalences, "q-lambda"),
     "many-to-one": (ontology.OntologyFeaturizer, crosswalks, "q-lambda"),
-    "tables": (RecordFeaturizer, records, "greedy:threshold=0.4"),
+    "tables": (RecordFeaturizer, records, "greedy"),
 }
 
 
@@ -68,11 +67,22 @@ def rebuild(name: str, embeddings: bool) -> None:
     agent.save(weights_path(name, embeddings))
 
 
+def retrain(env_id: str, name: str) -> None:
+    agent, path = entrant(name).build(), pretrained.shipped_path(env_id, name)
+    agent.fit(gym.make(env_id))
+    agent.featurizer = None
+    path.parent.mkdir(exist_ok=True)
+    agent.save(path)
+
+
 def main() -> None:
-    for name in [check_choice("weights", name, RECIPES) for name in sys.argv[1:]] or RECIPES:
-        for embeddings in (False, True):
-            say(f"mapgym: building {weights_path(name, embeddings)}")
+    known = [*RECIPES, *registry.offline_ids()]
+    for name in [check_choice("weights", name, known) for name in sys.argv[1:]] or known:
+        say(f"mapgym: building the weights of {name}")
+        for embeddings in (False, True) if name in RECIPES else ():
             rebuild(name, embeddings)
+        for agent in () if name in RECIPES else pretrained.NAMES:
+            retrain(name, agent)
 
 
 if __name__ == "__main__":

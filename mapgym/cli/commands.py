@@ -36,7 +36,7 @@ def root(
 
 @app.command("list")
 def list_all() -> None:
-    """List the environments, agents and data sets."""
+    """List the environments, agents, data sets and experiments."""
     display.print_catalogue(
         "Environments",
         {
@@ -49,6 +49,7 @@ def list_all() -> None:
     display.print_catalogue("Agents", agents | {"A+B": "Agent B, started from agent A's answer."})
     data = {name: text + " (Downloaded.)" * bool(downloads.find(name)) for name, text in registry.DATA_SETS.items()}
     display.print_catalogue("Data sets", data)
+    display.print_catalogue("Experiments", {name: entry.summary for name, entry in registry.EXPERIMENTS.items()})
 
 
 @app.command()
@@ -79,19 +80,22 @@ def train(
 @app.command()
 def evaluate(
     env_id: EnvironmentId,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="An agent file from `mapgym train`.")],
+    file: Annotated[
+        str, typer.Argument(metavar="[FILE]", help="An agent file, or a shipped agent's name.")
+    ] = "q-lambda",
     split: Split = "test",
     seed: Seed = 0,
     option: Options = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score a saved agent on blind episodes."""
+    """Score a saved or shipped agent on blind episodes."""
     from mapgym.leaderboard import entrants, statistics
 
     env_id, options = registry.environment_id(env_id), entrants.parse_settings(option or [])
     if clashes := [name for name in ("split", "seed") if name in options]:
         raise UsageError(f"Give the {clashes[0]} as --{clashes[0]}, not as an --option.")
-    agent = mapgym.load_agent(file)
+    named = file in registry.AGENTS and not Path(file).is_file()
+    agent = mapgym.load_pretrained(env_id, file) if named else mapgym.load_agent(file)
     with display.progress(f"{env_id}: evaluating {agent.name}"):
         result = mapgym.evaluate(agent, env_id, split, seed, **options)
     low, high = statistics.estimate([result.counts], result.groups).interval()
@@ -112,11 +116,12 @@ def watch(
     fps: Annotated[float, typer.Option(help="Moves shown per second.")] = 8,
     option: Options = None,
 ) -> None:
-    """Show one episode of an agent in the terminal, or save it as a GIF. An agent that is no file is trained first."""
+    """Show one episode of an agent in the terminal, or save it as a GIF. One that is not shipped is trained first."""
     from mapgym import storage
     from mapgym.agent import core
     from mapgym.apps.watch import save_gif, scenes
     from mapgym.leaderboard import entrants, jobs, settings
+    from mapgym.pretrained import is_shipped
 
     protocol = settings.Protocol(registry.environment_id(env_id), split, entrants.parse_settings(option or []))
     check_number("fps", fps, 0, exclusive=True)
@@ -128,8 +133,9 @@ def watch(
     entrant = entrants.entrant(agent)
     with display.progress(f"{protocol.env}: running {entrant.name}"):
         check_integer("instance", instance, 0, len(core(protocol.testing()[1]).instances) - 1)
-        player = entrant.build()
-        if not entrant.trained:
+        shipped = is_shipped(protocol.env, agent) and not protocol.options
+        player = mapgym.load_pretrained(env_id, agent) if shipped else entrant.build()
+        if not entrant.trained and not shipped:
             jobs.fit(player, protocol.training(), seed)
         episode = scenes(player, protocol, instance, seed)
         if output is not None:

@@ -1,4 +1,4 @@
-"""The commands that make, combine and check leaderboards."""
+"""The commands that make, combine and check leaderboards, and run the experiments."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -19,12 +19,12 @@ Results = Annotated[Path, typer.Argument(metavar="DIR", help="A folder from `map
 
 
 def _print(leaderboard: "Leaderboard", as_json: bool, folder: Path | None) -> None:
-    from mapgym.leaderboard.reports import terminal, texts
+    from mapgym.leaderboard.reports import sheets, terminal, texts
 
     if as_json:
         print(texts.to_json(leaderboard))
     else:
-        terminal.show(leaderboard, display.console())
+        terminal.show(sheets.sheets(leaderboard), display.console())
     if folder is not None:
         say(f"Wrote {folder / 'leaderboard.html'}, and the same as .md, .csv and .json")
 
@@ -86,6 +86,28 @@ def merge(
 ) -> None:
     """Combine folders of results, such as those of different people."""
     _print(mapgym.merge(folders, out), as_json, out)
+
+
+@app.command()
+def reproduce(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="See `mapgym list`. Default: all.")
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For the tables and plots. Jobs resume.")] = Path(
+        "reproduced"
+    ),
+    seeds: Annotated[int, typer.Option(help="Runs of each agent.")] = 3,
+    quick: Annotated[bool, typer.Option("--quick", help="Tiny budgets, only to see that it runs.")] = False,
+    workers: Annotated[int | None, typer.Option(metavar="N", help="Local processes. Default: one per core.")] = None,
+) -> None:
+    """Run the papers' experiments, and write their tables and plots."""
+    from mapgym.experiments.reproduction import sheet
+    from mapgym.leaderboard.reports import terminal
+
+    with display.progress("starting") as update:
+        findings = mapgym.reproduce(names, out=out, seeds=seeds, quick=quick, workers=workers, progress=update)
+    terminal.show(map(sheet, findings), display.console())
+    say(f"Wrote each as .md, .csv and .png in {out}")
 
 
 @app.command()

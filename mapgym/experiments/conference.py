@@ -6,6 +6,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from mapgym.experiments.findings import Finding, Lab, Measure
 from mapgym.formats.entities import CLASS, PROPERTY
 from mapgym.leaderboard.entrants import entrant
 from mapgym.leaderboard.evaluation import evaluate
@@ -30,3 +31,13 @@ def leave_both_out(
                 agent.fit(env, seed=seed)
                 counts[name][seed, place] = evaluate(agent, ID, seed=seed, instances=[example]).counts[0]
     return counts
+
+
+def conference(lab: Lab) -> list[Finding]:
+    finding = Finding("conference", "The Conference track, leaving both ontologies out", "links", against="greedy")
+    agents = ["greedy"] if lab.quick else ["greedy", "ilp", "q-lambda:steps=10000", "samplerank:steps=10000"]
+    for done, setting in enumerate(["classes"] if lab.quick else ["classes", "with properties"]):
+        lab.say(f"conference: {setting}", done, 2)
+        for name, counts in leave_both_out(agents, lab.seeds, properties=bool(done)).items():
+            finding.add_scores(setting, name.partition(":")[0], Measure(counts, [""] * counts.shape[1]))
+    return [finding]

@@ -4,6 +4,7 @@ import csv
 import hashlib
 import io
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -40,7 +41,8 @@ class Links(NamedTuple):
     others: int = 0  # links of another relation than equivalence
 
 
-def read_links(path: File) -> Links:
+def read_links(path: File, *, crosswalk: bool = False) -> Links:
+    """In a `crosswalk`, a link to a broader target counts too."""
     data = read_bytes(path)
     text = "" if workbooks.is_workbook(data, path) else xml.decode_xml(data, path)
     if xml.is_xml(text):
@@ -61,6 +63,7 @@ def read_links(path: File) -> Links:
     if table.find(reviews.DECISION) is not None:
         return Links(*reviews.decided(table, sources, targets, ids("runner up id")))
     relations, negations = table.values("predicate id", "relation"), table.values("predicate modifier")
+    relations = [re.sub("broad(?=Match$)", "exact", each) if crosswalk else each for each in relations]
     return _sorted([row for row in zip(sources, targets, relations, negations, strict=True) if row[0] and row[1]])
 
 
@@ -161,10 +164,12 @@ def _sssom(links: Sequence[Link], tool: str) -> str:
     writer = csv.writer(written, delimiter="\t", lineterminator="\n")
     sides = ("subject_id", "subject_label", "predicate_id", "object_id", "object_label")
     writer.writerow([*sides, "mapping_justification", "confidence"])
+    sources = Counter(link.target for link in links)
     for link in links:
+        predicate = "skos:exactMatch" if sources[link.target] == 1 else "skos:broadMatch"
         labels = [tables.guarded(" ".join(label.split())) for label in (link.source_label, link.target_label)]
         subject, target = (curie(link.source, "source"), labels[0]), (curie(link.target, "target"), labels[1])
-        writer.writerow([*subject, "skos:exactMatch", *target, "semapv:CompositeMatching", f"{link.confidence:.4f}"])
+        writer.writerow([*subject, predicate, *target, "semapv:CompositeMatching", f"{link.confidence:.4f}"])
     body = written.getvalue()
     metadata = {
         "curie_map": {prefix: namespace for namespace, prefix in prefixes.items()},

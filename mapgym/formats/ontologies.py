@@ -43,8 +43,12 @@ def _entities(data: bytes, path: File, sheet: str | None) -> list[Entity]:
     cut = (re.split("[,;|\t]", line) for line in lines_of(text[:100_000])[:60])
     suffix = Path(path).suffix.lower()
     if any(sum(key(cell) in _KNOWN for cell in row) > 1 for row in cut) or suffix in (".csv", ".tsv"):
-        return _from_table(read_table(path, known=_KNOWN))
-    if suffix in (".owl", ".rdf", ".ttl", ".nt", ".obo", ".xml") and not re.search(r"[\r\n][ \t]+[\w*+\u2022-]", text):
+        table = read_table(path, known=_KNOWN)
+        if table.width > 1 or table.find(*LABELS) is not None:
+            return _from_table(table)
+    if suffix in (".owl", ".rdf", ".ttl", ".nt", ".obo", ".xml") and not re.search(
+        r"[\r\n][ \t]+[\w*+\u2022-]|\w > \w", text
+    ):
         raise FileFormatError(f"{path} is not RDF, OBO, a table or an indented outline. It begins {text[:60]!r}.")
     return _from_outline(text, path)
 
@@ -54,6 +58,8 @@ def _from_table(table: Table) -> list[Entity]:
     if table.find(*LABELS) is None:
         found = ", ".join(filter(None, table.names))
         raise FileFormatError(f"{table.path} needs the columns id, label and parent. Its header has: {found:.200}.")
+    if table.find(*IDS) is None and table.find(*PARENTS) is None and sum(map(bool, table.names)) > 1:
+        raise FileFormatError(f"{table.path} needs the columns id, label and parent, and has neither id nor parent.")
     labels = [" ".join(label.split()) for label in table.values(*LABELS)]
     ids = labels if table.find(*IDS) is None else table.values(*IDS)
     entities: dict[str, Entity] = {}
@@ -103,6 +109,9 @@ def _from_outline(text: str, path: File) -> list[Entity]:
             if len(open_lines) > DEEPEST:
                 raise FileFormatError(f"{path}:{number}: the outline is deeper than the limit of {DEEPEST}.")
             parents = [identifier for _, identifier in open_lines[-1:]]
-            open_lines.append((indent, " > ".join([*parents, name])))
-            entities.setdefault(open_lines[-1][1], Entity(open_lines[-1][1], names=[name], parents=parents))
+            for part in re.split(r" > (?!\d)", name, maxsplit=DEEPEST):  # a line may be a whole path
+                identifier = " > ".join([*parents, part])
+                entities.setdefault(identifier, Entity(identifier, names=[part], parents=parents))
+                parents = [identifier]
+            open_lines.append((indent, parents[0]))
     return list(entities.values())

@@ -166,6 +166,9 @@ def _separator(text: str, path: File, known: Collection[str]) -> str:
             ]
         except csv.Error:
             continue
+        spaced = all(cell.startswith(" ") for row in rows for cell in row[1:])
+        if spaced and rows and len(rows[0]) == 1 and not re.match(r"[^\r\n]*\r?\n\s*\n", text):
+            continue  # one column, whose cells have commas as prose does
         body = [row for row in rows if not row[0].startswith("#")] or rows
         widths = Counter(len(row) for row in body if len(row) > 1)
         if widths:
@@ -177,7 +180,9 @@ def _separator(text: str, path: File, known: Collection[str]) -> str:
     best = max(scores, key=lambda each: (scores[each], each == expected), default=expected)
     if best in scores and any(scores[best][:2]):
         return best
-    return next((each for each in (expected, *SEPARATORS) if each not in scores), expected)  # a single column
+    # A single column. If its cells are quoted, the usual separator reads them too.
+    unused = (each for each in (expected, *SEPARATORS) if each not in text or (each not in scores and '"' in text))
+    return next(unused, "\x1f")
 
 
 def _header(grid: list[list[Any]], known: Collection[str], path: File) -> int:
@@ -228,7 +233,7 @@ def table_bytes(path: File, rows: Sequence[Sequence[Any]], like: Table | None = 
     suffix = Path(path).suffix.lower()
     if suffix == ".xlsx":
         return workbooks.new(rows, path)
-    same = like is not None and like.separator and Path(like.path).suffix.lower() == suffix
+    same = like is not None and like.separator and like.width > 1 and Path(like.path).suffix.lower() == suffix
     separator = like.separator if like and same else SUFFIXES[suffix]
     lines: list[str] = []
     for row in rows:

@@ -32,11 +32,27 @@ def decode(data: bytes, path: File) -> str:
             continue
     if "\0" in text or data.startswith(b"%PDF"):
         raise FileFormatError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. If it is compressed, unpack it.")
+    if encoding == "cp1252":
+        _check_guess(data, text, path)
     if not text.strip():
         raise FileFormatError(f"{path} is empty.")
     if re.match(r"\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype\s+html|html[\s>])", text[:5000], re.IGNORECASE):
         raise FileFormatError(f"{path} is a web page. Save the raw file, not the page that shows it.")
     return text
+
+
+def _check_guess(data: bytes, text: str, path: File) -> None:
+    """Almost any bytes are valid Windows-1252, so a wrong guess would garble the text in silence."""
+    if mixed := re.search(rb"[\xc2-\xc5\xd0\xd1][\x80-\xbf]", data):
+        try:
+            data.decode()
+        except UnicodeDecodeError as error:
+            lines = [data.count(b"\n", 0, place) + 1 for place in (mixed.start(), error.start)]
+            raise FileFormatError(
+                f"{path} mixes UTF-8 (line {lines[0]}) with another encoding (line {lines[1]})."
+            ) from None
+    if garbled := re.search("[\xc0-\xff]{5,}", text):
+        raise FileFormatError(f"{path} is in neither UTF-8 nor Windows-1252 ({garbled[0][:20]!r}). Save it as UTF-8.")
 
 
 def lines_of(text: str) -> list[str]:

@@ -10,9 +10,10 @@ from mapgym.agent import core
 from mapgym.builtin import BuiltinAgent, featurizer_state
 from mapgym.envs.vector import available_cores
 from mapgym.errors import UsageError, check_integer, check_number
-from mapgym.leaderboard import reports, schedulers
+from mapgym.leaderboard import schedulers
 from mapgym.leaderboard.entrants import Entrant, entrants_of
 from mapgym.leaderboard.jobs import Job
+from mapgym.leaderboard.reports import write as write_reports
 from mapgym.leaderboard.settings import Protocol
 from mapgym.leaderboard.standings import Leaderboard
 from mapgym.leaderboard.store import Folder, Store
@@ -37,6 +38,7 @@ def compare(
     scheduler: str | None = None,
     timeout: float = TIMEOUT,
     progress: Progress | None = None,
+    reports: bool = True,
 ) -> Leaderboard:
     """Fit each agent on each environment's train split with seeds 0, 1, ..., and rank them by F1 on `split`.
 
@@ -50,6 +52,7 @@ def compare(
         workers: the number of local processes; by default one per core. 0 runs jobs in this one, for a debugger.
         scheduler: the address of a Dask scheduler, to use in their place.
         timeout: the seconds after which a job counts as hung.
+        reports: False stores the results in `out` without writing their reports.
     """
     check_integer("seeds", seeds, 1)
     check_number("timeout", timeout, 0, exclusive=True)
@@ -91,7 +94,7 @@ def compare(
             tell(what + (" failed" if run.failure else ""), len(runs), total)
             if run.failure and progress is None:
                 say(f"mapgym: {what} failed: {run.failure}")
-    if store is not None:
+    if store is not None and reports:
         report(store.folder)
     return Leaderboard(runs)
 
@@ -99,7 +102,7 @@ def compare(
 def report(folder: Folder) -> Leaderboard:
     """The leaderboard of all that a folder holds. Its report files are written afresh."""
     leaderboard = Leaderboard(Store(folder).runs())
-    reports.write(leaderboard, folder)
+    write_reports(leaderboard, folder)
     return leaderboard
 
 

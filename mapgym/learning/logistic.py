@@ -1,9 +1,11 @@
 """Logistic regression, kept as plain arrays."""
 
+import warnings
+
 import numpy as np
 
 
-def fit_logistic(rows: np.ndarray, labels: np.ndarray, strength: float) -> np.ndarray:
+def fit_logistic(rows: np.ndarray, labels: np.ndarray, strength: float, counts: np.ndarray | None = None) -> np.ndarray:
     """Weights, with the bias last. `strength` is the inverse of the L2 penalty on standardised columns."""
     from sklearn.linear_model import LogisticRegression  # slow to import, and not needed once fitted
     from threadpoolctl import threadpool_limits
@@ -14,9 +16,29 @@ def fit_logistic(rows: np.ndarray, labels: np.ndarray, strength: float) -> np.nd
     # scikit-learn 1.10 replaces C by its inverse.
     penalty = {"alpha": 1 / strength} if "alpha" in LogisticRegression().get_params() else {"C": strength}
     with threadpool_limits(1):  # the same sums in the same order, whatever the number of cores
-        model = LogisticRegression(**penalty, solver="newton-cholesky").fit((rows - mean) / spread, labels)
+        model = LogisticRegression(**penalty, solver="newton-cholesky").fit((rows - mean) / spread, labels, counts)
     weights = model.coef_[0] / spread
     return np.append(weights, model.intercept_[0] - weights @ mean)
+
+
+def fit_layer(rows: np.ndarray, labels: np.ndarray, counts: np.ndarray, units: int) -> np.ndarray:
+    """The hidden layer of a small network that predicts the labels: a column for each unit, with the biases last."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.neural_network import MLPClassifier
+    from threadpoolctl import threadpool_limits
+
+    mean, spread = rows.mean(axis=0), np.maximum(rows.std(axis=0), 0.05)
+    drawn = np.random.default_rng(0).choice(len(rows), min(4 * len(rows), 400_000), p=counts / counts.sum())
+    network = MLPClassifier((units,), alpha=0.02, batch_size=400, learning_rate_init=0.003, max_iter=8, random_state=0)
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        network.fit(((rows[drawn] - mean) / spread).astype(np.float32), labels[drawn])
+    weights = network.coefs_[0] / spread[:, None]
+    return np.vstack([weights, network.intercepts_[0] - mean @ weights]).astype(np.float32)
+
+
+def widened(rows: np.ndarray, layer: np.ndarray) -> np.ndarray:
+    """The rows, and then their rectified units."""
+    return np.hstack([rows, np.maximum(rows @ layer[:-1] + layer[-1], 0)])
 
 
 def logits(weights: np.ndarray, rows: np.ndarray) -> np.ndarray:

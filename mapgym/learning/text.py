@@ -15,11 +15,15 @@ from mapgym.graphs.native.jit import kernel
 STEM = 5  # letters kept of a word
 _FUNCTION_WORDS = frozenset({"a", "and", "by", "for", "in", "of", "on", "or", "the", "to", "with"})
 
+_SIGNS = {"+": "plus", "++": "plusplus", "#": "sharp", "-": "minus"}
+
 Analyzer = Callable[[str], list[str]]
 
 
 def plain(text: str) -> str:
-    """Lower case, without Latin accents or punctuation, with single spaces."""
+    """Lower case, without Latin accents or punctuation, with single spaces. C++, C# and -5 keep their signs."""
+    if "+" in text or "#" in text or text.startswith("-"):
+        text = re.sub(r"(?<=[^\W\d])(\+\+?|#)(?!\w)|^-(?=\d)", lambda sign: _SIGNS[sign[0]], text)
     text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     if text.isascii():
         return " ".join(re.findall("[a-z0-9]+", text.lower()))

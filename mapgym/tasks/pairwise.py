@@ -12,12 +12,12 @@ from mapgym.errors import UsageError
 from mapgym.graphs.clustering import ClusteringGold, ClusteringInstance, PairFeature
 from mapgym.graphs.interface import Gold, Instance
 from mapgym.learning.embeddings import encoder_name
-from mapgym.learning.logistic import adjust, fit_logistic, logits, sigmoid
+from mapgym.learning.logistic import adjust, fit_layer, fit_logistic, logits, sigmoid, widened
 from mapgym.tasks.task import Dataset, Featurizer
 
 FOLDS = 5
 PENALTY = 0.3  # on moving away from the fitted weights, for a user's labels
-Model = list[np.ndarray]  # the weights of each round
+Model = list[np.ndarray]  # the weights of each round; and before the last, any hidden layer
 
 
 class Evidence(NamedTuple):
@@ -51,6 +51,8 @@ class PairFeaturizer(Featurizer):
 
     STRENGTH: ClassVar[float] = 1.0
     ROUNDS: ClassVar[int] = 1
+    UNITS: ClassVar[int] = 0  # of a hidden layer before the last round. Such a featurizer is fitted without folds.
+    BALANCE: ClassVar[float] = 0.0  # from 0, where all pairs count the same, to 1, where all problems do
 
     def __init__(
         self,
@@ -91,6 +93,8 @@ class PairFeaturizer(Featurizer):
             evidence = _EVIDENCE.setdefault(problem, {})[cls, knowledge] = cls._recalled(problem, knowledge)
             data.append((problem, evidence, gold.matches(evidence.pairs)))
 
+        if cls.UNITS:
+            return cls(list(data[0][1].columns), cls._fit_model(data), [], {}, knowledge.embeddings)
         groups = [getattr(problem, "group", "") or problem.digest for problem, _, _ in data]
         numbers = {group: number % FOLDS for number, group in enumerate(dict.fromkeys(groups))}
         if len(numbers) < 2:
@@ -112,9 +116,14 @@ class PairFeaturizer(Featurizer):
         if labels.all() or not labels.any():
             raise UsageError("Too little to fit on: every fold needs candidate pairs that match, and some that do not.")
         model: Model = []
-        for _ in range(cls.ROUNDS):
+        sizes = np.array([len(matches) for _, _, matches in data])
+        counts = np.repeat(np.maximum(sizes, 1) ** -cls.BALANCE, sizes)
+        for turn in range(1, cls.ROUNDS + 1):
             rows = np.concatenate([cls._rows(problem, evidence, model) for problem, evidence, _ in data])
-            model.append(fit_logistic(rows, labels, cls.STRENGTH))
+            if cls.UNITS and turn == cls.ROUNDS:
+                model.append(fit_layer(rows, labels, counts, cls.UNITS))
+                rows = widened(rows, model[-1])
+            model.append(fit_logistic(rows, labels, cls.STRENGTH, counts / counts.mean()))
         return model
 
     @classmethod
@@ -123,6 +132,8 @@ class PairFeaturizer(Featurizer):
         own = list(evidence.columns.values())
         rows = np.column_stack(own)
         for weights in earlier:
+            if weights.ndim == 2:
+                return widened(rows, weights)
             logit, rows = logits(weights, rows), rows[:0].copy()  # frees the memory first
             rows = np.column_stack([*own, *cls._context(problem, evidence, logit)])
         return rows
@@ -186,7 +197,10 @@ class PairFeaturizer(Featurizer):
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         models = [state["model"], *state["folds"]]
-        whole = all(len(model) == cls.ROUNDS and len(model[0]) == len(state["columns"]) + 1 for model in models)
+        whole = all(
+            len(model) == cls.ROUNDS + bool(cls.UNITS) and len(model[0]) == len(state["columns"]) + 1
+            for model in models
+        )
         finite = all(np.isfinite(weights).all() for model in models for weights in model)
         if not (whole and finite and set(state["fold_of"].values()) <= set(range(len(models) - 1))):
             raise UsageError(f"The weights of the {cls.NAME} featurizer are incomplete.")

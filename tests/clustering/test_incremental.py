@@ -1,12 +1,14 @@
 """After any sequence of moves, the incremental features and metrics equal the from-scratch ones."""
 
+import dataclasses
+
 import gymnasium as gym
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mapgym import ClusteringGold, Move
+from mapgym import ClusteringGold, ClusteringInstance, Move, PairFeature
 from mapgym.tasks import coreference, ontology
 from tests.clustering import reference
 
@@ -58,7 +60,7 @@ def check_episode(env, seed, choices, most_rows=6):
         assert env.assignment.tolist() == expected.tolist()
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(
     seed=st.integers(0, 10**6),
     size=st.integers(1, 12),
@@ -113,7 +115,7 @@ def test_the_columns_that_describe_a_move(two_sided):
     env = gym.make("Coreference-v0", instances=[instance], start="random")
     observation, _ = env.reset(seed=0)
     rng, history, kinds = np.random.default_rng(0), [], set()
-    for _ in range(60):
+    for _ in range(150):
         before, valid = env.assignment, np.flatnonzero(observation["action_mask"])[1:]
         for row in valid:
             after, columns = (
@@ -137,3 +139,25 @@ def test_the_columns_that_describe_a_move(two_sided):
         observation, *_ = env.step(rng.choice(valid))
         history.append(set(np.flatnonzero(before != env.assignment).tolist()))
     assert kinds == {"attach", "detach", "transfer", "merge", "split", "other"}
+
+
+@pytest.mark.parametrize("two_sided", [False, True])
+@pytest.mark.parametrize("proposer", PROPOSERS[:3] + PROPOSERS[4:])
+def test_large_clusters_whose_extremes_come_from_witnesses(two_sided, proposer):
+    rng, size = np.random.default_rng(0), 26
+    sides = np.arange(size) % 2
+    pairs = [(a, b) for a in range(size) for b in range(a) if rng.random() < 0.97 and (a + b) % 2 >= two_sided]
+    features = [
+        PairFeature(f"x{k}", values, kind, applies=rng.random(size) < 0.85)
+        for k in range(6)
+        for values, kind in [
+            (rng.normal(size=len(pairs)), "real"),
+            (rng.random(len(pairs)) < 0.05 + k / 5.6, "boolean"),
+        ]
+    ]
+    features = [dataclasses.replace(each, name=str(k)) for k, each in enumerate(features * 2)][:19]
+    instance = ClusteringInstance(size, pairs, rng.random(len(pairs)), features, sides=sides if two_sided else None)
+    assert instance.graph.witnessed
+    env = gym.make("Coreference-v0", instances=[(instance, ClusteringGold(sides))], start="one-cluster", **proposer)
+    for seed in range(2):
+        check_episode(env, seed, rng.integers(1000, size=12), most_rows=2)

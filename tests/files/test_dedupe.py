@@ -167,6 +167,12 @@ def test_an_edited_review_is_obeyed_even_if_the_table_was_reordered(tmp_path):
     ("text", "clusters"),
     [
         ("name\nAnn\n", [1]),
+        ("name\nSmith, John\nLee, Ann\nsmith, john\n", [1, 2, 1]),
+        ("name\nC\nC++\nC#\nc++\n", [1, 2, 3, 2]),
+        (
+            "name,team,city\nAnn Lee,Sales,Leeds\nBob Ray,Sales,Leeds\nCarl Fox,Sales,Leeds\nDi Wu,Legal,York\n",
+            [1, 2, 3, 4],
+        ),
         ("name\nAnn\nann\n", [1, 1]),
         ("id,name\n1,\n2,\n3,Bo\n", [1, 2, 3]),
         ("name\n!\n?!\n", [1, 2]),
@@ -189,6 +195,7 @@ def test_the_smallest_tables(tmp_path, text, clusters):
         (CLEAN.partition("\n")[2], "-o out.csv", "--no-header"),
         (CLEAN.replace('rear"', "rear"), "-o out.csv", "in.csv:2: a quoted cell"),
         (CLEAN.replace('"', ""), "-o out.csv", "row 2 has 6 cells"),
+        ("Acme Ltd\nGlobex\nAcme Ltd.\n", "-o out.csv", "--no-header"),
         ("name,city\n", "-o out.csv", "no row below"),
         ("\n", "-o out.csv", "is empty"),
         ("<html><body>Sign in</body></html>", "-o out.csv", "web page"),

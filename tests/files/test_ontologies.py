@@ -41,6 +41,7 @@ FORMS = {
     "a.csv": 'id,label,parent\n1,Drink,\n2,Café noir,1\n3,"Tea, green",1\n',
     "titled.csv": "Our drinks\n\n;ID;;Name;Parent_ID\n;1;;Drink;\n;;;;\n;2;;Café noir;1.0\n;3;;Tea, green;Drink\n",
     "a.tsv": "Code\tTitle\tParent\n1\tDrink\t\n2\tCafé noir\t1\n3\tTea, green\t1\n",
+    "paths.txt": "Drink > Café noir\nDrink > Tea, green\n",
     "a.txt": "Drink\n  - Café noir\n\n  - Tea, green\n",
 }
 TREE = {"Drink": None, "Café noir": "Drink", "Tea, green": "Drink"}

@@ -85,9 +85,8 @@ def test_generated_gold_is_feasible_and_the_rows_are_exact(name):
 def test_interacting_factors_let_a_searcher_beat_the_ilp_on_local_scores():
     agent = make_agent("samplerank", steps=8000, inference="climb")
     agent.fit(gym.make("SRL-v0", features="minimal"))
-    local, joint = (
-        evaluate(make_agent("ilp", interactions=on), "SRL-v0", "dev", features="minimal") for on in (False, True)
-    )
+    local = evaluate(make_agent("ilp"), "SRL-v0", "dev", features="minimal")
+    joint = evaluate(make_agent("ilp", interactions=True, node_limit=0), "SRL-v0", "dev", features="minimal")
     assert min(evaluate(agent, "SRL-v0", "dev").f1, joint.f1) > local.f1 + 0.02
 
 

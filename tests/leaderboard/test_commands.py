@@ -87,6 +87,8 @@ def test_train_evaluate_and_leaderboard_agree_on_a_file(run):
         ("train ClusterTrap-v0 -o a --seed -1", "seed must be"),
         ("train OntologyAlign-v0 --agent q-lambda:alpha=99 -o a", "diverged"),
         ("evaluate ClusterTrap-v0 missing", "Cannot read missing"),
+        ("evaluate SRL-PropBank-v0", "No trained agent is shipped"),
+        ("reproduce downhil", "Did you mean 'downhill'"),
     ],
 )
 def test_a_mistake_exits_with_status_2_and_its_cause(run, arguments, cause):

@@ -131,7 +131,7 @@ class Record:
         Record.__init__(self, **state)
 
 
-def _address(array: np.ndarray) -> int:
+def _address(array: Any) -> int:
     """That of a writable contiguous array. This is several times faster than `array.ctypes.data`."""
     return ctypes.addressof(ctypes.c_char.from_buffer(array)) if array.size else 0
 

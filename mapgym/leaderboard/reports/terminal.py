@@ -1,13 +1,14 @@
 """The tables for a terminal. Where one is too wide, its lesser columns are left out."""
 
 import io
+from collections.abc import Iterable
 
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 
-from mapgym.leaderboard.reports.sheets import Column, sheets
+from mapgym.leaderboard.reports.sheets import Column, Sheet, sheets
 from mapgym.leaderboard.standings import Leaderboard
 
 _FIRST_TO_GO = ("proposals", "recall", "precision", "train steps", "test s", "train s", "F1 at optimum", "supervision")
@@ -27,9 +28,9 @@ def _fitting(columns: list[Column], width: int) -> list[Column]:
     return columns
 
 
-def show(leaderboard: Leaderboard, console: Console) -> None:
+def show(tables: Iterable[Sheet], console: Console) -> None:
     """`console` must take no markup, since names come from users."""
-    for sheet in sheets(leaderboard):
+    for sheet in tables:
         console.print(f"{sheet.title}: {sheet.caption}", style="bold")
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
         columns = _fitting(sheet.columns, console.width)
@@ -48,5 +49,8 @@ def show(leaderboard: Leaderboard, console: Console) -> None:
 
 def text(leaderboard: Leaderboard) -> str:
     written = io.StringIO()
-    show(leaderboard, Console(file=written, width=120, markup=False, emoji=False, highlight=False, force_jupyter=False))
+    show(
+        sheets(leaderboard),
+        Console(file=written, width=120, markup=False, emoji=False, highlight=False, force_jupyter=False),
+    )
     return written.getvalue().rstrip()

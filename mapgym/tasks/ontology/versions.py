@@ -51,7 +51,10 @@ def generate(seed: int) -> Example:
         elif way < 0.75 and len(own) < 4:
             fresh = _Idea([*own[: max(len(own) - rng.randint(0, 1), 1)], head], heads.index(head), above)
         else:
-            fresh = _Idea([words.pop(), *own[-1:] * rng.randint(0, 1)], above)
+            twin = rng.choice(ideas)  # some words differ from another by a letter or two, and mean something else
+            alike = rng.choice([mistyped(rng, twin.words[0]), twin.words[0] + rng.choice(["ia", "er", "ine"])])
+            named = _Idea([alike, *twin.words[1:]], twin.parent)
+            fresh = named if rng.random() < 0.25 else _Idea([words.pop(), *own[-1:] * rng.randint(0, 1)], above)
         if len(set(fresh.words)) == len(fresh.words) and tuple(sorted(fresh.words)) not in seen:
             seen.add(tuple(sorted(fresh.words)))
             fresh.things = [words.pop() for _ in range(2)]

@@ -15,6 +15,7 @@ from mapgym.learning import embeddings, text
 from mapgym.learning.neighbours import distinct_pairs, nearest
 from mapgym.tasks.pairwise import Evidence, Knowledge
 from mapgym.tasks.tables.agreement import EQUAL, MISSING, Agreement, levels
+from mapgym.tasks.tables.leftovers import leftovers
 from mapgym.tasks.tables.records import Records
 
 SHORTLIST, CLOSE, MOST = 10, 0.35, 100  # neighbours of a row; and up to MOST of those whose cosine is CLOSE
@@ -33,7 +34,7 @@ class _Field(NamedTuple):
 
 def _normal(cell: str) -> str:
     """Numbers are written in many ways, so one with no letters loses its spaces and punctuation."""
-    found = text.plain(cell[:LONGEST])
+    found = text.plain(re.sub(r"^(-?\d+)\.0+$", r"\1", cell[:LONGEST]))
     return found.replace(" ", "") if re.fullmatch(r"[\d ]+", found) else found
 
 
@@ -108,7 +109,7 @@ def evidence(problem: Records, knowledge: Knowledge) -> Evidence:
     if problem.sides is not None:
         pairs = pairs[np.asarray(problem.sides)[pairs].sum(axis=1) == 1]
 
-    columns = _whole_rows(whole, words, runs, pairs)
+    columns = _whole_rows(whole, words, runs, pairs) | leftovers(whole, pairs)
     if knowledge.embeddings:
         columns["embedding"] = embeddings.cosines(vectors, vectors, pairs)
     similarity = np.array([_similarity(field, pairs) for field in fields])
@@ -182,7 +183,15 @@ def _by_field(
         surprise += np.log((size + 20) / uses) * own * (own >= 0.5)
         rarity += np.log((field.counts @ field.counts + 1) / (field.counts.sum() + 1) / uses) * (own == 1)
     clashing = worth @ (given & (alike < 0.3))
+    # The columns whose values seldom repeat are those that tell one thing from another.
+    variety = np.array([len(field.texts) / max(field.counts.sum(), 1) for field in fields], np.float32)
+    telling = (variety / max(variety.max(), 0.01)) ** 3
+    named = telling * [not field.numeric for field in fields]
     columns = {
+        "telling.agreement": telling @ alike / (telling @ given + 0.01),
+        "telling.best": (telling[:, None] * alike).max(axis=0),
+        "telling.clash": (named[:, None] * given * (1 - alike)).max(axis=0),
+        "telling.clashes": telling @ (given & (alike < 0.5)) / (telling @ given + 0.01),
         "agreement": worth @ alike / total,
         "agreement.equal": worth @ (alike == 1) / total,
         "agreement.close": worth @ (alike >= 0.6) / total,

@@ -19,6 +19,8 @@ class RecordFeaturizer(PairFeaturizer):
     PROBLEM = Records
     STRENGTH = 0.01
     ROUNDS = 2
+    UNITS = 48
+    BALANCE = 0.6
 
     @staticmethod
     def _evidence(problem: Records, knowledge: Knowledge) -> Evidence:

@@ -1,4 +1,4 @@
-"""Generated tables of people, firms, products and citations. The seed decides the columns, size and carelessness."""
+"""Generated tables of people, firms, products, citations and names. The seed decides columns, size and noise."""
 
 import string
 from collections.abc import Callable, Sequence
@@ -11,6 +11,7 @@ from mapgym.tasks.tables.records import Records
 from mapgym.tasks.task import Example
 
 Row = dict[str, str]
+KINDS = ("person", "firm", "employee", "product", "citation", "entry", "person", "employee", "entry", "product")
 
 
 class _World:
@@ -20,6 +21,7 @@ class _World:
         self.rng, self.noise = rng, rng.uniform(0.15, 0.9)
         words = made_up_words(rng, 1400 + 3 * size)
         self.common, self.places, self.given, self.rare = words[:40], words[40:300], words[300:900], words[900:]
+        self.employers, self.turnover, self.style = list[Row](), rng.uniform(0.03, 0.5), rng.randrange(3)
 
     def slips(self, rate: float) -> bool:
         return self.rng.random() < rate * self.noise
@@ -33,7 +35,8 @@ class _World:
             k = self.rng.randrange(len(words))
             place = self.rng.randrange(len(words[k]))
             number = words[k][:place] + self.digits(1) + words[k][place + 1 :]
-            words[k] = number if words[k].isdigit() else mistyped(self.rng, words[k])
+            code = not words[k].isdigit() and any(map(str.isdigit, words[k]))  # those are copied, not typed
+            words[k] = number if words[k].isdigit() else words[k] if code else mistyped(self.rng, words[k])
         return " ".join(words)
 
     def street(self) -> str:
@@ -76,11 +79,50 @@ class _World:
         words = [*more, first, *rest] if self.slips(0.4) else [first, *rest, *more]
         return firm | {"name": " ".join(words), "street": "" if self.slips(0.5) else firm["street"]}
 
+    def employee(self, relative: Row | None) -> Row:
+        """Colleagues share most of their columns."""
+        rng, person = self.rng, self.person(None)
+        if not self.employers or rng.random() < self.turnover:
+            self.employers.append(self.firm(None))
+        firm = rng.choice(self.employers)
+        given, family = person["given"], relative["name"].split()[-1] if relative else person["family"]
+        own = {"name": f"{given} {family}", "company": firm["name"], "street": firm["street"], "city": firm["city"]}
+        own |= {"email": f"{given[: rng.choice([1, 20])]}.{family}@{firm['name'].split()[0]}.com"}
+        own |= {"phone": firm["phone"][: rng.choice([6, 9])].ljust(9, self.digits(1))}
+        return own | {name: zipf(rng, self.common[k : k + 3]) for k, name in enumerate(("team", "country", "status"))}
+
+    def employee_again(self, employee: Row) -> Row:
+        given, family = employee["name"].split()
+        short = f"{given[: self.rng.choice([1, 3, 4])]} {family}"
+        return employee | {
+            "name": short if self.slips(0.3) else f"{family}, {given}" if self.slips(0.15) else employee["name"]
+        }
+
+    def entry(self, relative: Row | None) -> Row:
+        """A line of a plain list: a person's name, an address, or a firm's name."""
+        given, family, rng = zipf(self.rng, self.given[:150]), zipf(self.rng, self.rare[:400]), self.rng
+        forms = (f"{given} {family}", f"{given}{rng.choice(['', '.' + family])}@{zipf(rng, self.common[:4])}.com")
+        return {"text": (*forms, f"{rng.choice(self.rare)} {zipf(rng, self.common[:5])}")[self.style]}
+
+    def entry_again(self, entry: Row) -> Row:
+        first, *rest = entry["text"].split()
+        if self.style == 2:
+            return {"text": " ".join([*["the"] * self.slips(0.2), first, *self.rng.choice([rest, [rest[0][:3]], []])])}
+        return {
+            "text": " ".join(
+                [*rest, first]
+                if self.slips(0.3)
+                else [first, *[self.rng.choice("aejm")] * (bool(rest) and self.slips(0.3)), *rest]
+            )
+        }
+
     def product(self, relative: Row | None) -> Row:
         rng = self.rng
         code = "".join(rng.choices(string.ascii_lowercase, k=2)) + self.digits(rng.randint(2, 4))
         words = [zipf(rng, self.given), *(zipf(rng, self.common) for _ in range(rng.randint(1, 4)))]
-        words = relative["title"].split()[:-1] if relative else words
+        if relative:  # another size or generation
+            *words, code = relative["title"].split()
+            code = code[:-1] + rng.choice([digit for digit in string.digits if digit != code[-1]])
         return {"title": " ".join([*words, code]), "brand": words[0], "price": str(rng.randint(5, 900))}
 
     def product_again(self, product: Row) -> Row:
@@ -102,11 +144,11 @@ def as_table(rows: Sequence[Row], labels: Sequence[int], name: str, *, joined: b
 def generate(seed: int, size: int | None = None) -> Example:
     rng = seeded("tables", seed)
     size, kind = (
-        size or int(12 * 130 ** (rng.random() ** 0.6)),
-        ("person", "firm", "person", "product", "citation")[seed % 5],
+        size or int(12 * 80 ** (rng.random() ** 0.6)),
+        KINDS[seed % len(KINDS)],
     )
     if kind == "citation":
-        bibliography, gold = coreference.generate(10_000 + seed, size=size // 2, noise=rng.uniform(0.2, 0.7))
+        bibliography, gold = coreference.generate(10_000 + seed, size=max(size // 2, 2), noise=rng.uniform(0.2, 0.7))
         rows = [citation._asdict() for citation in bibliography.citations]
         return as_table(rows, gold.labels, f"citations-{seed}", joined=rng.random() < 0.3)
 
@@ -115,11 +157,15 @@ def generate(seed: int, size: int | None = None) -> Example:
     things = [make(None)]
     names = list(things[0])
     needed = 2 if kind == "person" else 1
-    names = names[:needed] + rng.sample(names[needed:], rng.randint(needed // 2 * 2, len(names) - needed))
-    repeats, kinship = rng.choice([1.3, 2, 3, 6, 20]), rng.uniform(0, 0.3)
+    fewest = 2 if kind in ("person", "employee") else 0
+    names = names[:needed] + rng.sample(names[needed:], rng.randint(fewest, len(names) - needed))
+    repeats, kinship = rng.choice([1.1, 1.3, 1.6, 2, 3, 6, 20]), rng.uniform(0, 0.6 if kind == "product" else 0.3)
     rows, labels = [], []
     while len(rows) < size:
-        things.append(thing := make(rng.choice(things) if rng.random() < kinship else None))
+        thing = make(rng.choice(things) if rng.random() < kinship else None)
+        if thing in things[-1000:]:
+            continue
+        things.append(thing)
         for copy in range(int((repeats + 1) ** (rng.random() ** 1.5))):
             row = getattr(world, f"{kind}_again")(thing) if copy else thing
             rows.append({n: "" if k and world.slips(0.2) else world.typed(row[n]) for k, n in enumerate(names)})

@@ -1,0 +1,73 @@
+"""How the cost of a step grows, and what the compiled training loops save. Each figure is a ratio within this run.
+
+python benchmarks/scaling.py
+"""
+
+import statistics
+import time
+
+import gymnasium as gym
+import numpy as np
+from steps import rate
+
+import mapgym
+from mapgym.tasks.coreference import Bibliography
+
+
+def instance_size() -> None:
+    envs = [gym.make("Coreference-v0", size=size) for size in (1000, 10_000)]
+    rounds = [[rate(env, seed) for env in envs] for seed in range(8)][1:]
+    ratio = statistics.median(small / large for small, large in rounds)
+    print(f"Coreference-v0: a step with size=10_000 takes {ratio:.2f} times as long as with size=1_000")
+
+
+def cluster_size() -> None:
+    """Parts of Cora's largest cluster. Every item's move out is scored; then moves out and back in are made too."""
+    whole = gym.make("Coreference-Cora-v0", split="dev").unwrapped
+    (instance,), (gold,) = whole.instances, whole.golds
+    members = np.flatnonzero(gold.labels == np.bincount(gold.labels).argmax())
+    costs = {}
+    for size in (16, 32, 64):
+        part = Bibliography(instance.problem.citations[k] for k in members[:size])
+        env = gym.make("Coreference-Cora-v0", instances=[part], proposer="single", num_moves="all", patience=None)
+        seconds = []
+        for seed in range(9):
+            observation, _ = env.reset(seed=seed, options={"start": "one-cluster", "max_steps": 10**6})
+            rows, spent = 0, 0.0
+            for step in range(400):
+                kind = env.unwrapped.move_feature_names.index("attach" if step % 2 else "detach")
+                choices = np.flatnonzero(observation["moves"][:, kind])
+                action, started = int(choices[(7 * step) % len(choices)]) if len(choices) else 0, time.perf_counter()
+                observation = env.step(action)[0]
+                spent, rows = spent + time.perf_counter() - started, rows + observation["action_mask"].sum()
+            seconds.append((spent - 400 * empty_step(env)) / rows)
+        costs[size] = min(seconds)
+    growth = np.polyfit(np.log(list(costs)), np.log(list(costs.values())), 1)[0]
+    each = ", ".join(f"{size} items {cost / costs[16]:.1f}" for size, cost in costs.items())
+    print(f"Cora's largest cluster: a single-item move costs {each}: as size to the power {growth:.2f}")
+
+
+def empty_step(env: gym.Env) -> float:
+    """The time that clearing the spare rows takes, which is no move's."""
+    shape, started = env.observation_space["moves"].shape, time.perf_counter()
+    for _ in range(50):
+        np.empty(shape, np.float32).fill(0)
+    return (time.perf_counter() - started) / 50
+
+
+def training() -> None:
+    for env_id in ("OntologyAlign-v0", "SRL-v0"):
+        env = gym.make(env_id)
+        for name in ("q-lambda", "q-margin", "samplerank"):
+            seconds = {}
+            for compiled in (True, True, False):  # the first compiles
+                agent, started = mapgym.make_agent(name, steps=20_000, compiled=compiled), time.perf_counter()
+                agent.fit(env)
+                seconds[compiled] = time.perf_counter() - started
+            print(f"{env_id}: {name} trains {seconds[False] / seconds[True]:.1f} times as fast compiled")
+
+
+if __name__ == "__main__":
+    instance_size()
+    cluster_size()
+    training()

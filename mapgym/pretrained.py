@@ -1,0 +1,27 @@
+"""The trained agents that the package ships for the ids that work offline."""
+
+from pathlib import Path
+
+from mapgym import registry
+from mapgym.agent import Agent
+from mapgym.builtin import load_agent
+from mapgym.errors import UsageError, check_choice
+
+WEIGHTS = Path(__file__).with_name("weights")
+NAMES = ("q-lambda", "q-margin", "samplerank")
+
+
+def shipped_path(env_id: str, name: str) -> Path:
+    return WEIGHTS / env_id / f"{name}.agent"
+
+
+def is_shipped(env_id: str, name: str) -> bool:
+    return name in NAMES and env_id in registry.offline_ids()
+
+
+def load_pretrained(env_id: str, name: str = "q-lambda") -> Agent:
+    """Trained with seed 0 and all defaults. The file holds no featurizer, so the agent uses the id's own."""
+    env_id = registry.environment_id(env_id)
+    if not is_shipped(env_id, check_choice("shipped agent", name, NAMES)):
+        raise UsageError(f"No trained agent is shipped for {env_id}. `mapgym train {env_id} -o FILE` makes one.")
+    return load_agent(shipped_path(env_id, name))

@@ -1,0 +1,44 @@
+"""The experiments run, and the shipped agents are those that today's code trains."""
+
+import csv
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from PIL import Image
+
+import mapgym
+from mapgym import pretrained, registry
+from tests.conftest import need_data
+
+
+@pytest.mark.parametrize("name", registry.EXPERIMENTS)
+def test_an_experiment_writes_its_tables_and_plots(run, tmp_path, name):
+    need_data("oaei-conference" if name == "conference" else None)
+    status, out, _ = run("reproduce", name, "--quick", "--seeds=1", "--workers=0", "--out=found")
+    assert (status, "quick run" in out) == (0, True)
+    tables = sorted((tmp_path / "found").glob(f"{name}*.csv"))
+    assert tables
+    for table in tables:
+        _, *rows = csv.reader(table.read_text().splitlines())
+        assert all(0 <= float(row[2]) <= 1 and row[2] in table.with_suffix(".md").read_text() for row in rows)
+        with Image.open(table.with_suffix(".png")) as plot:
+            assert plot.width > 500
+    if name == "downhill":
+        path = [float(row[2]) for row in list(csv.reader(tables[0].read_text().splitlines()))[1:]]
+        assert (path[0], int(np.argmin(path)), path[-1]) == (0.655, 6, 1)
+
+
+@pytest.mark.parametrize("env_id", registry.offline_ids())
+def test_the_shipped_agents_fit_todays_features(run, env_id):
+    env = gym.make(env_id, split="dev")
+    some = list(zip(env.instances[:100], env.golds[:100], strict=True))[: 100 if env.structure == "labeling" else 4]
+    greedy = mapgym.evaluate(mapgym.make_agent("greedy"), env_id, instances=some).f1
+    for name in ("q-lambda",) if env_id == "ClusterTrap-v0" else pretrained.NAMES:
+        assert mapgym.evaluate(mapgym.load_pretrained(env_id, name), env_id, instances=some).f1 > greedy - 0.05
+
+
+def test_evaluate_and_watch_need_no_training(run, monkeypatch):
+    monkeypatch.setattr(type(mapgym.make_agent("q-lambda")), "fit", None)
+    assert "pairwise F1 1.0000" in run("evaluate", "ClusterTrap-v0")[1]
+    assert run("watch", "ClusterTrap-v0")[1].endswith("F1 1.0000, downhill moves: 6\n")

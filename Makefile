@@ -11,7 +11,7 @@ run: $(INSTALLED)
 	$(BIN)/mapgym leaderboard --env OntologyAlign-v0 --env ClusterTrap-v0 $(AGENTS:%=--agent %)
 
 test: lint
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal --durations=40
 
 lint: $(TOOLS)
 	$(BIN)/ruff check .

@@ -55,3 +55,10 @@ def run(monkeypatch, capsys, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
     return run
+
+
+def pytest_collection_modifyitems(items):
+    """PropBank's classifiers take minutes to fit. One process begins with that, and their other users come last."""
+    items.sort(
+        key=lambda item: 0 if "propbank" not in item.name.lower() else -1 if "test_figures" in item.nodeid else 1
+    )

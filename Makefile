@@ -3,15 +3,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 TOOLS := .venv/tools-installed
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 AGENTS := q-lambda samplerank ilp greedy best-match random
 
-.PHONY: run test lint format benchmark weights wheel
+.PHONY: run test test-all lint format benchmark weights wheel
 
 run: $(INSTALLED)
 	$(BIN)/mapgym leaderboard --env OntologyAlign-v0 --env ClusterTrap-v0 $(AGENTS:%=--agent %)
 
 test: lint
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal --durations=40
+	$(PYTEST) -m "not slow"
+
+test-all: lint
+	$(PYTEST)
 
 lint: $(TOOLS)
 	$(BIN)/ruff check .

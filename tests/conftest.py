@@ -1,4 +1,5 @@
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -18,6 +19,15 @@ settings.load_profile("mapgym")
 os.environ |= {"MAPGYM_MIRROR": "http://127.0.0.1:1", "no_proxy": "127.0.0.1"}
 if data := os.environ.get("MAPGYM_DATA"):
     os.environ["MAPGYM_DATA"] = str(Path(data).absolute())  # some tests change the working folder
+
+
+SLOW = "|".join(
+    [
+        "SRLSpan-PropBank|spans_on_propbank|propbank_model",  # that classifier takes two minutes to fit
+        r"tables_and_plots\[(conference|feedback|inference|restarts)",
+        r"every_agent.*(Anatomy|WebDirectory|PropBank|CoNLL04)-v0-(?!ilp|q-lambda|samplerank)",
+    ]
+)
 
 
 def missing(reason):
@@ -58,7 +68,8 @@ def run(monkeypatch, capsys, tmp_path):
 
 
 def pytest_collection_modifyitems(items):
-    """PropBank's classifiers take minutes to fit. One process begins with that, and their other users come last."""
-    items.sort(
-        key=lambda item: 0 if "propbank" not in item.name.lower() else -1 if "test_figures" in item.nodeid else 1
-    )
+    """One process begins by fitting PropBank's classifier, and its other users come last."""
+    for item in items:
+        if re.search(SLOW, item.name):
+            item.add_marker("slow")
+    items.sort(key=lambda each: 0 if "propbank" not in each.name.lower() else -1 if "figures" in each.nodeid else 1)

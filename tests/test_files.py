@@ -43,10 +43,11 @@ def edited(content, change, **members):
 
 @pytest.mark.parametrize("name", [*registry.AGENTS, "greedy+samplerank+q-lambda"])
 def test_a_loaded_agent_gives_the_same_answers(name, tmp_path):
-    agent = fitted(name)
+    env_id, options = ("OntologyAlign-v0", {}) if name == "glue" else ("Coreference-v0", SMALL)
+    agent = fitted(name, env_id, options=options)
     agent.save(tmp_path / "first")
     loaded = load_agent(tmp_path / "first")
-    assert evaluate(loaded, "Coreference-v0", **SMALL).counts == evaluate(agent, "Coreference-v0", **SMALL).counts
+    assert evaluate(loaded, env_id, **options).counts == evaluate(agent, env_id, **options).counts
     assert loaded.featurizer.digest == agent.featurizer.digest
     loaded.save(tmp_path / "second")
     assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()

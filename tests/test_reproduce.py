@@ -3,7 +3,6 @@
 import csv
 
 import gymnasium as gym
-import numpy as np
 import pytest
 from PIL import Image
 
@@ -26,7 +25,7 @@ def test_an_experiment_writes_its_tables_and_plots(run, tmp_path, name):
             assert plot.width > 500
     if name == "downhill":
         path = [float(row[2]) for row in list(csv.reader(tables[0].read_text().splitlines()))[1:]]
-        assert (path[0], int(np.argmin(path)), path[-1]) == (0.655, 6, 1)
+        assert (path[0], path[6], min(path), path[-1]) == (0.655, 0.619, 0.619, 1)
 
 
 @pytest.mark.parametrize("env_id", registry.offline_ids())
@@ -39,6 +38,6 @@ def test_the_shipped_agents_fit_todays_features(run, env_id):
 
 
 def test_evaluate_and_watch_need_no_training(run, monkeypatch):
-    monkeypatch.setattr(type(mapgym.make_agent("q-lambda")), "fit", None)
+    monkeypatch.setattr(type(mapgym.make_agent("q-lambda")), "_fit", None)
     assert "pairwise F1 1.0000" in run("evaluate", "ClusterTrap-v0")[1]
     assert run("watch", "ClusterTrap-v0")[1].endswith("F1 1.0000, downhill moves: 6\n")

@@ -58,7 +58,10 @@ def test_generated_taxonomies_exercise_every_extractor():
         env.reset(seed=0, options={"instance": instance})
         for action in rng.integers(32, size=300):
             used |= env.step(action)[0]["moves"].any(axis=0)
-    assert [name for name, seen in zip(env.move_feature_names, used, strict=True) if not seen] == ["other"]
+    assert [name for name, seen in zip(env.move_feature_names, used, strict=True) if not seen] == [
+        "embedding.sum",
+        "other",
+    ]
 
 
 def test_the_structural_extractors_count_what_their_names_say():

@@ -129,7 +129,7 @@ def align(
         scored = featurizer.scored(problem)
     pairs = scored.evidence.pairs
     yes, no = decided(pairs)
-    logit = deciding.settled(scored.logit + _opinion(sigmoid(scored.logit), deciding.among(pairs, begun)), yes, no)
+    logit = deciding.settled(_with_opinion(scored.logit, pairs, deciding.among(pairs, begun), many_to_one), yes, no)
 
     files.use_featurizer(agent, featurizer)
     kept = [
@@ -173,15 +173,21 @@ def _known(sides: _Sides, paths: Sequence[File]) -> tuple[Pairs, Pairs]:
     return known, refused
 
 
-def _opinion(chance: np.ndarray, proposed: np.ndarray) -> np.ndarray:
-    """What another matcher's choices add to the logits, judged by how well they agree with the likely links.
+def _with_opinion(logit: np.ndarray, pairs: np.ndarray, proposed: np.ndarray, many_to_one: bool) -> np.ndarray:
+    """The logits, given another matcher's links. It is trusted as far as it agrees with the links that are sure.
 
-    Matchers tend to make the same mistakes, so only half of the log likelihood ratio counts against a pair.
+    It may know what no name shows, so its other links are kept unless a sure one contradicts them. Matchers tend to
+    make the same mistakes, so only half of the log likelihood ratio counts against a pair that it passed over.
     """
-    if not proposed.any():
-        return np.zeros(len(chance))
+    chance = sigmoid(logit)
     hits, slips = (((weight * proposed).sum() + 0.5) / (weight.sum() + 1) for weight in (chance, 1 - chance))
-    return np.where(proposed, np.log(hits / slips), np.log((1 - hits) / (1 - slips)) / 2) * (hits > slips)
+    if not proposed.any() or hits <= slips:
+        return logit
+    sure = chance > 0.8
+    claimed = np.isin(pairs[:, : 1 if many_to_one else 2], pairs[sure]).any(axis=1)
+    trust = (((proposed & sure).sum() + 1) / ((proposed & claimed).sum() + 2)) ** 2
+    logit = logit + np.where(proposed, np.log(hits / slips), np.log((1 - hits) / (1 - slips)) / 2)
+    return np.where(proposed & ~claimed, np.maximum(logit, np.log(trust / (1 - trust))), logit)
 
 
 def _review(sides: _Sides, doubts: Any) -> list[Sequence[Any]]:

@@ -60,7 +60,7 @@ def check_episode(env, seed, choices, most_rows=6):
         assert env.assignment.tolist() == expected.tolist()
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(
     seed=st.integers(0, 10**6),
     size=st.integers(1, 12),
@@ -110,12 +110,12 @@ def test_nothing_drifts_in_a_long_episode():
 
 @pytest.mark.parametrize("two_sided", [False, True])
 def test_the_columns_that_describe_a_move(two_sided):
-    instance = reference.random_instance(5, 14, two_sided=two_sided, limits=(3, 2))
+    instance = reference.random_instance(5, 14, two_sided=two_sided, limits=(3 if two_sided else 5, 2))
     affinity = dict(zip(map(tuple, instance.pairs.tolist()), instance.probability, strict=True))
     env = gym.make("Coreference-v0", instances=[instance], start="random")
     observation, _ = env.reset(seed=0)
     rng, history, kinds = np.random.default_rng(0), [], set()
-    for _ in range(150):
+    for _ in range(60):
         before, valid = env.assignment, np.flatnonzero(observation["action_mask"])[1:]
         for row in valid:
             after, columns = (

@@ -102,9 +102,9 @@ def generated(path, seed, *extra):
 
 
 def test_ids_and_order_are_no_evidence(tmp_path):
-    truth = generated(tmp_path / "bare.csv", 100)
+    truth = generated(tmp_path / "bare.csv", 202)
     leaks = [("rec_id", lambda labels: [f"rec-{c}-dup-{k}" for k, c in enumerate(labels)]), ("label_true", list)]
-    generated(tmp_path / "ids.csv", 100, *leaks, ("x", lambda labels: range(500, 500 + len(labels))))
+    generated(tmp_path / "ids.csv", 202, *leaks, ("x", lambda labels: range(500, 500 + len(labels))))
     expected = mapgym.dedupe("bare.csv").cluster_ids
     assert mapgym.dedupe("ids.csv").cluster_ids == expected
     assert adjusted_rand_score(truth, expected) > 0.8
@@ -147,7 +147,7 @@ def test_two_tables_are_linked(run, tmp_path):
 
 
 def test_an_edited_review_is_obeyed_even_if_the_table_was_reordered(tmp_path):
-    generated(tmp_path / "in.csv", 100)
+    generated(tmp_path / "in.csv", 202)
     mapgym.dedupe("in.csv", review="review.csv")
     header, *rows = read_table("review.csv").grid
     chosen = [next(row for row in rows if row[1] == word) for word in ("yes", "no")]

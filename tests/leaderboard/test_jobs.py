@@ -122,7 +122,11 @@ def test_a_weighted_model_scores_a_move_as_its_row_does():
 
 
 def test_a_time_limit_is_flagged_and_a_node_limit_is_not():
-    rows = mapgym.compare(["ilp:time_limit=0", "ilp:node_limit=0"], seeds=1, workers=0, **SMALL)
+    env = gym.make("Coreference-v0", **SMALL["options"])
+    instances = dict.fromkeys(("train", "test"), ((env.instances[0], env.golds[0]),))
+    rows = mapgym.compare(
+        ["ilp:time_limit=0", "ilp:node_limit=0"], "Coreference-v0", seeds=1, workers=0, instances=instances
+    )
     assert {row.agent: row.timed_out for row in rows} == {"ilp:time_limit=0": True, "ilp:node_limit=0": False}
     assert "ilp:time_limit=0 (*) hit a time limit" in str(rows)
 
@@ -131,9 +135,9 @@ def test_crashes_are_failed_rows_and_the_others_go_on(run):
     causes = {"Raises": "seed 1: ZeroDivisionError: division by zero (agents.py", "Segfaults": "Segmentation"}
     causes |= {"Exits": "exited with status 3"}
     names = [f"--agent={MODULE}:{name}" for name in causes]
-    status, out, err = run("leaderboard", *FLAGS, "--seeds=2", *names, "--agent=greedy", "--json", "--out=results")
+    status, out, err = run("leaderboard", *FLAGS, "--seeds=2", *names, "--agent=random", "--json", "--out=results")
     first, *failed = json.loads(out)
-    assert (status, first["agent"], first["rank"], len(failed)) == (1, "greedy", 1, 3)
+    assert (status, first["agent"], first["rank"], len(failed)) == (1, "random", 1, 3)
     for row in failed:
         assert (row["status"], row["f1"], row["rank"]) == ("failed", None, None)
         assert causes[row["agent"].split(":")[1]] in row["reason"]

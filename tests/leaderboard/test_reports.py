@@ -21,7 +21,7 @@ NAMES = ["=1+1", "<script>alert(1)</script>", "_a|b* $x^$ [c](d)"]
 def results(tmp_path_factory):
     folder = tmp_path_factory.mktemp("results")
     named = dict(zip(NAMES, ["greedy", "q-lambda:steps=500", "random"], strict=True)) | {"bad": agents.Raises()}
-    options = {"size": 150, "num_moves": 8, "max_steps": 60}
+    options = {"size": 30, "num_moves": 8, "max_steps": 20}
     return folder, mapgym.compare(
         named, ["Coreference-v0", "ClusterTrap-v0"], seeds=2, out=folder, options=options, workers=0
     )

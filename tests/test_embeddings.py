@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 import mapgym
+from mapgym.data import cache
+from mapgym.envs import supply
 from mapgym.errors import DataError, UsageError
 from mapgym.learning import embeddings
 from tests.conftest import missing
@@ -58,7 +60,30 @@ def test_the_commands_take_them(encoder, run, tmp_path):
     assert mapgym.dedupe("t.csv", embeddings=True).cluster_ids == [1, 1, 2, 3]
 
 
-def test_without_the_extra_it_says_how_to_install_it(monkeypatch):
+@pytest.fixture
+def fits(monkeypatch, tmp_path):
+    """The encoders that the taxonomies' featurizer is fitted with, given empty caches and a fit that costs nothing."""
+    plain, found = gym.make("OntologyAlign-v0").featurizer, []
+    monkeypatch.setattr(cache, "cache_folder", lambda *parts: tmp_path)
+    monkeypatch.setattr(supply, "_fitted", supply._fitted.__wrapped__)
+    monkeypatch.setattr(supply, "_transformed", lambda featurizer, data: featurizer.transform_all(data.problems[:1]))
+    monkeypatch.setattr(type(plain), "fit", lambda examples, embeddings: found.append(embeddings) or plain)
+    return found
+
+
+def test_two_folders_of_one_name_do_not_share_a_featurizer(fits, tmp_path, monkeypatch):
+    for place in ("a", "b", "a"):
+        (folder := tmp_path / place / "encoder").mkdir(parents=True, exist_ok=True)
+        for file in ("model.onnx", "tokenizer.json"):
+            (folder / file).write_text(place)
+        monkeypatch.chdir(folder.parent)
+        gym.make("OntologyAlign-v0", embeddings="encoder")
+    assert len(fits) == 2
+
+
+def test_without_the_extra_it_says_how_to_install_it_even_with_a_warm_cache(fits, monkeypatch):
+    gym.make("OntologyAlign-v0", embeddings=True)
+    assert fits == [True]
     find = importlib.util.find_spec
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None if name == "onnxruntime" else find(name))
     with pytest.raises(UsageError, match=r"\.\[embeddings\]"):

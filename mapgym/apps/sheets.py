@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mapgym.errors import FileFormatError, UsageError
-from mapgym.formats import tables, workbooks
+from mapgym.formats import dates, tables, workbooks
 from mapgym.formats.tables import Table, key
 from mapgym.formats.text import File
 from mapgym.progress import say
@@ -31,6 +31,10 @@ def _is_id(name: str, cells: Sequence[str]) -> bool:
         numbers = [int(part[2]) for part in parts if part]
         return max(numbers) - min(numbers) < 3 * len(numbers)
     return all(re.fullmatch(r"\{?[0-9a-fA-F-]{16,}\}?", cell) and not cell.isdigit() for cell in cells)
+
+
+def _evidence(cells: Sequence[str]) -> Sequence[str]:
+    return dates.uniform(["" if cell.casefold() in _NOTHING else cell for cell in cells])
 
 
 class Sheets:
@@ -70,7 +74,7 @@ class Sheets:
                     raise UsageError(f"{labels!r} holds the labels, so it cannot also be one of the fields.")
             elif any(_is_id(name, cells) and (not chosen or len(set(cells)) == len(cells)) for cells in columns):
                 ignored.append(name or f"column {indices[0] + 1}")
-            elif any(cells := ["" if cell.casefold() in _NOTHING else cell for own in columns for cell in own]):
+            elif any(cells := [cell for own in columns for cell in _evidence(own)]):
                 found[f"{key(name)} {indices[0]}" if key(name) in found or not name else key(name)] = cells
         if ignored:
             say(f"mapgym: ids and row numbers are no evidence, so these are left out: {', '.join(ignored)}.")

@@ -108,10 +108,14 @@ def _checked(task: Task, settings: Mapping[str, Any], featurizer: Featurizer | N
     return featurizer
 
 
-@functools.lru_cache(maxsize=8)
 def fitted(kind: type[Featurizer], data: Dataset, further: Dataset | None, **options: Any) -> Featurizer:
     """A featurizer fitted on `data` and any `further` examples, from the cache if it has been before."""
-    inputs = [kind.NAME, data.digest, further and further.digest, sorted(options.items())]
+    return _fitted(kind, data, further, kind.outside_inputs(**options), **options)
+
+
+@functools.lru_cache(maxsize=8)
+def _fitted(kind: type[Featurizer], data: Dataset, further: Dataset | None, outside: str, **options: Any) -> Featurizer:
+    inputs = [kind.NAME, data.digest, further and further.digest, outside, sorted(options.items())]
     return kind.from_state(
         cached("featurizer", inputs, lambda: kind.fit([*data, *further] if further else data, **options).to_state())
     )

@@ -30,6 +30,11 @@ def encoder_name(given: Any) -> str:
     return DEFAULT if given is True else str(Path(given).resolve()) if Path(given).is_dir() else os.fspath(given)
 
 
+def encoder_identity(name: str) -> str:
+    """What caches file an encoder's results under. A folder's files can be replaced, so their hash is part of it."""
+    return f"{name} {_files(name)[2]}" if name and Path(name).is_dir() else name
+
+
 @functools.cache
 def _folder(name: str) -> Path:
     registry.require_extra("embeddings", f"The encoder {name}")

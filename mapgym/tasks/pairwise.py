@@ -11,7 +11,7 @@ from mapgym.data.cache import cached
 from mapgym.errors import UsageError
 from mapgym.graphs.clustering import ClusteringGold, ClusteringInstance, PairFeature
 from mapgym.graphs.interface import Gold, Instance
-from mapgym.learning.embeddings import encoder_name
+from mapgym.learning.embeddings import encoder_identity, encoder_name
 from mapgym.learning.logistic import adjust, fit_layer, fit_logistic, logits, sigmoid, widened
 from mapgym.tasks.task import Dataset, Featurizer
 
@@ -39,6 +39,7 @@ class Knowledge(NamedTuple):
 class Scored(NamedTuple):
     evidence: Evidence
     rows: np.ndarray  # the last round's input
+    unadapted: np.ndarray  # the logit before anything that a user's labels taught
     logit: np.ndarray
 
 
@@ -63,10 +64,12 @@ class PairFeaturizer(Featurizer):
         embeddings: str = "",
         glossary: Sequence[Sequence[str]] = (),
         local: Mapping[str, float] | None = None,
+        shift: np.ndarray | None = None,
     ) -> None:
         self._columns, self._model, self._folds, self._fold_of = list(columns), model, list(folds), fold_of
         self.knowledge = Knowledge(str(embeddings), tuple((str(a), str(b)) for a, b in glossary))
         self._local = {str(name): float(weight) for name, weight in (local or {}).items()}
+        self._shift = shift  # what `adapted` has added to the last round's weights
 
     @staticmethod
     @abstractmethod
@@ -76,6 +79,11 @@ class PairFeaturizer(Featurizer):
     def _context(problem: Any, evidence: Evidence, logit: np.ndarray) -> list[np.ndarray]:
         """The columns that the second round adds."""
         return []
+
+    @staticmethod
+    def _corrected(problem: Any, evidence: Evidence, logit: np.ndarray) -> np.ndarray:
+        """The last round's logits, after whatever the problem teaches about itself without labels."""
+        return logit
 
     @staticmethod
     @abstractmethod
@@ -105,6 +113,10 @@ class PairFeaturizer(Featurizer):
             for fold in range(min(FOLDS, len(numbers)))
         ]
         return cls(list(data[0][1].columns), cls._fit_model(data), folds, fold_of, knowledge.embeddings)
+
+    @classmethod
+    def outside_inputs(cls, **options: Any) -> str:
+        return encoder_identity(encoder_name(options.get("embeddings")))
 
     @classmethod
     def _recalled(cls, problem: Any, knowledge: Knowledge) -> Evidence:
@@ -148,13 +160,15 @@ class PairFeaturizer(Featurizer):
         rows = self._rows(problem, evidence, earlier) if list(evidence.columns) == self._columns else None
         if rows is None or rows.shape[1] + 1 != len(last):
             raise UsageError(f"This {self.NAME} featurizer was fitted on other features than this mapgym computes.")
-        return self.rescored(Scored(evidence, rows, np.empty(0)), last)
+        logit = self._corrected(problem, evidence, logits(last, rows))
+        return self.rescored(Scored(evidence, rows, logit, logit))
 
-    def rescored(self, scored: Scored, weights: np.ndarray | None = None) -> Scored:
-        """The last round alone, as after `adapted`."""
+    def rescored(self, scored: Scored) -> Scored:
+        """With all that `adapted` has taught this featurizer."""
         local = scored.evidence.local
         own = (weight * local[name] for name, weight in self._local.items() if name in local)
-        return scored._replace(logit=sum(own, logits(self._model[-1] if weights is None else weights, scored.rows)))
+        shifted = scored.unadapted if self._shift is None else scored.unadapted + logits(self._shift, scored.rows)
+        return scored._replace(logit=sum(own, shifted))
 
     def instance(self, problem: Any, evidence: Evidence, logit: np.ndarray) -> ClusteringInstance:
         instance = self._instance(problem, evidence, logit)
@@ -162,8 +176,8 @@ class PairFeaturizer(Featurizer):
         return instance
 
     def transform(self, problem: Any) -> ClusteringInstance:
-        evidence, _, logit = self.scored(problem)
-        return self.instance(problem, evidence, logit)
+        scored = self.scored(problem)
+        return self.instance(problem, scored.evidence, scored.logit)
 
     def adapted(self, scored: Scored, targets: np.ndarray, counts: np.ndarray, offset: Any = 0.0) -> Self:
         """A featurizer whose last round has moved towards these targets. Pairs whose count is 0 are left out.
@@ -175,8 +189,8 @@ class PairFeaturizer(Featurizer):
         change = adjust(rows, (scored.logit + offset)[used], targets[used], counts[used], PENALTY)
         shared, own = np.split(change[:-1], [scored.rows.shape[1]])
         weights = {name: self._local.get(name, 0.0) + weight for name, weight in zip(local, own, strict=True)}
-        model = [*self._model[:-1], self._model[-1] + np.append(shared, change[-1])]
-        return self.changed(model=model, local=self._local | weights)
+        shift = np.append(shared, change[-1]) + (0 if self._shift is None else self._shift)
+        return self.changed(shift=shift, local=self._local | weights)
 
     def changed(self, **state: Any) -> Self:
         """With parts of its state replaced, and without the models of the folds."""
@@ -192,7 +206,8 @@ class PairFeaturizer(Featurizer):
 
     def to_state(self) -> dict[str, Any]:
         fitted = {"columns": self._columns, "model": self._model, "folds": self._folds, "fold_of": self._fold_of}
-        return fitted | self.knowledge._asdict() | {"local": self._local}
+        adapted = {"local": self._local} | ({} if self._shift is None else {"shift": self._shift})
+        return fitted | self.knowledge._asdict() | adapted
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
@@ -202,6 +217,8 @@ class PairFeaturizer(Featurizer):
             for model in models
         )
         finite = all(np.isfinite(weights).all() for model in models for weights in model)
+        if (shift := state.get("shift")) is not None:
+            whole = whole and shift.shape == models[0][-1].shape and np.isfinite(shift).all()
         if not (whole and finite and set(state["fold_of"].values()) <= set(range(len(models) - 1))):
             raise UsageError(f"The weights of the {cls.NAME} featurizer are incomplete.")
         return cls(**state)

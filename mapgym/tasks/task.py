@@ -105,6 +105,11 @@ class Featurizer(Immutable, ABC):
     @abstractmethod
     def from_state(cls, state: dict[str, Any]) -> Self: ...
 
+    @classmethod
+    def outside_inputs(cls, **options: Any) -> str:
+        """Names what `fit` would read beside its examples, such as an encoder. It is asked before any cache is."""
+        return ""
+
     def transform_all(self, problems: Sequence[Any]) -> Sequence[Instance]:
         return [self.transform(problem) for problem in problems]
 

@@ -9,9 +9,10 @@ from sklearn.metrics import adjusted_rand_score
 
 import mapgym
 from benchmarks import affiliations
+from benchmarks import dedupe as benchmark
 from mapgym.errors import UsageError
 from mapgym.formats.tables import read_table
-from mapgym.tasks.tables import generator
+from mapgym.tasks.tables import agreement, generator
 from tests.files.test_align import write
 from tests.files.test_ontologies import mutations
 
@@ -221,3 +222,15 @@ def test_a_damaged_table_is_read_or_refused_but_never_crashes(tmp_path):
 def test_affiliations_with_no_labels_beat_a_tfidf_threshold(samples):
     own, baseline, _ = affiliations.scores(samples / "affiliations/affiliations.csv").values()
     assert own[0] > baseline[0]
+
+
+def test_a_table_teaches_which_columns_tell_relatives_apart(tmp_path, monkeypatch):
+    people = benchmark.people(1500)
+    write(tmp_path / "in.csv", [benchmark.COLUMNS, *([row[c] for c in benchmark.COLUMNS] for _, row in people)])
+
+    def score():
+        return adjusted_rand_score([label for label, _ in people], mapgym.dedupe("in.csv").cluster_ids)
+
+    taught = score()
+    monkeypatch.setattr(agreement, "self_taught", lambda size, levels, logit: logit)
+    assert taught > score() + 0.01

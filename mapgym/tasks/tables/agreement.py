@@ -7,12 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from mapgym.learning import text
-from mapgym.learning.logistic import sigmoid
+from mapgym.learning.logistic import adjust, sigmoid
 
 BORDERS = (0.25, 0.5, 0.7, 1.0)
 EQUAL, MISSING = len(BORDERS), len(BORDERS) + 1
 USUAL = np.array([0.08, 0.04, 0.08, 0.15, 0.65])  # the levels of duplicates, until the table says otherwise
 ROUNDS = 4
+MOST_CELLS = 2_000_000  # of the design that `self_taught` fits on
 
 
 class Agreement(NamedTuple):
@@ -43,6 +44,28 @@ def _fellegi_sunter(size: int, agreement: Agreement, chance: np.ndarray) -> np.n
             logit = logit + np.append(np.log(shares(own, belief, 5 * USUAL) / usual), 0)[own]
         belief = (chance + sigmoid(logit)) / 2
     return logit
+
+
+def self_taught(size: int, agreement: Agreement, logit: np.ndarray) -> np.ndarray:
+    """The logits, mixed with those of a regression on the columns' levels that learns from its own sharpened answers.
+
+    It is fitted on the shortlist, and not on random pairs, so it sees which columns tell near misses from duplicates.
+    Its share falls where cells are long texts, whose levels say too little, and where there are few duplicates.
+    """
+    duplicates = np.count_nonzero(logit > 0)
+    trust = 0.9 * np.clip((agreement.independent - 0.35) / 0.25, 0, 1) * duplicates / (duplicates + 20)
+    if not trust:
+        return logit
+    width, rarity = MISSING + 1, agreement.rarity / 5
+    sample = np.random.default_rng(0).permutation(len(logit))[: MOST_CELLS // (width * len(agreement.observed))]
+    rows = np.column_stack([*(own[sample, None] == np.arange(width) for own in agreement.observed), rarity[sample]])
+    mixed = logit + 0.3 * np.clip(_fellegi_sunter(size, agreement, sigmoid(logit)), -10, 10)
+    for _ in range(ROUNDS):
+        weights = adjust(rows, np.zeros(len(rows)), sigmoid(3 * mixed[sample]), np.ones(len(rows)), 1.5)
+        by_level = zip(weights[:-2].reshape(-1, width), agreement.observed, strict=True)
+        taught = sum((own[level] for own, level in by_level), weights[-2] * rarity + weights[-1])
+        mixed = logit + trust * (taught - logit)
+    return mixed
 
 
 def context(size: int, pairs: np.ndarray, agreement: Agreement, logit: np.ndarray) -> list[np.ndarray]:

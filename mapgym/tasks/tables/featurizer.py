@@ -35,6 +35,12 @@ class RecordFeaturizer(PairFeaturizer):
         return agreement.context(problem.size, evidence.pairs, evidence.extra, logit)
 
     @staticmethod
+    def _corrected(problem: Records, evidence: Evidence, logit: np.ndarray) -> np.ndarray:
+        from mapgym.tasks.tables import agreement
+
+        return agreement.self_taught(problem.size, evidence.extra, logit)
+
+    @staticmethod
     def _instance(problem: Records, evidence: Evidence, logit: np.ndarray) -> ClusteringInstance:
         rank = ranks(evidence.pairs.T.ravel(), np.tile(logit, 2)).reshape(2, -1).min(axis=0)
         kept = (rank < NEIGHBOURS) | (sigmoid(logit) >= LIKELY)

@@ -15,12 +15,13 @@ from mapgym.baselines import linear
 from mapgym.baselines.training import Draws, Scales, SteppingLearner
 from mapgym.envs import rollout
 from mapgym.envs.meter import REWARD, ROW_REWARDS
+from mapgym.envs.options import is_word
 from mapgym.envs.search import Observation
 from mapgym.errors import DivergenceError, check_choice, check_flag, check_number
 from mapgym.learning.ranking import Average, best_and_rival, best_row, mira_step
 
 KEEP = 0
-GAMMAS = {"clustering": 0.95, "labeling": 0.3}
+NEAR, FAR = 0.3, 0.95  # the default discounts
 
 PAPER = {
     **{"alpha": 1e-5, "gamma": 0.9, "lam": 0.9, "epsilon": 0.1},
@@ -35,8 +36,8 @@ class QLambda(SteppingLearner):
 
     Hyperparameters, beside those of `SteppingLearner`:
         gamma, lam, alpha, epsilon: the discount, the trace decay, the step size and the share of exploratory steps.
-            Without a `gamma`, it is 0.95 on clusterings and 0.3 on labelings. There a wrong move can be mended on the
-            next step, so a long horizon makes all moves look alike.
+            Without a `gamma`, it is 0.95 where episodes start as one cluster, whose way out is downhill. Elsewhere it
+            is 0.3: a wrong move can be mended later, so a long horizon makes all moves look alike.
         explore_keep: the share of exploratory steps that are keeps. As one row among many, keep would rarely be tried,
             its value would go stale, and the policy would not learn to stop.
         move_cost: taken from the reward of every move, so that keeping beats a move and its undoing.
@@ -85,7 +86,9 @@ class QLambda(SteppingLearner):
         return scales
 
     def _gamma(self, env: gym.Env) -> float:
-        return self.gamma if self.gamma is not None else GAMMAS[core(env).structure]
+        if self.gamma is not None:
+            return self.gamma
+        return FAR if any(is_word(start, "one-cluster") for start in (core(env).options.start, *self.starts)) else NEAR
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
         value, draws = LinearValue(self._q_scales(env, rng), bias=self.features == "all"), Draws(env, rng)

@@ -28,7 +28,7 @@ class QMargin(QLambda):
     NAME = "q-margin"
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = NO_PRESETS
 
-    rank_rate: float = 0.03
+    rank_rate: float = 0.001
 
 
 @dataclass(kw_only=True, eq=False)
@@ -37,9 +37,8 @@ class QNeural(QLambda):
 
     NAME = "q-neural"
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = NO_PRESETS
-    EXHAUSTIVE_STEPS = 12_000
 
-    hidden: int = 16
+    hidden: int = 32
 
     def _check(self) -> None:
         super()._check()

@@ -12,7 +12,7 @@ class ValueFunction(Protocol):
     theta: np.ndarray
 
     def values(self, observation: Observation) -> np.ndarray:
-        """Q(s, a) for every row a."""
+        """Q(s, a) for every row a. That of a masked row means nothing."""
 
     def gradient(self, observation: Observation, action: int) -> np.ndarray:
         """That of Q(s, action) with respect to `theta`."""
@@ -58,7 +58,9 @@ class NeuralValue:
 
     def values(self, observation: Observation) -> np.ndarray:
         inner, offsets, outer = self._parts(self.theta)
-        return self._linear.values(observation) + np.tanh(observation["moves"] * self._scales @ inner + offsets) @ outer
+        values, valid = self._linear.values(observation), observation["action_mask"].nonzero()[0]
+        values[valid] += np.tanh(observation["moves"][valid] * self._scales @ inner + offsets) @ outer
+        return values
 
     def gradient(self, observation: Observation, action: int) -> np.ndarray:
         inner, offsets, outer = self._parts(self.theta)

@@ -51,8 +51,8 @@ def records() -> list[Example]:
 
 # The agents are those that did best on held-out examples of the same kinds.
 RECIPES: dict[str, tuple[type[PairFeaturizer], Callable[[], Sequence[Example]], str]] = {
-    "one-to-one": (ontology.EquivalenceFeaturizer, equivalences, "q-lambda"),
-    "many-to-one": (ontology.OntologyFeaturizer, crosswalks, "q-lambda"),
+    "one-to-one": (ontology.EquivalenceFeaturizer, equivalences, "q-lambda:gamma=0.95"),
+    "many-to-one": (ontology.OntologyFeaturizer, crosswalks, "q-lambda:gamma=0.95"),
     "tables": (RecordFeaturizer, records, "greedy"),
 }
 

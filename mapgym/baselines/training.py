@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -15,7 +15,7 @@ from mapgym.envs.search import Observation, SearchEnv
 from mapgym.errors import UsageError, check_flag, check_integer
 
 OWN = "own"  # as a start: whatever the environment was made with
-STEPS, SHORTEST_EPISODE = 50_000, 12
+STEPS, EXHAUSTIVE_STEPS, SHORTEST_EPISODE = 50_000, 24_000, 12
 WALKS, WALK_STEPS = 30, 20
 
 
@@ -84,7 +84,6 @@ class SteppingLearner(BuiltinAgent):
     """
 
     LEARNS = True
-    EXHAUSTIVE_STEPS: ClassVar[int] = 24_000
 
     episodes: int | None = None
     episode_steps: int | None = None
@@ -114,7 +113,7 @@ class SteppingLearner(BuiltinAgent):
     def _training_episodes(self, env: gym.Env, rng: np.random.Generator, per_item: int = 2) -> Iterator[Observation]:
         """Reset `env` for each episode of the budget, and yield its first observation."""
         search = core(env)
-        usual = self.EXHAUSTIVE_STEPS if search.proposals.exhaustive else STEPS
+        usual = EXHAUSTIVE_STEPS if search.proposals.exhaustive else STEPS
         left = self.steps or (math.inf if self.episodes else usual)
         left, episodes = (left, self.episodes) if search.steps_left is None else (search.steps_left, None)
         for options in itertools.islice(resets(search, self.starts, rng), episodes if left else 0):

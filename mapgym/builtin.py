@@ -173,6 +173,8 @@ def make_agent(name: str, /, **hyperparameters: Any) -> Agent:
 
 def load_agent(path: str | os.PathLike[str]) -> Agent:
     """Read a file written by `agent.save`. No code in it is run."""
+    if isinstance(path, str) and path in registry.AGENTS and not os.path.exists(path):
+        raise FileFormatError(f"{path!r} is an agent's name, not a file. Use make_agent or load_pretrained for a name.")
     state = storage.load(path, FILE_KIND, FILE_VERSION)
     try:
         return agent_from_state(state)

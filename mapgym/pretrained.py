@@ -22,6 +22,10 @@ def is_shipped(env_id: str, name: str) -> bool:
 def load_pretrained(env_id: str, name: str = "q-lambda") -> Agent:
     """Trained with seed 0 and all defaults. The file holds no featurizer, so the agent uses the id's own."""
     env_id = registry.environment_id(env_id)
-    if not is_shipped(env_id, check_choice("shipped agent", name, NAMES)):
-        raise UsageError(f"No trained agent is shipped for {env_id}. `mapgym train {env_id} -o FILE` makes one.")
+    if not is_shipped(env_id, check_choice("agent", name, registry.AGENTS)):
+        shipped = f"only {', '.join(NAMES)} are" if is_shipped(env_id, NAMES[0]) else "only the offline ids have any"
+        raise UsageError(
+            f"No trained {name} is shipped for {env_id}: {shipped}. "
+            f"`mapgym train {env_id} --agent {name} -o FILE` makes one."
+        )
     return load_agent(shipped_path(env_id, name))

@@ -1,6 +1,7 @@
 """The experiments run, and the shipped agents are those that today's code trains."""
 
 import csv
+import math
 
 import gymnasium as gym
 import pytest
@@ -19,12 +20,14 @@ def test_an_experiment_writes_its_tables_and_plots(run, tmp_path, name):
     tables = sorted((tmp_path / "found").glob(f"{name}*.csv"))
     assert tables
     for table in tables:
-        _, *rows = csv.reader(table.read_text().splitlines())
-        assert all(0 <= float(row[2]) <= 1 and row[2] in table.with_suffix(".md").read_text() for row in rows)
+        head, *rows = csv.reader(table.read_text().splitlines())
+        assert (head[-2:], {tuple(row[-2:]) for row in rows}) == (["seeds", "quick run"], {("1", "yes")})
+        assert all(math.isfinite(float(cell)) for row in rows for cell in row[2:-1] if cell)
+        assert f"{float(rows[0][2]):.3f}" in table.with_suffix(".md").read_text()
         with Image.open(table.with_suffix(".png")) as plot:
             assert plot.width > 500
     if name == "downhill":
-        path = [float(row[2]) for row in list(csv.reader(tables[0].read_text().splitlines()))[1:]]
+        path = [round(float(row[2]), 3) for row in list(csv.reader(tables[0].read_text().splitlines()))[1:]]
         assert (path[0], path[6], min(path), path[-1]) == (0.655, 0.619, 0.619, 1)
 
 
@@ -41,3 +44,11 @@ def test_evaluate_and_watch_need_no_training(run, monkeypatch):
     monkeypatch.setattr(type(mapgym.make_agent("q-lambda")), "_fit", None)
     assert "pairwise F1 1.0000" in run("evaluate", "ClusterTrap-v0")[1]
     assert run("watch", "ClusterTrap-v0")[1].endswith("F1 1.0000, downhill moves: 6\n")
+
+
+def test_an_agent_that_is_not_shipped_says_how_to_get_one(run):
+    assert "samplerank on ClusterTrap-v0" in run("evaluate", "ClusterTrap-v0", "--agent=samplerank")[1]
+    status, _, error = run("evaluate", "SRL-v0", "q-neural")
+    assert (status, "mapgym train SRL-v0 --agent q-neural" in error) == (2, True)
+    with pytest.raises(mapgym.MapgymError, match="load_pretrained"):
+        mapgym.load_agent("q-margin")

@@ -81,8 +81,9 @@ def train(
 def evaluate(
     env_id: EnvironmentId,
     file: Annotated[
-        str, typer.Argument(metavar="[FILE]", help="An agent file, or a shipped agent's name.")
-    ] = "q-lambda",
+        str | None, typer.Argument(metavar="FILE|NAME", help="An agent file, or a shipped agent. Default: q-lambda.")
+    ] = None,
+    option_form: Annotated[str | None, typer.Option("--agent", metavar="FILE|NAME", help="The same.")] = None,
     split: Split = "test",
     seed: Seed = 0,
     option: Options = None,
@@ -94,6 +95,9 @@ def evaluate(
     env_id, options = registry.environment_id(env_id), entrants.parse_settings(option or [])
     if clashes := [name for name in ("split", "seed") if name in options]:
         raise UsageError(f"Give the {clashes[0]} as --{clashes[0]}, not as an --option.")
+    if file and option_form:
+        raise UsageError(f"Give one agent, not both {file!r} and --agent {option_form!r}.")
+    file = file or option_form or "q-lambda"
     named = file in registry.AGENTS and not Path(file).is_file()
     agent = mapgym.load_pretrained(env_id, file) if named else mapgym.load_agent(file)
     with display.progress(f"{env_id}: evaluating {agent.name}"):

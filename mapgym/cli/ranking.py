@@ -101,13 +101,14 @@ def reproduce(
     workers: Annotated[int | None, typer.Option(metavar="N", help="Local processes. Default: one per core.")] = None,
 ) -> None:
     """Run the papers' experiments, and write their tables and plots."""
-    from mapgym.experiments.reproduction import sheet
+    from mapgym.experiments.writing import sheet
     from mapgym.leaderboard.reports import terminal
 
     with display.progress("starting") as update:
         findings = mapgym.reproduce(names, out=out, seeds=seeds, quick=quick, workers=workers, progress=update)
     terminal.show(map(sheet, findings), display.console())
-    say(f"Wrote each as .md, .csv and .png in {out}")
+    jobs = " Its jobs folder lets a later run resume, and can be deleted." * (out / "jobs").is_dir()
+    say(f"Wrote {', '.join(finding.name for finding in findings)} as .md, .csv and .png in {out}.{jobs}")
 
 
 @app.command()

@@ -37,7 +37,7 @@ def inference(lab: Lab) -> list[Finding]:
         measures, _ = _both_ways(lab, learner, paradigm, min_arguments=least)
         for name, measure in measures.items():
             gain = 1 - (1 - measure.pooled.f1) / (1 - measures[WITHOUT].pooled.f1)
-            finding.add_scores(setting, name, measure, **({"relative gain": f"{gain:.1%}"} if name == WITH else {}))
+            finding.add_scores(setting, name, measure, **({"relative gain": gain} if name == WITH else {}))
     return [finding]
 
 
@@ -45,11 +45,12 @@ def feedback(lab: Lab) -> list[Finding]:
     """On predicates with five or more arguments, as in the paper. Fewer features make the problem harder."""
     findings, sets = [], ("rich",) if lab.quick else ("minimal", "unlexical", "rich")
     for learner in LEARNERS:
-        finding = Finding(f"feedback-{learner}", f"Figure 2: {learner}", "features", against="constraint", ordered=True)
+        name, title = f"feedback-{learner}", f"Figure 2: {learner}"
+        finding = Finding(name, title, "features", against="constraint", ordered=True, series="paradigm")
         for done, (features, paradigm) in enumerate(itertools.product(sets, PARADIGMS)):
             lab.say(f"feedback: {learner}, {features}, {paradigm}", done, len(sets) * len(PARADIGMS))
             measures, updates = _both_ways(lab, learner, paradigm, min_arguments=5, features=features)
-            more = {f"F1 {WITHOUT}": f"{measures[WITHOUT].pooled.f1:.3f}", "updates": f"{updates:,}"}
+            more = {f"F1 {WITHOUT}": measures[WITHOUT].pooled.f1, "updates": updates}
             finding.add(features, paradigm, measures[WITH], **more)
         findings.append(finding)
     return findings

@@ -36,7 +36,7 @@ class Line(NamedTuple):
     setting: str
     series: str
     estimate: Estimate
-    more: Mapping[str, str] = {}
+    more: Mapping[str, float] = {}
 
 
 @dataclass
@@ -48,14 +48,23 @@ class Finding:
     lines: list[Line] = field(default_factory=list)
     against: str | None = None  # the series that the others are paired with
     ordered: bool = False  # the settings lie on a scale
+    series: str = "system"  # what the series are
+    seeds: int = 0
+    quick: bool = False
 
-    def add(self, setting: Any, series: str, measure: Measure, **more: str) -> None:
+    @property
+    def caption(self) -> str:
+        warning = "; quick run: the figures mean nothing" * self.quick
+        return f"test split, {self.seeds} seed{'s' * (self.seeds != 1)}{warning}"
+
+    def add(self, setting: Any, series: str, measure: Measure, **more: float) -> None:
+        self.seeds = max(self.seeds, len(measure.counts))
         estimate = statistics.estimate(measure.counts, measure.groups, f"{setting}{series}")
         self.lines.append(Line(str(setting), series, estimate, more))
 
-    def add_scores(self, setting: Any, series: str, measure: Measure, **more: str) -> None:
+    def add_scores(self, setting: Any, series: str, measure: Measure, **more: float) -> None:
         pooled = measure.pooled
-        self.add(setting, series, measure, precision=f"{pooled.precision:.3f}", recall=f"{pooled.recall:.3f}", **more)
+        self.add(setting, series, measure, precision=pooled.precision, recall=pooled.recall, **more)
 
 
 @dataclass(frozen=True)

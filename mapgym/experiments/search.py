@@ -18,7 +18,7 @@ def downhill(lab: Lab) -> list[Finding]:
     path = Finding(
         "downhill-path", "Figure 3: the best path of single moves, for two clusters of 20", "moves", ordered=True
     )
-    env = gym.make(TRAP).unwrapped
+    env = gym.make(TRAP, split="test").unwrapped
     instance, gold = env.instances[0], env.golds[0]  # type: ignore[attr-defined]
     answer = np.zeros(instance.size, int)
     for step, item in enumerate([None, *np.flatnonzero(gold.labels)]):
@@ -39,7 +39,7 @@ def downhill(lab: Lab) -> list[Finding]:
         for name, measure in lab.run(agents, TRAP, size=size, num_moves=32).items():
             escaped = np.apply_along_axis(lambda counts: Counts(*counts).f1 > 0.95, 2, measure.counts)
             counts = np.stack([escaped, np.ones_like(escaped)] * 2, axis=-1)
-            escapes.add(size, name, measure._replace(counts=counts), F1=f"{measure.pooled.f1:.3f}")
+            escapes.add(size, name, measure._replace(counts=counts), F1=measure.pooled.f1)
     return [path, escapes]
 
 
@@ -85,7 +85,8 @@ def restarts(lab: Lab) -> list[Finding]:
 
 
 def rewards(lab: Lab) -> list[Finding]:
-    finding = Finding("rewards", f"{RL} under the three rewards of section 3.3", "environment", against="delta")
+    title = f"{RL} under the three rewards of section 3.3"
+    finding = Finding("rewards", title, "environment", against="delta", series="reward")
     for env_id in ("SRL-v0",) if lab.quick else (ALIGNMENT, "Coreference-v0", "SRL-v0"):
         for reward in ("delta", "distance", "goal"):
             finding.add(

@@ -90,7 +90,7 @@ def compare(
                     )
                 store.add(run)
             runs.append(run)
-            what = f"{run.setting.env}: {run.agent}, seed {run.seed}"
+            what = f"{run.setting.title}: {run.agent}, seed {run.seed}"
             tell(what + (" failed" if run.failure else ""), len(runs), total)
             if run.failure and progress is None:
                 say(f"mapgym: {what} failed: {run.failure}")

@@ -43,7 +43,7 @@ def test_the_networks_gradient_is_that_of_its_values():
     rng = np.random.default_rng(0)
     value = NeuralValue(Scales(rng.random(4), rng.random(2)), 3, rng)
     value.theta += rng.normal(size=len(value.theta))
-    observation = {"moves": rng.normal(size=(2, 4)), "state": rng.normal(size=2)}
+    observation = {"moves": rng.normal(size=(2, 4)), "state": rng.normal(size=2), "action_mask": np.ones(2)}
     gradient, before, direction = (
         value.gradient(observation, 1),
         value.values(observation)[1],

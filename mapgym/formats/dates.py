@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from mapgym.progress import say
+
 MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
@@ -57,4 +59,10 @@ def uniform(cells: Sequence[str]) -> Sequence[str]:
         return f"{year:04}-{month:02}-{day:02}"
 
     changed = {cell: written(*parts, style) for cell, (parts, style) in dates.items()}
+    unsettled = (cell for cell, ((_, a, b), style) in dates.items() if style and not day_first[style] and a != b)
+    if cell := next(unsettled, ""):
+        say(
+            f"mapgym: the dates do not tell the day from the month, so {cell} is compared as {changed[cell]}. "
+            "If that is wrong, write them as YYYY-MM-DD."
+        )
     return [changed.get(cell, cell) for cell in cells]

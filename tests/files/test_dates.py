@@ -37,6 +37,13 @@ def test_other_columns_stay_as_they_are(cells):
     assert uniform(cells) == cells
 
 
+def test_a_guess_at_the_order_is_told(capsys):
+    uniform(["01/05/2020", "12/25/2020", "3.3.2020"])
+    assert not capsys.readouterr().err
+    uniform(["01/05/2020", "2020-12-25"])
+    assert "01/05/2020 is compared as 2020-01-05" in capsys.readouterr().err
+
+
 def test_no_cell_breaks_it():
     rng, parts = random.Random(0), ["1", "12", "2020", "007", "may", "xyz", "²", "٣", "th", "-", "/", ".", " ", ", "]
     cells = ["".join(rng.choices(parts, k=rng.randint(3, 6))) for _ in range(20_000)]

@@ -87,7 +87,7 @@ def test_train_evaluate_and_leaderboard_agree_on_a_file(run):
         ("train ClusterTrap-v0 -o a --seed -1", "seed must be"),
         ("train OntologyAlign-v0 --agent q-lambda:alpha=99 -o a", "diverged"),
         ("evaluate ClusterTrap-v0 missing", "Cannot read missing"),
-        ("evaluate SRL-PropBank-v0", "No trained agent is shipped"),
+        ("evaluate SRL-PropBank-v0", "No trained q-lambda is shipped"),
         ("reproduce downhil", "Did you mean 'downhill'"),
     ],
 )

@@ -116,7 +116,7 @@ def _notes(rows: Sequence[Row]) -> list[str]:
             f"failed, {row.reason.rstrip('.')}": row.status != "ok",
             "(*) hit a time limit, so another machine may give another result": row.timed_out and row.rank,
             f"has only {_count(len(row.seeds), 'seed')}": row.rank and len(row.seeds) < most,
-            f"breaks a constraint in {row.invalid or 0:,.4g} answers per run": row.invalid,
+            f"breaks a constraint in {row.invalid or 0:,.4g} answer{'s' * (row.invalid != 1)} per run": row.invalid,
             f"has a proven optimum, and so a gap, on only {row.proven or 0:.1%} of instances": (row.proven or 1) < 1,
             "was trained elsewhere, so its data and budget are unchecked and its seeds vary only the test episodes": (
                 row.pretrained and row.rank

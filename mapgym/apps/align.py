@@ -150,7 +150,7 @@ def align(
         tool = f"mapgym {mapgym.__version__}"
         written[output] = alignments.links_bytes(output, links, one_to_one=not many_to_one, tool=tool)
     if review is not None:
-        doubts = deciding.doubts(pairs, chance, linked, np.arange(problem.size), ~yes & ~no)
+        doubts = deciding.doubts(pairs, chance, linked, np.arange(problem.size), ~yes & ~no, exclusive=True)
         written[review] = tables.report_bytes(review, _review(sides, itertools.islice(doubts, review_size)))
     for path, content in written.items():
         storage.write_atomically(path, content)

@@ -24,20 +24,32 @@ def among(pairs: np.ndarray, chosen: Iterable[tuple[int, int]]) -> np.ndarray:
     return find_pairs(np.sort(np.array(list(chosen), np.int64).reshape(-1, 2)), pairs[:, 0], pairs[:, 1]) >= 0
 
 
-def learn(featurizer: PairFeaturizer, scored: Scored, yes: np.ndarray, no: np.ndarray, *, sides: int) -> PairFeaturizer:
+def learn(
+    featurizer: PairFeaturizer,
+    scored: Scored,
+    yes: np.ndarray,
+    no: np.ndarray,
+    *,
+    sides: int,
+    volunteered: np.ndarray | bool = True,
+) -> PairFeaturizer:
     """Adapt the featurizer to the pairs that are known. The others keep their present probabilities as targets.
 
     People label matches far more readily than the rest, and the fit must not take that for their true share. So the two
-    rates are estimated from the pairs that the model is sure of, and their ratio is taken out.
+    rates are estimated from the pairs that the model is sure of, and their ratio is taken out. In a table, that
+    holds only for `volunteered` pairs: a review picks its own by their scores, so their answers are fair as they stand.
     """
     chance, known = sigmoid(scored.logit), yes | no
     if not known.any():
         return featurizer
-    touching = np.isin(scored.evidence.pairs, scored.evidence.pairs[known]).any(axis=1) if sides == 1 else chance >= 0
-    rates = [((weight * known)[touching].sum() + 0.5) / (weight[touching].sum() + 1) for weight in (chance, 1 - chance)]
+    pairs, picked = scored.evidence.pairs, known & volunteered
+    touching = np.isin(pairs, pairs[picked]).any(axis=1) if sides == 1 else chance >= 0
+    rates = [
+        ((weight * picked)[touching].sum() + 0.5) / (weight[touching].sum() + 1) for weight in (chance, 1 - chance)
+    ]
     counts = 1.0 * known
     if sides == 1:
-        offset, targets = known * math.log(rates[0] / rates[1]), chance
+        offset, targets = picked * math.log(rates[0] / rates[1]), chance
         counts[~known] = min(ANCHOR / max((chance * (1 - chance))[~known].sum() * 4, 1), 1)
     else:  # only the rivals of known links are known not to match, and the rest must stand in for true negatives
         offset, targets = 0.0, np.where(no, 0, chance)
@@ -75,9 +87,18 @@ class Doubt(NamedTuple):
 
 
 def doubts(
-    pairs: np.ndarray, chance: np.ndarray, linked: np.ndarray, cluster: np.ndarray, open_: np.ndarray
+    pairs: np.ndarray,
+    chance: np.ndarray,
+    linked: np.ndarray,
+    cluster: np.ndarray,
+    open_: np.ndarray,
+    *,
+    exclusive: bool,
 ) -> Iterator[Doubt]:
-    """The least certain first. `pairs` run from the item that is asked about, and only `open_` ones are in question."""
+    """The least certain first. `pairs` run from the item that is asked about, and only `open_` ones are in question.
+
+    Unless partners are `exclusive`, confirming one says nothing of a likely runner-up, so that is asked about instead.
+    """
     item = pairs[:, 0]
     first = np.flatnonzero(ranks(item, chance + linked) == 0)
     chosen, second = np.full(len(cluster), -1), np.full(len(cluster), -1)
@@ -87,7 +108,11 @@ def doubts(
     second[item[best]] = best
     first = first[open_[first]]
     runner_up = second[item[first]]
-    doubt = np.where(linked[first], np.maximum(1 - chance[first], np.append(chance, 0)[runner_up]), chance[first])
+    rivalry = np.append(chance, 0)[runner_up]
+    doubt = np.where(linked[first], np.maximum(1 - chance[first], rivalry), chance[first])
+    if not exclusive:
+        instead = linked[first] & (rivalry > np.maximum(1 - chance[first], 0.5))
+        first, runner_up = np.where(instead, runner_up, first), np.where(instead, -1, runner_up)
     seen = set()
     for place in np.argsort(-doubt, kind="stable").tolist():
         (own, partner), row, other = pairs[first[place]].tolist(), first[place], runner_up[place]

@@ -18,6 +18,7 @@ from mapgym.formats.text import File
 from mapgym.graphs.arrays import components
 from mapgym.learning.logistic import sigmoid
 from mapgym.learning.text import plain
+from mapgym.progress import say
 from mapgym.tasks.tables import Records
 
 Pairs = list[tuple[int, int]]
@@ -84,7 +85,7 @@ def dedupe(
     pairs = scored.evidence.pairs
     yes, no = known.decided(pairs)
     if (yes | no).any():
-        featurizer = deciding.learn(featurizer, scored, yes, no, sides=1)
+        featurizer = deciding.learn(featurizer, scored, yes, no, sides=1, volunteered=known.labelled(pairs))
         scored = featurizer.rescored(scored)
     logit = deciding.settled(scored.logit, yes, no)
     instance, scored = featurizer.instance(problem, scored.evidence, logit), None  # type: ignore[assignment]
@@ -98,7 +99,9 @@ def dedupe(
     written = {} if output is None else {output: sheets.written(output, clusters)}
     if review is not None:
         both = [np.tile(each, 2) for each in (sigmoid(logit), answer[pairs[:, 0]] == answer[pairs[:, 1]], ~yes & ~no)]
-        doubts = deciding.doubts(np.concatenate([pairs, pairs[:, ::-1]]), both[0], both[1], answer, both[2])
+        doubts = deciding.doubts(
+            np.concatenate([pairs, pairs[:, ::-1]]), both[0], both[1], answer, both[2], exclusive=one_to_one
+        )
         shown = [(texts[row][:SHOWN], sheets.places[row]) for row in rows]
         written[review] = tables.report_bytes(review, _review(itertools.islice(doubts, review_size), shown))
     for path, content in written.items():
@@ -157,10 +160,13 @@ class _Known:
     def hints(self) -> Pairs:
         return [(a, b) for a, b in np.concatenate([self._confirmed, self._refused]).tolist() if a != b]
 
+    def labelled(self, pairs: np.ndarray) -> np.ndarray:
+        return self._tag[self._group[pairs]].min(axis=1) >= 0
+
     def decided(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         groups = np.sort(self._group[pairs], axis=1)
         yes = groups[:, 0] == groups[:, 1]
-        return yes, ~yes & ((self._tag[groups].min(axis=1) >= 0) | deciding.among(groups, self._group[self._refused]))
+        return yes, ~yes & (self.labelled(pairs) | deciding.among(groups, self._group[self._refused]))
 
     def honoured(self, links: np.ndarray) -> np.ndarray:
         """The clusters that `links` make, taken in order, when any that would break what is known is passed over."""
@@ -240,4 +246,6 @@ def _decisions(paths: Sequence[File], sheets: Sheets, texts: Sequence[str]) -> t
                         )
                     rows.append(row)
                 pairs.append((rows[0], rows[1]))
+    if paths and not confirmed and not refused:
+        say(f"mapgym: {paths[0]} holds no decision, so there is nothing to learn from.")
     return confirmed, refused

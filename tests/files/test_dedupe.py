@@ -224,6 +224,16 @@ def test_affiliations_with_no_labels_beat_a_tfidf_threshold(samples):
     assert own[0] > baseline[0]
 
 
+def test_correct_answers_to_reviews_improve_the_clusters(samples):
+    first, *_, last = affiliations.reviewing(samples / "affiliations/affiliations.csv")
+    assert last > first + 0.05
+
+
+def test_an_unanswered_review_is_reported(run):
+    assert run("dedupe", "people.csv", "-o", "out.csv", "--review", "review.csv")[0] == 0
+    assert "nothing to learn" in run("dedupe", "people.csv", "-o", "out.csv", "--reviewed", "review.csv")[2]
+
+
 def test_a_table_teaches_which_columns_tell_relatives_apart(tmp_path, monkeypatch):
     people = benchmark.people(1500)
     write(tmp_path / "in.csv", [benchmark.COLUMNS, *([row[c] for c in benchmark.COLUMNS] for _, row in people)])

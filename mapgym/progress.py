@@ -22,3 +22,7 @@ def track(items: Sequence[Item], what: str, least: int = 2000) -> Iterator[Item]
     if len(items) >= max(least, 2000):
         say(f"mapgym: {what.lower()} ({len(items):,})")
     yield from items
+
+
+def counted(number: int | None, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -103,7 +103,7 @@ def align(
     if output is not None:
         alignments.check_name(output)
     if review is not None:
-        reviews.check_unedited(review)
+        tables.check_suffix(review)
     shipped = "many-to-one" if check_flag("many_to_one", many_to_one) else "one-to-one"
     agent, featurizer = files.load_model(model, shipped, TaxonomyPair, embeddings)
     kinds = (CLASS,) if check_flag("classes_only", classes_only) else (CLASS, PROPERTY)

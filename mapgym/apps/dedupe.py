@@ -61,7 +61,7 @@ def dedupe(
     if output is not None:
         tables.check_suffix(output)
     if review is not None:
-        reviews.check_unedited(review)
+        tables.check_suffix(review)
     agent, featurizer = files.load_model(model, "tables", Records, embeddings)
     sheets = Sheets([table] if other is None else [table, other], sheet, not check_flag("no_header", no_header))
     evidence = Records(sheets.fields([fields] if isinstance(fields, str) else fields or (), labels))

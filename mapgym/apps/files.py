@@ -1,4 +1,4 @@
-"""What the commands on users' files share: no output may replace an input, and models are agent files."""
+"""What the commands on users' files share: no output may replace an input or a review, and models are agent files."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +8,7 @@ from mapgym import storage
 from mapgym.agent import Agent
 from mapgym.builtin import load_agent
 from mapgym.errors import UsageError
+from mapgym.formats import reviews
 from mapgym.formats.text import File
 from mapgym.learning.embeddings import encoder_name
 from mapgym.pretrained import WEIGHTS
@@ -22,6 +23,7 @@ def check_outputs(inputs: Sequence[File | None], outputs: Sequence[File | None])
             path.resolve() == other or (path.exists() and other.exists() and path.samefile(other)) for other in taken
         ):
             raise UsageError(f"{path} is already an input or an output here. Choose another name, so nothing is lost.")
+        reviews.check_unedited(path)
         taken.append(path.resolve())
 
 

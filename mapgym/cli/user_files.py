@@ -7,6 +7,7 @@ import typer
 
 import mapgym
 from mapgym.cli import display
+from mapgym.progress import counted
 
 app = typer.Typer()
 Model = Annotated[Path | None, typer.Option(metavar="FILE", help="Use a saved model.")]
@@ -61,7 +62,8 @@ def align(
             embeddings=encoder or embeddings,
             sheet=sheet,
         )
-    print(f"Found {len(result.links):,} links between {result.sources:,} and {result.targets:,} concepts: see {output}")
+    links = counted(len(result.links), "link")
+    print(f"Found {links} between {result.sources:,} and {result.targets:,} concepts: see {output}")
     display.print_scores(f"Against {reference}:", result.scores)
     display.print_review(review)
 
@@ -104,7 +106,8 @@ def dedupe(
             sheet=sheet,
             no_header=no_header,
         )
-    print(f"Put {result.rows:,} rows in {result.clusters:,} clusters by {', '.join(result.fields)}, and wrote {output}")
+    rows, clusters = counted(result.rows, "row"), counted(result.clusters, "cluster")
+    print(f"Put {rows} in {clusters} by {', '.join(result.fields)}, and wrote {output}")
     display.print_review(review)
 
 
@@ -132,6 +135,6 @@ def label(
         relax=relax or (),
         keep_spans=keep_spans,
     )
-    what = f"{result.instances} predicates in " * (task == "roles")
-    print(f"Labelled {what}{result.sentences} sentences, and wrote {result.output}")
+    what = f"{counted(result.instances, 'predicate')} in " * (task == "roles")
+    print(f"Labelled {what}{counted(result.sentences, 'sentence')}, and wrote {result.output}")
     display.print_scores("Against the labels that the file had:", result.scores)

@@ -10,6 +10,7 @@ from mapgym.formats.text import File
 
 DECISION = "decision"
 YES, NO, RUNNER_UP = "yes", "no", "runner-up"
+_OWN_COLUMNS = ("record_row", "source_id")  # a review cannot be fed back without one of these
 _WORDS = {
     **dict.fromkeys(("yes", "y", "true", "1", "accept", "correct", "ok"), YES),
     **dict.fromkeys(("no", "n", "false", "0", "reject", "wrong"), NO),
@@ -40,14 +41,12 @@ def decided(
 
 
 def check_unedited(path: File) -> None:
-    """A review that holds someone's decisions is never written over."""
-    tables.check_suffix(path)
-    if Path(path).is_file():
-        try:
-            edited = any(tables.read_table(path, known={DECISION}).values(DECISION))
-        except UsageError:
-            edited = False
-        if edited:
-            raise UsageError(
-                f"{path} holds decisions. Feed them back with --reviewed {path}, and give --review a new name."
-            )
+    """A review that holds someone's decisions is never written over. Other tables may have a column of that name."""
+    if Path(path).suffix.lower() not in tables.SUFFIXES or not Path(path).is_file():
+        return
+    try:
+        table = tables.read_table(path, known={DECISION})
+    except UsageError:
+        return
+    if any(table.find(name) is not None for name in _OWN_COLUMNS) and any(table.values(DECISION)):
+        raise UsageError(f"{path} holds decisions. Feed them back with --reviewed {path}, and write to a new name.")

@@ -114,6 +114,7 @@ def test_an_edited_review_is_obeyed_and_never_overwritten(run, pair, tmp_path):
     assert (wrong["source_id"], wrong["target_id"]) not in links
     assert missed["source_id"] not in read_table("next.xlsx").values("source_id")
     assert "holds decisions" in run("align", "a.csv", "b.csv", "-o", "out.csv", "--review", "review.csv")[2]
+    assert "holds decisions" in run("align", "a.csv", "b.csv", "-o", "review.csv")[2]
 
 
 @pytest.mark.parametrize(

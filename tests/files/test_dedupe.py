@@ -162,6 +162,15 @@ def test_an_edited_review_is_obeyed_even_if_the_table_was_reordered(tmp_path):
         assert [clusters[int(row[7]) - 2] == clusters[int(row[8]) - 2] for row in chosen] == [False, True]
     with pytest.raises(UsageError, match="no such row"):
         mapgym.dedupe("people.csv", reviewed="review.csv")
+    for option in ("output", "review", "save_model"):
+        with pytest.raises(UsageError, match="holds decisions"):
+            mapgym.dedupe("in.csv", **{option: "review.csv"})
+
+
+def test_an_output_with_a_column_of_the_users_own_decisions_can_be_written_again(tmp_path):
+    write(tmp_path / "in.csv", [[*row, "yes" if k else "decision"] for k, row in enumerate(ROWS)])
+    for _ in range(2):
+        assert mapgym.dedupe("in.csv", output="out.csv", fields=ROWS[0][1:]).cluster_ids == CLUSTERS
 
 
 @pytest.mark.parametrize(

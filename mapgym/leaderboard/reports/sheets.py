@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from mapgym.graphs.interface import printable
 from mapgym.leaderboard.standings import Board, Leaderboard, Overall, Row
+from mapgym.progress import counted
 
 NONE = "-"
 LEGEND = {
@@ -71,10 +72,6 @@ def _standing(rows: Sequence[Any]) -> list[Column]:
     ]
 
 
-def _count(number: int | None, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def board_sheet(board: Board) -> Sheet:
     rows, ranked = board.rows, [row for row in board.rows if row.rank]
 
@@ -94,9 +91,9 @@ def board_sheet(board: Board) -> Sheet:
     caption = f"{board.setting.split} split"
     if ranked:
         first, seeds = ranked[0], max(len(row.seeds) for row in ranked)
-        groups = f" in {_count(first.groups, 'group')}" * (first.groups != first.instances)
+        groups = f" in {counted(first.groups, 'group')}" * (first.groups != first.instances)
         caption = (
-            f"{first.metric} F1, {caption}, {_count(first.instances, 'instance')}{groups}, {_count(seeds, 'seed')}"
+            f"{first.metric} F1, {caption}, {counted(first.instances, 'instance')}{groups}, {counted(seeds, 'seed')}"
         )
     used = [column for column in columns if any(cell.text != NONE for cell in column.cells)]
     return Sheet(printable(board.title, 200), printable(caption), used, [printable(n, 700) for n in _notes(rows)])
@@ -115,7 +112,7 @@ def _notes(rows: Sequence[Row]) -> list[str]:
         facts = {
             f"failed, {row.reason.rstrip('.')}": row.status != "ok",
             "(*) hit a time limit, so another machine may give another result": row.timed_out and row.rank,
-            f"has only {_count(len(row.seeds), 'seed')}": row.rank and len(row.seeds) < most,
+            f"has only {counted(len(row.seeds), 'seed')}": row.rank and len(row.seeds) < most,
             f"breaks a constraint in {row.invalid or 0:,.4g} answer{'s' * (row.invalid != 1)} per run": row.invalid,
             f"has a proven optimum, and so a gap, on only {row.proven or 0:.1%} of instances": (row.proven or 1) < 1,
             "was trained elsewhere, so its data and budget are unchecked and its seeds vary only the test episodes": (

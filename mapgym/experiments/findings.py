@@ -13,6 +13,7 @@ from mapgym.leaderboard import statistics
 from mapgym.leaderboard.comparison import Progress, compare
 from mapgym.leaderboard.evaluation import Result
 from mapgym.leaderboard.statistics import Estimate
+from mapgym.progress import counted
 
 
 class Measure(NamedTuple):
@@ -55,7 +56,7 @@ class Finding:
     @property
     def caption(self) -> str:
         warning = "; quick run: the figures mean nothing" * self.quick
-        return f"test split, {self.seeds} seed{'s' * (self.seeds != 1)}{warning}"
+        return f"test split, {counted(self.seeds, 'seed')}{warning}"
 
     def add(self, setting: Any, series: str, measure: Measure, **more: float) -> None:
         self.seeds = max(self.seeds, len(measure.counts))

@@ -10,7 +10,7 @@ from mapgym.formats.text import File
 
 DECISION = "decision"
 YES, NO, RUNNER_UP = "yes", "no", "runner-up"
-_OWN_COLUMNS = ("record_row", "source_id")  # a review cannot be fed back without one of these
+_OWN_COLUMNS = ("record_row", "source_id")  # dedupe writes the first in its reviews, and align the second
 _WORDS = {
     **dict.fromkeys(("yes", "y", "true", "1", "accept", "correct", "ok"), YES),
     **dict.fromkeys(("no", "n", "false", "0", "reject", "wrong"), NO),

@@ -6,6 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from mapgym.envs.pictures.canvas import FAINT, GREY, PALETTE, RIGHT, WRONG, Box, Canvas, Legend, Scene
+from mapgym.progress import counted
 
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 NAMED = 64  # pixels: a place this wide gets a name
@@ -52,5 +53,5 @@ def paint(canvas: Canvas, box: Box, scene: Scene) -> Legend:
             canvas.dot(x + reach * math.cos(angle), y + reach * math.sin(angle), 0.3 * unit, colour)
         if (width := 2 * radius + 0.4 * unit) >= NAMED:
             canvas.text(x, y + radius + 9, scene.instance.items[members[0]], 11, GREY, width=width - 6, align=0.5)
-    legend: dict[str, str | None] = {f"{len(clusters):,} cluster{'s' * (len(clusters) != 1)}": None}
+    legend: dict[str, str | None] = {counted(len(clusters), "cluster"): None}
     return legend if truth is None else legend | {"dots take their gold cluster's colour": None, "mixed": WRONG}

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mapgym.envs.pictures.canvas import FAINT, GREY, INK, WRONG, Box, Canvas, Scene
+from mapgym.progress import counted
 
 
 def paint(canvas: Canvas, box: Box, scene: Scene) -> None:
@@ -14,7 +15,7 @@ def paint(canvas: Canvas, box: Box, scene: Scene) -> None:
         return
     downhill = np.flatnonzero(np.diff(scores) < -1e-12)
     canvas.text(box.left, box.top + 18, f"{scene.metric} F1 {scores[-1]:.3f}", 20, bold=True)
-    canvas.text(box.left, box.top + 70, f"{len(downhill):,} downhill move{'s' * (len(downhill) != 1)}", 14, WRONG)
+    canvas.text(box.left, box.top + 70, counted(len(downhill), "downhill move"), 14, WRONG)
 
     plot = Box(box.left + 300, box.top + 6, box.right - 6, box.bottom - 6)
     low, high = np.floor(scores.min() * 10) / 10, np.ceil(scores.max() * 10) / 10

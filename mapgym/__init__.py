@@ -10,8 +10,6 @@ if TYPE_CHECKING:
     from mapgym.apps.align import align as align
     from mapgym.apps.dedupe import dedupe as dedupe
     from mapgym.apps.label import label as label
-    from mapgym.builtin import load_agent as load_agent
-    from mapgym.builtin import make_agent as make_agent
     from mapgym.envs.flat import FlatObservation as FlatObservation
     from mapgym.envs.flat import FlatVectorObservation as FlatVectorObservation
     from mapgym.errors import MapgymError as MapgymError
@@ -39,12 +37,15 @@ if TYPE_CHECKING:
     from mapgym.leaderboard.evaluation import evaluate as evaluate
     from mapgym.leaderboard.verification import verify as verify
     from mapgym.pretrained import load_pretrained as load_pretrained
+    from mapgym.training.loading import load_agent as load_agent
+    from mapgym.training.making import make_agent as make_agent
 
 __version__ = "0.1.0"
 
 _EXPORTS = {
     "mapgym.agent": ("Agent", "Chain"),
-    "mapgym.builtin": ("load_agent", "make_agent"),
+    "mapgym.training.loading": ("load_agent",),
+    "mapgym.training.making": ("make_agent",),
     "mapgym.apps.align": ("align",),
     "mapgym.apps.dedupe": ("dedupe",),
     "mapgym.apps.label": ("label",),

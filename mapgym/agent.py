@@ -9,7 +9,8 @@ import numpy as np
 
 from mapgym import storage
 from mapgym.envs.meter import REWARD, ROW_REWARDS, SUPERVISION, BudgetSpent
-from mapgym.envs.search import Observation, SearchEnv
+from mapgym.envs.observations import Observation
+from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError
 from mapgym.graphs.interface import Model
 from mapgym.tasks.task import Featurizer

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from mapgym import registry
 from mapgym.agent import Agent
-from mapgym.builtin import load_agent
 from mapgym.errors import UsageError, check_choice
+from mapgym.training.loading import load_agent
 
 WEIGHTS = Path(__file__).with_name("weights")
 NAMES = ("q-lambda", "q-margin", "samplerank")

@@ -6,10 +6,10 @@ import pytest
 
 import mapgym
 from mapgym.agents.values import NeuralValue
-from mapgym.baselines.training import Scales
 from mapgym.envs import rollout
 from mapgym.envs.meter import Meter
 from mapgym.tasks.ontology import Concept, Taxonomy, TaxonomyPair, generate
+from mapgym.training.learner import Scales
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 
 import mapgym
 from mapgym.agents.values import LinearValue
-from mapgym.baselines.training import Scales
 from mapgym.errors import DivergenceError
+from mapgym.training.learner import Scales
 
 
 def seen(*rows):

@@ -9,7 +9,7 @@ import numpy as np
 
 from mapgym.agent import Agent
 from mapgym.envs.flat import flatten
-from mapgym.envs.search import Observation
+from mapgym.envs.observations import Observation
 from mapgym.errors import UsageError
 
 

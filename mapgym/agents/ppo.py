@@ -8,13 +8,13 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import core
-from mapgym.baselines.training import OWN, checked_starts, episode_length, resets, rows_of
-from mapgym.builtin import BuiltinAgent
 from mapgym.envs.meter import REWARD
-from mapgym.envs.search import Observation
+from mapgym.envs.observations import Observation
 from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import DivergenceError, UsageError, check_integer, check_number
 from mapgym.learning.ranking import best_row
+from mapgym.training.builtin import BuiltinAgent
+from mapgym.training.learner import OWN, checked_starts, episode_length, resets, rows_of
 
 STEPS, MOST_ROWS = 200_000, 64
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from mapgym.baselines import linear
-from mapgym.baselines.linear import Linear
+from mapgym.compiled.jit import inlined, kernel
+from mapgym.compiled.records import Floats, Record
 from mapgym.envs import rollout
 from mapgym.envs.rollout import Clock
-from mapgym.graphs.native.jit import inlined, kernel
-from mapgym.graphs.native.records import Floats, Record
+from mapgym.training import linear
+from mapgym.training.linear import Linear
 
 RUNAWAY = 1e6  # a TD error this many times the largest reward means that the weights have diverged
 

@@ -11,14 +11,14 @@ from mapgym.agent import core
 from mapgym.agents import q_kernel
 from mapgym.agents.q_kernel import RUNAWAY
 from mapgym.agents.values import LinearValue, ValueFunction
-from mapgym.baselines import linear
-from mapgym.baselines.training import Draws, Scales, SteppingLearner
 from mapgym.envs import rollout
 from mapgym.envs.meter import REWARD, ROW_REWARDS
+from mapgym.envs.observations import Observation
 from mapgym.envs.options import is_word
-from mapgym.envs.search import Observation
 from mapgym.errors import DivergenceError, check_choice, check_flag, check_number
 from mapgym.learning.ranking import Average, best_and_rival, best_row, mira_step
+from mapgym.training import linear
+from mapgym.training.learner import Draws, Scales, SteppingLearner
 
 KEEP = 0
 NEAR, FAR = 0.3, 0.95  # the default discounts

@@ -11,12 +11,12 @@ from mapgym.agent import core
 from mapgym.agents.q_lambda import QLambda
 from mapgym.agents.values import LinearValue, NeuralValue
 from mapgym.baselines.samplerank import ROUNDING, SampleRank
-from mapgym.baselines.training import Scales, rows_of
 from mapgym.envs.meter import ROW_REWARDS
-from mapgym.envs.search import Observation
+from mapgym.envs.observations import Observation
 from mapgym.errors import check_integer
 from mapgym.graphs.interface import Model
 from mapgym.learning.ranking import best_row
+from mapgym.training.learner import Scales, rows_of
 
 NO_PRESETS: dict[str, dict[str, Any]] = {}
 

@@ -4,8 +4,8 @@ from typing import Protocol
 
 import numpy as np
 
-from mapgym.baselines.training import Scales
-from mapgym.envs.search import Observation
+from mapgym.envs.observations import Observation
+from mapgym.training.learner import Scales
 
 
 class ValueFunction(Protocol):

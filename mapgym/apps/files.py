@@ -6,13 +6,13 @@ from typing import Any
 
 from mapgym import storage
 from mapgym.agent import Agent
-from mapgym.builtin import load_agent
 from mapgym.errors import UsageError
 from mapgym.formats import reviews
 from mapgym.formats.text import File
 from mapgym.learning.embeddings import encoder_name
 from mapgym.pretrained import WEIGHTS
 from mapgym.tasks.pairwise import PairFeaturizer
+from mapgym.training.loading import load_agent
 
 
 def check_outputs(inputs: Sequence[File | None], outputs: Sequence[File | None]) -> None:

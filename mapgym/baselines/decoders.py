@@ -6,11 +6,11 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import core
-from mapgym.builtin import BuiltinAgent
 from mapgym.envs.meter import LABELS
-from mapgym.envs.search import Observation
+from mapgym.envs.observations import Observation
 from mapgym.errors import check_number
 from mapgym.graphs.interface import Model
+from mapgym.training.builtin import BuiltinAgent
 
 
 @dataclass(kw_only=True, eq=False)

@@ -10,15 +10,15 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from mapgym.agent import core
-from mapgym.builtin import BuiltinAgent
 from mapgym.envs.meter import LABELS
-from mapgym.envs.search import Observation
+from mapgym.envs.observations import Observation
 from mapgym.errors import UsageError, check_integer
 from mapgym.graphs.interface import Assignment, Counts, Instance
 from mapgym.learning import text
 from mapgym.learning.logistic import sigmoid
 from mapgym.tasks.ontology import Taxonomy, TaxonomyPair
 from mapgym.tasks.ontology.wording import spaced
+from mapgym.training.builtin import BuiltinAgent
 
 # What `fit` chooses among: smoothing, the content learner's share, the neighbours' weight, and the least similarity.
 SMOOTHINGS, SHARES, WEIGHTS, THRESHOLDS = (0.01, 0.1, 1.0), (0.3, 0.6, 0.9), (0, 1, 3), (0, 0.05, 0.1, 0.2, 0.3, 0.45)

@@ -6,16 +6,17 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import core
-from mapgym.builtin import BuiltinAgent
 from mapgym.envs import supply
 from mapgym.envs.meter import LABELS
-from mapgym.envs.search import Observation, SearchEnv
+from mapgym.envs.observations import Observation
+from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError, check_choice, check_flag, check_integer, check_number
 from mapgym.graphs.budget import NODES, SECONDS
 from mapgym.graphs.interface import Counts, Model, Solution
 from mapgym.learning.classifiers import LEARNERS, PARADIGMS
 from mapgym.tasks.labelwise import LabelFeaturizer
 from mapgym.tasks.task import Dataset
+from mapgym.training.builtin import BuiltinAgent
 
 THRESHOLDS = (0.5, 0.45, 0.55, 0.4, 0.6, 0.35, 0.3, 0.7, 0.25, 0.2, 0.15, 0.1)  # the first of equals wins
 LABELING_ONLY = {"learner": None, "paradigm": None, "inference": True, "interactions": False, "staged": False}

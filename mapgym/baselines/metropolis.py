@@ -7,7 +7,8 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import core
-from mapgym.envs.search import Observation, SearchEnv
+from mapgym.envs.observations import Observation
+from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError
 
 

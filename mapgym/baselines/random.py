@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import gymnasium as gym
 import numpy as np
 
-from mapgym.builtin import BuiltinAgent
 from mapgym.envs.meter import NOTHING
-from mapgym.envs.search import Observation
+from mapgym.envs.observations import Observation
+from mapgym.training.builtin import BuiltinAgent
 
 
 @dataclass(kw_only=True, eq=False)

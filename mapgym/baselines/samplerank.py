@@ -8,15 +8,17 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import core
-from mapgym.baselines import linear, metropolis, samplerank_kernel
-from mapgym.baselines.training import Draws, SteppingLearner
+from mapgym.baselines import metropolis, samplerank_kernel
 from mapgym.envs import rollout
 from mapgym.envs.meter import ROW_REWARDS
+from mapgym.envs.observations import Observation
 from mapgym.envs.options import AUTO
-from mapgym.envs.search import Observation, SearchEnv
+from mapgym.envs.search import SearchEnv
 from mapgym.errors import check_choice, check_integer, check_number
 from mapgym.graphs.interface import Model
 from mapgym.learning.ranking import TIE, Average, best_and_rival, best_row, mira_step, perceptron_step
+from mapgym.training import linear
+from mapgym.training.learner import Draws, SteppingLearner
 
 COOLING = 100  # the first temperature over the last
 ROUNDING = 1e-6  # in a row's score: a move must gain more than this to be taken

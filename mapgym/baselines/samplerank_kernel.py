@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from mapgym.baselines import linear
-from mapgym.baselines.linear import Linear
+from mapgym.compiled.jit import kernel
+from mapgym.compiled.records import Record
 from mapgym.envs import rollout
 from mapgym.envs.rollout import Clock
-from mapgym.graphs.native.jit import kernel
-from mapgym.graphs.native.records import Record
 from mapgym.learning.ranking import TIE
+from mapgym.training import linear
+from mapgym.training.linear import Linear
 
 
 class Settings(Record):

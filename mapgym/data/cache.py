@@ -9,7 +9,7 @@ from mapgym.errors import FileFormatError
 from mapgym.paths import cache_folder, source_digest
 
 _KIND = "mapgym cache entry"
-_CODE = ("graphs", "learning", "formats", "tasks")
+_CODE = ("compiled", "graphs", "learning", "formats", "tasks")
 
 
 def cached(name: str, inputs: Any, build: Callable[[], Any], code: tuple[str, ...] = _CODE) -> Any:

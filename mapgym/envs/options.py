@@ -11,7 +11,11 @@ from mapgym.tasks.task import SPLITS, Task
 
 AUTO = "auto"
 ALL = "all"
-DEFAULT_ROWS, MOST_ROWS = 32, 20_000
+DEFAULT_PROPOSER = "split-merge"
+DEFAULT_ROWS = 32
+MOST_ROWS = 20_000
+STEPS_PER_ITEM = 5  # `max_steps="auto"` allows this many steps per item,
+SWEEPS = 10  # and this many sweeps on top
 RENDER_MODES = ("ansi", "rgb_array")
 RESET_OPTIONS = ("instance", "start", "patience", "max_steps")
 
@@ -23,7 +27,7 @@ class Options:
     metric: str
     start: Any
     split: str = "train"
-    proposer: str | Proposer = "split-merge"
+    proposer: str | Proposer = DEFAULT_PROPOSER
     num_moves: int | str = DEFAULT_ROWS
     patience: int | str | None = AUTO
     max_steps: int | str = AUTO

@@ -9,10 +9,11 @@ import gymnasium as gym
 import numpy as np
 from numba.extending import overload
 
+from mapgym.compiled.jit import inlined
+from mapgym.compiled.records import Record
 from mapgym.envs.meter import ROW_REWARDS
-from mapgym.envs.search import Observation, SearchEnv
-from mapgym.graphs.native.jit import inlined
-from mapgym.graphs.native.records import Record
+from mapgym.envs.observations import Observation
+from mapgym.envs.search import SearchEnv
 
 DELTA, DISTANCE, GOAL = range(3)
 _REWARDS = {"delta": DELTA, "distance": DISTANCE, "goal": GOAL}

@@ -13,14 +13,25 @@ from gymnasium import spaces
 
 from mapgym import registry
 from mapgym.envs import rewards, supply
-from mapgym.envs.meter import LABELS, ROW_REWARDS, Journal, Meter, Opening
-from mapgym.envs.options import ALL, AUTO, MOST_ROWS, RENDER_MODES, RESET_OPTIONS, check_limits, is_word, parse
+from mapgym.envs.meter import LABELS, ROW_REWARDS, Meter
+from mapgym.envs.observations import Observation
+from mapgym.envs.options import (
+    ALL,
+    AUTO,
+    MOST_ROWS,
+    RENDER_MODES,
+    RESET_OPTIONS,
+    STEPS_PER_ITEM,
+    SWEEPS,
+    check_limits,
+    is_word,
+    parse,
+)
+from mapgym.envs.replay import Journal, Opening
 from mapgym.envs.shelf import Entry, Shelf
 from mapgym.errors import MapgymError, UsageError, check_choice, check_integer
 from mapgym.graphs.interface import Assignment, Gold, Instance, Move, Proposals, Search
 from mapgym.tasks.task import Dataset, Featurizer
-
-Observation = dict[str, np.ndarray]
 
 BOUND = 1e15
 EPISODE_FEATURES = ("log_size", "budget_left", "keep_run")
@@ -164,7 +175,7 @@ class SearchEnv(gym.Env[Any, Any]):
             self._entry.spares.append(self._search)
 
         self.patience = None if self._ends_at_gold or patience is None else sweep if patience == AUTO else int(patience)
-        self.max_steps = 5 * instance.size + 10 * sweep if max_steps == AUTO else int(max_steps)
+        self.max_steps = STEPS_PER_ITEM * instance.size + SWEEPS * sweep if max_steps == AUTO else int(max_steps)
         self._keep_limit, self._keep_unit = self.patience or math.inf, self.patience or sweep
         self._index, self._log_size, self.steps, self._keeps = index, math.log(instance.size), 0, 0
         self.episode_options = {"instance": index, "patience": patience, "max_steps": max_steps}

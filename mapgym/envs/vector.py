@@ -11,14 +11,12 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from mapgym.envs.search import Observation, ResetNeeded, SearchEnv
+from mapgym.envs.observations import Observation
+from mapgym.envs.search import ResetNeeded, SearchEnv
 from mapgym.errors import UsageError, check_integer, unknown
+from mapgym.machine import available_cores
 
 ROWS_PER_THREAD = 256  # with fewer, handing the work over costs more than it saves
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class SearchVectorEnv(VectorEnv[Any, Any, Any]):

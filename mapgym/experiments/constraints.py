@@ -5,10 +5,10 @@ from typing import Any
 
 import gymnasium as gym
 
-from mapgym.builtin import make_agent
 from mapgym.experiments.findings import Finding, Lab, Measure
 from mapgym.leaderboard.evaluation import evaluate
 from mapgym.learning.classifiers import LEARNERS, PARADIGMS
+from mapgym.training.making import make_agent
 
 WITHOUT, WITH = "without inference", "with inference"
 

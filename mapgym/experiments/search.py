@@ -5,10 +5,10 @@ import numpy as np
 
 from mapgym import registry
 from mapgym.agent import Chain
-from mapgym.builtin import make_agent
 from mapgym.experiments.findings import Finding, Lab, Measure
 from mapgym.graphs.interface import Counts
 from mapgym.leaderboard.evaluation import evaluate
+from mapgym.training.making import make_agent
 
 TRAP, ALIGNMENT, DIRECTORIES = "ClusterTrap-v0", "OntologyAlign-v0", "OntologyAlign-WebDirectory-v0"
 RL, SR = "q-lambda", "samplerank"

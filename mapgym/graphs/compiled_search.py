@@ -9,11 +9,11 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from mapgym.compiled.jit import specialise
 from mapgym.errors import UsageError
 from mapgym.graphs.arrays import as_labels
 from mapgym.graphs.interface import Assignment, Move, Search
 from mapgym.graphs.moves import AS_SET
-from mapgym.graphs.native.jit import specialise
 
 _ADVANCE: dict[type, Any] = {}  # every episode of a structure has the same types, so one machine code serves them all
 

@@ -13,6 +13,7 @@ from mapgym.errors import ConstraintError, UsageError
 from mapgym.graphs.budget import NODES, SECONDS
 
 Assignment = NDArray[np.int64]
+Settings = Mapping[str, object]  # named constants, as JSON can hold them
 
 PROPOSERS = ("split-merge", "uniform", "single")
 
@@ -186,6 +187,11 @@ class Instance(Immutable, ABC):
     def group(self) -> str:
         """Instances that share material, such as a sector or a document, share a group. Empty if this stands alone."""
         return getattr(self.problem, "group", "")
+
+    @classmethod
+    @abstractmethod
+    def proposer_settings(cls) -> Settings:
+        """The constants that decide what is proposed and how it is described. They are part of an id's spec."""
 
     @abstractmethod
     def to_state(self) -> dict[str, Any]:

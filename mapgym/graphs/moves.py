@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from mapgym.compiled.jit import inlined
+from mapgym.compiled.records import Floats, Ints, Longs, Record
 from mapgym.graphs.interface import Proposals
-from mapgym.graphs.native.jit import inlined
-from mapgym.graphs.native.records import Floats, Ints, Longs, Record
 
 AS_SET = -1  # in place of a row: make no move, and describe those already set
 MEMORY = 8  # moves after which an item's recency is back at 0

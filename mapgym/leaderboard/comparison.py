@@ -7,8 +7,6 @@ from typing import Any
 
 from mapgym import registry
 from mapgym.agent import core
-from mapgym.builtin import BuiltinAgent, featurizer_state
-from mapgym.envs.vector import available_cores
 from mapgym.errors import UsageError, check_integer, check_number
 from mapgym.leaderboard import schedulers
 from mapgym.leaderboard.entrants import Entrant, entrants_of
@@ -17,7 +15,10 @@ from mapgym.leaderboard.reports import write as write_reports
 from mapgym.leaderboard.settings import Protocol
 from mapgym.leaderboard.standings import Leaderboard
 from mapgym.leaderboard.store import Folder, Store
+from mapgym.machine import available_cores
 from mapgym.progress import say
+from mapgym.training.builtin import BuiltinAgent
+from mapgym.training.featurizers import featurizer_state
 
 SEEDS, TIMEOUT = 3, 3600.0
 

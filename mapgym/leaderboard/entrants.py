@@ -13,10 +13,12 @@ from typing import Any, NamedTuple
 from mapgym import registry, storage
 from mapgym.agent import Agent
 from mapgym.agents.outside import as_agent
-from mapgym.builtin import agent_from_state, import_agent, is_builtin, load_agent, make_agent
 from mapgym.errors import UsageError
 from mapgym.leaderboard import shipping
 from mapgym.paths import source_digest
+from mapgym.training.builtin import is_builtin
+from mapgym.training.loading import agent_from_state, load_agent
+from mapgym.training.making import import_agent, make_agent
 
 _WORDS = {"none": None, "true": True, "false": False}
 
@@ -106,7 +108,9 @@ def _entrant(name: str, build: Any, agent: Agent, identity: Any = None, keywords
 
 
 def _with_code(digest: str) -> str:
-    return storage.digest([digest, source_digest("agents", "baselines", "envs", "tasks", "learning", "graphs")])
+    return storage.digest(
+        [digest, source_digest("agents", "baselines", "training", "envs", "tasks", "learning", "graphs")]
+    )
 
 
 def _keywords(text: str) -> dict[str, Any]:

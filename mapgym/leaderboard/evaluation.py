@@ -14,7 +14,8 @@ import numpy as np
 from mapgym import registry
 from mapgym.agent import Agent, core
 from mapgym.agents.outside import as_agent
-from mapgym.envs.meter import Journal, Meter
+from mapgym.envs.meter import Meter
+from mapgym.envs.replay import Journal
 from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError, check_integer
 from mapgym.graphs.interface import Assignment, Counts, Gold, Instance

@@ -19,7 +19,6 @@ import numpy as np
 
 import mapgym
 from mapgym.agent import Agent, core
-from mapgym.builtin import featurizer_state
 from mapgym.envs.meter import REWARD, SUPERVISION, BudgetSpent, Meter
 from mapgym.errors import MapgymError, UsageError, check_choice
 from mapgym.graphs.interface import Model
@@ -28,6 +27,7 @@ from mapgym.leaderboard.evaluation import attempt_all, means
 from mapgym.leaderboard.measures import learning_curve, measure
 from mapgym.leaderboard.runs import Run, Setting, trace_of
 from mapgym.leaderboard.settings import Protocol, plain
+from mapgym.training.featurizers import featurizer_state
 
 _LIBRARIES = ("gymnasium", "numpy", "numba", "scipy", "scikit-learn", "pulp", "highspy", "stable-baselines3", "torch")
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from mapgym import storage
-from mapgym.envs.meter import Opening
+from mapgym.envs.replay import Opening
 from mapgym.leaderboard.evaluation import Attempt
 
 

@@ -10,8 +10,8 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import core
-from mapgym.builtin import featurizer_from
-from mapgym.envs.meter import Journal, Meter
+from mapgym.envs.meter import Meter
+from mapgym.envs.replay import Journal
 from mapgym.errors import DataError, FileFormatError, UsageError
 from mapgym.graphs.interface import Model
 from mapgym.leaderboard import reports
@@ -23,6 +23,7 @@ from mapgym.leaderboard.settings import Protocol, object_mark
 from mapgym.leaderboard.standings import Leaderboard
 from mapgym.leaderboard.store import Folder, Store
 from mapgym.progress import say
+from mapgym.training.featurizers import featurizer_from
 
 
 @dataclass

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mapgym.compiled.jit import compiled, inlined, kernel
+from mapgym.compiled.lanes import WIDTH, load, splat, store
+from mapgym.compiled.records import FloatTable, Ints, LaneTable, Longs, Record
+from mapgym.compiled.rng import Rng, below
 from mapgym.graphs.labeling.exact import Solver, search
-from mapgym.graphs.native.jit import compiled, inlined, kernel
-from mapgym.graphs.native.lanes import WIDTH, load, splat, store
-from mapgym.graphs.native.records import FloatTable, Ints, LaneTable, Longs, Record
-from mapgym.graphs.native.rng import Rng, below
 
 LEARNERS = ("perceptron", "winnow")
 PARADIGMS = ("one-vs-all", "constraint", "feedback", "conservative")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mapgym.graphs.native.jit import inlined, kernel
+from mapgym.compiled.jit import inlined, kernel
 
 LENGTH, FIRST_LETTER, SIGNATURE, IS_CODE = 0, 1, 4, 5  # columns of `letters`; the first three letters are there
 

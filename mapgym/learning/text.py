@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
-from mapgym.graphs.native.jit import kernel
+from mapgym.compiled.jit import kernel
 
 STEM = 5  # letters kept of a word
 _FUNCTION_WORDS = frozenset({"a", "and", "by", "for", "in", "of", "on", "or", "the", "to", "with"})

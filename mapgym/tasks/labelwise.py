@@ -11,7 +11,7 @@ import numpy as np
 
 from mapgym.data.cache import cached
 from mapgym.errors import UsageError
-from mapgym.graphs.interface import Gold, Instance
+from mapgym.graphs.interface import Gold, Instance, Settings
 from mapgym.graphs.labeling import LabelingInstance, SequenceScores
 from mapgym.progress import track
 from mapgym.tasks.task import Dataset, Featurizer, LazyList
@@ -32,6 +32,7 @@ class Table(NamedTuple):
 class LabelFeaturizer(Featurizer):
     """Scores are log probabilities: the classifier's, with a scale and a bias for null fitted out of fold."""
 
+    INSTANCE = LabelingInstance
     FEATURE_SETS: ClassVar[tuple[str, ...]] = ("rich",)
     PAIR_TABLES: ClassVar[int]
     THICKNESS: ClassVar[float]
@@ -46,6 +47,10 @@ class LabelFeaturizer(Featurizer):
         self.tables: np.ndarray = state["tables"]
         sequences = map(SequenceScores.decode, state["sequence_keys"].tolist())
         self.sequences = SequenceScores(dict(zip(sequences, state["sequence_scores"], strict=True)))
+
+    @classmethod
+    def settings(cls) -> Settings:
+        return {"pair_tables": cls.PAIR_TABLES, "thickness": cls.THICKNESS, "epochs": cls.EPOCHS}
 
     @staticmethod
     @abstractmethod

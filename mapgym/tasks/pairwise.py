@@ -10,7 +10,7 @@ import numpy as np
 from mapgym.data.cache import cached
 from mapgym.errors import UsageError
 from mapgym.graphs.clustering import ClusteringGold, ClusteringInstance, PairFeature
-from mapgym.graphs.interface import Gold, Instance
+from mapgym.graphs.interface import Gold, Instance, Settings
 from mapgym.learning.embeddings import encoder_identity, encoder_name
 from mapgym.learning.logistic import adjust, fit_layer, fit_logistic, logits, sigmoid, widened
 from mapgym.tasks.task import Dataset, Featurizer
@@ -50,6 +50,7 @@ _EVIDENCE: WeakKeyDictionary[Any, dict[Any, Evidence]] = WeakKeyDictionary()
 class PairFeaturizer(Featurizer):
     """A first round scores each pair alone. An optional second one also sees the first's scores of related pairs."""
 
+    INSTANCE = ClusteringInstance
     STRENGTH: ClassVar[float] = 1.0
     ROUNDS: ClassVar[int] = 1
     UNITS: ClassVar[int] = 0  # of a hidden layer before the last round. Such a featurizer is fitted without folds.
@@ -70,6 +71,16 @@ class PairFeaturizer(Featurizer):
         self.knowledge = Knowledge(str(embeddings), tuple((str(a), str(b)) for a, b in glossary))
         self._local = {str(name): float(weight) for name, weight in (local or {}).items()}
         self._shift = shift  # what `adapted` has added to the last round's weights
+
+    @classmethod
+    def settings(cls) -> Settings:
+        return {
+            "folds": FOLDS,
+            "strength": cls.STRENGTH,
+            "rounds": cls.ROUNDS,
+            "units": cls.UNITS,
+            "balance": cls.BALANCE,
+        }
 
     @staticmethod
     @abstractmethod

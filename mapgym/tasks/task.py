@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 from mapgym import storage
 from mapgym.data.cache import cached
 from mapgym.errors import UsageError, check_flag
-from mapgym.graphs.interface import Gold, Immutable, Instance
+from mapgym.graphs.interface import Gold, Immutable, Instance, Settings
 
 SPLITS = ("train", "dev", "test")
 Item = TypeVar("Item")
@@ -87,7 +87,13 @@ class Featurizer(Immutable, ABC):
     """Everything fitted that makes features. On the problems that it was fitted on, its scores are out of fold."""
 
     NAME: ClassVar[str]  # its row in the registry, and its name in agent files
-    PROBLEM: ClassVar[type[Problem]]
+    PROBLEM: ClassVar[type[Problem]]  # what it reads
+    INSTANCE: ClassVar[type[Instance]]  # what it makes
+
+    @classmethod
+    def settings(cls) -> Settings:
+        """The constants that decide its candidates and features. They are part of an id's spec."""
+        return {}
 
     @classmethod
     @abstractmethod
@@ -138,6 +144,7 @@ class Task:
     fitting: tuple[str, ...] = ()
     selecting: tuple[str, ...] = ()
     auxiliary: Callable[[], Dataset] | None = None
+    objective: str = "gold-f1"  # a key of `envs.objectives.OBJECTIVES`
 
     def further_examples(self, settings: Mapping[str, Any]) -> Dataset | None:
         return _once(self.auxiliary) if self.auxiliary and check_flag("auxiliary", settings["auxiliary"]) else None

@@ -5,11 +5,11 @@ All of it takes time in the moved items' neighbours and the links that depend on
 
 import numpy as np
 
+from mapgym.compiled.jit import inlined
+from mapgym.compiled.lanes import WIDTH, load, splat, store
+from mapgym.compiled.records import Ints, IntTable, Longs, Record
 from mapgym.graphs.clustering.partition import NOWHERE, Partition, set_home
 from mapgym.graphs.moves import Moves
-from mapgym.graphs.native.jit import inlined
-from mapgym.graphs.native.lanes import WIDTH, load, splat, store
-from mapgym.graphs.native.records import Ints, IntTable, Longs, Record
 
 # Columns of `Change.flow`, each followed by the same for side 1.
 LEAVING, JOINING = 0, 2

@@ -13,15 +13,15 @@ import math
 
 import numpy as np
 
+from mapgym.compiled.jit import compiled, inlined
+from mapgym.compiled.records import Floats, Record
+from mapgym.compiled.rings import head
+from mapgym.compiled.rng import Rng, below, uniform
 from mapgym.graphs.clustering.partition import Partition, cluster_size, free_number
 from mapgym.graphs.moves import Moves, close, open_length, put
-from mapgym.graphs.native.jit import compiled, inlined
-from mapgym.graphs.native.records import Floats, Record
-from mapgym.graphs.native.rings import head
-from mapgym.graphs.native.rng import Rng, below, uniform
 
 # For each proposer: near_share, single_share, follow_base and follow_gain.
-_SETTINGS = {"split-merge": (0.9, 0.5, 0.05, 0.9), "uniform": (0.0, 0.0, 0.5, 0.0), "single": (0.9, 1.0, 0.5, 0.0)}
+SHARES = {"split-merge": (0.9, 0.5, 0.05, 0.9), "uniform": (0.0, 0.0, 0.5, 0.0), "single": (0.9, 1.0, 0.5, 0.0)}
 NO_NEIGHBOUR = -1.0
 
 
@@ -35,7 +35,7 @@ class Draws(Record):
 
 
 def new_draws(proposer: str, size: int, seed: int) -> Draws:
-    near, single, base, gain = _SETTINGS[proposer]
+    near, single, base, gain = SHARES[proposer]
     return Draws(
         rng=Rng(state=seed),
         near_share=near,

@@ -4,13 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mapgym.graphs.clustering import features as f
-from mapgym.graphs.clustering.change import Change, count_after
-from mapgym.graphs.clustering.graph import HIGH_BORDER, LOW_BORDER, Graph, pairs_within
-from mapgym.graphs.clustering.partition import LARGEST, MEAN, PRESENT, SMALLEST, SUMMARY_ROWS, TOTAL, Partition
-from mapgym.graphs.clustering.witnesses import Tally, can_update, keep_up, link_value, updated
-from mapgym.graphs.native.jit import inlined
-from mapgym.graphs.native.lanes import (
+from mapgym.compiled.jit import inlined
+from mapgym.compiled.lanes import (
     WIDTH,
     Lanes,
     above,
@@ -23,8 +18,13 @@ from mapgym.graphs.native.lanes import (
     store_span,
     where,
 )
-from mapgym.graphs.native.records import LaneTable
-from mapgym.graphs.native.rings import head
+from mapgym.compiled.records import LaneTable
+from mapgym.compiled.rings import head
+from mapgym.graphs.clustering import features as f
+from mapgym.graphs.clustering.change import Change, count_after
+from mapgym.graphs.clustering.graph import HIGH_BORDER, LOW_BORDER, Graph, pairs_within
+from mapgym.graphs.clustering.partition import LARGEST, MEAN, PRESENT, SMALLEST, SUMMARY_ROWS, TOTAL, Partition
+from mapgym.graphs.clustering.witnesses import Tally, can_update, keep_up, link_value, updated
 
 
 class Summary(NamedTuple):

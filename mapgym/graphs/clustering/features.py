@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mapgym.graphs.native.lanes import WIDTH
+from mapgym.compiled.lanes import WIDTH
 
 KINDS = ("real", "boolean", "sum")
 # Values are rounded to this grid. Sums of them are then exact in float32, whatever their order.

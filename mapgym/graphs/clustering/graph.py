@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mapgym.compiled.jit import inlined
+from mapgym.compiled.records import Fixed, Floats, Ints, IntTable, LaneTable, Record
 from mapgym.graphs.clustering.features import Layout, PairFeature, rounded
-from mapgym.graphs.native.jit import inlined
-from mapgym.graphs.native.records import Fixed, Floats, Ints, IntTable, LaneTable, Record
 
 CEILING, LOW_BORDER, HIGH_BORDER, HAS_EXTREMES = range(4)
 LARGE = 12  # a cluster of this many items keeps witnesses, if they can have that many links and none depends on another

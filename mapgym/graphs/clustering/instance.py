@@ -13,13 +13,14 @@ from mapgym.errors import UsageError, check_choice, check_integer, check_number
 from mapgym.graphs.arrays import as_array, as_labels, as_pairs
 from mapgym.graphs.budget import NODES, SECONDS, Budget
 from mapgym.graphs.clustering import constraints as hard
-from mapgym.graphs.clustering import decoding, features, starts, sweep
+from mapgym.graphs.clustering import decoding, draws, features, starts, sweep
 from mapgym.graphs.clustering.features import PairFeature
 from mapgym.graphs.clustering.graph import Graph, pack
 from mapgym.graphs.clustering.metrics import METRICS, ClusteringGold
 from mapgym.graphs.clustering.search import ClusteringSearch
 from mapgym.graphs.clustering.text import describe
-from mapgym.graphs.interface import Assignment, Instance, Model, Proposals, Solution
+from mapgym.graphs.interface import Assignment, Instance, Model, Proposals, Settings, Solution
+from mapgym.graphs.moves import MEMORY
 
 LARGEST_VALUE = 1e6
 
@@ -104,6 +105,10 @@ class ClusteringInstance(Instance):
 
     def __repr__(self) -> str:
         return f"<ClusteringInstance {self.name!r}: {self.size} items, {len(self.pairs)} candidate pairs>"
+
+    @classmethod
+    def proposer_settings(cls) -> Settings:
+        return {"draws": draws.SHARES, "memory": MEMORY, "resolution": features.RESOLUTION}
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "graph"}

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from mapgym.compiled.jit import compiled, kernel
+from mapgym.compiled.records import LaneTable, Longs, Record, record_at
 from mapgym.graphs.clustering import features as f
 from mapgym.graphs.clustering.change import Change, is_feasible, stage_items, stage_links, unstage_items, unstage_links
 from mapgym.graphs.clustering.description import write_description
@@ -10,8 +12,6 @@ from mapgym.graphs.clustering.partition import Partition, relocate
 from mapgym.graphs.clustering.scorer import Scorer, score_after
 from mapgym.graphs.clustering.sweep import Sweep, propose
 from mapgym.graphs.moves import AS_SET, Moves
-from mapgym.graphs.native.jit import compiled, kernel
-from mapgym.graphs.native.records import LaneTable, Longs, Record, record_at
 
 
 class Episode(Record):

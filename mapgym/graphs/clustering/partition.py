@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from mapgym.compiled.jit import inlined
+from mapgym.compiled.records import Floats, Ints, IntTable, LaneTable, Longs, Record
+from mapgym.compiled.rings import Rings, empty_rings, insert, remove
 from mapgym.graphs.clustering.graph import Graph
 from mapgym.graphs.moves import NEVER
-from mapgym.graphs.native.jit import inlined
-from mapgym.graphs.native.records import Floats, Ints, IntTable, LaneTable, Longs, Record
-from mapgym.graphs.native.rings import Rings, empty_rings, insert, remove
 
 NOWHERE = -1
 # The rows that each cluster has in `Partition.summaries`.

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from mapgym.compiled.jit import compiled, inlined
+from mapgym.compiled.records import Floats, FloatTable, Ints, Record
+from mapgym.compiled.rings import head
 from mapgym.graphs.clustering.change import Change, count_after
 from mapgym.graphs.clustering.graph import offsets
 from mapgym.graphs.clustering.metrics import ClusteringGold, effective_metric
 from mapgym.graphs.moves import Moves
-from mapgym.graphs.native.jit import compiled, inlined
-from mapgym.graphs.native.records import Floats, FloatTable, Ints, Record
-from mapgym.graphs.native.rings import head
 
 BLIND, MATCHING, PAIRWISE, BCUBED = range(4)
 PRECISE, PREDICTED, RECALLED = range(3)

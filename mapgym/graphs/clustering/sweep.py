@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from mapgym.compiled.jit import compiled, inlined
+from mapgym.compiled.records import Ints, Longs, Record
+from mapgym.compiled.rings import head
+from mapgym.compiled.rng import below
 from mapgym.graphs.clustering.draws import Draws, draw, mark_neighbours, new_draws, put_cluster
 from mapgym.graphs.clustering.graph import Graph
 from mapgym.graphs.clustering.partition import Partition, cluster_size, free_number, has_seat
 from mapgym.graphs.interface import Proposals
 from mapgym.graphs.moves import Moves, close, discard, has_room, open_length, put
-from mapgym.graphs.native.jit import compiled, inlined
-from mapgym.graphs.native.records import Ints, Longs, Record
-from mapgym.graphs.native.rings import head
-from mapgym.graphs.native.rng import below
 
 EXTERNAL, EXHAUSTIVE, UNIFORM, SINGLE, SPLIT_MERGE = range(5)
 _MODES = {None: EXTERNAL, "uniform": UNIFORM, "single": SINGLE, "split-merge": SPLIT_MERGE}

@@ -9,11 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mapgym.graphs.clustering.change import LEAVING, Change, count_after
-from mapgym.graphs.clustering.graph import CEILING, HAS_EXTREMES, LARGE
-from mapgym.graphs.clustering.partition import SUMMARY_ROWS, TOTAL, WITNESS_ROWS, Partition, cluster_size
-from mapgym.graphs.native.jit import compiled, inlined
-from mapgym.graphs.native.lanes import (
+from mapgym.compiled.jit import compiled, inlined
+from mapgym.compiled.lanes import (
     Lanes,
     above,
     anywhere,
@@ -26,8 +23,11 @@ from mapgym.graphs.native.lanes import (
     store,
     where,
 )
-from mapgym.graphs.native.records import LaneTable
-from mapgym.graphs.native.rings import head
+from mapgym.compiled.records import LaneTable
+from mapgym.compiled.rings import head
+from mapgym.graphs.clustering.change import LEAVING, Change, count_after
+from mapgym.graphs.clustering.graph import CEILING, HAS_EXTREMES, LARGE
+from mapgym.graphs.clustering.partition import SUMMARY_ROWS, TOTAL, WITNESS_ROWS, Partition, cluster_size
 
 HIGHS, LOWS, SEEN = 0, 9, 18  # among a cluster's rows: three links for each extreme, and then the count of values
 

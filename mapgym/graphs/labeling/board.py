@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from mapgym.compiled.jit import compiled, inlined
+from mapgym.compiled.records import Fixed, Floats, FloatTable, Ints, Record
 from mapgym.graphs.labeling.interactions import Interactions, pair_score
 from mapgym.graphs.labeling.rows import NO_ROW, PLAIN, SLACK, Rows, first_broken
-from mapgym.graphs.native.jit import compiled, inlined
-from mapgym.graphs.native.records import Fixed, Floats, FloatTable, Ints, Record
 
 FACTOR_NAMES = ("local", "probability", "label_pairs", "label_sequence", "labelled")
 LOCAL, PROBABILITY, LABEL_PAIRS, LABEL_SEQUENCE, LABELLED, CORRECT, TALLIES = range(7)

@@ -7,10 +7,10 @@ label.
 
 import numpy as np
 
+from mapgym.compiled.jit import compiled, inlined, kernel
+from mapgym.compiled.records import Floats, FloatTable, Ints, IntTable, Record
 from mapgym.graphs.labeling.interactions import Interactions, interaction_score
 from mapgym.graphs.labeling.rows import NO_ROW, NO_VARIABLE, PLAIN, Rows, cheapest_easing, first_broken, spread
-from mapgym.graphs.native.jit import compiled, inlined, kernel
-from mapgym.graphs.native.records import Floats, FloatTable, Ints, IntTable, Record
 
 NODES = 20_000
 VARIABLE, LABEL, SIDE = range(3)  # columns of `Solver.branches`

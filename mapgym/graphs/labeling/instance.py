@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from mapgym.errors import UsageError, check_choice, check_flag
 from mapgym.graphs.arrays import as_array, as_labels
 from mapgym.graphs.budget import NODES, SECONDS, Budget
-from mapgym.graphs.interface import Assignment, Instance, Model, Proposals, Solution, printable
+from mapgym.graphs.interface import Assignment, Instance, Model, Proposals, Settings, Solution, printable
 from mapgym.graphs.labeling import inference, interactions, proposers
 from mapgym.graphs.labeling.board import FACTOR_NAMES, NO_LABEL, probabilities
 from mapgym.graphs.labeling.constraints import Constraint, pack
@@ -21,6 +21,7 @@ from mapgym.graphs.labeling.kernels import MOVE_NAMES
 from mapgym.graphs.labeling.metrics import METRICS
 from mapgym.graphs.labeling.rows import NO_ROW, Rows, find_broken
 from mapgym.graphs.labeling.search import LabelingSearch
+from mapgym.graphs.moves import MEMORY
 
 LARGEST_SCORE = 1e6
 
@@ -87,6 +88,10 @@ class LabelingInstance(Instance):
 
     def __repr__(self) -> str:
         return f"<LabelingInstance {self.name!r}: {self.size} variables, {len(self.labels)} labels>"
+
+    @classmethod
+    def proposer_settings(cls) -> Settings:
+        return {"likely": proposers.LIKELY, "easings": proposers.MOST_EASINGS, "memory": MEMORY}
 
     def to_state(self) -> dict[str, Any]:
         rows = {name: array for name, array in self.rows.__getstate__().items() if name != "gate"}  # that is scratch

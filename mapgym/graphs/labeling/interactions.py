@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mapgym.compiled.jit import inlined, kernel
+from mapgym.compiled.records import Fixed, Floats, FloatTable, Ints, IntTable, Longs, Record
 from mapgym.errors import UsageError
-from mapgym.graphs.native.jit import inlined, kernel
-from mapgym.graphs.native.records import Fixed, Floats, FloatTable, Ints, IntTable, Longs, Record
 
 BASE, LONGEST = 16, 15  # a sequence of symbols is the digits of one integer
 

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
+from mapgym.compiled.jit import inlined, kernel
+from mapgym.compiled.records import Longs, Record, record_at
 from mapgym.graphs.labeling import board as b
 from mapgym.graphs.labeling.board import Board, is_feasible
 from mapgym.graphs.labeling.interactions import sequence_score
 from mapgym.graphs.labeling.proposers import Sweep, propose, shuffle, slots, try_entries, try_slot, undo_entries
 from mapgym.graphs.labeling.scatter import scatter
 from mapgym.graphs.moves import AS_SET, MEMORY, NEVER, Moves, has_room
-from mapgym.graphs.native.jit import inlined, kernel
-from mapgym.graphs.native.records import Longs, Record, record_at
 
 FACTORS = len(b.FACTOR_NAMES)
 MOVE_NAMES = (

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
+from mapgym.compiled.jit import compiled, inlined
+from mapgym.compiled.records import Floats, Ints, IntTable, Record
+from mapgym.compiled.rng import Rng, below, uniform
 from mapgym.graphs.interface import Proposals
 from mapgym.graphs.labeling.board import TALLIES, Board, broken_row_of, is_feasible, relabel
 from mapgym.graphs.labeling.rows import NO_ROW, NO_VARIABLE, cheapest_easing
 from mapgym.graphs.moves import Moves, close, discard, has_room, open_length, put
-from mapgym.graphs.native.jit import compiled, inlined
-from mapgym.graphs.native.records import Floats, Ints, IntTable, Record
-from mapgym.graphs.native.rng import Rng, below, uniform
 
 EXTERNAL, EXHAUSTIVE, UNIFORM, SINGLE, SPLIT_MERGE = range(5)
 _MODES = {None: EXTERNAL, "uniform": UNIFORM, "single": SINGLE, "split-merge": SPLIT_MERGE}

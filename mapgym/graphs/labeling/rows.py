@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mapgym.graphs.native.jit import compiled, inlined, kernel
-from mapgym.graphs.native.records import Floats, FloatTable, Ints, Longs, Record
+from mapgym.compiled.jit import compiled, inlined, kernel
+from mapgym.compiled.records import Floats, FloatTable, Ints, Longs, Record
 
 # Kinds of row: a constraint on indicators; the definition of a gate; a constraint that uses gates.
 PLAIN, GATE, GATED = range(3)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from mapgym.compiled.jit import inlined
+from mapgym.compiled.records import Floats
+from mapgym.compiled.rng import Rng, below
 from mapgym.graphs.labeling.board import Board, is_feasible, recount, relabel
 from mapgym.graphs.labeling.rows import PLAIN, SLACK, spread
-from mapgym.graphs.native.jit import inlined
-from mapgym.graphs.native.records import Floats
-from mapgym.graphs.native.rng import Rng, below
 
 
 @inlined

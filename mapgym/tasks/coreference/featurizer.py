@@ -3,6 +3,7 @@
 import numpy as np
 
 from mapgym.graphs.clustering import ClusteringInstance, PairFeature
+from mapgym.graphs.interface import Settings
 from mapgym.learning.logistic import sigmoid
 from mapgym.learning.neighbours import ranks
 from mapgym.tasks.coreference.citations import Bibliography
@@ -15,6 +16,18 @@ LIKELY = 0.1  # and any other with at least this probability
 class CitationFeaturizer(PairFeaturizer):
     NAME = "citations"
     PROBLEM = Bibliography
+
+    @classmethod
+    def settings(cls) -> Settings:
+        from mapgym.tasks.coreference import comparison
+
+        return {
+            **super().settings(),
+            "neighbours": NEIGHBOURS,
+            "likely": LIKELY,
+            "shortlist": comparison.SHORTLIST,
+            "close": comparison.CLOSE,
+        }
 
     @staticmethod
     def _evidence(problem: Bibliography, knowledge: Knowledge) -> Evidence:

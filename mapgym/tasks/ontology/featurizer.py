@@ -3,6 +3,7 @@
 import numpy as np
 
 from mapgym.graphs.clustering import SOURCE, TARGET, Cardinality, ClusteringInstance, PairFeature
+from mapgym.graphs.interface import Settings
 from mapgym.learning.logistic import sigmoid
 from mapgym.learning.neighbours import ranks
 from mapgym.tasks.ontology import structure
@@ -21,6 +22,20 @@ class OntologyFeaturizer(PairFeaturizer):
     PROBLEM = TaxonomyPair
     STRENGTH = 0.03
     ROUNDS = 2
+
+    @classmethod
+    def settings(cls) -> Settings:
+        from mapgym.tasks.ontology import lexical
+
+        return {
+            **super().settings(),
+            "neighbours": NEIGHBOURS,
+            "shortlist": lexical.SHORTLIST,
+            "similar": lexical.SIMILAR,
+            "levels": lexical.LEVELS,
+            "largest_family": structure.LARGEST_FAMILY,
+            "count_bins": structure.COUNT_BINS,
+        }
 
     @staticmethod
     def _evidence(problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
@@ -70,6 +85,17 @@ class EquivalenceFeaturizer(OntologyFeaturizer):
     """For links between concepts that are the same, which most concepts lack. Its instances have the same features."""
 
     NAME = "equivalence"
+
+    @classmethod
+    def settings(cls) -> Settings:
+        from mapgym.tasks.ontology import equivalence, relatives
+
+        return {
+            **super().settings(),
+            "shortlist": equivalence.SHORTLIST,
+            "names": equivalence.MOST_NAMES,
+            "relatives": (relatives.DECAY, relatives.LEVELS, relatives.ALL_LEVELS),
+        }
 
     @staticmethod
     def _evidence(problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:

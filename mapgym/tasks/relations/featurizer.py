@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mapgym.errors import UsageError
+from mapgym.graphs.interface import Settings
 from mapgym.graphs.labeling import Constraint, LabelingInstance, LabelPairs, has
 from mapgym.tasks.labelwise import LabelFeaturizer
 from mapgym.tasks.relations import features
@@ -28,6 +29,10 @@ class RelationFeaturizer(LabelFeaturizer):
     EPOCHS = 15
 
     features = staticmethod(features.extract)
+
+    @classmethod
+    def settings(cls) -> Settings:
+        return {**super().settings(), "threshold": THRESHOLD}
 
     @staticmethod
     def kinds(problem: Mentions) -> list[int]:

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from mapgym.errors import UsageError
+from mapgym.graphs.interface import Settings
 from mapgym.graphs.labeling import LabelingInstance, LabelPairs, LabelSequence
 from mapgym.tasks.labelwise import LabelFeaturizer
-from mapgym.tasks.srl import constraints, features
+from mapgym.tasks.srl import constraints, features, syntax
 from mapgym.tasks.srl.sentences import Predicate
 from mapgym.tasks.task import Dataset
 
@@ -34,6 +35,10 @@ class RoleFeaturizer(LabelFeaturizer):
     PAIR_TABLES = 3
     THICKNESS = 2.0
     EPOCHS = 10
+
+    @classmethod
+    def settings(cls) -> Settings:
+        return {**super().settings(), "longest_run": syntax.LONGEST_RUN}
 
     @staticmethod
     def features(problem: Predicate, feature_set: str) -> list[list[str]]:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mapgym.graphs.native.jit import inlined, vectorised
-from mapgym.graphs.native.records import Floats, Record
+from mapgym.compiled.jit import inlined, vectorised
+from mapgym.compiled.records import Floats, Record
 from mapgym.learning.ranking import CLOSE, TIE
 
 

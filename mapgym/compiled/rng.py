@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mapgym.graphs.native.jit import inlined
-from mapgym.graphs.native.records import Record
+from mapgym.compiled.jit import inlined
+from mapgym.compiled.records import Record
 
 
 class Rng(Record):

@@ -15,7 +15,7 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _INTERNAL = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
-_LAYERS = ("graphs", "learning", "envs", "baselines", "agents")
+_LAYERS = ("compiled", "graphs", "learning", "envs", "training", "baselines", "agents")
 
 
 def compiled(function: Function) -> Function:

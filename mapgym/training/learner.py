@@ -10,9 +10,10 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import Agent, core
-from mapgym.builtin import BuiltinAgent
-from mapgym.envs.search import Observation, SearchEnv
+from mapgym.envs.observations import Observation
+from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError, check_flag, check_integer
+from mapgym.training.builtin import BuiltinAgent
 
 OWN = "own"  # as a start: whatever the environment was made with
 STEPS, EXHAUSTIVE_STEPS, SHORTEST_EPISODE = 50_000, 24_000, 12

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mapgym.graphs.native.jit import inlined
-from mapgym.graphs.native.records import Fixed, Ints, Record
+from mapgym.compiled.jit import inlined
+from mapgym.compiled.records import Fixed, Ints, Record
 
 
 class Rings(Record):

@@ -1,0 +1,55 @@
+"""What an id promises: its featurizer, proposers, objective and limits, and a fingerprint of them.
+
+Results carry the fingerprint, so runs under different dynamics never share a table. It is made from the settings that
+the code itself reads. A change that no setting shows is caught by the recorded episodes in `tests/release`.
+A task's own options are left out, so that a released id can gain one; results hash their data separately.
+"""
+
+import dataclasses
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from mapgym import registry, storage
+from mapgym.envs.options import DEFAULT_PROPOSER, DEFAULT_ROWS, STEPS_PER_ITEM, SWEEPS
+from mapgym.graphs.interface import Settings
+from mapgym.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class Spec:
+    env_id: str
+    featurizer: str
+    featurizer_settings: Settings
+    structure: str
+    proposer_settings: Settings
+    objective: str
+    steps_per_item: int  # `max_steps="auto"` is this many steps per item,
+    sweeps: int  # and this many sweeps
+    defaults: Mapping[str, object]  # of the proposer, the rows, the metric and the start
+
+    @property
+    def fingerprint(self) -> str:
+        content = {}
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            content[field.name] = sorted(value.items()) if isinstance(value, Mapping) else value
+        return storage.digest(content)[:12]
+
+
+@functools.cache
+def spec_of(env_id: str) -> Spec:
+    env_id = registry.environment_id(env_id)
+    task: Task = registry.resolve(registry.ENVIRONMENTS[env_id].target)
+    featurizer = task.featurizer
+    return Spec(
+        env_id=env_id,
+        featurizer=featurizer.NAME,
+        featurizer_settings=featurizer.settings(),
+        structure=featurizer.INSTANCE.STRUCTURE,
+        proposer_settings=featurizer.INSTANCE.proposer_settings(),
+        objective=task.objective,
+        steps_per_item=STEPS_PER_ITEM,
+        sweeps=SWEEPS,
+        defaults={"proposer": DEFAULT_PROPOSER, "num_moves": DEFAULT_ROWS, **task.defaults},
+    )

@@ -1,0 +1,1 @@
+"""What agents and baselines share: budgets, scaling, linear weights and saving."""

@@ -1,0 +1,107 @@
+"""What the built-in agents share: hyperparameters by name, and the features that they were fitted on."""
+
+import dataclasses
+import warnings
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import gymnasium as gym
+import numpy as np
+
+from mapgym import registry
+from mapgym.agent import Agent, Chain, core
+from mapgym.envs.observations import Observation
+from mapgym.envs.search import SearchEnv
+from mapgym.errors import UsageError, check_choice, check_integer
+from mapgym.training.featurizers import featurizer_state
+
+
+@dataclasses.dataclass(kw_only=True, eq=False)
+class BuiltinAgent(Agent):
+    """A subclass is a dataclass of its hyperparameters, and writes `_fit` and either `act` or `_solve`."""
+
+    NAME: ClassVar[str]
+    PRESETS: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    LEARNS: ClassVar[bool] = False  # whether `fit` needs gold or rewards, and `solve` needs `fit`
+
+    def __post_init__(self) -> None:
+        self.move_feature_names: tuple[str, ...] | None = None
+        self.learned: dict[str, np.ndarray] = {}
+        self._check()
+
+    @property
+    def name(self) -> str:
+        return self.NAME
+
+    @property
+    def hyperparameters(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+    def _check(self) -> None:
+        """Raise on a hyperparameter that is out of range."""
+
+    def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        """All that is learned."""
+        return {}
+
+    def _shapes(self, columns: int) -> dict[str, tuple[int, ...]]:
+        """The shapes of what `_fit` returns, given the number of move features."""
+        return {}
+
+    def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
+        return super().solve(env, observation, seed=seed)
+
+    def fit(self, env: gym.Env, *, seed: int = 0) -> None:
+        search = core(env)
+        if self.LEARNS and search.blind and isinstance(search.options.reward, str):
+            raise UsageError(f"{self.name} cannot learn from a blind environment. Fit it on one that holds gold.")
+        self.learned = self._fit(env, np.random.default_rng(check_integer("seed", seed, 0)))
+        self.featurizer, self.move_feature_names = search.featurizer, search.move_feature_names
+
+    def solve(self, env: gym.Env, observation: Observation, *, seed: int = 0) -> np.ndarray:
+        self.check_env(core(env))
+        return self._solve(env, observation, seed)
+
+    def check_fitted(self) -> None:
+        if self.LEARNS and self.move_feature_names is None:
+            raise UsageError(f"This {self.name} agent is not trained. Call fit(env) first, or load a saved one.")
+
+    def check_names(self, env: SearchEnv) -> None:
+        self.check_fitted()
+        own, given = self.move_feature_names, env.move_feature_names
+        if own is not None and own != given:
+            strangers = [name for name in (*own, *given) if (name in own) != (name in given)]
+            detail = f"such as {strangers[0]!r}" if strangers else "in another order"
+            raise UsageError(
+                f"This {self.name} agent was trained on {len(own)} move features, and the environment has {len(given)} "
+                f"whose names differ ({detail}). Train it on this environment."
+            )
+
+    def check_env(self, env: SearchEnv) -> None:
+        self.check_names(env)
+        if self.featurizer and env.featurizer and self.featurizer.digest != env.featurizer.digest:
+            message = f"This {self.name} agent was fitted with another featurizer than the environment's."
+            warnings.warn(f"{message} Pass featurizer=agent.featurizer to gym.make.", stacklevel=3)
+
+    def to_state(self) -> dict[str, Any]:
+        self.check_fitted()
+        if not is_builtin(self):
+            return super().to_state()
+        return {
+            "agent": self.NAME,
+            "hyperparameters": self.hyperparameters,
+            "move_feature_names": self.move_feature_names,
+            "featurizer": featurizer_state(self.featurizer),
+            "learned": self.learned,
+        }
+
+
+def builtin_class(name: str) -> type[BuiltinAgent]:
+    return registry.resolve(registry.AGENTS[check_choice("agent", name, registry.AGENTS)].target)
+
+
+def is_builtin(agent: Agent) -> bool:
+    """Whether a name and hyperparameters are enough to make the agent again. A user's subclass is not built in."""
+    if isinstance(agent, Chain):
+        return all(map(is_builtin, agent.agents))
+    return isinstance(agent, BuiltinAgent) and type(agent) is builtin_class(agent.NAME)

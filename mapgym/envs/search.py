@@ -14,6 +14,7 @@ from gymnasium import spaces
 from mapgym import registry
 from mapgym.envs import rewards, supply
 from mapgym.envs.meter import LABELS, ROW_REWARDS, Meter
+from mapgym.envs.objectives import OBJECTIVES
 from mapgym.envs.observations import Observation
 from mapgym.envs.options import (
     ALL,
@@ -98,6 +99,7 @@ class SearchEnv(gym.Env[Any, Any]):
             start = options.start if kept else first.STARTS[0]
             self.options = options = dataclasses.replace(options, metric=metric, start=start)
         self.metric = check_choice("metric", options.metric, first.METRICS)
+        self.objective = OBJECTIVES[task.objective](self.metric)
         if isinstance(options.start, str):
             check_choice("start", options.start, first.STARTS)
 

@@ -27,6 +27,14 @@ class MissingExtra(UsageError, ImportError):
     """An optional dependency is not installed."""
 
 
+class UnsupportedNumba(MapgymError, ImportError):
+    """The installed Numba cannot run the kernels."""
+
+
+class ConcurrentUse(MapgymError, RuntimeError):
+    """Two threads used one environment at the same time."""
+
+
 class DataError(MapgymError):
     """A data set cannot be downloaded, or is not what it should be."""
 

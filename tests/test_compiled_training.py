@@ -9,7 +9,7 @@ from mapgym.agents.values import NeuralValue
 from mapgym.envs import rollout
 from mapgym.envs.meter import Meter
 from mapgym.tasks.ontology import Concept, Taxonomy, TaxonomyPair, generate
-from mapgym.training.learner import Scales
+from mapgym.training.scales import Scales
 
 
 @pytest.mark.parametrize(

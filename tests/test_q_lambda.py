@@ -5,7 +5,7 @@ import pytest
 import mapgym
 from mapgym.agents.values import LinearValue
 from mapgym.errors import DivergenceError
-from mapgym.training.learner import Scales
+from mapgym.training.scales import Scales
 
 
 def seen(*rows):

@@ -10,7 +10,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 
 import mapgym
 from mapgym.envs.meter import BudgetSpent, Meter
-from mapgym.envs.search import ResetNeeded
+from mapgym.envs.runner import ResetNeeded
 from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import UsageError
 

@@ -14,9 +14,11 @@ from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import DivergenceError, UsageError, check_integer, check_number
 from mapgym.learning.ranking import best_row
 from mapgym.training.builtin import BuiltinAgent
-from mapgym.training.learner import OWN, checked_starts, episode_length, resets, rows_of
+from mapgym.training.episodes import DEFAULT_STARTS, checked_starts, episode_length, resets
+from mapgym.training.learner import rows_of
 
-STEPS, MOST_ROWS = 200_000, 64
+STEPS = 200_000
+MOST_ROWS = 64  # with more, the default budget shrinks in proportion
 
 
 @dataclass(kw_only=True, eq=False)
@@ -46,7 +48,7 @@ class Ppo(BuiltinAgent):
     entropy: float = 0.04
     hidden: int = 32
     move_cost: float = 0.05
-    starts: tuple[str, ...] = (OWN, "random", "greedy")
+    starts: tuple[str, ...] = DEFAULT_STARTS
     episode_steps: int | None = None
 
     def _check(self) -> None:
@@ -63,10 +65,12 @@ class Ppo(BuiltinAgent):
         self.starts = checked_starts(self.starts)
 
     def _shapes(self, columns: int) -> dict[str, tuple[int, ...]]:
-        hidden, state = self.hidden, self.learned["context.weight"].shape[1]
         return {
-            **{"row.weight": (hidden, columns), "context.weight": (hidden, state), "context.bias": (hidden,)},
-            **{"direct.weight": (1, columns), "output.weight": (1, hidden)},
+            "row.weight": (self.hidden, columns),
+            "context.weight": (self.hidden, self.learned["context.weight"].shape[1]),
+            "context.bias": (self.hidden,),
+            "direct.weight": (1, columns),
+            "output.weight": (1, self.hidden),
         }
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -79,9 +83,12 @@ class Ppo(BuiltinAgent):
         search = core(env)
         if env is not search and env.spec is not None and env.spec.additional_wrappers:
             raise UsageError("ppo trains on the native vector environment, which takes no wrappers. Use RowPolicy.")
-        steps = search.steps_left
-        if steps is None:
-            steps = self.steps or STEPS * MOST_ROWS // max(search.proposals.rows, MOST_ROWS)
+        if search.steps_left is not None:
+            steps = search.steps_left
+        elif self.steps is not None:
+            steps = self.steps
+        else:
+            self.chosen["steps"] = steps = STEPS * MOST_ROWS // max(search.proposals.rows, MOST_ROWS)
         if steps < 2:
             raise UsageError(f"ppo needs at least 2 training steps, not {steps}.")
         count = min(self.envs, steps // 2)

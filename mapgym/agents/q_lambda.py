@@ -15,18 +15,31 @@ from mapgym.envs import rollout
 from mapgym.envs.meter import REWARD, ROW_REWARDS
 from mapgym.envs.observations import Observation
 from mapgym.envs.options import is_word
+from mapgym.envs.transition import KEEP
 from mapgym.errors import DivergenceError, check_choice, check_flag, check_number
 from mapgym.learning.ranking import Average, best_and_rival, best_row, mira_step
 from mapgym.training import linear
-from mapgym.training.learner import Draws, Scales, SteppingLearner
+from mapgym.training.episodes import DrawnAhead, RandomSource
+from mapgym.training.learner import SteppingLearner
+from mapgym.training.scales import Scales
 
-KEEP = 0
-NEAR, FAR = 0.3, 0.95  # the default discounts
+SHORT_SIGHTED = 0.3  # the default discounts
+FAR_SIGHTED = 0.95
 
 PAPER = {
-    **{"alpha": 1e-5, "gamma": 0.9, "lam": 0.9, "epsilon": 0.1},
-    **{"episodes": 20, "episode_steps": 200, "starts": ("random",), "features": "factors"},
-    **{"explore_keep": 0.0, "move_cost": 0.0, "normalise": False, "scale": False, "average": False},
+    "alpha": 1e-5,
+    "gamma": 0.9,
+    "lam": 0.9,
+    "epsilon": 0.1,
+    "episodes": 20,
+    "episode_steps": 200,
+    "starts": ("random",),
+    "features": "factors",
+    "explore_keep": 0.0,
+    "move_cost": 0.0,
+    "normalise": False,
+    "scale": False,
+    "average": False,
 }
 
 
@@ -37,7 +50,8 @@ class QLambda(SteppingLearner):
     Hyperparameters, beside those of `SteppingLearner`:
         gamma, lam, alpha, epsilon: the discount, the trace decay, the step size and the share of exploratory steps.
             Without a `gamma`, it is 0.95 where episodes start as one cluster, whose way out is downhill. Elsewhere it
-            is 0.3: a wrong move can be mended later, so a long horizon makes all moves look alike.
+            is 0.3: a wrong move can be mended later, so a long horizon makes all moves look alike. After `fit`,
+            `hyperparameters` has the value that was used.
         explore_keep: the share of exploratory steps that are keeps. As one row among many, keep would rarely be tried,
             its value would go stale, and the policy would not learn to stop.
         move_cost: taken from the reward of every move, so that keeping beats a move and its undoing.
@@ -67,7 +81,9 @@ class QLambda(SteppingLearner):
 
     def _check(self) -> None:
         super()._check()
-        for name in ("lam", "epsilon", "explore_keep", *["gamma"] * (self.gamma is not None)):
+        if self.gamma is not None:
+            check_number("gamma", self.gamma, 0, 1)
+        for name in ("lam", "epsilon", "explore_keep"):
             check_number(name, getattr(self, name), 0, 1)
         check_number("alpha", self.alpha, 0, exclusive=True)
         for name in ("move_cost", "rank_rate", "margin"):
@@ -80,50 +96,68 @@ class QLambda(SteppingLearner):
         return best_row(observation["moves"] @ weights, observation["action_mask"])
 
     def _q_scales(self, env: gym.Env, rng: np.random.Generator) -> Scales:
-        scales = self._scales(env, rng)
+        scales = self.scales(env, rng)
         if self.features == "factors":
-            scales.moves[len(core(env).factor_names) :] = scales.state[:] = 0
+            scales.moves[len(core(env).factor_names) :] = 0
+            scales.state[:] = 0
         return scales
 
-    def _gamma(self, env: gym.Env) -> float:
+    def _discount(self, env: gym.Env) -> float:
+        """`gamma`; or else the default for this environment, which is then recorded and kept until the next `fit`."""
         if self.gamma is not None:
             return self.gamma
-        return FAR if any(is_word(start, "one-cluster") for start in (core(env).options.start, *self.starts)) else NEAR
+        if "gamma" not in self.chosen:
+            from_one_cluster = any(is_word(start, "one-cluster") for start in (core(env).options.start, *self.starts))
+            self.chosen["gamma"] = FAR_SIGHTED if from_one_cluster else SHORT_SIGHTED
+        return self.chosen["gamma"]
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        value, draws = LinearValue(self._q_scales(env, rng), bias=self.features == "all"), Draws(env, rng)
-        learn = self._learn_compiled if self.compiled and rollout.can_compile(env) else self.learn
-        return {
-            "weights": value.row_weights(learn(env, value, draws.ahead_of(self._training_episodes(env, rng)), draws))
-        }
+        value = LinearValue(self._q_scales(env, rng), bias=self.features == "all")
+        draws = DrawnAhead(core(env), rng)
+        episodes = draws.before_each(self._training_episodes(env, rng))
+        if self._trains_compiled(env):
+            theta = self._learn_compiled(env, value, episodes, draws)
+        else:
+            theta = self.learn(env, value, episodes, draws)
+        return {"weights": value.row_weights(theta)}
 
-    def _learn_compiled(self, env: gym.Env, value: Any, episodes: Iterable[Observation], draws: Any) -> np.ndarray:
-        search, names = (
-            core(env),
-            ("lam", "alpha", "epsilon", "explore_keep", "move_cost", "normalise", "margin", "rank_rate"),
+    def _learn_compiled(
+        self, env: gym.Env, value: LinearValue, episodes: Iterable[Observation], draws: DrawnAhead
+    ) -> np.ndarray:
+        search = core(env)
+        model = linear.new_linear(value.theta, value.scales, search.proposals.rows)
+        learner = q_kernel.Learner(
+            gamma=self._discount(env),
+            lam=self.lam,
+            alpha=self.alpha,
+            epsilon=self.epsilon,
+            explore_keep=self.explore_keep,
+            move_cost=self.move_cost,
+            normalise=self.normalise,
+            margin=self.margin,
+            rank_rate=self.rank_rate,
+            largest_reward=1.0,
+            delta=0.0,
+            trace=np.zeros_like(value.theta),
+            gradient=np.zeros_like(value.theta),
         )
-        model, rewards = (
-            linear.new_linear(value.theta, value.scales, search.proposals.rows),
-            np.zeros(search.proposals.rows),
-        )
-        vectors = {name: np.zeros_like(value.theta) for name in ("trace", "gradient")}
-        settings: dict[str, Any] = {name: getattr(self, name) for name in names} | vectors
-        own = q_kernel.Settings(gamma=self._gamma(env), largest_reward=1.0, delta=0.0, **settings)
         for observation in episodes:
             reward_scale = float(search.instance.size if self.scale else 1)
-            if not rollout.run_episode(
-                env, observation, q_kernel.learn, model, own, draws.array, rewards, reward_scale
-            ):
-                raise self._diverged(own.delta, own.largest_reward)
+            if not rollout.run_episode(env, observation, q_kernel.learn, model, learner, draws.array, reward_scale):
+                raise self._diverged(learner.delta, learner.largest_reward)
         return linear.learned(model, self.average)
 
-    def learn(self, env: gym.Env, value: ValueFunction, episodes: Iterable[Observation], rng: Any) -> np.ndarray:
+    def learn(
+        self, env: gym.Env, value: ValueFunction, episodes: Iterable[Observation], rng: RandomSource
+    ) -> np.ndarray:
         """Algorithm 1, with its line numbers. The environment samples and simulates: each row is an action."""
-        gamma = self._gamma(env)
-        average, largest_reward = Average(len(value.theta)), 1.0
+        gamma = self._discount(env)
+        average = Average(len(value.theta))
+        largest_reward = 1.0
         for observation in episodes:  # 3-8
             reward_scale = core(env).instance.size if self.scale else 1
-            trace, done = np.zeros_like(value.theta), False  # 2, for each episode
+            trace = np.zeros_like(value.theta)  # 2, for each episode
+            done = False
             while not done:  # 11
                 if self.rank_rate:
                     self._rank(value, observation, core(env).move_rewards(), reward_scale)
@@ -167,6 +201,6 @@ class QLambda(SteppingLearner):
             f"Lower alpha (now {self.alpha:g})" + ("." if self.normalise else ", or set normalise=True.")
         )
 
-    def _explore(self, observation: Observation, rng: Any) -> int:
+    def _explore(self, observation: Observation, rng: RandomSource) -> int:
         valid = observation["action_mask"].nonzero()[0]
         return KEEP if rng.random() < self.explore_keep else int(valid[int(rng.random() * len(valid))])

@@ -13,12 +13,15 @@ from mapgym.agents.values import LinearValue, NeuralValue
 from mapgym.baselines.samplerank import ROUNDING, SampleRank
 from mapgym.envs.meter import ROW_REWARDS
 from mapgym.envs.observations import Observation
+from mapgym.envs.transition import KEEP
 from mapgym.errors import check_integer
 from mapgym.graphs.interface import Model
 from mapgym.learning.ranking import best_row
-from mapgym.training.learner import Scales, rows_of
+from mapgym.training.learner import factor_model, rows_of
+from mapgym.training.scales import Scales
 
 NO_PRESETS: dict[str, dict[str, Any]] = {}
+PRACTICE_SLACK = 4  # an episode of `QReward`'s practice has this many steps more than the instance has items
 
 
 @dataclass(kw_only=True, eq=False)
@@ -54,8 +57,9 @@ class QNeural(QLambda):
 
     def act(self, observation: Observation) -> int:
         self.check_fitted()
-        own, moves = self.learned, rows_of(self, observation, len(self.learned["weights"]))
-        values = moves @ own["weights"] + np.tanh(moves @ own["inner"] + own["offsets"]) @ own["outer"]
+        learned = self.learned
+        moves = rows_of(self, observation, len(learned["weights"]))
+        values = moves @ learned["weights"] + np.tanh(moves @ learned["inner"] + learned["offsets"]) @ learned["outer"]
         return best_row(values, observation["action_mask"])
 
 
@@ -64,20 +68,33 @@ class _ModelReward(gym.Wrapper[Any, Any, Any, Any]):
 
     def __init__(self, env: gym.Env, weights: np.ndarray, observation: Observation) -> None:
         super().__init__(env)
-        self._weights, self._seen = weights, observation
-        self.best, self._score = core(env).assignment, 0.0  # the score is relative to the best state's
+        self._weights = weights
+        self._observation = observation
+        self.best = core(env).assignment
+        self._score = 0.0  # relative to the best state's
 
     def back_to_best(self, options: dict[str, Any]) -> Observation:
-        self._seen, self._score = self.env.reset(options=options | {"start": self.best})[0], 0.0
-        return self._seen
+        self._observation, _ = self.env.reset(options=options | {"start": self.best})
+        self._score = 0.0
+        return self._observation
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        reward = float(self._seen["moves"][action] @ self._weights)
-        self._seen, _, terminated, truncated, info = self.env.step(action)
+        reward = float(self._observation["moves"][action] @ self._weights)
+        self._observation, _, terminated, truncated, info = self.env.step(action)
         self._score += reward
         if self._score > ROUNDING:
-            self.best, self._score = core(self.env).assignment, 0.0
-        return self._seen, reward, terminated, truncated, info
+            self.best = core(self.env).assignment
+            self._score = 0.0
+        return self._observation, reward, terminated, truncated, info
+
+    def climb(self, weights: np.ndarray, observation: Observation) -> None:
+        """Take the row that these weights like best, to the episode's end."""
+        done = False
+        while not done:
+            values = observation["moves"] @ weights
+            values[KEEP] += ROUNDING
+            observation, _, terminated, truncated, _ = self.step(best_row(values, observation["action_mask"]))
+            done = terminated or truncated
 
 
 @dataclass(kw_only=True, eq=False)
@@ -109,35 +126,39 @@ class QReward(QLambda):
         return {"weights": (columns,), "move_scales": (columns,), "state_scales": self.learned["state_scales"].shape}
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        shared = {name: getattr(self, name) for name in ("episodes", "episode_steps", "steps", "starts", "compiled")}
-        ranker = SampleRank(**shared, inference="climb")
-        scales = ranker._scales(env, rng)
-        return ranker._fit(env, rng) | {"move_scales": scales.moves, "state_scales": scales.state}
+        self._discount(env)  # so that the agent records the one that `solve` will use
+        ranker = SampleRank(
+            episodes=self.episodes,
+            episode_steps=self.episode_steps,
+            steps=self.steps,
+            starts=self.starts,
+            compiled=self.compiled,
+            inference="climb",
+        )
+        scales = ranker.scales(env, rng)
+        weights = ranker.learn(env, rng)
+        self.chosen |= ranker.chosen
+        return {"weights": weights, "move_scales": scales.moves, "state_scales": scales.state}
 
     def model(self, env: gym.Env) -> Model | None:
-        return SampleRank.model(self, env)  # type: ignore[arg-type]
+        return factor_model(env, self.learned["weights"])
 
     def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
-        search, own = core(env), self.learned
-        options, rewarded = search.episode_options, _ModelReward(env, own["weights"], observation)
-        value = LinearValue(Scales(own["move_scales"], own["state_scales"]), bias=True)
-        value.theta[: len(own["weights"])] = own["weights"] / own["move_scales"]
-
-        def follow(weights: np.ndarray, seen: Observation) -> None:
-            done = False
-            while not done:
-                values = seen["moves"] @ weights
-                values[0] += ROUNDING
-                seen, _, terminated, truncated, _ = rewarded.step(best_row(values, seen["action_mask"]))
-                done = terminated or truncated
+        search = core(env)
+        options = search.episode_options
+        weights = self.learned["weights"]
+        scales = Scales(self.learned["move_scales"], self.learned["state_scales"])
+        rewarded = _ModelReward(env, weights, observation)
+        value = LinearValue(scales, bias=True)
+        value.theta[: len(weights)] = weights / scales.moves
 
         def practice() -> Iterator[Observation]:
-            length = min(search.instance.size + 4, search.max_steps)
+            length = min(search.instance.size + PRACTICE_SLACK, search.max_steps)
             for _ in range(self.rounds):
                 yield rewarded.back_to_best(options | {"patience": None, "max_steps": length})
 
-        follow(own["weights"], observation)
+        rewarded.climb(weights, observation)
         theta = self.learn(rewarded, value, practice(), np.random.default_rng(seed)) if self.rounds else value.theta
-        follow(value.row_weights(theta), rewarded.back_to_best(options))
-        follow(own["weights"], rewarded.back_to_best(options))
+        rewarded.climb(value.row_weights(theta), rewarded.back_to_best(options))
+        rewarded.climb(weights, rewarded.back_to_best(options))
         return rewarded.best

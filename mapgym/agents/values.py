@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from mapgym.envs.observations import Observation
-from mapgym.training.learner import Scales
+from mapgym.training.scales import Scales
 
 
 class ValueFunction(Protocol):
@@ -46,7 +46,9 @@ class NeuralValue:
     """`LinearValue`, plus one layer of tanh units over the scaled row. It starts as the linear one: at zero."""
 
     def __init__(self, scales: Scales, hidden: int, rng: np.random.Generator) -> None:
-        self._linear, self._scales, self._hidden = LinearValue(scales, bias=True), scales.moves, hidden
+        self._linear = LinearValue(scales, bias=True)
+        self._scales = scales.moves
+        self._hidden = hidden
         inner = rng.normal(0, 2 / np.sqrt(len(scales.moves)), len(scales.moves) * hidden)
         self.theta = np.concatenate([self._linear.theta, inner, rng.normal(0, 0.5, hidden), np.zeros(hidden)])
         self._ends = np.cumsum([len(self._linear.theta), len(inner), hidden]).tolist()

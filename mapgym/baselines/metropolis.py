@@ -7,9 +7,12 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import core
-from mapgym.envs.observations import Observation
 from mapgym.envs.search import SearchEnv
+from mapgym.envs.transition import KEEP
 from mapgym.errors import UsageError
+from mapgym.training.episodes import RandomSource
+
+DRAW = 1  # the row of the plain draw
 
 
 def check_drawable(env: SearchEnv) -> None:
@@ -20,7 +23,7 @@ def check_drawable(env: SearchEnv) -> None:
         )
 
 
-def accepts(gain: float, log_ratio: float, temperature: float, rng: np.random.Generator) -> bool:
+def accepts(gain: float, log_ratio: float, temperature: float, rng: RandomSource) -> bool:
     return rng.random() < math.exp(min(gain / temperature + log_ratio, 0.0))
 
 
@@ -32,16 +35,19 @@ def walk(env: gym.Env, weights: np.ndarray, temperatures: Iterable[float], rng: 
     """
     search = core(env)
     check_drawable(search)
-    factors, ratio = len(search.factor_names), search.move_feature_names.index("log_ratio")
-    weights, score = weights[:factors], 0.0
+    factors = len(search.factor_names)
+    log_ratio_column = search.move_feature_names.index("log_ratio")
     endless = {"instance": search.instance_index, "start": search.assignment, "patience": None, "max_steps": 2**62}
-    observation: Observation = env.reset(options=endless)[0]
+    observation, _ = env.reset(options=endless)
+    score = 0.0
     for temperature in temperatures:
-        row = observation["moves"][1]
-        gain = float(row[:factors] @ weights)
-        moved = bool(observation["action_mask"][1]) and accepts(gain, float(row[ratio]), temperature, rng)
-        observation = env.step(int(moved))[0]
-        score += gain * moved
+        row = observation["moves"][DRAW]
+        gain = float(row[:factors] @ weights[:factors])
+        action = KEEP
+        if observation["action_mask"][DRAW] and accepts(gain, float(row[log_ratio_column]), temperature, rng):
+            action = DRAW
+            score += gain
+        observation, *_ = env.step(action)
         yield score
 
 

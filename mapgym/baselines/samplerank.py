@@ -1,6 +1,7 @@
 """SampleRank: learn a factor graph's weights by ranking neighbouring states, then search for its best state."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,24 +10,33 @@ import numpy as np
 
 from mapgym.agent import core
 from mapgym.baselines import metropolis, samplerank_kernel
+from mapgym.baselines.metropolis import DRAW
 from mapgym.envs import rollout
 from mapgym.envs.meter import ROW_REWARDS
 from mapgym.envs.observations import Observation
 from mapgym.envs.options import AUTO
 from mapgym.envs.search import SearchEnv
+from mapgym.envs.transition import KEEP
 from mapgym.errors import check_choice, check_integer, check_number
 from mapgym.graphs.interface import Model
 from mapgym.learning.ranking import TIE, Average, best_and_rival, best_row, mira_step, perceptron_step
 from mapgym.training import linear
-from mapgym.training.learner import Draws, SteppingLearner
+from mapgym.training.episodes import DrawnAhead, RandomSource
+from mapgym.training.learner import SteppingLearner, factor_model
 
 COOLING = 100  # the first temperature over the last
 ROUNDING = 1e-6  # in a row's score: a move must gain more than this to be taken
 
 # The weights stay averaged. The paper is silent on that, and a perceptron's last weights score under half as well.
 PAPER = {
-    **{"form": "paper", "inference": "anneal", "temperature": 1.0, "rate": 1.0, "scale": False},
-    **{"episodes": 20, "episode_steps": 10_000, "starts": ("random",)},
+    "form": "paper",
+    "inference": "anneal",
+    "temperature": 1.0,
+    "rate": 1.0,
+    "scale": False,
+    "episodes": 20,
+    "episode_steps": 10_000,
+    "starts": ("random",),
 }
 
 
@@ -66,32 +76,53 @@ class SampleRank(SteppingLearner):
         check_integer("sweeps", self.sweeps, 1)
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        return {"weights": self.learn(env, rng)}
+
+    def learn(self, env: gym.Env, rng: np.random.Generator) -> np.ndarray:
+        """A weight for each move feature. Those that describe the move are 0."""
         search = core(env)
         if self.form == "paper" or self.inference in ("anneal", "both"):
             metropolis.check_drawable(search)
-        scales = self._scales(env, rng).moves
+        scales = self.scales(env, rng).moves
         scales[len(search.factor_names) :] = 0  # a state's score cannot depend on the move that led to it
-        weights, average, draws = np.zeros(len(scales)), Average(len(scales)), Draws(env, rng)
-        paper = self.form == "paper"
         # The paper's form sees one proposal per step, so it needs longer episodes to get anywhere.
-        episodes = draws.ahead_of(self._training_episodes(env, rng, per_item=20 if paper else 2))
-        if self.compiled and rollout.can_compile(env):
-            model, rewards = linear.new_linear(weights, scales, search.proposals.rows), np.zeros(search.proposals.rows)
-            column = search.move_feature_names.index("log_ratio")
-            own = samplerank_kernel.Settings(
-                paper=paper, rate=self.rate, margin=self.margin, explore=self.explore, log_ratio=column
-            )
-            for observation in episodes:
-                rollout.run_episode(env, observation, samplerank_kernel.learn, model, own, draws.array, rewards)
-            return {"weights": linear.learned(model, self.average) * scales}
-        rank = self._rank_draw if paper else self._rank_rows
+        steps_per_item = 20 if self.form == "paper" else 2
+        draws = DrawnAhead(search, rng)
+        episodes = draws.before_each(self._training_episodes(env, rng, steps_per_item))
+        if self._trains_compiled(env):
+            return self._learn_compiled(search, scales, episodes, draws) * scales
+        return self._learn_by_steps(env, scales, episodes, draws) * scales
+
+    def _learn_compiled(
+        self, env: SearchEnv, scales: np.ndarray, episodes: Iterable[Observation], draws: DrawnAhead
+    ) -> np.ndarray:
+        model = linear.new_linear(np.zeros(len(scales)), scales, env.proposals.rows)
+        ranker = samplerank_kernel.Ranker(
+            paper=self.form == "paper",
+            rate=self.rate,
+            margin=self.margin,
+            explore=self.explore,
+            log_ratio_column=env.move_feature_names.index("log_ratio"),
+        )
+        for observation in episodes:
+            rollout.run_episode(env, observation, samplerank_kernel.learn, model, ranker, draws.array)
+        return linear.learned(model, self.average)
+
+    def _learn_by_steps(
+        self, env: gym.Env, scales: np.ndarray, episodes: Iterable[Observation], rng: RandomSource
+    ) -> np.ndarray:
+        search = core(env)
+        weights = np.zeros(len(scales))
+        average = Average(len(scales))
+        rank = self._rank_draw if self.form == "paper" else self._rank_rows
         for observation in episodes:
             done = False
             while not done:
-                observation, _, terminated, truncated, _ = env.step(rank(search, observation, weights, scales, draws))
+                action = rank(search, observation, weights, scales, rng)
+                observation, _, terminated, truncated, _ = env.step(action)
                 average.add(weights)
                 done = terminated or truncated
-        return {"weights": (average.mean() if self.average else weights) * scales}
+        return average.mean() if self.average else weights
 
     def _rank_draw(
         self,
@@ -99,17 +130,19 @@ class SampleRank(SteppingLearner):
         observation: Observation,
         weights: np.ndarray,
         scales: np.ndarray,
-        rng: Any,
+        rng: RandomSource,
     ) -> int:
         """Update `weights` on the pair of this state and row 1's, and return the action of Metropolis-Hastings."""
-        if not observation["action_mask"][1]:
-            return 0
-        row, rewards = observation["moves"][1], env.move_rewards()
-        change, gain = row * scales, rewards[1] - rewards[0]
+        if not observation["action_mask"][DRAW]:
+            return KEEP
+        row = observation["moves"][DRAW]
+        change = row * scales
+        rewards = env.move_rewards()
+        gain = rewards[DRAW] - rewards[KEEP]
         if abs(gain) > TIE:
             perceptron_step(weights, np.sign(gain) * change, self.rate)
         log_ratio = float(row[env.move_feature_names.index("log_ratio")])
-        return int(metropolis.accepts(weights @ change, log_ratio, 1.0, rng))
+        return DRAW if metropolis.accepts(weights @ change, log_ratio, 1.0, rng) else KEEP
 
     def _rank_rows(
         self,
@@ -117,25 +150,25 @@ class SampleRank(SteppingLearner):
         observation: Observation,
         weights: np.ndarray,
         scales: np.ndarray,
-        rng: Any,
+        rng: RandomSource,
     ) -> int:
         """Update `weights` on the best row and its rival, and return the row to follow."""
-        moves, mask = observation["moves"].astype(float), observation["action_mask"]
+        moves = observation["moves"].astype(float)
+        mask = observation["action_mask"]
         scores = moves @ (weights * scales)
         if pair := best_and_rival(scores, mask, env.move_rewards()):
-            mira_step(weights, (moves[pair[0]] - moves[pair[1]]) * scales, self.margin, self.rate)
-        return 1 if rng.random() < self.explore else best_row(scores, mask)
+            better, rival = pair
+            mira_step(weights, (moves[better] - moves[rival]) * scales, self.margin, self.rate)
+        return DRAW if rng.random() < self.explore else best_row(scores, mask)
 
     def act(self, observation: Observation) -> int:
         weights = self._weights_for(observation)
         scores = observation["moves"] @ weights
-        scores[0] += ROUNDING
+        scores[KEEP] += ROUNDING
         return best_row(scores, observation["action_mask"])
 
     def model(self, env: gym.Env) -> Model | None:
-        """A clustering's factors aggregate whole clusters, which the ILP cannot express."""
-        weights = dict(zip(core(env).factor_names, self.learned["weights"].tolist(), strict=False))
-        return Model(0.5, weights) if core(env).structure == "labeling" else None
+        return factor_model(env, self.learned["weights"])
 
     def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
         search = core(env)
@@ -152,5 +185,8 @@ class SampleRank(SteppingLearner):
         answer = metropolis.anneal(env, self.learned["weights"], temperatures.tolist(), np.random.default_rng(seed))
         if self.inference == "anneal" or left == steps:
             return answer
-        last = episode | {"start": answer} | ({} if left == math.inf else {"max_steps": left - steps})
-        return super()._solve(env, env.reset(options=last)[0], seed)
+        options = episode | {"start": answer}
+        if left != math.inf:
+            options["max_steps"] = left - steps
+        observation, _ = env.reset(options=options)
+        return super()._solve(env, observation, seed)

@@ -1,57 +1,69 @@
 """One training episode of `SampleRank`, compiled. Its methods `_rank_draw` and `_rank_rows` are the reference."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from mapgym.compiled.jit import kernel
+from mapgym.baselines.metropolis import DRAW
+from mapgym.compiled.jit import inlined, kernel
 from mapgym.compiled.records import Record
 from mapgym.envs import rollout
-from mapgym.envs.rollout import Clock
+from mapgym.envs.rollout import Episode
+from mapgym.envs.transition import KEEP
 from mapgym.learning.ranking import TIE
 from mapgym.training import linear
-from mapgym.training.linear import Linear
+from mapgym.training.linear import NO_ROW, Linear
 
 
-class Settings(Record):
-    paper: int
+class Ranker(Record):
+    """`SampleRank`'s hyperparameters."""
+
+    paper: int  # whether the form is the paper's
     rate: float
     margin: float
     explore: float
-    log_ratio: int  # its column
+    log_ratio_column: int
 
 
 @kernel
 def learn(
-    episode: Any,
-    clock: Clock,
+    episode: Episode,
     moves: np.ndarray,
     state: np.ndarray,
     mask: np.ndarray,
     model: Linear,
-    own: Settings,
+    ranker: Ranker,
     draws: np.ndarray,
-    rewards: np.ndarray,
 ) -> None:
     model.drawn = 0
-    while rollout.is_running(clock):
-        action = 0
-        if not own.paper:
-            rollout.write_move_rewards(episode, clock, rewards)
-            linear.write_values(model, moves, mask, 0.0)
-            if linear.best_and_rival(model, moves, mask, rewards)[1] >= 0:
-                linear.mira_step(model, own.margin, own.rate)
-            favourite = linear.best_row(model.values, mask, rewards, -np.inf, np.inf)
-            action = 1 if linear.draw(model, draws) < own.explore else favourite
-        elif mask[1]:
-            rollout.write_move_rewards(episode, clock, rewards)
-            gain = rewards[1] - rewards[0]
-            for column in range(moves.shape[1]):
-                model.difference[column] = moves[1, column] * model.scales[column]
-            if abs(gain) > TIE and np.sign(gain) * linear.dot(model.theta, model.difference) <= 0:
-                linear.add(model.theta, own.rate * np.sign(gain), model.difference)
-            chance = math.exp(min(linear.dot(model.theta, model.difference) + moves[1, own.log_ratio], 0.0))
-            action = int(linear.draw(model, draws) < chance)
-        rollout.step(episode, clock, action, moves, state, mask)
+    while rollout.is_running(episode):
+        if ranker.paper and not mask[DRAW]:
+            action = KEEP
+        else:
+            rollout.write_move_rewards(episode, model.rewards)
+            if ranker.paper:
+                action = _rank_draw(model, ranker, moves, draws)
+            else:
+                action = _rank_rows(model, ranker, moves, mask, draws)
+        rollout.step(episode, action, moves, state, mask)
         linear.add_to_average(model)
+
+
+@inlined
+def _rank_draw(model: Linear, ranker: Ranker, moves: np.ndarray, draws: np.ndarray) -> int:
+    gain = model.rewards[DRAW] - model.rewards[KEEP]
+    for column in range(moves.shape[1]):
+        model.difference[column] = moves[DRAW, column] * model.scales[column]
+    if abs(gain) > TIE and np.sign(gain) * linear.dot(model.theta, model.difference) <= 0:
+        linear.add(model.theta, ranker.rate * np.sign(gain), model.difference)
+    log_chance = linear.dot(model.theta, model.difference) + moves[DRAW, ranker.log_ratio_column]
+    return DRAW if linear.draw(model, draws) < math.exp(min(log_chance, 0.0)) else KEEP
+
+
+@inlined
+def _rank_rows(model: Linear, ranker: Ranker, moves: np.ndarray, mask: np.ndarray, draws: np.ndarray) -> int:
+    linear.write_values(model, moves, mask, 0.0)
+    _, rival = linear.best_and_rival(model, moves, mask)
+    if rival != NO_ROW:
+        linear.mira_step(model, ranker.margin, ranker.rate)
+    return DRAW if linear.draw(model, draws) < ranker.explore else linear.best_row(model, mask)

@@ -1,72 +1,58 @@
-"""Numba decorators for kernels, which never allocate and never hold the GIL."""
+"""Decorators for compiled functions, which never allocate and never hold the GIL."""
 
-import pickle
+import functools
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
-from mapgym.paths import cache_folder, source_digest
+from mapgym.compiled.cache import KernelCache, is_cachable
+from mapgym.compiled.interpreted import INTERPRETED, widened
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime there is no reference counting, and an allocation is a compile error.
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
-_INTERNAL = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-
-
-_LAYERS = ("compiled", "graphs", "learning", "envs", "training", "baselines", "agents")
+OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def compiled(function: Function) -> Function:
     """A function that only other compiled functions call."""
-    return numba.njit(**_OPTIONS, **_INTERNAL)(function)
+    return numba.njit(**OPTIONS, no_cpython_wrapper=True)(function)
 
 
 def inlined(function: Function) -> Function:
     """As `compiled`, and always inlined."""
-    return numba.njit(**_OPTIONS, **_INTERNAL, forceinline=True)(function)
+    return numba.njit(**OPTIONS, no_cpython_wrapper=True, forceinline=True)(function)
 
 
 def vectorised(function: Function) -> Function:
     """As `compiled`, and free to add in any order."""
-    return numba.njit(**_OPTIONS, **_INTERNAL, fastmath={"reassoc"})(function)
+    return numba.njit(**OPTIONS, no_cpython_wrapper=True, fastmath={"reassoc"})(function)
 
 
 def kernel(function: Function) -> Function:
-    """A compiled function that Python calls, cached on disk.
-
-    Numba's own cache misses changes to a callee in another file, so the folder is named after the kernel's own
-    package and all those below it.
-    """
-    checked = "-checked" if numba.config.BOUNDSCHECK else ""
-    packages = _LAYERS[: _LAYERS.index(function.__module__.split(".")[1]) + 1]
-    folder = cache_folder("kernels", f"{source_digest(*packages)}-{numba.__version__}{checked}")
-    previous = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(folder or previous)  # read once, while decorating
-    try:
-        dispatcher = numba.njit(**_OPTIONS, nogil=True, no_cfunc_wrapper=True, cache=folder is not None)(function)
-    finally:
-        numba.config.CACHE_DIR = previous
-    if hasattr(dispatcher, "_cache"):
-        _rebuild_when_damaged(dispatcher._cache)
+    """A compiled function that Python may call. mapgym's own are cached on disk."""
+    if INTERPRETED:
+        return _interpreted_kernel(function)
+    dispatcher = numba.njit(**OPTIONS, nogil=True)(function)
+    if is_cachable(function):
+        dispatcher._cache = KernelCache(function)
     return dispatcher
 
 
-def _rebuild_when_damaged(cache: Any) -> None:
-    load = cache.load_overload
+def _interpreted_kernel(function: Function) -> Function:
+    @functools.wraps(function)
+    def run(*arguments: Any) -> Any:
+        with np.errstate(all="ignore"):  # as in machine code, integers wrap and a division by zero is no error
+            return function(*map(widened, arguments))
 
-    def load_or_forget(*arguments: Any) -> Any:
-        try:
-            return load(*arguments)
-        except (pickle.UnpicklingError, EOFError):
-            cache.flush()
-            return None
-
-    cache.load_overload = load_or_forget
+    return cast(Function, run)
 
 
 def specialise(function: Function, *arguments: object) -> Function:
     """The machine code of a kernel for arguments of these types. Calling it skips dispatch, and all type checks."""
+    if INTERPRETED:
+        return function
     dispatcher: Any = function
     return dispatcher.compile(tuple(numba.typeof(argument) for argument in arguments))

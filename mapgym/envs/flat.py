@@ -1,4 +1,7 @@
-"""Observations as one vector, for libraries that take no `Dict`: the rows of `moves`, then `state`, then the mask."""
+"""Observations as one vector, for libraries that take no `Dict`: the rows of `moves`, then `state`, then the mask.
+
+A saved `EnvSpec` names these wrappers by their module, so they must stay in it.
+"""
 
 from typing import Any
 

@@ -15,13 +15,24 @@ class Meter(Immutable):
     """Copies of an environment, and vector environments made from it, count on the same meter."""
 
     def __init__(self, limit: int | None = None) -> None:
-        self.limit, self.steps = limit, 0
+        self.limit = limit
+        self.steps = 0
         self.proposals = 0  # the valid rows, keep aside, of each observation that was acted on
         self.supervision: set[str] = set()
-        self.endings: list[tuple[int, float]] = []  # the steps so far, and the score, at the end of each episode
+        self.endings: list[tuple[int, float]] = []  # the steps so far, and the answer's value, at each episode's end
+
+    @property
+    def steps_left(self) -> int | None:
+        return None if self.limit is None else self.limit - self.steps
 
     def spend(self, steps: int, proposals: int) -> None:
         if self.limit is not None and self.steps + steps > self.limit:
-            raise BudgetSpent(f"The budget of {self.limit:,} training steps is spent. See `env.unwrapped.steps_left`.")
+            raise self.spent()
         self.steps += steps
         self.proposals += proposals
+
+    def spent(self) -> BudgetSpent:
+        return BudgetSpent(f"The budget of {self.limit:,} training steps is spent. See `env.unwrapped.steps_left`.")
+
+    def end_episode(self, value: float) -> None:
+        self.endings.append((self.steps, value))

@@ -1,12 +1,14 @@
 """The options of `gym.make` and `reset`, checked."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
+
+from numpy.typing import ArrayLike
 
 from mapgym.errors import UsageError, check_choice, check_flag, check_integer, unknown
-from mapgym.graphs.interface import PROPOSERS, Proposer
+from mapgym.graphs.interface import PROPOSERS, Instance, Proposer
 from mapgym.tasks.task import SPLITS, Task
 
 AUTO = "auto"
@@ -17,7 +19,9 @@ MOST_ROWS = 20_000
 STEPS_PER_ITEM = 5  # `max_steps="auto"` allows this many steps per item,
 SWEEPS = 10  # and this many sweeps on top
 RENDER_MODES = ("ansi", "rgb_array")
-RESET_OPTIONS = ("instance", "start", "patience", "max_steps")
+
+Start = str | ArrayLike  # a name, or an assignment
+Constraints = Iterable[object] | Callable[[Instance], object] | None
 
 
 @dataclass(frozen=True)
@@ -25,55 +29,92 @@ class Options:
     """How episodes run. The environment's docstring describes each option."""
 
     metric: str
-    start: Any
+    start: Start
     split: str = "train"
     proposer: str | Proposer = DEFAULT_PROPOSER
     num_moves: int | str = DEFAULT_ROWS
     patience: int | str | None = AUTO
     max_steps: int | str = AUTO
-    reward: Any = "delta"
+    reward: str | Sequence[float] | Mapping[str, float] = "delta"
     blind: bool = False
-    constraints: Any = None
-    relax: Any = ()
+    constraints: Constraints = None
+    relax: str | Iterable[str] = ()
     render_mode: str | None = None
-    settings: Mapping[str, Any] = field(default_factory=dict)  # the task's own
+    settings: Mapping[str, Any] = field(default_factory=dict)  # the task's own options
 
 
-def parse(task: Task, given: Mapping[str, Any]) -> Options:
-    own = [each.name for each in dataclasses.fields(Options) if each.name != "settings"]
-    for name in given:
-        if name not in own and name not in task.settings:
-            raise unknown("option", name, [*own, "instances", "featurizer", *task.settings])
-    values = {**task.defaults, **{name: value for name, value in given.items() if name in own}}
-    if "num_moves" not in given and values.get("proposer") != "single":
-        values["num_moves"] = DEFAULT_ROWS
-    options = Options(**values, settings={name: given.get(name, value) for name, value in task.settings.items()})
+class ResetOptions(NamedTuple):
+    """Those of one episode."""
+
+    instance: int | None  # None draws one
+    start: Start
+    patience: int | str | None
+    max_steps: int | str
+
+
+def parse_options(task: Task, keywords: Mapping[str, Any]) -> Options:
+    """The keywords of `gym.make`, over the task's defaults."""
+    common = [option.name for option in dataclasses.fields(Options) if option.name != "settings"]
+    values = dict(task.defaults)
+    settings = dict(task.settings)
+    for name, value in keywords.items():
+        if name in common:
+            values[name] = value
+        elif name in settings:
+            settings[name] = value
+        else:
+            raise unknown("option", name, [*common, "instances", "featurizer", *settings])
+    if "num_moves" not in keywords and values.get("proposer") != "single":
+        values["num_moves"] = DEFAULT_ROWS  # a task's default of "all" suits only that proposer
+    options = Options(**values, settings=settings)
 
     check_choice("split", options.split, SPLITS)
     check_flag("blind", options.blind)
-    if isinstance(options.proposer, str):
-        check_choice("proposer", options.proposer, PROPOSERS)
-    elif isinstance(options.proposer, type) or not isinstance(options.proposer, Proposer):
-        raise UsageError(
-            f"proposer must be one of {', '.join(PROPOSERS)}, or an object with a method "
-            f"propose(instance, assignment, rng, k), not {options.proposer!r}."
-        )
-    if not is_word(options.num_moves, ALL):
-        check_integer("num_moves, unless 'all',", options.num_moves, 2, MOST_ROWS)
-    elif options.proposer != "single":
-        raise UsageError("num_moves='all' lists every single move, so it needs proposer='single'.")
+    _check_proposals(options.proposer, options.num_moves)
     if options.render_mode is not None:
         check_choice("render_mode", options.render_mode, RENDER_MODES)
-    check_limits(options.patience, options.max_steps)
+    _check_limits(options.patience, options.max_steps)
     return options
 
 
-def check_limits(patience: Any, max_steps: Any) -> None:
+def parse_reset_options(keywords: object, options: Options, instances: int) -> ResetOptions:
+    """What `reset` was given, over the environment's options."""
+    defaults = ResetOptions(None, options.start, options.patience, options.max_steps)
+    if keywords is None:
+        return defaults
+    if not isinstance(keywords, Mapping):
+        raise UsageError(f"reset's options must be a dict, not {keywords!r}.")
+    values = dict(keywords)
+    for name in values:
+        check_choice("reset option", name, ResetOptions._fields)
+    if "instance" in values:
+        values["instance"] = check_integer("instance", values["instance"], 0, instances - 1)
+    parsed = defaults._replace(**values)
+    _check_limits(parsed.patience, parsed.max_steps)
+    return parsed
+
+
+def _check_proposals(proposer: object, num_moves: object) -> None:
+    if isinstance(proposer, str):
+        check_choice("proposer", proposer, PROPOSERS)
+    elif isinstance(proposer, type) or not isinstance(proposer, Proposer):
+        raise UsageError(
+            f"proposer must be one of {', '.join(PROPOSERS)}, or an object with a method "
+            f"propose(instance, assignment, rng, k), not {proposer!r}."
+        )
+    if not is_word(num_moves, ALL):
+        check_integer("num_moves, unless 'all',", num_moves, 2, MOST_ROWS)
+    elif proposer != "single":
+        raise UsageError("num_moves='all' lists every single move, so it needs proposer='single'.")
+
+
+def _check_limits(patience: object, max_steps: object) -> None:
     if patience is not None and not is_word(patience, AUTO):
         check_integer("patience, unless None or 'auto',", patience, 1)
     if not is_word(max_steps, AUTO):
         check_integer("max_steps, unless 'auto',", max_steps, 1)
 
 
-def is_word(value: Any, word: str) -> bool:
+def is_word(value: object, word: str) -> bool:
+    """`value == word`, for a value that may be an array."""
     return isinstance(value, str) and value == word

@@ -1,50 +1,49 @@
-"""The rewards of section 3.3 of Rohanimanesh et al. (2008), and a model's score as a reward."""
+"""The `reward` option: those of section 3.3 of Rohanimanesh et al. (2008), or a model's score.
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+`transition` works the rewards out.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from mapgym.envs import transition
 from mapgym.errors import UsageError, check_choice, unknown
 
-
-def delta(before: Any, after: Any) -> Any:
-    return after - before
-
-
-def distance(before: Any, after: Any) -> Any:
-    return after - 1.0
-
-
-def goal(before: Any, after: Any) -> Any:
-    return 0.0 * after - 1.0
-
-
-# Each takes the score before a move and the score, or scores, after it.
-GOLD_REWARDS: dict[str, Callable[[Any, Any], Any]] = {"delta": delta, "distance": distance, "goal": goal}
+KINDS = {"delta": transition.DELTA, "distance": transition.DISTANCE, "goal": transition.GOAL}
 ENDING_AT_GOLD = ("distance", "goal")
 
 
-def ends_at_gold(reward: Any) -> bool:
-    return isinstance(reward, str) and reward in ENDING_AT_GOLD
+class Reward(NamedTuple):
+    kind: int  # one of `transition`'s
+    weights: np.ndarray  # by column; empty unless the kind is WEIGHTED
+
+    @property
+    def needs_gold(self) -> bool:
+        return self.kind != transition.WEIGHTED
 
 
-def reward_weights(reward: Any, names: Sequence[str]) -> np.ndarray | None:
-    """The weights of a reward that is given as a vector or by column name; None for one of `GOLD_REWARDS`."""
-    if isinstance(reward, str):
-        check_choice("reward", reward, GOLD_REWARDS)
-        return None
-    if isinstance(reward, Mapping):
-        if strangers := [name for name in reward if name not in names]:
+def ends_at_gold(option: object) -> bool:
+    """Such a reward is never positive, so an agent that could end the episode by keeping would do so at once."""
+    return isinstance(option, str) and option in ENDING_AT_GOLD
+
+
+def parse_reward(option: object, names: Sequence[str]) -> Reward:
+    """A name, or weights for the move features of these names, as a vector or a dict."""
+    if isinstance(option, str):
+        return Reward(KINDS[check_choice("reward", option, KINDS)], np.empty(0))
+    if isinstance(option, Mapping):
+        if strangers := [name for name in option if name not in names]:
             raise unknown("move feature", strangers[0], names)
-        reward = [reward.get(name, 0.0) for name in names]
+        option = [option.get(name, 0.0) for name in names]
     try:
-        weights = np.array(reward, np.float64)
+        weights = np.array(option, np.float64)
     except (TypeError, ValueError):
-        raise UsageError(f"reward must be one of {', '.join(GOLD_REWARDS)}, or weights, not {reward!r}.") from None
+        raise UsageError(f"reward must be one of {', '.join(KINDS)}, or weights, not {option!r}.") from None
     if weights.shape != (len(names),) or not np.isfinite(weights).all():
         raise UsageError(
             f"A reward vector needs one finite weight for each of the {len(names)} move features; "
             f"this one has shape {weights.shape} and {(~np.isfinite(weights)).sum()} that are not finite."
         )
-    return weights
+    return Reward(transition.WEIGHTED, weights)

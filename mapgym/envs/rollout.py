@@ -1,107 +1,115 @@
-"""`SearchEnv.step` and `move_rewards` for kernels, so that a learner can run a whole episode in one compiled call."""
+"""Running a whole episode in one compiled call, which is how the built-in linear learners train. Any agent may.
 
-import math
-import sys
+A loop is a `kernel` that takes the episode, the observation's three arrays, and whatever else it needs:
+
+    @kernel
+    def take_first_rows(episode, moves, state, mask):
+        total = 0.0
+        while is_running(episode):
+            total += step(episode, 1, moves, state, mask)
+        return total
+
+    observation, info = env.reset()
+    total = run_episode(env, observation, take_first_rows)
+"""
+
 from collections.abc import Callable
-from typing import Any
+from typing import TypeVar
 
 import gymnasium as gym
 import numpy as np
-from numba.extending import overload
 
-from mapgym.compiled.jit import inlined
-from mapgym.compiled.records import Record
+from mapgym.compiled.jit import inlined, kernel
+from mapgym.envs import transition
 from mapgym.envs.meter import ROW_REWARDS
 from mapgym.envs.observations import Observation
 from mapgym.envs.search import SearchEnv
+from mapgym.envs.transition import Episode, is_running
+from mapgym.errors import UsageError
 
-DELTA, DISTANCE, GOAL = range(3)
-_REWARDS = {"delta": DELTA, "distance": DISTANCE, "goal": GOAL}
+__all__ = ["Episode", "can_compile", "is_running", "kernel", "run_episode", "step", "write_move_rewards"]
 
-
-class Clock(Record):
-    """The environment's side of an episode."""
-
-    reward: int
-    steps: int
-    max_steps: int
-    keeps: int
-    keep_limit: float
-    keep_unit: float
-    score: float
-    terminated: int
-    proposals: int
-    looked: int  # whether the rows' rewards were asked for
-
-
-def _of_the_episodes_module(name: str) -> Callable[..., Any]:
-    """For kernels: the function of this name that stands beside the class of its first argument."""
-
-    def function(episode: Any, *arguments: Any) -> Any:
-        raise NotImplementedError("for compiled code only")
-
-    def choose(episode, *arguments):  # type: ignore[no-untyped-def]
-        own = getattr(sys.modules[episode.name.rpartition(".")[0]], name)
-        return lambda episode, *arguments: own(episode, *arguments)
-
-    overload(function, jit_options={"_nrt": False})(choose)
-    return function
-
-
-_advance, _score_rows = map(_of_the_episodes_module, ("advance", "score_rows"))
+Result = TypeVar("Result")
 
 
 @inlined
-def _reward(clock: Clock, after: float) -> float:
-    return after - clock.score if clock.reward == DELTA else after - 1.0 if clock.reward == DISTANCE else -1.0
+def step(episode: Episode, action: int, moves: np.ndarray, state: np.ndarray, mask: np.ndarray) -> float:
+    """Take an action, overwrite the observation, and return the reward. `episode.terminated` tells how it ended."""
+    if not 0 <= action < len(mask):
+        raise UsageError("A compiled loop took an action that is out of range.")
+    if not is_running(episode):
+        raise UsageError("A compiled loop stepped past the episode's end. Test is_running(episode) before each step.")
+    # One type of action, so that one compiled step serves every loop
+    return transition.step(episode, np.int64(action), moves, state, mask)[0]  # type: ignore[arg-type]
 
 
 @inlined
-def step(episode: Any, clock: Clock, row: int, moves: np.ndarray, state: np.ndarray, mask: np.ndarray) -> float:
-    """Returns the reward, and overwrites the observation."""
-    for other in range(1, len(mask)):
-        clock.proposals += mask[other]
-    row = row * mask[row]
-    clock.steps, clock.keeps = clock.steps + 1, 0 if row else clock.keeps + 1
-    score = _advance(episode, row, moves, state, mask)
-    reward, clock.score = _reward(clock, score), score
-    state[1], state[2] = 1 - clock.steps / clock.max_steps, clock.keeps / clock.keep_unit
-    clock.terminated = clock.keeps >= clock.keep_limit if clock.reward == DELTA else score == 1
-    return reward
-
-
-@inlined
-def is_running(clock: Clock) -> bool:
-    return not clock.terminated and clock.steps < clock.max_steps
-
-
-@inlined
-def write_move_rewards(episode: Any, clock: Clock, rewards: np.ndarray) -> None:
-    _score_rows(episode, rewards)
-    clock.looked = 1
-    for row in range(len(rewards)):
-        rewards[row] = _reward(clock, rewards[row])
+def write_move_rewards(episode: Episode, rewards: np.ndarray) -> None:
+    """`env.move_rewards()`, into an array of float64 with an entry for each row."""
+    if len(rewards) != len(episode.mask):
+        raise UsageError("write_move_rewards needs an array with one entry for each row.")
+    transition.write_move_rewards(episode, rewards)
 
 
 def can_compile(env: gym.Env) -> bool:
     """Not if anything in Python must see each step: a wrapper, a user's proposer, or a recording."""
     if type(env) is not SearchEnv or "step" in vars(env) or "move_rewards" in vars(env):
         return False
-    return isinstance(env.options.reward, str) and not env._in_python and env.journal is None
+    compiled_proposer = env.proposals.proposer is not None
+    return compiled_proposer and not env.observer.EXTENDS and env.render_mode != "rgb_array" and env.journal is None
 
 
-def run_episode(env: Any, observation: Observation, loop: Callable[..., Any], *arguments: Any) -> Any:
-    """Call `loop(episode, clock, moves, state, mask, *arguments)` on an environment that has just been reset."""
-    clock = Clock(
-        **{"reward": _REWARDS[env.options.reward], "max_steps": env.max_steps, "score": env._score},
-        **{"keep_limit": env.patience or math.inf, "keep_unit": env._keep_unit},
-        **dict.fromkeys(("steps", "keeps", "terminated", "proposals", "looked"), 0),
-    )
-    mask = observation["action_mask"]
-    outcome = loop(env._episode()._episode, clock, observation["moves"], observation["state"], mask, *arguments)
-    env.steps, env._keeps, env._score, env._mask = clock.steps, clock.keeps, clock.score, mask.tobytes()
-    if env.meter is not None:
-        env.meter.spend(clock.steps, clock.proposals)
-        env.meter.endings.append((env.meter.steps, clock.score))
-        env.meter.supervision |= {ROW_REWARDS} if clock.looked else set()
-    return outcome
+def run_episode(env: gym.Env, observation: Observation, loop: Callable[..., Result], *arguments: object) -> Result:
+    """Call `loop(episode, moves, state, mask, *arguments)`, where `observation` is the environment's last.
+
+    Its steps count as any others do. If they use up a training budget before the episode ends, the loop is stopped
+    there and `BudgetSpent` is raised.
+    """
+    if not isinstance(env, SearchEnv) or not can_compile(env):
+        raise UsageError(
+            "A compiled loop cannot run with a wrapper, your own proposer, pictures, or while it is being evaluated. "
+            "Ask can_compile(env) first, and call env.step where it is False."
+        )
+    episode = env.runner.episode
+    arrays = _checked_arrays(observation, env.observer.empty())
+    with env.guard:
+        steps_before = episode.steps
+        proposals_before = episode.proposals
+        episode.last_step = episode.max_steps
+        if env.steps_left is not None:
+            episode.last_step = min(episode.max_steps, steps_before + env.steps_left)
+        episode.asked_for_rewards = False
+        try:
+            result = loop(episode, *arrays, *arguments)
+        finally:
+            _charge(env, episode.steps - steps_before, episode.proposals - proposals_before)
+    if env.meter is not None and env.steps_left == 0 and not (episode.terminated or episode.truncated):
+        raise env.meter.spent()
+    return result
+
+
+def _charge(env: SearchEnv, steps: int, proposals: int) -> None:
+    episode = env.runner.episode
+    if env.meter is None:
+        return
+    env.meter.spend(steps, proposals)
+    if episode.asked_for_rewards and not env.blind:
+        env.meter.supervision.add(ROW_REWARDS)
+    if steps and (episode.terminated or episode.truncated):
+        env.meter.end_episode(episode.value)
+
+
+def _checked_arrays(observation: Observation, expected: Observation) -> list[np.ndarray]:
+    """Kernels check no bounds, so the arrays that they will overwrite are checked here."""
+    arrays = []
+    for name in ("moves", "state", "action_mask"):
+        array = observation.get(name) if isinstance(observation, dict) else None
+        if not isinstance(array, np.ndarray) or (array.shape, array.dtype) != (
+            expected[name].shape,
+            expected[name].dtype,
+        ):
+            raise UsageError(
+                f"run_episode takes the observation that reset or step returned, but its {name!r} differs."
+            )
+        arrays.append(array)
+    return arrays

@@ -1,10 +1,8 @@
-"""The environment. Every id is this class with another task."""
+"""The environment. Every id is this class, with other parts."""
 
 import copy
-import dataclasses
-import math
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import gymnasium as gym
@@ -12,35 +10,26 @@ import numpy as np
 from gymnasium import spaces
 
 from mapgym import registry
-from mapgym.envs import rewards, supply
+from mapgym.envs import transition
+from mapgym.envs.guard import ThreadGuard, in_use
 from mapgym.envs.meter import LABELS, ROW_REWARDS, Meter
-from mapgym.envs.objectives import OBJECTIVES
 from mapgym.envs.observations import Observation
-from mapgym.envs.options import (
-    ALL,
-    AUTO,
-    MOST_ROWS,
-    RENDER_MODES,
-    RESET_OPTIONS,
-    STEPS_PER_ITEM,
-    SWEEPS,
-    check_limits,
-    is_word,
-    parse,
-)
+from mapgym.envs.options import RENDER_MODES, parse_reset_options
+from mapgym.envs.parts import Parts, assemble, check_patience
+from mapgym.envs.prepared import InstanceCache
 from mapgym.envs.replay import Journal, Opening
-from mapgym.envs.shelf import Entry, Shelf
-from mapgym.errors import MapgymError, UsageError, check_choice, check_integer
-from mapgym.graphs.interface import Assignment, Gold, Instance, Move, Proposals, Search
+from mapgym.envs.runner import ResetNeeded, Runner
+from mapgym.envs.supply import UserInstances
+from mapgym.envs.transition import EPISODE_FEATURES, KEEP, NO_PATIENCE
+from mapgym.errors import UsageError, check_integer
+from mapgym.graphs.interface import Assignment, Gold, Instance
 from mapgym.tasks.task import Dataset, Featurizer
 
-BOUND = 1e15
-EPISODE_FEATURES = ("log_size", "budget_left", "keep_run")
-_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
+Info = dict[str, Any]
 
 
-class ResetNeeded(MapgymError, gym.error.ResetNeeded):
-    """No episode has begun."""
+class _NoEpisode(ResetNeeded, AttributeError):
+    """Also an AttributeError, since libraries look for attributes such as `max_steps` with `hasattr`."""
 
 
 class SearchEnv(gym.Env[Any, Any]):
@@ -74,251 +63,224 @@ class SearchEnv(gym.Env[Any, Any]):
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 8}  # noqa: RUF012
 
     def __init__(
-        self, _task: str, *, instances: Any = None, featurizer: Featurizer | None = None, **given: Any
+        self,
+        _task: str | Parts,
+        *,
+        instances: UserInstances | None = None,
+        featurizer: Featurizer | None = None,
+        **options: Any,
     ) -> None:
-        task = registry.resolve(_task)
-        self.options = options = parse(task, given)
-        if instances is None:
-            own, golds = supply.own_supply(task, options.split, options.settings, featurizer)
+        """`_task` is a task's "module:attribute", as an id gives it; or finished parts, which take no options."""
+        if isinstance(_task, str):
+            parts = assemble(registry.resolve(_task), instances=instances, featurizer=featurizer, **options)
+        elif instances is None and featurizer is None and not options:
+            parts = _task
         else:
-            own, golds = supply.user_supply(task, instances, options.settings, featurizer)
-        self.instances = supply.constrained(own, options.constraints, options.relax)
-        self._golds = None if options.blind else golds
-        self.blind = self._golds is None
-        self._auxiliary = None if self.blind or instances is not None else task.further_examples(options.settings)
-        self.render_mode = options.render_mode
+            raise UsageError("An environment that is given its parts takes no options. Pass them to `assemble`.")
+        self._parts = parts
+        self.options = parts.options
+        self.instances = parts.instances
+        self.proposals = parts.proposals
+        self.objective = parts.objective
+        self.observer = parts.observer
+        self.metric = parts.objective.metric
+        self.blind = parts.golds is None
+        self.render_mode = parts.options.render_mode
 
-        first = self.instances[0]
+        first = parts.instances[0]
         self.featurizer: Featurizer | None = first.featurizer
         self.structure = first.STRUCTURE
-        self.factor_names, self.move_feature_names = first.factor_names, first.move_feature_names
-        self.state_feature_names = EPISODE_FEATURES + self.factor_names
-        if instances is not None:  # the id's defaults are only lent, and must suit the user's structure
-            metric = options.metric if "metric" in given or options.metric in first.METRICS else first.METRICS[0]
-            kept = "start" in given or (options.start in first.STARTS and not first.constraints)
-            start = options.start if kept else first.STARTS[0]
-            self.options = options = dataclasses.replace(options, metric=metric, start=start)
-        self.metric = check_choice("metric", options.metric, first.METRICS)
-        self.objective = OBJECTIVES[task.objective](self.metric)
-        if isinstance(options.start, str):
-            check_choice("start", options.start, first.STARTS)
+        self.factor_names = first.factor_names
+        self.move_feature_names = first.move_feature_names
+        self.state_feature_names = EPISODE_FEATURES + first.factor_names
+        self.action_space = spaces.Discrete(parts.proposals.rows)
+        self.observation_space = parts.observer.space()
 
-        self._weights = rewards.reward_weights(options.reward, self.move_feature_names)
-        self._gold_reward = rewards.GOLD_REWARDS[options.reward if self._weights is None else "delta"]
-        self._ends_at_gold = rewards.ends_at_gold(options.reward)
-        if self._ends_at_gold and self.blind:
-            raise UsageError(
-                f"reward={options.reward!r} ends at the gold state: it cannot be blind, and is for training."
-            )
-        self._check_patience(options.patience)
-
-        if not (exhaustive := is_word(options.num_moves, ALL)):
-            rows = int(options.num_moves)
-        elif instances is None:
-            rows = _checked_rows(supply.most_rows(task, options.settings, featurizer))
-        else:
-            rows = _checked_rows(max(instance.exhaustive_rows() for instance in self.instances))
-        self.proposals = Proposals(options.proposer if isinstance(options.proposer, str) else None, rows, exhaustive)
-        self._proposer = None if isinstance(options.proposer, str) else options.proposer
-        self._shape, self._state_size = (rows, len(self.move_feature_names)), len(self.state_feature_names)
-        self.action_space = spaces.Discrete(rows)
-        self.observation_space = spaces.Dict(
-            moves=spaces.Box(-BOUND, BOUND, self._shape, np.float32),
-            state=spaces.Box(-BOUND, BOUND, (self._state_size,), np.float32),
-            action_mask=spaces.MultiBinary(rows),
-        )
-        self._search: Search | None = None
-        self._shelf = Shelf(self.instances, self._golds, self.proposals)
-        self._in_python = self._proposer is not None or self._weights is not None or self.render_mode == "rgb_array"
-        self._row_rewards: np.ndarray | None = None
-        self._entry: Entry
         self.meter: Meter | None = None  # set by whoever wants to know what an agent does
         self.journal: Journal | None = None
+        self.guard = ThreadGuard()
+        self._rows = parts.proposals.rows
+        self._cache = InstanceCache(parts.instances, parts.golds, parts.proposals)
+        self._runner = Runner(parts, self._cache)
 
     def sibling(self) -> Self:
         """A new environment with the same instances, options and meter."""
         other = copy.copy(self)
-        other._search = other.journal = other._np_random = other._np_random_seed = None
+        other.journal = None
+        other.guard = ThreadGuard()
+        other._runner = Runner(self._parts, self._cache)
+        other._np_random = None
+        other._np_random_seed = None
         return other
 
-    def _check_patience(self, patience: Any) -> None:
-        if self._ends_at_gold and patience is not None and not is_word(patience, AUTO):
-            raise UsageError(f"reward={self.options.reward!r} is never positive, so it takes no patience.")
-
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict]:
-        own = self.options
-        start, patience, max_steps, index = own.start, own.patience, own.max_steps, None
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Info]:
+        index, start, patience, max_steps = parse_reset_options(options, self.options, len(self.instances))
         if options is not None:
-            if not isinstance(options, Mapping):
-                raise UsageError(f"reset's options must be a dict, not {options!r}.")
-            given = {check_choice("reset option", name, RESET_OPTIONS): value for name, value in options.items()}
-            start, patience, max_steps = (
-                given.get(name, getattr(own, name)) for name in ("start", "patience", "max_steps")
-            )
-            check_limits(patience, max_steps)
-            self._check_patience(patience)
-            if "instance" in given:
-                index = check_integer("instance", given["instance"], 0, len(self.instances) - 1)
-        super().reset(seed=int(seed) if isinstance(seed, np.integer) else seed)
-        # Two seeds, so that the start cannot sway the sweep
-        drawn, sweep_seed, start_seed = (self.np_random.bit_generator.random_raw(3) >> 1).tolist()
-        index = drawn % len(self.instances) if index is None else index
-        return self.begin(Opening(index, sweep_seed, start_seed, start, patience, max_steps))
+            check_patience(patience, self.options.reward)
+        with self.guard:
+            super().reset(seed=int(seed) if isinstance(seed, np.integer) else seed)
+            # Two seeds, so that the start cannot sway the sweep
+            drawn, sweep_seed, start_seed = (self.np_random.bit_generator.random_raw(3) >> 1).tolist()
+            if index is None:
+                index = drawn % len(self.instances)
+            return self._begin(Opening(index, sweep_seed, start_seed, start, patience, max_steps))
 
-    def begin(self, opening: Opening) -> tuple[Observation, dict]:
+    def begin(self, opening: Opening) -> tuple[Observation, Info]:
         """The part of `reset` that follows its checks and draws. A replay starts here."""
-        index, sweep_seed, start_seed, start, patience, max_steps = opening
-        entry = self._shelf[index]
-        instance, sweep, seeds = entry.instance, entry.sweep, (sweep_seed, start_seed)
-        search = instance.begin(start, self.proposals, entry.gold, self.metric, seeds, entry.take())
-        if self.journal is not None:
-            self.journal.open(opening, search)
-        if self._search is not None and self._search.REUSABLE:
-            self._entry.spares.append(self._search)
+        with self.guard:
+            return self._begin(opening)
 
-        self.patience = None if self._ends_at_gold or patience is None else sweep if patience == AUTO else int(patience)
-        self.max_steps = STEPS_PER_ITEM * instance.size + SWEEPS * sweep if max_steps == AUTO else int(max_steps)
-        self._keep_limit, self._keep_unit = self.patience or math.inf, self.patience or sweep
-        self._index, self._log_size, self.steps, self._keeps = index, math.log(instance.size), 0, 0
-        self.episode_options = {"instance": index, "patience": patience, "max_steps": max_steps}
-        self._entry, self._instance, self._gold, self._search = entry, instance, entry.gold, search
-        if self._in_python:
-            self._proposer_rng, self._history = np.random.default_rng(sweep_seed), list[float]()
-        return self._observe(search, 0)
+    def _begin(self, opening: Opening) -> tuple[Observation, Info]:
+        observation, value = self._runner.begin(opening, self.journal, keep_history=self.render_mode == "rgb_array")
+        return observation, self._info(observation, value)
 
-    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict]:
-        search = self._search or self._episode()
-        row, meter = action if type(action) is int and 0 <= action < self._shape[0] else self._row(action), self.meter
-        if meter is not None:
-            meter.spend(1, self._mask.count(1) - 1)
-        valid = self._mask[row]
-        if not valid:
-            row = 0
-        self.steps += 1
-        self._keeps = 0 if row else self._keeps + 1
-        before, row_rewards = self._score, self._row_rewards
-        observation, info = self._observe(search, row)
-        info["invalid_action"] = not valid
-        reward = self._gold_reward(before, self._score) if row_rewards is None else float(row_rewards[row])
-        terminated = self._score == 1 if self._ends_at_gold else self._keeps >= self._keep_limit
-        truncated = self.steps >= self.max_steps and not terminated
-        if meter is not None:
-            if self.journal is not None:
-                self.journal.step(row)
-            if terminated or truncated:
-                meter.endings.append((meter.steps, self._score))
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
+        runner = self.runner
+        if type(action) is not int or not 0 <= action < self._rows:
+            action = self._checked_action(action)
+        lock = self.guard.lock  # `with self.guard` is too slow for a step of a few microseconds
+        if not lock.acquire(False):
+            raise in_use()
+        try:
+            if self.meter is not None:
+                self.meter.spend(1, runner.episode.offered)
+            observation, (reward, value, terminated, truncated, invalid) = runner.step(action)
+            if self.meter is not None:
+                self.record_step(KEEP if invalid else action, value, terminated or truncated)
+        finally:
+            lock.release()
+        info = self._info(observation, value)
+        info["invalid_action"] = invalid
         return observation, reward, terminated, truncated, info
 
-    def _observe(self, search: Search, row: int) -> tuple[Observation, dict]:
-        """Make the move in `row`, and look at what is on offer next."""
-        moves, state = np.empty(self._shape, _FLOAT32), np.empty(self._state_size, _FLOAT32)
-        mask = np.empty(self._shape[0], _INT8)
-        self._score = search.advance(row, moves, state, mask)
-        if self._in_python:
-            self._complete(moves, mask)
-        state[0] = self._log_size
-        state[1] = 1 - self.steps / self.max_steps
-        state[2] = self._keeps / self._keep_unit
-        self._mask = mask.tobytes()  # the caller may overwrite the array
-        info = {"action_mask": mask} if self.blind else {"action_mask": mask, "score": self._score}
-        return {"action_mask": mask, "moves": moves, "state": state}, info
-
-    def _complete(self, moves: np.ndarray, mask: np.ndarray) -> None:
-        """What the kernel leaves to Python: a user's proposals, a model's rewards, and the scores for the picture."""
-        if self._proposer is not None:
-            self._mask, self._row_rewards = bytes(len(mask)), None  # nothing stale is left if the proposer raises
-            self._episode().offer(self._user_moves(self._proposer), moves, mask)
-        self._row_rewards = None if self._weights is None else moves @ self._weights
-        if self.render_mode == "rgb_array":
-            self._history.append(self._score)
-
-    def _user_moves(self, proposer: Any) -> list[Move]:
-        wanted = self._shape[0] - 1
-        moves = proposer.propose(self.instance, self.assignment, self._proposer_rng, wanted)
-        if not isinstance(moves, list | tuple) or not all(isinstance(move, Move) for move in moves):
-            raise UsageError(f"A proposer must return a list of mapgym.Move, not {moves!r:.200}.")
-        if len(moves) > wanted:
-            raise UsageError(f"The proposer returned {len(moves)} moves when asked for at most {wanted}.")
-        return list(moves)
-
-    def _row(self, action: Any) -> int:
+    def _checked_action(self, action: Any) -> int:
         try:
             row = operator.index(action)
         except TypeError:
             raise UsageError(f"An action must be one integer, not {action!r}.") from None
-        if not 0 <= row < self._shape[0]:
-            raise UsageError(f"Action {row} is out of range: the rows are 0 to {self._shape[0] - 1}.")
+        if not 0 <= row < self._rows:
+            raise UsageError(f"Action {row} is out of range: the rows are 0 to {self._rows - 1}.")
         return row
 
-    def _episode(self) -> Search:
-        if self._search is None:
-            raise ResetNeeded("No episode has begun. Call reset() first.")
-        return self._search
+    def _info(self, observation: Observation, value: float) -> Info:
+        if self.blind:
+            return {"action_mask": observation["action_mask"]}
+        return {"action_mask": observation["action_mask"], self.objective.INFO_KEY: value}
 
-    def size_of(self, index: int) -> int:
-        """The number of items in one of `instances`."""
-        return self._shelf[index].instance.size
+    def record_step(self, row: int, value: float, ended: bool) -> None:
+        """Tell the journal and the meter of a step that has been taken. The meter was charged before it."""
+        if self.journal is not None:
+            self.journal.step(row)
+        if ended and self.meter is not None:
+            self.meter.end_episode(value)
+
+    # The current episode
 
     @property
-    def instance_index(self) -> int:
-        self._episode()
-        return self._index
+    def runner(self) -> Runner:
+        """For code that calls the compiled transition in place of `step`. It must hold `guard` while it does."""
+        if not self._runner.has_begun:
+            raise _NoEpisode("No episode has begun. Call reset() first.")
+        return self._runner
+
+    @property
+    def steps(self) -> int:
+        return self.runner.episode.steps
+
+    @steps.setter
+    def steps(self, steps: int) -> None:
+        self.runner.episode.steps = check_integer("steps", steps, 0)
+
+    @property
+    def max_steps(self) -> int:
+        return self.runner.episode.max_steps
+
+    @max_steps.setter
+    def max_steps(self, max_steps: int) -> None:
+        self.runner.episode.max_steps = check_integer("max_steps", max_steps, 1)
+
+    @property
+    def patience(self) -> int | None:
+        patience = self.runner.episode.patience
+        return None if patience == NO_PATIENCE else patience
+
+    @patience.setter
+    def patience(self, patience: int | None) -> None:
+        check_patience(patience, self.options.reward)
+        self.runner.episode.patience = NO_PATIENCE if patience is None else check_integer("patience", patience, 1)
 
     @property
     def instance(self) -> Instance:
-        self._episode()
-        return self._instance
+        return self.runner.prepared.instance
 
     @property
-    def gold(self) -> Gold | None:
-        """The current instance's gold, or None if the environment is blind."""
-        if self.golds is not None:
-            self._episode()
-        return None if self.golds is None else self._gold
+    def instance_index(self) -> int:
+        return self.runner.opening.instance
 
     @property
-    def golds(self) -> Sequence[Gold] | None:
-        self._reveal(LABELS)
-        return self._golds
+    def episode_options(self) -> dict[str, Any]:
+        """The options of `reset` that give this episode's instance and limits again."""
+        opening = self.runner.opening
+        return {"instance": opening.instance, "patience": opening.patience, "max_steps": opening.max_steps}
 
     @property
-    def auxiliary(self) -> Dataset | None:
-        """Labelled examples outside the splits that the id's featurizer learned from, for agents that fit another."""
-        self._reveal(LABELS)
-        return self._auxiliary
+    def assignment(self) -> Assignment:
+        """A copy of the current answer: one integer per item."""
+        with self.guard:  # a kernel tries moves out in place
+            return self.runner.search.assignment
+
+    def action_masks(self) -> np.ndarray:
+        return np.array(self.runner.episode.mask)
+
+    def simulate(self, action: Any) -> Assignment:
+        """The answer that `action` would lead to. Nothing changes."""
+        runner = self.runner
+        row = self._checked_action(action)
+        with self.guard:
+            return runner.search.simulate(row if runner.episode.mask[row] else KEEP)
+
+    def size_of(self, index: int) -> int:
+        """The number of items in one of `instances`."""
+        return self._cache[index].instance.size
+
+    # What the gold tells, which the meter notes
 
     def _reveal(self, supervision: str) -> None:
         if self.meter is not None and not self.blind:
             self.meter.supervision.add(supervision)
 
     @property
-    def steps_left(self) -> int | None:
-        """What is left of the training budget, if there is one. A step past it raises `BudgetSpent`."""
-        return None if self.meter is None or self.meter.limit is None else self.meter.limit - self.meter.steps
+    def gold(self) -> Gold | None:
+        """The current instance's gold, or None if the environment is blind."""
+        return None if self.golds is None else self.runner.prepared.gold
 
     @property
-    def assignment(self) -> Assignment:
-        """A copy of the current answer: one integer per item."""
-        return self._episode().assignment
+    def golds(self) -> Sequence[Gold] | None:
+        self._reveal(LABELS)
+        return self._parts.golds
 
-    def action_masks(self) -> np.ndarray:
-        self._episode()
-        return np.frombuffer(self._mask, np.int8).copy()
-
-    def simulate(self, action: Any) -> Assignment:
-        """The answer that `action` would lead to. Nothing changes."""
-        search, row = self._episode(), self._row(action)
-        return search.simulate(row if self._mask[row] else 0)
+    @property
+    def auxiliary(self) -> Dataset | None:
+        """Labelled examples outside the splits that the id's featurizer learned from, for agents that fit another."""
+        self._reveal(LABELS)
+        return self._parts.auxiliary
 
     def move_rewards(self) -> np.ndarray:
         """The reward that each action would get. Nothing changes."""
-        search = self._episode()
-        if self._row_rewards is not None:
-            return np.where(self.action_masks(), self._row_rewards, self._row_rewards[0])
-        if self.blind:
-            raise UsageError("A blind environment holds no gold, so it cannot tell the moves' rewards.")
-        self._reveal(ROW_REWARDS)
-        return self._gold_reward(self._score, search.scores())
+        episode = self.runner.episode
+        if self._parts.reward.needs_gold:
+            if self.blind:
+                raise UsageError("A blind environment holds no gold, so it cannot tell the moves' rewards.")
+            self._reveal(ROW_REWARDS)
+        rewards = np.zeros(self._rows)
+        with self.guard:
+            transition.write_move_rewards(episode, rewards)
+        return rewards
+
+    @property
+    def steps_left(self) -> int | None:
+        """What is left of the training budget, if there is one. A step past it raises `BudgetSpent`."""
+        return None if self.meter is None else self.meter.steps_left
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -326,16 +288,14 @@ class SearchEnv(gym.Env[Any, Any]):
                 "render() draws nothing without a mode. Pass render_mode='rgb_array' or 'ansi' to gym.make."
             )
             return None
+        runner = self.runner
         instance = self.instance
+        value = runner.episode.value
         if self.render_mode == "rgb_array":
             from mapgym.envs.pictures import Scene, draw
 
-            return draw(Scene(instance, self.assignment, self._gold, self._history, self.metric))
-        score = "" if self.blind else f", {self.metric} F1 {self._score:.4f}"
-        return f"{instance.name}: step {self.steps} of {self.max_steps}{score}\n{instance.describe(self.assignment)}\n"
-
-
-def _checked_rows(rows: int) -> int:
-    if rows > MOST_ROWS:
-        raise UsageError(f"num_moves='all' would need {rows:,} rows, and the limit is {MOST_ROWS:,}. Give a number.")
-    return max(rows, 2)
+            return draw(Scene(instance, self.assignment, runner.prepared.gold, runner.history or [value], self.metric))
+        heading = f"{instance.name}: step {self.steps} of {self.max_steps}"
+        if not self.blind:
+            heading += f", {self.objective.describe(value)}"
+        return f"{heading}\n{instance.describe(self.assignment)}\n"

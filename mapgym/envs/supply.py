@@ -9,17 +9,19 @@ from mapgym.errors import UsageError, unknown
 from mapgym.graphs.interface import Gold, Instance
 from mapgym.tasks.task import SPLITS, Dataset, Featurizer, LazyList, Problem, Task
 
+UserInstances = Iterable[Instance | Problem | tuple[Instance | Problem, Gold]]
 
-class Supply(NamedTuple):
+
+class Examples(NamedTuple):
     instances: Sequence[Instance]
     golds: Sequence[Gold] | None
 
 
-def own_supply(task: Task, split: str, settings: Mapping[str, Any], featurizer: Featurizer | None) -> Supply:
+def from_split(task: Task, split: str, settings: Mapping[str, Any], featurizer: Featurizer | None) -> Examples:
     data = task.dataset(split, settings)
     if not len(data):
         raise UsageError(f"With {dict(settings)}, the {split} split is empty, so there is no episode to run.")
-    return Supply(_transformed(_checked(task, settings, featurizer), data), data.golds)
+    return Examples(_transformed(_checked(task, settings, featurizer), data), data.golds)
 
 
 def most_rows(task: Task, settings: Mapping[str, Any], featurizer: Featurizer | None) -> int:
@@ -33,7 +35,7 @@ def most_rows(task: Task, settings: Mapping[str, Any], featurizer: Featurizer | 
     return cached("rows", [fitted.digest, [data.digest for data in splits]], count)
 
 
-def user_supply(task: Task, given: Any, settings: Mapping[str, Any], featurizer: Featurizer | None) -> Supply:
+def from_user(task: Task, given: Any, settings: Mapping[str, Any], featurizer: Featurizer | None) -> Examples:
     """Each entry is an instance or one of the task's problems, alone or paired with its gold."""
     if not isinstance(given, Iterable) or isinstance(given, str):
         raise UsageError(f"instances must be a list, not {type(given).__name__}.")
@@ -58,7 +60,7 @@ def user_supply(task: Task, given: Any, settings: Mapping[str, Any], featurizer:
             gold.check(instance)
         if instance.move_feature_names != instances[0].move_feature_names:
             raise UsageError(f"Instances 0 and {index} have different features. All must share theirs.")
-    return Supply(instances, tuple(gold for _, gold in entries if gold is not None) or None)
+    return Examples(instances, tuple(gold for _, gold in entries if gold is not None) or None)
 
 
 def constrained(instances: Sequence[Instance], constraints: Any, relax: Any) -> Sequence[Instance]:

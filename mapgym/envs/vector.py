@@ -1,9 +1,7 @@
 """Many environments in one compiled call per thread. Trajectories equal those of single environments."""
 
-import copy
-import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import gymnasium as gym
@@ -11,12 +9,20 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from mapgym.compiled.records import RecordList
+from mapgym.envs import transition
+from mapgym.envs.guard import ThreadGuard
+from mapgym.envs.meter import Meter
 from mapgym.envs.observations import Observation
-from mapgym.envs.search import ResetNeeded, SearchEnv
-from mapgym.errors import UsageError, check_integer, unknown
+from mapgym.envs.runner import ResetNeeded
+from mapgym.envs.search import Info, SearchEnv
+from mapgym.envs.transition import KEEP, Outcomes
+from mapgym.envs.workers import Workers
+from mapgym.errors import UsageError, check_flag, check_integer, unknown
 from mapgym.machine import available_cores
 
 ROWS_PER_THREAD = 256  # with fewer, handing the work over costs more than it saves
+NO_TIME_LIMIT = -1  # as `max_episode_steps`, beside None
 
 
 class SearchVectorEnv(VectorEnv[Any, Any, Any]):
@@ -24,8 +30,11 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
 
     autoreset_mode: "NextStep", "SameStep" or "Disabled", or Gymnasium's `AutoresetMode`.
     threads: by default one per core, where the batch is large enough to gain from it.
+    max_episode_steps: truncates episodes as Gymnasium's `TimeLimit` does. Unlike `max_steps`, no observation shows it.
+    disable_env_checker: accepted as by `gym.make`. A native vector environment has no checker to turn off.
 
-    `episode_options`, if set, is called for the reset options of each episode that is given none.
+    `envs` are the single environments, which hold the episodes. `episode_options`, if set, is called for the reset
+    options of each episode that is given none.
     """
 
     metadata = {**SearchEnv.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
@@ -36,36 +45,43 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         *,
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
         threads: int | None = None,
+        max_episode_steps: int | None = None,
+        disable_env_checker: bool | None = None,
         _like: SearchEnv | None = None,
         **options: Any,
     ) -> None:
-        self.num_envs = count = check_integer("num_envs", num_envs, 1)
+        self.num_envs = check_integer("num_envs", num_envs, 1)
         try:
             self.autoreset_mode = AutoresetMode(autoreset_mode)
         except ValueError:
             raise unknown("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode]) from None
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
-        self._first = first = _like or SearchEnv(**options)
-        self._envs = [first.sibling() for _ in range(count)]
-        self.render_mode = first.render_mode
-        self.single_observation_space, self.single_action_space = first.observation_space, first.action_space
-        self.observation_space = batch_space(first.observation_space, count)
-        self.action_space = batch_space(first.action_space, count)
-        if threads is None:
-            threads = max(min(available_cores(), count * first.proposals.rows // ROWS_PER_THREAD), 1)
-        self.threads = min(check_integer("threads", threads, 1), count)
+        self.max_episode_steps = None
+        if max_episode_steps not in (None, NO_TIME_LIMIT):
+            self.max_episode_steps = check_integer("max_episode_steps", max_episode_steps, 1)
+        if disable_env_checker is not None:
+            check_flag("disable_env_checker", disable_env_checker)
+
+        template = _like or SearchEnv(**options)
+        self.envs = tuple(template.sibling() for _ in range(self.num_envs))
+        self._guard = ThreadGuard()
+        for env in self.envs:
+            env.guard = self._guard
+        self.render_mode = template.render_mode
+        self.single_observation_space = template.observation_space
+        self.single_action_space = template.action_space
+        self.observation_space = batch_space(template.observation_space, self.num_envs)
+        self.action_space = batch_space(template.action_space, self.num_envs)
         self.episode_options: Callable[[], dict[str, Any]] | None = None
 
-        # Between resets these arrays, and not the single environments, hold the episodes' counters.
-        self._all = np.arange(count)
-        self._steps, self._keeps, self.sizes = (np.zeros(count, np.int64) for _ in range(3))
-        self._max_steps, self._keep_limit, self._keep_unit, self._log_size = (np.ones(count) for _ in range(4))
-        self._scores, self._ended = np.zeros(count), np.zeros(count, bool)
-        self._mask = np.zeros((count, first.proposals.rows), np.int8)
-        self._row_rewards = np.zeros(self._mask.shape)
-        self._observation: Observation = {}  # the last one, kept only where a partial reset will need it
-        self._batch: Any = None
-        self._pool: tuple[int, ThreadPoolExecutor] | None = None
+        if threads is None:
+            threads = max(min(available_cores(), self.num_envs * template.proposals.rows // ROWS_PER_THREAD), 1)
+        self.threads = min(check_integer("threads", threads, 1), self.num_envs)
+        self._workers = Workers(self.threads)
+        self._observer = template.observer
+        self._value_key = None if template.blind else template.objective.INFO_KEY
+        self._episodes: RecordList | None = None  # None until all the environments have been reset
+        self._ended = np.zeros(self.num_envs, bool)  # those that await a reset
 
     @classmethod
     def like(cls, env: gym.Env, num_envs: int, **keywords: Any) -> Self:
@@ -74,162 +90,208 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
             raise UsageError(f"Expected an environment from gym.make with a mapgym id, not {env!r}.")
         return cls(num_envs, _like=inner, **keywords)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_pool": None}
-
     def close_extras(self, **keywords: Any) -> None:
-        if pool := getattr(self, "_pool", None):
-            self._pool = None
-            pool[1].shutdown(wait=False)
+        if hasattr(self, "_workers"):  # Gymnasium also closes one whose constructor raised
+            self._workers.close()
 
-    def _blank(self) -> Observation:
-        first, count = self._first, self.num_envs
-        return {
-            "moves": np.empty((count, *first._shape), np.float32),
-            "state": np.empty((count, first._state_size), np.float32),
-            "action_mask": np.empty(self._mask.shape, np.int8),
-        }
+    # Resetting
 
-    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Observation, dict[str, Any]]:
-        """`options` is one dict for all the environments, or a list with one for each."""
-        count = self.num_envs
-        seeds = list(seed) if isinstance(seed, Sequence | np.ndarray) else [None] * count
-        if seed is not None and not isinstance(seed, Sequence | np.ndarray):
-            seeds = [check_integer("seed", seed, 0) + index for index in range(count)]
-        chosen = np.ones(count, bool)
-        if isinstance(options, dict) and "reset_mask" in options:
+    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Observation, Info]:
+        """`options` is one dict for all the environments, or a list with one for each.
+
+        With `options["reset_mask"]`, only the marked environments are reset. The others show their last observation.
+        """
+        chosen, episode_options = self._split_reset_options(options)
+        seeds = self._seeds(seed)
+        observations = self._observer.empty_batch(self.num_envs)
+        values = np.zeros(self.num_envs)
+        with self._guard:
+            if chosen.all():
+                self._episodes = None  # and so it stays, if one of the resets fails
+            elif self._episodes is None:
+                raise ResetNeeded("reset_mask leaves some environments as they are, so reset all of them first.")
+            for index, env in enumerate(self.envs):
+                if chosen[index]:
+                    values[index] = self._reset_one(index, observations, seeds[index], episode_options[index])
+                else:
+                    _put(observations, index, env.runner.observe_again())
+            self._episodes = RecordList([env.runner.episode for env in self.envs])
+        return observations, self._info(observations, values, chosen)
+
+    def _seeds(self, seed: Any) -> list[int | None]:
+        if seed is None:
+            return [None] * self.num_envs
+        if not isinstance(seed, Sequence | np.ndarray):
+            first = check_integer("seed", seed, 0, 2**128)
+            return [first + index for index in range(self.num_envs)]
+        if np.ndim(np.array(seed, object)) != 1 or len(seed) != self.num_envs:
+            raise UsageError(f"A list of seeds must have {self.num_envs} entries, not {seed!r:.200}.")
+        return [None if one is None else check_integer("A seed", one, 0, 2**128) for one in seed]
+
+    def _split_reset_options(self, options: Any) -> tuple[np.ndarray, list[Any]]:
+        """Which environments are to be reset, and the options of each."""
+        chosen = np.ones(self.num_envs, bool)
+        if isinstance(options, list):
+            if len(options) != self.num_envs:
+                raise UsageError(f"A list of options must have {self.num_envs} entries, not {len(options)}.")
+            return chosen, options
+        if isinstance(options, Mapping) and "reset_mask" in options:
             options = dict(options)
-            chosen = np.array(options.pop("reset_mask"))
-        each = options if isinstance(options, list) else [options] * count
-        if len(seeds) != count or len(each) != count or chosen.shape != (count,) or chosen.dtype != bool:
-            raise UsageError(f"A list of seeds or of options, or a Boolean reset_mask, must have {count} entries.")
-        if not chosen.all() and not self._observation:
-            raise UsageError("reset_mask needs autoreset_mode='Disabled', and a reset of all the environments first.")
-        observation = self._blank() if chosen.all() else copy.deepcopy(self._observation)
+            chosen = self._one_each(options.pop("reset_mask"), "b", f"reset_mask must be {self.num_envs} Booleans")
+        return chosen, [options] * self.num_envs
+
+    def _one_each(self, values: Any, kinds: str, demand: str) -> np.ndarray:
+        """A fresh array with a value for each environment, whose dtype is of one of these kinds."""
         try:
-            for index in np.flatnonzero(chosen).tolist():
-                self._reset(index, observation, seeds[index], each[index])
-        except BaseException:
-            self._batch = None if chosen.all() else self._batch
-            raise
-        self._batch = self._batch or type(self._envs[0]._episode()).batch([env._episode() for env in self._envs])
-        return self._kept(observation), self._info(chosen)
+            array = np.array(values)
+        except (TypeError, ValueError):  # ragged
+            array = np.empty(0)
+        if array.shape != (self.num_envs,) or array.dtype.kind not in kinds:
+            raise UsageError(f"{demand}, not {values!r:.200}.")
+        return array
 
-    def _reset(self, index: int, into: Observation, seed: int | None = None, options: Any = None) -> None:
-        env = self._envs[index]
-        observation, _ = env.reset(seed=seed, options=options or (self.episode_options and self.episode_options()))
-        for name, array in observation.items():
-            into[name][index] = array
-        self._steps[index] = self._keeps[index] = self._ended[index] = 0
-        self._max_steps[index], self._log_size[index], self._scores[index] = env.max_steps, env._log_size, env._score
-        self._keep_limit[index], self._keep_unit[index] = env._keep_limit, env._keep_unit
-        self._mask[index], self.sizes[index] = observation["action_mask"], env.instance.size
-        if env._row_rewards is not None:
-            self._row_rewards[index] = env._row_rewards
-        if self._batch is not None:
-            self._batch[index] = env._episode()
+    def _reset_one(self, index: int, observations: Observation, seed: int | None = None, options: Any = None) -> float:
+        """Write the first observation into the batch, and return the value of the first answer."""
+        if not options:
+            options = None if self.episode_options is None else self.episode_options()
+        env = self.envs[index]
+        observation, _ = env.reset(seed=seed, options=options)
+        _put(observations, index, observation)
+        self._ended[index] = False
+        return env.runner.episode.value
 
-    def _kept(self, observation: Observation) -> Observation:
-        if self.autoreset_mode is AutoresetMode.DISABLED:
-            self._observation = copy.deepcopy(observation)
-        return observation
+    # Stepping
 
-    def _info(self, present: np.ndarray, invalid: np.ndarray | None = None, stepped: Any = None) -> dict[str, Any]:
-        """In Gymnasium's layout: `info["_key"]` tells which environments have the key."""
-        info = {"action_mask": self._mask * present[:, None], "_action_mask": present.copy()}
-        if not self._first.blind:
-            info |= {"score": self._scores * present, "_score": present.copy()}
-        if invalid is not None and stepped.any():
-            info |= {"invalid_action": invalid & stepped, "_invalid_action": stepped.copy()}
-        return info
+    def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, Info]:
+        with self._guard:
+            if self._episodes is None:
+                raise ResetNeeded("No episode has begun. Call reset() first.")
+            rows = self._checked_actions(actions)
+            stepping = ~self._ended
+            observations, outcomes = self._step_chosen(self._episodes, np.flatnonzero(stepping), rows)
+            ended = outcomes.terminated | outcomes.truncated
 
-    def _rows(self, actions: Any) -> np.ndarray:
-        if self._batch is None:
-            raise ResetNeeded("No episode has begun. Call reset() first.")
-        rows, most = np.asarray(actions), self._mask.shape[1] - 1
-        if rows.shape != (self.num_envs,) or rows.dtype.kind not in "iu":
-            raise UsageError(f"The actions must be {self.num_envs} integers, not {actions!r:.200}.")
-        if (outside := (rows < 0) | (rows > most)).any():
-            raise UsageError(f"Action {rows[outside][0]} is out of range: the rows are 0 to {most}.")
+            final = {}
+            if self.autoreset_mode is AutoresetMode.SAME_STEP:
+                resetting = ended
+                if ended.any():
+                    final = self._final_info(observations, outcomes, ended)
+            else:
+                resetting = ~stepping
+                self._ended |= ended
+            for index in np.flatnonzero(resetting).tolist():
+                outcomes.values[index] = self._reset_one(index, observations)
+
+        info = self._info(observations, outcomes.values, np.ones(self.num_envs, bool))
+        info |= _invalid_actions(outcomes, ~resetting) | final
+        return observations, outcomes.rewards, outcomes.terminated, outcomes.truncated, info
+
+    def _checked_actions(self, actions: Any) -> np.ndarray:
+        rows = self._one_each(actions, "iu", f"The actions must be {self.num_envs} integers")
+        last = self._observer.rows - 1
+        if (outside := (rows < 0) | (rows > last)).any():
+            raise UsageError(f"Action {rows[outside][0]} is out of range: the rows are 0 to {last}.")
         if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
             raise ResetNeeded(f"Environment {self._ended.argmax()} has ended. Reset it, with a reset_mask.")
-        return rows.astype(np.int64)
+        return rows.astype(np.int64, copy=False)
 
-    def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        first, rows, stepped = self._first, self._rows(actions), ~self._ended
-        chosen, invalid = np.flatnonzero(stepped), self._mask[self._all, rows] == 0
-        if first.meter is not None:
-            first.meter.spend(len(chosen), int(np.count_nonzero(self._mask[chosen])) - len(chosen))
-        rows[invalid] = 0
-        self._steps += 1
-        self._keeps = (self._keeps + 1) * (rows == 0)
-        before, earned = self._scores.copy(), self._row_rewards[self._all, rows]
-        observation = self._advance(chosen, rows)
+    def _step_chosen(self, episodes: RecordList, chosen: np.ndarray, rows: np.ndarray) -> tuple[Observation, Outcomes]:
+        """`SearchEnv.step` for these environments. The others' outcomes are zero, and their observations unwritten."""
+        envs = {index: self.envs[index] for index in chosen.tolist()}
+        metered = {index: env for index, env in envs.items() if env.meter is not None}
+        _charge(list(metered.values()))
 
-        rewards = (first._gold_reward(before, self._scores) if first._weights is None else earned) * stepped + 0.0
-        terminated = (self._scores == 1 if first._ends_at_gold else self._keeps >= self._keep_limit) & stepped
-        truncated = (self._steps >= self._max_steps) & ~terminated & stepped
-        ended, final = terminated | truncated, {}
-        if first.meter is not None:
-            first.meter.endings += [(first.meter.steps, score) for score in self._scores[ended].tolist()]
-        resetting = ~stepped
-        if self.autoreset_mode is not AutoresetMode.SAME_STEP:
-            self._ended = ended
-        elif ended.any():
-            last = np.full(self.num_envs, None)
-            for index in np.flatnonzero(ended).tolist():
-                last[index] = {name: array[index].copy() for name, array in observation.items()}
-            final = {"final_obs": last, "_final_obs": ended, "_final_info": ended.copy()}
-            final["final_info"] = self._info(ended, invalid, ended)
-            resetting = ended
-        for index in np.flatnonzero(resetting).tolist():
-            self._reset(index, observation)
-        info = self._info(np.ones(self.num_envs, bool), invalid, ~resetting) | final
-        return self._kept(observation), rewards, terminated, truncated, info
+        observations = self._observer.empty_batch(self.num_envs)
+        outcomes = Outcomes.zeros(self.num_envs)
+        arrays = (rows, observations["moves"], observations["state"], observations["action_mask"], outcomes)
+        self._workers.share_out(lambda part: transition.step_batch(episodes, part, *arrays), chosen)
+        if self.max_episode_steps is not None:
+            outcomes.truncated[outcomes.steps >= self.max_episode_steps] = True
 
-    def _advance(self, chosen: np.ndarray, rows: np.ndarray) -> Observation:
-        first, observation = self._first, self._blank()
-        moves, state, mask = observation.values()
-        arrays, share = (rows, moves, state, mask, self._scores), -(-len(chosen) // self.threads)
-        if self.threads > 1 and (self._pool is None or self._pool[0] != os.getpid()):  # a fork inherits no threads
-            self._pool = os.getpid(), ThreadPoolExecutor(self.threads - 1, "mapgym")
-        parts = [chosen[start : start + share] for start in range(share, len(chosen), share or 1)]
-        others = [self._pool[1].submit(self._batch.advance, part, *arrays) for part in parts if self._pool]
-        self._batch.advance(chosen[:share], *arrays)
-        for other in others:
-            other.result()
+        for index, env in envs.items():
+            if env.runner.needs_python:
+                env.runner.complete({name: array[index] for name, array in observations.items()})
+        for index, env in metered.items():
+            row = KEEP if outcomes.invalid[index] else rows.item(index)
+            env.record_step(row, outcomes.values.item(index), outcomes.terminated[index] or outcomes.truncated[index])
+        return observations, outcomes
 
-        if first._in_python:
-            for index in chosen.tolist():
-                env = self._envs[index]
-                env._score = self._scores[index].item()
-                env._complete(moves[index], mask[index])
-                self._row_rewards[index] = 0 if env._row_rewards is None else env._row_rewards
-        state[:, 0] = self._log_size
-        state[:, 1] = 1 - self._steps / self._max_steps
-        state[:, 2] = self._keeps / self._keep_unit
-        self._mask[chosen] = mask[chosen]
-        return observation
+    def _info(self, observations: Observation, values: np.ndarray, present: np.ndarray) -> Info:
+        """In Gymnasium's layout: `info["_key"]` tells which environments have the key."""
+        info = {"action_mask": observations["action_mask"] * present[:, None], "_action_mask": present.copy()}
+        if self._value_key is not None:
+            info[self._value_key] = np.where(present, values, 0.0)
+            info[f"_{self._value_key}"] = present.copy()
+        return info
 
-    def action_masks(self) -> np.ndarray:
-        return self._mask.copy()
+    def _final_info(self, observations: Observation, outcomes: Outcomes, ended: np.ndarray) -> Info:
+        """What same-step mode tells of the episodes that it is about to replace."""
+        last_observations = np.full(self.num_envs, None)
+        for index in np.flatnonzero(ended).tolist():
+            last_observations[index] = {name: array[index].copy() for name, array in observations.items()}
+        return {
+            "final_obs": last_observations,
+            "_final_obs": ended.copy(),
+            "final_info": self._info(observations, outcomes.values, ended) | _invalid_actions(outcomes, ended),
+            "_final_info": ended.copy(),
+        }
 
-    @property
-    def envs(self) -> tuple[SearchEnv, ...]:
-        """The single environments as they now stand: to look at, and not to step or reset."""
-        for index, env in enumerate(self._envs if self._batch else ()):
-            env.steps, env._keeps = self._steps.item(index), self._keeps.item(index)
-            env._score, env._mask = self._scores.item(index), self._mask[index].tobytes()
-        return tuple(self._envs)
+    # The single environments' attributes
 
     def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
         """Each environment's attribute, or what its method returns."""
         if name in ("step", "reset"):
             raise UsageError(f"Use the vector environment's own {name}.")
-        found = (getattr(env, name) for env in self.envs)
-        return tuple(each(*arguments, **keywords) if callable(each) else each for each in found)
+        attributes = (getattr(env, name) for env in self.envs)
+        return tuple(found(*arguments, **keywords) if callable(found) else found for found in attributes)
 
     get_attr = call
 
+    def set_attr(self, name: str, values: Any) -> None:
+        """A list or tuple has a value for each environment. Anything else is the value for all of them."""
+        if not isinstance(values, list | tuple):
+            values = [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise UsageError(f"set_attr takes one value, or a list of {self.num_envs}, not of {len(values)}.")
+        for env, value in zip(self.envs, values, strict=True):
+            setattr(env, name, value)
+
+    @property  # type: ignore[misc]
+    def np_random(self) -> tuple[np.random.Generator, ...]:  # type: ignore[override]  # as in SyncVectorEnv
+        return self.call("np_random")
+
+    @property
+    def np_random_seed(self) -> tuple[int, ...]:  # type: ignore[override]
+        return self.call("np_random_seed")
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """The number of items in each current instance."""
+        return np.array([env.instance.size for env in self.envs])
+
+    def action_masks(self) -> np.ndarray:
+        return np.array([env.runner.episode.mask for env in self.envs])
+
     def render(self) -> tuple[Any, ...]:
         return self.call("render")
+
+
+def _put(observations: Observation, index: int, observation: Observation) -> None:
+    for name, array in observation.items():
+        observations[name][index] = array
+
+
+def _invalid_actions(outcomes: Outcomes, stepped: np.ndarray) -> Info:
+    if not stepped.any():
+        return {}
+    return {"invalid_action": outcomes.invalid & stepped, "_invalid_action": stepped.copy()}
+
+
+def _charge(envs: Sequence[SearchEnv]) -> None:
+    """Charge each meter for all its environments at once, so that a budget allows the whole step or none of it."""
+    offered: dict[Meter, list[int]] = defaultdict(list)
+    for env in envs:
+        if env.meter is not None:
+            offered[env.meter].append(env.runner.episode.offered)
+    for meter, counts in offered.items():
+        meter.spend(len(counts), sum(counts))

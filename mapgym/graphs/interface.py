@@ -116,9 +116,11 @@ class Proposals:
 
 
 class Search(ABC):
-    """The state of one episode, and the moves on offer from it."""
+    """One walk through an instance's answers: where it stands, and the moves on offer. It keeps no count of steps."""
 
     REUSABLE: ClassVar[bool] = False  # whether `Instance.begin` takes it as a `spare` once its episode is over
+
+    record: Any  # what the kernels of `graphs.stepping` take
 
     @property
     @abstractmethod
@@ -126,44 +128,16 @@ class Search(ABC):
         """A copy of the current answer."""
 
     @abstractmethod
-    def advance(self, row: int, moves: np.ndarray, averages: np.ndarray, mask: np.ndarray) -> float:
-        """Make the move in `row` (0 keeps), write the next proposals, and return the score (0 without gold).
-
-        `averages` receives phi(s) per item in its last columns.
-        """
-
-    @classmethod
-    @abstractmethod
-    def batch(cls, searches: Sequence[Any]) -> "Batch":
-        """Episodes of this kind, to be advanced together."""
+    def advance(self, row: int, moves: np.ndarray, state: np.ndarray, mask: np.ndarray) -> float:
+        """`stepping.advance`, from Python."""
 
     @abstractmethod
-    def offer(self, proposed: Sequence[Move], moves: np.ndarray, mask: np.ndarray) -> None:
-        """Replace the proposals by the caller's."""
+    def offer(self, proposed: Sequence[Move]) -> None:
+        """Replace the proposals by the caller's. `advance(AS_SET, ...)` then describes them."""
 
     @abstractmethod
     def simulate(self, row: int) -> Assignment:
         """The answer that `row` leads to."""
-
-    @abstractmethod
-    def scores(self) -> NDArray[np.float64]:
-        """The score that each row leads to."""
-
-
-class Batch(Protocol):
-    def __setitem__(self, index: int, search: Any) -> None:
-        """Replace an episode."""
-
-    def advance(
-        self,
-        chosen: np.ndarray,
-        rows: np.ndarray,
-        moves: np.ndarray,
-        averages: np.ndarray,
-        mask: np.ndarray,
-        scores: np.ndarray,
-    ) -> None:
-        """`Search.advance` for the `chosen` episodes, in one call that frees the GIL. Arrays have a row per episode."""
 
 
 class Instance(Immutable, ABC):

@@ -27,6 +27,7 @@ class BuiltinAgent(Agent):
     def __post_init__(self) -> None:
         self.move_feature_names: tuple[str, ...] | None = None
         self.learned: dict[str, np.ndarray] = {}
+        self.chosen: dict[str, float] = {}  # what `fit` took for hyperparameters that were left at None
         self._check()
 
     @property
@@ -35,7 +36,9 @@ class BuiltinAgent(Agent):
 
     @property
     def hyperparameters(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
+        """As they were used. One that is left at None stays so on the agent, and the next `fit` chooses afresh."""
+        fields = dataclasses.asdict(self)
+        return {name: self.chosen.get(name) if value is None else value for name, value in fields.items()}
 
     def _check(self) -> None:
         """Raise on a hyperparameter that is out of range."""
@@ -55,8 +58,10 @@ class BuiltinAgent(Agent):
         search = core(env)
         if self.LEARNS and search.blind and isinstance(search.options.reward, str):
             raise UsageError(f"{self.name} cannot learn from a blind environment. Fit it on one that holds gold.")
+        self.chosen = {}
         self.learned = self._fit(env, np.random.default_rng(check_integer("seed", seed, 0)))
-        self.featurizer, self.move_feature_names = search.featurizer, search.move_feature_names
+        self.featurizer = search.featurizer
+        self.move_feature_names = search.move_feature_names
 
     def solve(self, env: gym.Env, observation: Observation, *, seed: int = 0) -> np.ndarray:
         self.check_env(core(env))
@@ -68,13 +73,13 @@ class BuiltinAgent(Agent):
 
     def check_names(self, env: SearchEnv) -> None:
         self.check_fitted()
-        own, given = self.move_feature_names, env.move_feature_names
-        if own is not None and own != given:
-            strangers = [name for name in (*own, *given) if (name in own) != (name in given)]
+        trained, offered = self.move_feature_names, env.move_feature_names
+        if trained is not None and trained != offered:
+            strangers = [name for name in (*trained, *offered) if (name in trained) != (name in offered)]
             detail = f"such as {strangers[0]!r}" if strangers else "in another order"
             raise UsageError(
-                f"This {self.name} agent was trained on {len(own)} move features, and the environment has {len(given)} "
-                f"whose names differ ({detail}). Train it on this environment."
+                f"This {self.name} agent was trained on {len(trained)} move features, and the environment has "
+                f"{len(offered)} whose names differ ({detail}). Train it on this environment."
             )
 
     def check_env(self, env: SearchEnv) -> None:
@@ -89,7 +94,8 @@ class BuiltinAgent(Agent):
             return super().to_state()
         return {
             "agent": self.NAME,
-            "hyperparameters": self.hyperparameters,
+            "hyperparameters": dataclasses.asdict(self),
+            "chosen": self.chosen,
             "move_feature_names": self.move_feature_names,
             "featurizer": featurizer_state(self.featurizer),
             "learned": self.learned,

@@ -1,62 +1,24 @@
-"""What the stepping learners share: their budget and stream of episodes, and the scales of the features."""
+"""The base of the agents that learn linear weights by stepping."""
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import Agent, core
+from mapgym.envs import rollout
 from mapgym.envs.observations import Observation
-from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError, check_flag, check_integer
+from mapgym.graphs.interface import Model
 from mapgym.training.builtin import BuiltinAgent
+from mapgym.training.episodes import DEFAULT_STARTS, checked_starts, episode_length, resets
+from mapgym.training.scales import Scales, measured_scales, unit_scales
 
-OWN = "own"  # as a start: whatever the environment was made with
-STEPS, EXHAUSTIVE_STEPS, SHORTEST_EPISODE = 50_000, 24_000, 12
-WALKS, WALK_STEPS = 30, 20
-
-
-class Scales(NamedTuple):
-    """A factor for each column of `moves` and of `state`."""
-
-    moves: np.ndarray
-    state: np.ndarray
-
-
-class Draws:
-    """Random numbers that are drawn ahead for each episode, so that the two training loops get the same ones."""
-
-    def __init__(self, env: gym.Env, rng: np.random.Generator) -> None:
-        self._env, self._rng = core(env), rng
-
-    def ahead_of(self, episodes: Iterable[Observation]) -> Iterator[Observation]:
-        for observation in episodes:
-            self.array = self._rng.random(3 * self._env.max_steps)
-            self.random = iter(self.array).__next__
-            yield observation
-
-
-def checked_starts(starts: Any) -> tuple[str, ...]:
-    names = starts.split("/") if isinstance(starts, str) else starts
-    if not isinstance(names, list | tuple) or not names or not all(isinstance(name, str) for name in names):
-        raise UsageError(f"starts must be names of starts, such as 'own/random', not {starts!r}.")
-    return tuple(names)
-
-
-def resets(env: SearchEnv, starts: tuple[str, ...], rng: np.random.Generator) -> Iterator[dict[str, Any]]:
-    """The options of training episodes. Every instance comes once before any comes twice."""
-    turns = itertools.cycle(starts)
-    while True:
-        for instance, start in zip(rng.permutation(len(env.instances)).tolist(), turns, strict=False):
-            yield {"instance": instance, "patience": None} | ({} if start == OWN else {"start": start})
-
-
-def episode_length(env: SearchEnv, instance: int, per_item: int = 2) -> int:
-    return max(per_item * env.size_of(instance), SHORTEST_EPISODE)
+STEPS = 50_000
+EXHAUSTIVE_STEPS = 24_000
 
 
 def rows_of(agent: Agent, observation: Observation, columns: int) -> np.ndarray:
@@ -65,9 +27,18 @@ def rows_of(agent: Agent, observation: Observation, columns: int) -> np.ndarray:
         raise UsageError(
             "act takes the observation of a single environment: the dict that reset and step return first."
         )
-    if (given := observation["moves"].shape[1]) != columns:
-        raise UsageError(f"This {agent.name} agent was trained on {columns} move features, not {given}.")
-    return observation["moves"]
+    moves = observation["moves"]
+    if moves.shape[1] != columns:
+        raise UsageError(f"This {agent.name} agent was trained on {columns} move features, not {moves.shape[1]}.")
+    return moves
+
+
+def factor_model(env: gym.Env, weights: np.ndarray) -> Model | None:
+    """The model that weighs the factors so. None for a clustering, whose factors the ILP cannot express."""
+    search = core(env)
+    if search.structure != "labeling":
+        return None
+    return Model(0.5, dict(zip(search.factor_names, weights.tolist(), strict=False)))
 
 
 @dataclass(kw_only=True, eq=False)
@@ -89,7 +60,7 @@ class SteppingLearner(BuiltinAgent):
     episodes: int | None = None
     episode_steps: int | None = None
     steps: int | None = None
-    starts: tuple[str, ...] = (OWN, "random", "greedy")
+    starts: tuple[str, ...] = DEFAULT_STARTS
     scale: bool = True
     average: bool = True
     compiled: bool = True
@@ -111,36 +82,37 @@ class SteppingLearner(BuiltinAgent):
         rows_of(self, observation, len(self.learned["weights"]))
         return self.learned["weights"]
 
+    def _trains_compiled(self, env: gym.Env) -> bool:
+        return self.compiled and rollout.can_compile(env)
+
     def _training_episodes(self, env: gym.Env, rng: np.random.Generator, per_item: int = 2) -> Iterator[Observation]:
         """Reset `env` for each episode of the budget, and yield its first observation."""
         search = core(env)
-        usual = EXHAUSTIVE_STEPS if search.proposals.exhaustive else STEPS
-        left = self.steps or (math.inf if self.episodes else usual)
-        left, episodes = (left, self.episodes) if search.steps_left is None else (search.steps_left, None)
-        for options in itertools.islice(resets(search, self.starts, rng), episodes if left else 0):
+        steps_left, episodes = self._budget(env)
+        if not steps_left:
+            return
+        for options in itertools.islice(resets(search, self.starts, rng), episodes):
             length = self.episode_steps or episode_length(search, options["instance"], per_item)
-            yield env.reset(seed=int(rng.integers(2**31)), options=options | {"max_steps": min(length, left)})[0]
-            if (left := left - search.steps) <= 0:
+            options["max_steps"] = min(length, steps_left)
+            observation, _ = env.reset(seed=int(rng.integers(2**31)), options=options)
+            yield observation
+            steps_left -= search.steps
+            if steps_left <= 0:
                 return
 
-    def _scales(self, env: gym.Env, rng: np.random.Generator) -> Scales:
-        """Measured on short random walks. A sum over a big cluster would otherwise take all of a normalised step."""
+    def _budget(self, env: gym.Env) -> tuple[float, int | None]:
+        """The most steps and the most episodes."""
         search = core(env)
+        if search.steps_left is not None:
+            return search.steps_left, None
+        if self.steps is None and self.episodes is None:
+            self.chosen["steps"] = steps = EXHAUSTIVE_STEPS if search.proposals.exhaustive else STEPS
+            return steps, None
+        return self.steps or math.inf, self.episodes
+
+    def scales(self, env: gym.Env, rng: np.random.Generator) -> Scales:
         if not isinstance(env.observation_space, gym.spaces.Dict):
             raise UsageError(
                 f"{self.name} reads the environment's own observations, so a wrapper must not flatten them."
             )
-        moves, state = np.zeros(len(search.move_feature_names)), np.zeros(len(search.state_feature_names))
-        rows = steps = 0
-        walks = WALKS if search.steps_left is None else min(WALKS, search.steps_left // (5 * WALK_STEPS))
-        for options in itertools.islice(resets(search, self.starts, rng), walks if self.scale else 0):
-            observation, _ = env.reset(seed=int(rng.integers(2**31)), options=options | {"max_steps": 4 * WALK_STEPS})
-            for _ in range(WALK_STEPS):
-                valid = observation["action_mask"].nonzero()[0]
-                moves += np.square(observation["moves"][valid], dtype=float).sum(axis=0)
-                state += np.square(observation["state"], dtype=float)
-                rows, steps = rows + len(valid), steps + 1
-                observation, _, terminated, truncated, _ = env.step(rng.choice(valid))
-                if terminated or truncated:
-                    break
-        return Scales(np.maximum(moves / max(rows, 1), 1) ** -0.5, np.maximum(state / max(steps, 1), 1) ** -0.5)
+        return measured_scales(env, self.starts, rng) if self.scale else unit_scales(env)

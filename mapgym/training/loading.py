@@ -31,6 +31,7 @@ def agent_from_state(state: dict[str, Any]) -> Agent:
     if state["featurizer"] is not None:
         agent.featurizer = featurizer_from(state["featurizer"])
     agent.learned = state["learned"]
+    agent.chosen = dict(state.get("chosen", {}))  # a file need not have it
     if state["move_feature_names"] is not None or agent.LEARNS:
         agent.move_feature_names = tuple(state["move_feature_names"] or ())
         shapes = {name: array.shape for name, array in agent.learned.items() if np.isfinite(array).all()}

@@ -1,5 +1,5 @@
-"""What an agent sees."""
+"""What an agent sees. An *observer* is the part of an environment that declares and allocates it."""
 
-import numpy as np
+from mapgym.envs.observations.rows import Observation, RowObserver
 
-Observation = dict[str, np.ndarray]
+__all__ = ["Observation", "RowObserver"]

@@ -3,7 +3,8 @@
 import numpy as np
 
 from mapgym.compiled.jit import compiled, kernel
-from mapgym.compiled.records import LaneTable, Longs, Record, record_at
+from mapgym.compiled.records import LaneTable, Record
+from mapgym.graphs import stepping
 from mapgym.graphs.clustering import features as f
 from mapgym.graphs.clustering.change import Change, is_feasible, stage_items, stage_links, unstage_items, unstage_links
 from mapgym.graphs.clustering.description import write_description
@@ -46,6 +47,7 @@ def _work_out(episode: Episode, row: int, out: LaneTable, out_row: int, lasting:
     return feasible
 
 
+@stepping.advance.register(Episode)
 @kernel
 def advance(episode: Episode, row: int, out: LaneTable, averages: np.ndarray, mask: np.ndarray) -> float:
     """Make the move in `row`, propose the next ones, and describe them. AS_SET only describes those already set."""
@@ -56,9 +58,10 @@ def advance(episode: Episode, row: int, out: LaneTable, averages: np.ndarray, ma
             partition.phi[column] += episode.made[0, column]
     if row != AS_SET:
         propose(episode.sweep, partition, episode.moves)
-        per_item, first = 1 / partition.graph.size, len(averages) - factors
-        for column in range(factors):
-            averages[first + column] = partition.phi[column] * per_item
+    per_item = 1 / partition.graph.size
+    first = len(averages) - factors
+    for column in range(factors):
+        averages[first + column] = partition.phi[column] * per_item
 
     for k in range(len(out)):
         mask[k] = k < episode.moves.rows and _work_out(episode, k, out, k, False)
@@ -69,22 +72,8 @@ def advance(episode: Episode, row: int, out: LaneTable, averages: np.ndarray, ma
     return episode.scorer.score
 
 
-@kernel
-def advance_batch(
-    like: Episode,
-    addresses: Longs,
-    chosen: Longs,
-    rows: Longs,
-    out: np.ndarray,
-    averages: np.ndarray,
-    mask: np.ndarray,
-    scores: np.ndarray,
-) -> None:
-    for k in chosen:
-        scores[k] = advance(record_at(like, addresses[k]), rows[k], out[k], averages[k], mask[k])
-
-
-@kernel
+@stepping.score_rows.register(Episode)
+@compiled
 def score_rows(episode: Episode, scores: np.ndarray) -> None:
     """The score after each row. An infeasible row keeps the current one."""
     change, moves = episode.change, episode.moves

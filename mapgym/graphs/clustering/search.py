@@ -1,7 +1,5 @@
 """One clustering episode, as Python sees it."""
 
-from typing import Any, ClassVar
-
 import numpy as np
 
 from mapgym.graphs.arrays import canonical
@@ -13,14 +11,12 @@ from mapgym.graphs.clustering.metrics import ClusteringGold
 from mapgym.graphs.clustering.partition import singletons
 from mapgym.graphs.clustering.scorer import singleton_scorer
 from mapgym.graphs.clustering.sweep import EXTERNAL, new_sweep
-from mapgym.graphs.compiled_search import CompiledSearch
+from mapgym.graphs.compiled_search import CheckedMove, CompiledSearch
 from mapgym.graphs.interface import Assignment, Proposals
 from mapgym.graphs.moves import NEVER, no_moves
 
 
 class ClusteringSearch(CompiledSearch):
-    KERNELS: ClassVar[Any] = kernels
-
     def __init__(
         self,
         graph: Graph,
@@ -47,9 +43,9 @@ class ClusteringSearch(CompiledSearch):
 
     def _jump_to(self, start: Assignment) -> None:
         """Go from singletons to the start in one move, which counts as nobody's recent one."""
-        episode = self._episode
+        episode = self.record
         items = np.flatnonzero(start != episode.partition.group)
-        self._set_moves([(items, start[items], 0.0)])
+        self._set_moves([CheckedMove(items, start[items], 0.0)])
         mode, episode.sweep.mode = episode.sweep.mode, EXTERNAL
         self.advance(1, episode.made.copy(), episode.made[0].copy(), np.empty(1, np.int8))
         episode.sweep.mode = mode
@@ -57,7 +53,7 @@ class ClusteringSearch(CompiledSearch):
 
     @property
     def assignment(self) -> Assignment:
-        return self._episode.partition.group.astype(np.int64)
+        return self.record.partition.group.astype(np.int64)
 
     def _numbered(self, after: Assignment, before: Assignment) -> Assignment:
         """New clusters take the numbers that were free before the move, and then those that it frees."""

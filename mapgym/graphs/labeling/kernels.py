@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from mapgym.compiled.jit import inlined, kernel
-from mapgym.compiled.records import Longs, Record, record_at
+from mapgym.compiled.jit import compiled, inlined, kernel
+from mapgym.compiled.records import Longs, Record
+from mapgym.graphs import stepping
 from mapgym.graphs.labeling import board as b
 from mapgym.graphs.labeling.board import Board, is_feasible
 from mapgym.graphs.labeling.interactions import sequence_score
@@ -97,6 +98,7 @@ def restart(episode: Episode, at_random: bool, sweep_seed: int, start_seed: int)
     return found
 
 
+@stepping.advance.register(Episode)
 @kernel
 def advance(episode: Episode, row: int, out: np.ndarray, averages: np.ndarray, mask: np.ndarray) -> float:
     """Make the move in `row`, propose the next ones, and describe them. AS_SET only describes those already set."""
@@ -106,8 +108,8 @@ def advance(episode: Episode, row: int, out: np.ndarray, averages: np.ndarray, m
     if row != AS_SET:
         _update_sequence(board)
         propose(sweep, board, moves)
-        for column in range(FACTORS):
-            averages[len(averages) - FACTORS + column] = board.tallies[column] / len(board.labels)
+    for column in range(FACTORS):
+        averages[len(averages) - FACTORS + column] = board.tallies[column] / len(board.labels)
 
     for k in range(len(out)):
         for column in range(out.shape[1]):
@@ -130,22 +132,8 @@ def advance(episode: Episode, row: int, out: np.ndarray, averages: np.ndarray, m
     return _f1(episode)
 
 
-@kernel
-def advance_batch(
-    like: Episode,
-    addresses: Longs,
-    chosen: Longs,
-    rows: Longs,
-    out: np.ndarray,
-    averages: np.ndarray,
-    mask: np.ndarray,
-    scores: np.ndarray,
-) -> None:
-    for k in chosen:
-        scores[k] = advance(record_at(like, addresses[k]), rows[k], out[k], averages[k], mask[k])
-
-
-@kernel
+@stepping.score_rows.register(Episode)
+@compiled
 def score_rows(episode: Episode, scores: np.ndarray) -> None:
     """The score after each row. An infeasible row keeps the current one."""
     board, moves, sweep = episode.board, episode.moves, episode.sweep

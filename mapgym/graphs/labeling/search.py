@@ -1,6 +1,6 @@
 """One labeling episode, as Python sees it."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 class LabelingSearch(CompiledSearch):
     """Episodes are short, and building one costs as much as thirty steps. So it can be used again: see `restart`."""
 
-    KERNELS: ClassVar[Any] = kernels
     REUSABLE = True
 
     def __init__(self, instance: "LabelingInstance", proposals: Proposals, gold: LabelingGold | None) -> None:
@@ -39,15 +38,15 @@ class LabelingSearch(CompiledSearch):
     def restart(self, start: Assignment | None, sweep_seed: int, start_seed: int = 0) -> bool:
         """From a feasible `start`, or from a random one. False if no random one was found."""
         if start is not None:
-            self._episode.board.labels[:] = start
-        return kernels.restart(self._episode, start is None, sweep_seed, start_seed)
+            self.record.board.labels[:] = start
+        return kernels.restart(self.record, start is None, sweep_seed, start_seed)
 
     @property
     def assignment(self) -> Assignment:
-        return self._episode.board.labels.astype(np.int64)
+        return self.record.board.labels.astype(np.int64)
 
     def _numbered(self, after: Assignment, before: Assignment) -> Assignment:
-        count = self._episode.board.scores.shape[1]
+        count = self.record.board.scores.shape[1]
         if ((after < 0) | (after >= count)).any():
             raise UsageError(f"A move's groups must be indices of labels, from 0 to {count - 1}.")
         return after

@@ -1,0 +1,50 @@
+"""The observation with a row of features for each proposed move."""
+
+from typing import ClassVar
+
+import numpy as np
+from gymnasium import spaces
+
+from mapgym.graphs.interface import Instance, Search
+
+Observation = dict[str, np.ndarray]  # Gymnasium's `Dict` space asks for a plain dict
+
+BOUND = 1e15
+_FLOAT32 = np.dtype(np.float32)
+_INT8 = np.dtype(np.int8)
+
+
+class RowObserver:
+    """Gives `moves`, `state` and `action_mask`, which the compiled step fills.
+
+    An observer with further keys is a subclass. It sets `EXTENDS`, adds the keys to `space` and `empty`, and fills them
+    in `extend`. The single and the vector environment then both show them.
+    """
+
+    EXTENDS: ClassVar[bool] = False
+
+    def __init__(self, rows: int, columns: int, state_size: int) -> None:
+        self.rows = rows
+        self.columns = columns
+        self.state_size = state_size
+
+    def space(self) -> spaces.Dict:
+        return spaces.Dict(
+            moves=spaces.Box(-BOUND, BOUND, (self.rows, self.columns), _FLOAT32.type),
+            state=spaces.Box(-BOUND, BOUND, (self.state_size,), _FLOAT32.type),
+            action_mask=spaces.MultiBinary(self.rows),
+        )
+
+    def empty(self) -> Observation:
+        """Fresh arrays for one observation. The agent may keep them, so they are never used again."""
+        return {
+            "action_mask": np.empty(self.rows, _INT8),
+            "moves": np.empty((self.rows, self.columns), _FLOAT32),
+            "state": np.empty(self.state_size, _FLOAT32),
+        }
+
+    def empty_batch(self, count: int) -> Observation:
+        return {name: np.empty((count, *array.shape), array.dtype) for name, array in self.empty().items()}
+
+    def extend(self, observation: Observation, instance: Instance, search: Search) -> None:
+        """Fill the keys that the compiled step does not, in place."""

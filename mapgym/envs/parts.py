@@ -1,0 +1,91 @@
+"""The parts that an environment is made of, and how a task and the options of `gym.make` give them."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mapgym.envs import supply
+from mapgym.envs.objectives import OBJECTIVES, Objective
+from mapgym.envs.observations import RowObserver
+from mapgym.envs.options import ALL, AUTO, MOST_ROWS, Options, is_word, parse_options
+from mapgym.envs.rewards import Reward, ends_at_gold, parse_reward
+from mapgym.envs.transition import EPISODE_FEATURES
+from mapgym.errors import UsageError, check_choice
+from mapgym.graphs.interface import Gold, Instance, Proposals
+from mapgym.tasks.task import Dataset, Featurizer, Task
+
+
+@dataclass(frozen=True)
+class Parts:
+    options: Options
+    instances: Sequence[Instance]
+    golds: Sequence[Gold] | None  # None when blind
+    auxiliary: Dataset | None  # labelled examples outside the splits, which the featurizer learned from
+    proposals: Proposals
+    objective: Objective
+    observer: RowObserver
+    reward: Reward
+
+
+def assemble(
+    task: Task, *, instances: supply.UserInstances | None = None, featurizer: Featurizer | None = None, **keywords: Any
+) -> Parts:
+    """The parts of a task's environment. The keywords are the options of `gym.make`."""
+    options = parse_options(task, keywords)
+    if instances is None:
+        examples = supply.from_split(task, options.split, options.settings, featurizer)
+    else:
+        examples = supply.from_user(task, instances, options.settings, featurizer)
+    constrained = supply.constrained(examples.instances, options.constraints, options.relax)
+    golds = None if options.blind else examples.golds
+
+    first = constrained[0]
+    if instances is not None:
+        options = _with_suitable_defaults(options, keywords, first)
+    check_choice("metric", options.metric, first.METRICS)
+    if isinstance(options.start, str):
+        check_choice("start", options.start, first.STARTS)
+    reward = parse_reward(options.reward, first.move_feature_names)
+    if ends_at_gold(options.reward) and golds is None:
+        raise UsageError(f"reward={options.reward!r} ends at the gold state: it cannot be blind, and is for training.")
+    check_patience(options.patience, options.reward)
+
+    exhaustive = is_word(options.num_moves, ALL)
+    if not exhaustive:
+        rows = int(options.num_moves)
+    elif instances is None:
+        rows = _checked_rows(supply.most_rows(task, options.settings, featurizer))
+    else:
+        rows = _checked_rows(max(instance.exhaustive_rows() for instance in constrained))
+
+    return Parts(
+        options=options,
+        instances=constrained,
+        golds=golds,
+        auxiliary=task.further_examples(options.settings) if golds is not None and instances is None else None,
+        proposals=Proposals(options.proposer if isinstance(options.proposer, str) else None, rows, exhaustive),
+        objective=OBJECTIVES[task.objective](options.metric),
+        observer=RowObserver(rows, len(first.move_feature_names), len(EPISODE_FEATURES) + len(first.factor_names)),
+        reward=reward,
+    )
+
+
+def check_patience(patience: object, reward: object) -> None:
+    if ends_at_gold(reward) and patience is not None and not is_word(patience, AUTO):
+        raise UsageError(f"reward={reward!r} is never positive, so it takes no patience.")
+
+
+def _with_suitable_defaults(options: Options, keywords: Mapping[str, object], instance: Instance) -> Options:
+    """An id only lends its defaults to a user's instances. Those that do not suit them give way to the structure's."""
+    if "metric" not in keywords and options.metric not in instance.METRICS:
+        options = dataclasses.replace(options, metric=instance.METRICS[0])
+    if "start" not in keywords and (options.start not in instance.STARTS or instance.constraints):
+        options = dataclasses.replace(options, start=instance.STARTS[0])
+    return options
+
+
+def _checked_rows(rows: int) -> int:
+    if rows > MOST_ROWS:
+        raise UsageError(f"num_moves='all' would need {rows:,} rows, and the limit is {MOST_ROWS:,}. Give a number.")
+    return max(rows, 2)

@@ -1,0 +1,165 @@
+"""The Python side of an environment's episodes. It sets each one up for `transition`, and does what a kernel cannot."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+from mapgym.compiled.jit import specialise
+from mapgym.envs import transition
+from mapgym.envs.observations import Observation
+from mapgym.envs.options import AUTO, STEPS_PER_ITEM, SWEEPS
+from mapgym.envs.parts import Parts
+from mapgym.envs.prepared import InstanceCache, PreparedInstance
+from mapgym.envs.replay import Journal, Opening
+from mapgym.envs.rewards import ends_at_gold
+from mapgym.envs.transition import KEEP, NO_PATIENCE, Episode
+from mapgym.errors import MapgymError, UsageError
+from mapgym.graphs.interface import Move, Proposer, Search
+from mapgym.graphs.moves import AS_SET
+
+StepResult = tuple[float, float, bool, bool, bool]  # see `transition.step`
+
+
+class ResetNeeded(MapgymError, gym.error.ResetNeeded):
+    """No episode has begun."""
+
+
+class _Kernels(NamedTuple):
+    """The transition's machine code for one structure."""
+
+    begin: Callable[..., None]
+    observe: Callable[..., None]
+    step: Callable[..., StepResult]
+
+
+class Runner:
+    """It trusts its caller: the environment checks the actions, and keeps other threads out."""
+
+    # Set by `begin`
+    episode: Episode  # the same record from one episode to the next
+    opening: Opening
+    prepared: PreparedInstance
+    search: Search
+    history: list[float] | None  # the answer's value after each step, if it is to be drawn
+    needs_python: bool  # whether `complete` must follow each compiled step
+
+    def __init__(self, parts: Parts, cache: InstanceCache) -> None:
+        self.has_begun = False
+        self._parts = parts
+        self._cache = cache
+        self._observer = parts.observer
+        self._proposer = None if isinstance(parts.options.proposer, str) else parts.options.proposer
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_kernels"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self.has_begun:
+            self._kernels = self._specialised()
+
+    def _specialised(self) -> _Kernels:
+        observation = self._observer.empty()
+        arrays = (observation["moves"], observation["state"], observation["action_mask"])
+        return _Kernels(
+            begin=specialise(transition.begin, self.episode, 0, 0, 0, 0.0),
+            observe=specialise(transition.observe, self.episode, 0.0, *arrays),
+            step=specialise(transition.step, self.episode, 0, *arrays),
+        )
+
+    def begin(self, opening: Opening, journal: Journal | None, keep_history: bool) -> tuple[Observation, float]:
+        """The first observation, and the first answer's value. If the start is refused, the last episode goes on."""
+        parts = self._parts
+        prepared = self._cache[opening.instance]
+        seeds = (opening.sweep_seed, opening.start_seed)
+        search = prepared.instance.begin(
+            opening.start, parts.proposals, prepared.gold, parts.objective.metric, seeds, prepared.take_spare()
+        )
+        if journal is not None:
+            journal.open(opening, search)
+        self._switch_to(prepared, search)
+        self.opening = opening
+        self.history = [] if keep_history else None
+        self.needs_python = keep_history or self._proposer is not None or self._observer.EXTENDS
+        if self._proposer is not None:
+            self._proposer_rng = np.random.default_rng(opening.sweep_seed)
+
+        log_size = math.log(prepared.instance.size)
+        self._kernels.begin(
+            self.episode, self._max_steps(opening), self._patience(opening), prepared.sweep_steps, log_size
+        )
+        observation = self._observer.empty()
+        value = self._look(KEEP, observation)
+        if self.needs_python:
+            self.complete(observation)
+        return observation, value
+
+    def _switch_to(self, prepared: PreparedInstance, search: Search) -> None:
+        """The search that this replaces is kept as a spare."""
+        if self.has_begun:
+            self.episode.search = search.record
+            if self.search.REUSABLE:
+                self.prepared.spares.append(self.search)
+        else:
+            parts = self._parts
+            self.episode = transition.new_episode(
+                search.record, parts.proposals.rows, parts.reward.kind, parts.reward.weights, parts.objective.PERFECT
+            )
+            self._kernels = self._specialised()
+        self.prepared = prepared
+        self.search = search
+        self.has_begun = True
+
+    def _max_steps(self, opening: Opening) -> int:
+        if opening.max_steps == AUTO:
+            return STEPS_PER_ITEM * self.prepared.instance.size + SWEEPS * self.prepared.sweep_steps
+        return int(opening.max_steps)
+
+    def _patience(self, opening: Opening) -> int:
+        if opening.patience is None or ends_at_gold(self._parts.options.reward):
+            return NO_PATIENCE
+        return self.prepared.sweep_steps if opening.patience == AUTO else int(opening.patience)
+
+    def step(self, action: int) -> tuple[Observation, StepResult]:
+        observation = self._observer.empty()
+        result = self._kernels.step(
+            self.episode, action, observation["moves"], observation["state"], observation["action_mask"]
+        )
+        if self.needs_python:
+            self.complete(observation)
+        return observation, result
+
+    def complete(self, observation: Observation) -> None:
+        """What the kernel leaves to Python: a user's proposals, an observer's further keys, and the picture's curve."""
+        if self._proposer is not None:
+            self.search.offer(self._user_moves(self._proposer))
+            self._look(AS_SET, observation)
+        self._observer.extend(observation, self.prepared.instance, self.search)
+        if self.history is not None:
+            self.history.append(self.episode.value)
+
+    def _user_moves(self, proposer: Proposer) -> list[Move]:
+        most = self._parts.proposals.rows - 1
+        moves = proposer.propose(self.prepared.instance, self.search.assignment, self._proposer_rng, most)
+        if not isinstance(moves, list | tuple) or not all(isinstance(move, Move) for move in moves):
+            raise UsageError(f"A proposer must return a list of mapgym.Move, not {moves!r:.200}.")
+        if len(moves) > most:
+            raise UsageError(f"The proposer returned {len(moves)} moves when asked for at most {most}.")
+        return list(moves)
+
+    def observe_again(self) -> Observation:
+        """The last observation, in fresh arrays. Nothing changes."""
+        observation = self._observer.empty()
+        self._look(AS_SET, observation)
+        self._observer.extend(observation, self.prepared.instance, self.search)
+        return observation
+
+    def _look(self, row: int, observation: Observation) -> float:
+        """Write an observation without taking a step: of new proposals for KEEP, and of the present ones for AS_SET."""
+        moves, state, mask = observation["moves"], observation["state"], observation["action_mask"]
+        value = self.search.advance(row, moves, state, mask)
+        self._kernels.observe(self.episode, value, moves, state, mask)
+        return value

@@ -1,0 +1,224 @@
+"""The rules of an episode: its counters, its reward and its end.
+
+They are written here alone. The single environment, the vector environment and the compiled training loops all call
+`step`. What a move does to an answer is the structure's business, in `graphs.stepping`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mapgym.compiled.jit import inlined, kernel, vectorised
+from mapgym.compiled.records import Bytes, Fixed, Floats, Part, Record, RecordList, entry
+from mapgym.graphs import stepping
+
+KEEP = 0  # the row that changes nothing
+NO_PATIENCE = 0  # as `Episode.patience`: keeps never end the episode
+
+# The kinds of reward
+DELTA = 0  # the change in the answer's value
+DISTANCE = 1  # the value, less a perfect one
+GOAL = 2  # -1 for each step
+WEIGHTED = 3  # the row's columns, weighted
+
+# The first entries of an observation's `state`. The structure writes the rest.
+EPISODE_FEATURES = ("log_size", "budget_left", "keep_run")
+LOG_SIZE, BUDGET_LEFT, KEEP_RUN = range(len(EPISODE_FEATURES))
+
+
+class Episode(Record):
+    """An environment has one of these, and `begin` clears it for each episode."""
+
+    search: Part  # the structure's record: the current answer, and the moves on offer
+
+    # The same in every episode
+    reward_kind: Fixed
+    weights: Floats  # by column, if the reward is WEIGHTED
+    perfect: float  # the value of an answer that cannot be bettered
+
+    # Set by `begin`
+    max_steps: int
+    patience: int
+    sweep_steps: int
+    log_size: float
+
+    # Progress
+    steps: int
+    keeps: int  # in a row
+    value: float  # of the current answer
+    terminated: int
+    truncated: int
+    proposals: int  # the feasible rows, keep aside, of all the observations that were acted on
+    asked_for_rewards: int  # whether `write_move_rewards` was called
+    last_step: int  # a compiled loop must stop here, if a training budget ends before the episode does
+
+    # Of the last observation, whose arrays the agent is free to overwrite
+    mask: Bytes
+    offered: int  # its feasible rows, keep aside
+    row_rewards: Floats  # if the reward is WEIGHTED
+
+
+def new_episode(search: Record, rows: int, reward_kind: int, weights: np.ndarray, perfect: float) -> Episode:
+    return Episode(
+        search=search,
+        reward_kind=reward_kind,
+        weights=weights,
+        perfect=perfect,
+        max_steps=1,
+        patience=NO_PATIENCE,
+        sweep_steps=1,
+        log_size=0.0,
+        steps=0,
+        keeps=0,
+        value=0.0,
+        terminated=False,
+        truncated=False,
+        proposals=0,
+        asked_for_rewards=False,
+        last_step=0,
+        mask=np.zeros(rows, np.int8),
+        offered=0,
+        row_rewards=np.zeros(rows),
+    )
+
+
+@kernel
+def begin(episode: Episode, max_steps: int, patience: int, sweep_steps: int, log_size: float) -> None:
+    """Clear the counters. `observe` then takes in the first observation."""
+    episode.max_steps = max_steps
+    episode.patience = patience
+    episode.sweep_steps = sweep_steps
+    episode.log_size = log_size
+    episode.steps = 0
+    episode.keeps = 0
+    episode.terminated = False
+    episode.truncated = False
+    episode.proposals = 0
+
+
+@kernel
+def observe(episode: Episode, value: float, moves: np.ndarray, state: np.ndarray, mask: np.ndarray) -> None:
+    """Finish an observation that the structure has just written, and remember what the next step needs of it."""
+    episode.value = value
+    state[LOG_SIZE] = episode.log_size
+    state[BUDGET_LEFT] = 1 - episode.steps / episode.max_steps
+    state[KEEP_RUN] = episode.keeps / (episode.sweep_steps if episode.patience == NO_PATIENCE else episode.patience)
+    feasible = 0
+    for row in range(len(mask)):
+        episode.mask[row] = mask[row]
+        feasible += mask[row]
+    episode.offered = feasible - 1
+    if episode.reward_kind == WEIGHTED:
+        _weigh_rows(episode, moves)
+
+
+@kernel
+def step(
+    episode: Episode, action: int, moves: np.ndarray, state: np.ndarray, mask: np.ndarray
+) -> tuple[float, float, bool, bool, bool]:
+    """Take an action, and write the next observation. A masked action counts as a keep.
+
+    Returns the reward, the answer's new value, and whether the episode has terminated, whether it is truncated, and
+    whether the action was masked.
+    """
+    invalid = episode.mask[action] == 0
+    row = KEEP if invalid else action
+    episode.steps += 1
+    episode.keeps = episode.keeps + 1 if row == KEEP else 0
+    episode.proposals += episode.offered
+
+    value = stepping.advance(episode.search, row, moves, state, mask)
+    reward = _reward(episode, row, value)
+    observe(episode, value, moves, state, mask)
+
+    if episode.reward_kind == DISTANCE or episode.reward_kind == GOAL:
+        terminated = value == episode.perfect
+    else:
+        terminated = episode.patience != NO_PATIENCE and episode.keeps >= episode.patience
+    truncated = episode.steps >= episode.max_steps and not terminated
+    episode.terminated = terminated
+    episode.truncated = truncated
+    return reward, value, terminated, truncated, invalid
+
+
+@inlined
+def _reward(episode: Episode, row: int, value: float) -> float:
+    """That of taking `row` from the last observation, which leads to an answer of this value."""
+    if episode.reward_kind == DELTA:
+        return value - episode.value
+    if episode.reward_kind == DISTANCE:
+        return value - episode.perfect
+    if episode.reward_kind == GOAL:
+        return -1.0
+    return episode.row_rewards[row if episode.mask[row] else KEEP]
+
+
+@vectorised
+def _weigh_rows(episode: Episode, moves: np.ndarray) -> None:
+    for row in range(len(moves)):
+        total = 0.0
+        for column in range(moves.shape[1]):
+            total += moves[row, column] * episode.weights[column]
+        episode.row_rewards[row] = total
+
+
+@kernel
+def write_move_rewards(episode: Episode, rewards: np.ndarray) -> None:
+    """Write the reward that each action would get."""
+    if episode.reward_kind != WEIGHTED:
+        stepping.score_rows(episode.search, rewards)
+        episode.asked_for_rewards = True
+    for row in range(len(rewards)):
+        rewards[row] = _reward(episode, row, rewards[row])
+
+
+@inlined
+def is_running(episode: Episode) -> bool:
+    """Whether a compiled loop may take another step."""
+    return not episode.terminated and not episode.truncated and episode.steps < episode.last_step
+
+
+class Outcomes(NamedTuple):
+    """What `step` returns, and the count of steps, for each episode of a batch."""
+
+    rewards: np.ndarray
+    values: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+    invalid: np.ndarray
+    steps: np.ndarray
+
+    @classmethod
+    def zeros(cls, count: int) -> "Outcomes":
+        return cls(
+            rewards=np.zeros(count),
+            values=np.zeros(count),
+            terminated=np.zeros(count, bool),
+            truncated=np.zeros(count, bool),
+            invalid=np.zeros(count, bool),
+            steps=np.zeros(count, np.int64),
+        )
+
+
+@kernel
+def step_batch(
+    episodes: RecordList,
+    chosen: np.ndarray,
+    actions: np.ndarray,
+    moves: np.ndarray,
+    state: np.ndarray,
+    mask: np.ndarray,
+    outcomes: Outcomes,
+) -> None:
+    """`step` for the episodes whose indices are `chosen`. The other arrays have an entry for every episode."""
+    for index in chosen:
+        episode = entry(episodes, index)
+        reward, value, terminated, truncated, invalid = step(
+            episode, actions[index], moves[index], state[index], mask[index]
+        )
+        outcomes.rewards[index] = reward
+        outcomes.values[index] = value
+        outcomes.terminated[index] = terminated
+        outcomes.truncated[index] = truncated
+        outcomes.invalid[index] = invalid
+        outcomes.steps[index] = episode.steps

@@ -1,25 +1,45 @@
 """Pin the mapgym that is on the path. README.md gives the command."""
 
 import sys
-
-import gymnasium as gym
+import tempfile
+from pathlib import Path
 
 import mapgym
+from mapgym import registry
 
-from . import episodes
+from . import episodes, files, names
 from .recordings import HERE, write
 
 
-def record_episodes(folder):
-    for env_id, spec in gym.registry.items():
-        if str(spec.entry_point).startswith("mapgym."):
-            write(folder / "ids" / f"{env_id}.json", episodes.describe(env_id))
+def record_episodes(folder, scratch):
+    for env_id in registry.ENVIRONMENTS:
+        write(folder / "ids" / f"{env_id}.json", episodes.describe(env_id))
     write(folder / "propbank-slice.json", episodes.describe_propbank_slice())
 
 
-PARTS = {"episodes": record_episodes}
+def record_files(folder, scratch):
+    files.write_files(folder / "files")
+    write(folder / "answers.json", {name: use(folder / "files", scratch) for name, use in files.USES.items()})
+
+
+def record_names(folder, scratch):
+    listing = {
+        "all": mapgym.__all__,
+        "paths": {path: names.describe_path(path) for path in names.released_paths()},
+        "objects": names.describe_objects(folder / "files", scratch),
+        "agents": {name: names.describe_agent(name) for name in registry.AGENTS},
+        "options": {env_id: names.describe_options(env_id) for env_id in registry.ENVIRONMENTS},
+        "experiments": list(registry.EXPERIMENTS),
+        "data sets": list(registry.DATA_SETS),
+        "commands": names.describe_commands(),
+    }
+    write(folder / "names.json", listing)
+
+
+PARTS = {"episodes": record_episodes, "files": record_files, "names": record_names}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:
         print(f"Recording the {part} of {mapgym.__path__[0]}")
-        PARTS[part](HERE / mapgym.__version__)
+        with tempfile.TemporaryDirectory() as scratch:
+            PARTS[part](HERE / mapgym.__version__, Path(scratch))

@@ -36,8 +36,8 @@ def write(path, recording):
 
 
 def _formatted(value, indent=""):
-    """JSON with a line for each key, so that a list stays on one."""
-    if not isinstance(value, dict) or not value:
+    """JSON with a line for each key, so that a list stays on one. So does a short dict."""
+    if not isinstance(value, dict) or len(json.dumps(value)) < 70:
         return json.dumps(value)
     lines = [f"{indent} {json.dumps(key)}: {_formatted(entry, indent + ' ')}" for key, entry in value.items()]
     return "{\n" + ",\n".join(lines) + f"\n{indent}}}"

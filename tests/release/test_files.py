@@ -1,0 +1,26 @@
+"""Files that a release wrote give today's code the answers that they gave the release."""
+
+import shutil
+
+import pytest
+
+import mapgym
+from tests.release import files
+from tests.release.recordings import RELEASES, assert_same, read
+
+pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+TOLERANCE = 2e-4  # confidences are written with four decimals
+
+
+@pytest.mark.parametrize("kind", files.USES)
+def test_a_stored_file_gives_the_same_answers(release, kind, tmp_path):
+    found = files.USES[kind](release / "files", tmp_path)
+    assert_same(read(release / "answers.json")[kind], found, TOLERANCE)
+
+
+def test_the_store_is_replayed_and_its_reports_still_hold(release, tmp_path):
+    store = shutil.copytree(release / "files" / "store", tmp_path / "store")
+    assert {path.suffix for path in store.glob("leaderboard.*")} == {".csv", ".html", ".json", ".md"}
+    verdict = mapgym.verify(store)
+    assert verdict.problems == []
+    assert verdict.verified == len(read(release / "answers.json")["store"])

@@ -12,6 +12,7 @@ from mapgym.data import cache
 from mapgym.envs import supply
 from mapgym.errors import DataError, UsageError
 from mapgym.learning import embeddings
+from mapgym.tasks import fitting
 from tests.conftest import missing
 
 
@@ -65,7 +66,7 @@ def fits(monkeypatch, tmp_path):
     """The encoders that the taxonomies' featurizer is fitted with, given empty caches and a fit that costs nothing."""
     plain, found = gym.make("OntologyAlign-v0").featurizer, []
     monkeypatch.setattr(cache, "cache_folder", lambda *parts: tmp_path)
-    monkeypatch.setattr(supply, "_fitted", supply._fitted.__wrapped__)
+    monkeypatch.setattr(fitting, "_fitted", fitting._fitted.__wrapped__)
     monkeypatch.setattr(supply, "_transformed", lambda featurizer, data: featurizer.transform_all(data.problems[:1]))
     monkeypatch.setattr(type(plain), "fit", lambda examples, embeddings: found.append(embeddings) or plain)
     return found

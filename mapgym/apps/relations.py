@@ -3,10 +3,10 @@
 import os
 from collections.abc import Sequence
 
-from mapgym.envs import supply
 from mapgym.errors import FileFormatError
 from mapgym.formats.relations import UNTYPED, read_relations
 from mapgym.graphs.interface import Counts
+from mapgym.tasks import fitting
 from mapgym.tasks.labelwise import NULL, LabelFeaturizer
 from mapgym.tasks.relations import conll04, featurizer
 from mapgym.tasks.relations.featurizer import RelationFeaturizer
@@ -36,7 +36,7 @@ class RelationJob:
 
     def trained(self, train: str | os.PathLike[str] | None) -> LabelFeaturizer:
         if train is None:
-            fitted = supply.fitted(RelationFeaturizer, conll04.load("train"), conll04.unrelated())
+            fitted = fitting.fitted(RelationFeaturizer, conll04.load("train"), conll04.unrelated())
             assert isinstance(fitted, RelationFeaturizer)
             return fitted
         job, examples = RelationJob(train), []

@@ -4,11 +4,11 @@ import dataclasses
 import os
 from collections.abc import Iterator, Sequence
 
-from mapgym.envs import supply
 from mapgym.errors import FileFormatError, UsageError
 from mapgym.formats.conll import CONLL2012, CONLLU, NEEDED, SKELETON, Block, ConllFile, read_conll
 from mapgym.graphs.interface import Counts
 from mapgym.progress import say
+from mapgym.tasks import fitting
 from mapgym.tasks.labelwise import LabelFeaturizer
 from mapgym.tasks.srl import constraints, propbank
 from mapgym.tasks.srl.featurizer import RoleFeaturizer
@@ -60,7 +60,7 @@ class RoleJob:
         if self.file.layout.tag is None:
             raise UsageError(f"{self.path} has no part-of-speech tags, which the PropBank model needs. Give --train.")
         data: Dataset = propbank.load("train", given=self.given, parsed=self.parsed)
-        featurizer = supply.fitted(RoleFeaturizer, data, None, features="rich")
+        featurizer = fitting.fitted(RoleFeaturizer, data, None, features="rich")
         assert isinstance(featurizer, RoleFeaturizer)
         return featurizer
 

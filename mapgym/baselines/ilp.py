@@ -6,7 +6,6 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import core
-from mapgym.envs import supply
 from mapgym.envs.meter import LABELS
 from mapgym.envs.observations import Observation
 from mapgym.envs.search import SearchEnv
@@ -14,6 +13,7 @@ from mapgym.errors import UsageError, check_choice, check_flag, check_integer, c
 from mapgym.graphs.budget import NODES, SECONDS
 from mapgym.graphs.interface import Counts, Model, Solution
 from mapgym.learning.classifiers import LEARNERS, PARADIGMS
+from mapgym.tasks import fitting
 from mapgym.tasks.labelwise import LabelFeaturizer
 from mapgym.tasks.task import Dataset
 from mapgym.training.builtin import BuiltinAgent
@@ -90,7 +90,7 @@ class Ilp(BuiltinAgent):
                 raise UsageError("To train its own classifier, ilp needs gold, and instances made by a featurizer.")
             options = own.options | {name: getattr(self, name) or own.options[name] for name in ("learner", "paradigm")}
             data = Dataset([instance.problem for instance in search.instances], search.golds)
-            self.featurizer = supply.fitted(type(own), data, search.auxiliary, **options)
+            self.featurizer = fitting.fitted(type(own), data, search.auxiliary, **options)
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
         search = core(env)

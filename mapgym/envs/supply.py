@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from mapgym.data.cache import cached
 from mapgym.errors import UsageError, unknown
 from mapgym.graphs.interface import Gold, Instance
+from mapgym.tasks.fitting import fitted
 from mapgym.tasks.task import SPLITS, Dataset, Featurizer, LazyList, Problem, Task
 
 
@@ -106,19 +107,6 @@ def _checked(task: Task, settings: Mapping[str, Any], featurizer: Featurizer | N
             f"{featurizer.NAME!r}. An agent runs only on the features that it was trained on."
         )
     return featurizer
-
-
-def fitted(kind: type[Featurizer], data: Dataset, further: Dataset | None, **options: Any) -> Featurizer:
-    """A featurizer fitted on `data` and any `further` examples, from the cache if it has been before."""
-    return _fitted(kind, data, further, kind.outside_inputs(**options), **options)
-
-
-@functools.lru_cache(maxsize=8)
-def _fitted(kind: type[Featurizer], data: Dataset, further: Dataset | None, outside: str, **options: Any) -> Featurizer:
-    inputs = [kind.NAME, data.digest, further and further.digest, outside, sorted(options.items())]
-    return kind.from_state(
-        cached("featurizer", inputs, lambda: kind.fit([*data, *further] if further else data, **options).to_state())
-    )
 
 
 @functools.lru_cache(maxsize=12)

@@ -166,12 +166,13 @@ class Batch(Protocol):
         """`Search.advance` for the `chosen` episodes, in one call that frees the GIL. Arrays have a row per episode."""
 
 
-class Instance(Immutable, ABC):
-    """What may be seen at test time: items, features and constraints."""
+class InstanceData(Immutable, ABC):
+    """What may be seen at test time: items, features and constraints.
+
+    Decoders, solvers and episodes take this as an argument, and it imports none of them.
+    """
 
     STRUCTURE: ClassVar[str]  # "clustering" or "labeling"
-    METRICS: ClassVar[tuple[str, ...]]
-    STARTS: ClassVar[tuple[str, ...]]
 
     name: str
     size: int
@@ -179,19 +180,13 @@ class Instance(Immutable, ABC):
     # Set by a featurizer: the domain object that this was made from, and the featurizer itself.
     problem: Any = None
     featurizer: Any = None
-    threshold = (
-        0.5  # the default for decoding under the constraints: where a pair weighs zero, or a label ties with null
-    )
+    # The default for decoding under the constraints: where a pair weighs zero, or a label ties with null.
+    threshold = 0.5
 
     @property
     def group(self) -> str:
         """Instances that share material, such as a sector or a document, share a group. Empty if this stands alone."""
         return getattr(self.problem, "group", "")
-
-    @classmethod
-    @abstractmethod
-    def proposer_settings(cls) -> Settings:
-        """The constants that decide what is proposed and how it is described. They are part of an id's spec."""
 
     @abstractmethod
     def to_state(self) -> dict[str, Any]:
@@ -218,6 +213,18 @@ class Instance(Immutable, ABC):
     @abstractmethod
     def with_constraints(self, added: Iterable[Any] = (), relaxed: Iterable[str] = ()) -> Self:
         """The same instance with further constraints, and without those of the given names."""
+
+
+class Instance(InstanceData):
+    """The data, with methods that hand it to its structure's decoders, solvers and episodes."""
+
+    METRICS: ClassVar[tuple[str, ...]]
+    STARTS: ClassVar[tuple[str, ...]]
+
+    @classmethod
+    @abstractmethod
+    def proposer_settings(cls) -> Settings:
+        """The constants that decide what is proposed and how it is described. They are part of an id's spec."""
 
     @abstractmethod
     def repair(self, assignment: ArrayLike) -> Assignment:

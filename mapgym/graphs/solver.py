@@ -17,16 +17,16 @@ class AtMost(NamedTuple):
     limit: float
 
 
-class Outcome(NamedTuple):
+class ProgramResult(NamedTuple):
     chosen: frozenset[int]  # the variables at 1 in the best solution found; empty if none was
     bound: float  # no solution has a higher objective
     finished: bool  # the solution is optimal, or there is none
 
 
-def maximise(weights: Sequence[float], rows: Sequence[AtMost], budget: Budget) -> Outcome:
+def maximise(weights: Sequence[float], rows: Sequence[AtMost], budget: Budget) -> ProgramResult:
     """A program costs the budget its nodes, and at least one."""
     if any(not terms and limit < 0 for terms, limit in rows):
-        return Outcome(frozenset(), -math.inf, True)
+        return ProgramResult(frozenset(), -math.inf, True)
     program = pulp.LpProblem("mapgym", pulp.LpMinimize)
     variables = [program.add_variable(f"x{index}", cat="Binary") for index in range(len(weights))]
     program += pulp.lpSum(-weight * variable for weight, variable in zip(weights, variables, strict=True))
@@ -46,7 +46,7 @@ def maximise(weights: Sequence[float], rows: Sequence[AtMost], budget: Budget) -
     budget.spent += max(info.mip_node_count, 1)
     budget.timed_out |= status == highspy.HighsModelStatus.kTimeLimit
     if status == highspy.HighsModelStatus.kInfeasible:
-        return Outcome(frozenset(), -math.inf, True)
+        return ProgramResult(frozenset(), -math.inf, True)
     optimal = status == highspy.HighsModelStatus.kOptimal
     bounded = optimal or status in (highspy.HighsModelStatus.kTimeLimit, highspy.HighsModelStatus.kSolutionLimit)
-    return Outcome(chosen, -info.mip_dual_bound if bounded else math.inf, optimal)
+    return ProgramResult(chosen, -info.mip_dual_bound if bounded else math.inf, optimal)

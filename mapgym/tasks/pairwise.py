@@ -17,7 +17,7 @@ from mapgym.tasks.task import Dataset, Featurizer
 
 FOLDS = 5
 PENALTY = 0.3  # on moving away from the fitted weights, for a user's labels
-Model = list[np.ndarray]  # the weights of each round; and before the last, any hidden layer
+RoundWeights = list[np.ndarray]  # the weights of each round; and before the last, any hidden layer
 
 
 class Evidence(NamedTuple):
@@ -59,8 +59,8 @@ class PairFeaturizer(Featurizer):
     def __init__(
         self,
         columns: Sequence[str],
-        model: Model,
-        folds: Sequence[Model],
+        model: RoundWeights,
+        folds: Sequence[RoundWeights],
         fold_of: dict[str, int],
         embeddings: str = "",
         glossary: Sequence[Sequence[str]] = (),
@@ -134,11 +134,11 @@ class PairFeaturizer(Featurizer):
         return _EVIDENCE.get(problem, {}).get((cls, knowledge)) or cls._evidence(problem, knowledge)
 
     @classmethod
-    def _fit_model(cls, data: Sequence[tuple[Any, Evidence, np.ndarray]]) -> Model:
+    def _fit_model(cls, data: Sequence[tuple[Any, Evidence, np.ndarray]]) -> RoundWeights:
         labels = np.concatenate([matches for _, _, matches in data])
         if labels.all() or not labels.any():
             raise UsageError("Too little to fit on: every fold needs candidate pairs that match, and some that do not.")
-        model: Model = []
+        model: RoundWeights = []
         sizes = np.array([len(matches) for _, _, matches in data])
         counts = np.repeat(np.maximum(sizes, 1) ** -cls.BALANCE, sizes)
         for turn in range(1, cls.ROUNDS + 1):
@@ -150,7 +150,7 @@ class PairFeaturizer(Featurizer):
         return model
 
     @classmethod
-    def _rows(cls, problem: Any, evidence: Evidence, earlier: Model) -> np.ndarray:
+    def _rows(cls, problem: Any, evidence: Evidence, earlier: RoundWeights) -> np.ndarray:
         """The input of the round that follows the `earlier` ones."""
         own = list(evidence.columns.values())
         rows = np.column_stack(own)

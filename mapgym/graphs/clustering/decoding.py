@@ -1,18 +1,15 @@
 """Answers read off the pair probabilities without search: best match, agglomeration and repair."""
 
 import heapq
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mapgym.graphs.arrays import canonical, components
+from mapgym.graphs.clustering.data import ClusteringData
 from mapgym.graphs.interface import Assignment
 
-if TYPE_CHECKING:
-    from mapgym.graphs.clustering.instance import ClusteringInstance
 
-
-def best_match(instance: "ClusteringInstance") -> Assignment:
+def best_match(instance: ClusteringData) -> Assignment:
     """Each source joins its best target. With one side, each item joins its best neighbour, if that is likely."""
     graph = instance.graph
     items = np.flatnonzero((instance.sides == 0) & (np.diff(graph.first) > 0))
@@ -21,13 +18,13 @@ def best_match(instance: "ClusteringInstance") -> Assignment:
     return components(instance.size, np.column_stack([items, graph.neighbour[graph.first[items]]]))
 
 
-def greedy(instance: "ClusteringInstance", threshold: float, start: Assignment | None) -> Assignment:
+def greedy(instance: ClusteringData, threshold: float, start: Assignment | None) -> Assignment:
     """Merge the two clusters with the highest average probability, for as long as it is above `threshold`."""
     scores, background = instance.probability - threshold, instance.background - threshold
     return agglomerate(instance, instance.pairs, scores, background, start, average=True)
 
 
-def repair(instance: "ClusteringInstance", assignment: Assignment) -> Assignment:
+def repair(instance: ClusteringData, assignment: Assignment) -> Assignment:
     """Rebuild each cluster that breaks a constraint from its likeliest pairs. The others stay as they are."""
     labels = canonical(assignment)
     broken = np.zeros(instance.size, bool)
@@ -42,7 +39,7 @@ def repair(instance: "ClusteringInstance", assignment: Assignment) -> Assignment
 
 
 def agglomerate(
-    instance: "ClusteringInstance",
+    instance: ClusteringData,
     pairs: np.ndarray,
     scores: np.ndarray,
     background: float,

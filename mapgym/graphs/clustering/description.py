@@ -1,8 +1,8 @@
 """The columns of a row that describe the move itself."""
 
+import mapgym.graphs.clustering.features as f
 from mapgym.compiled.jit import inlined
 from mapgym.compiled.records import LaneTable
-from mapgym.graphs.clustering import features as f
 from mapgym.graphs.clustering.change import JOINING, LEAVING, Change, count_after
 from mapgym.graphs.clustering.graph import pairs_between
 from mapgym.graphs.clustering.partition import cluster_size

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+import mapgym.graphs.clustering.features as f
 from mapgym.compiled.jit import inlined
 from mapgym.compiled.lanes import (
     WIDTH,
@@ -20,7 +21,6 @@ from mapgym.compiled.lanes import (
 )
 from mapgym.compiled.records import LaneTable
 from mapgym.compiled.rings import head
-from mapgym.graphs.clustering import features as f
 from mapgym.graphs.clustering.change import Change, count_after
 from mapgym.graphs.clustering.graph import HIGH_BORDER, LOW_BORDER, Graph, pairs_within
 from mapgym.graphs.clustering.partition import LARGEST, MEAN, PRESENT, SMALLEST, SUMMARY_ROWS, TOTAL, Partition

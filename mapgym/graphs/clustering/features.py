@@ -62,7 +62,7 @@ class PairFeature:
     supports: ArrayLike | None = None
 
 
-class Layout(NamedTuple):
+class ColumnLayout(NamedTuple):
     """Where each extractor sits in the kernel's vectors, and where its aggregates go in a row."""
 
     lane: dict[str, int]
@@ -72,7 +72,7 @@ class Layout(NamedTuple):
 
 
 @functools.cache
-def layout(extractors: tuple[tuple[str, str], ...]) -> Layout:
+def layout(extractors: tuple[tuple[str, str], ...]) -> ColumnLayout:
     """Lay out (name, kind) extractors. Kinds are kept together, so each aggregate is one run of lanes and columns."""
     ordered = sorted(extractors, key=lambda extractor: KINDS.index(extractor[1]))
     names: list[str] = []
@@ -87,7 +87,7 @@ def layout(extractors: tuple[tuple[str, str], ...]) -> Layout:
             spans[-1][3] += 1
             names.append(f"{name}.{_COLUMNS[kind][aggregate]}")
     lanes = {name: lane for lane, (name, _) in enumerate(ordered)}
-    return Layout(lanes, -(-len(ordered) // WIDTH) * WIDTH, (*names, *SHAPE_NAMES), np.array(spans, np.int32))
+    return ColumnLayout(lanes, -(-len(ordered) // WIDTH) * WIDTH, (*names, *SHAPE_NAMES), np.array(spans, np.int32))
 
 
 def rounded(values: ArrayLike) -> np.ndarray:

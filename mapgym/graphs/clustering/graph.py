@@ -6,7 +6,7 @@ import numpy as np
 
 from mapgym.compiled.jit import inlined
 from mapgym.compiled.records import Fixed, Floats, Ints, IntTable, LaneTable, Record
-from mapgym.graphs.clustering.features import Layout, PairFeature, rounded
+from mapgym.graphs.clustering.features import ColumnLayout, PairFeature, rounded
 
 CEILING, LOW_BORDER, HIGH_BORDER, HAS_EXTREMES = range(4)
 LARGE = 12  # a cluster of this many items keeps witnesses, if they can have that many links and none depends on another
@@ -62,7 +62,7 @@ def pack(
     pairs: np.ndarray,
     affinity: np.ndarray,
     features: Sequence[PairFeature],
-    layout: Layout,
+    layout: ColumnLayout,
 ) -> Graph:
     size, edges = len(sides), len(pairs)
     owner, neighbour, edge = pairs.T.ravel(), pairs[:, ::-1].T.ravel(), np.tile(np.arange(edges), 2)
@@ -102,7 +102,9 @@ def pack(
     )
 
 
-def _effects(features: Sequence[PairFeature], layout: Layout, edges: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _effects(
+    features: Sequence[PairFeature], layout: ColumnLayout, edges: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """All extractors' supports as one list, sorted by supporter, with a vector of effects per entry."""
     relational = [
         (feature, np.asarray(feature.supports, np.int64)) for feature in features if feature.supports is not None

@@ -15,8 +15,8 @@ import numpy as np
 from mapgym.graphs import solver
 from mapgym.graphs.arrays import canonical, components
 from mapgym.graphs.budget import Budget
-from mapgym.graphs.clustering.decoding import agglomerate
-from mapgym.graphs.clustering.instance import ClusteringInstance
+from mapgym.graphs.clustering.data import ClusteringData
+from mapgym.graphs.clustering.decoding import agglomerate, repair
 from mapgym.graphs.interface import Assignment, Solution
 
 TOLERANCE = 1e-6
@@ -29,13 +29,13 @@ def _log_odds(probability: np.ndarray | float) -> np.ndarray:
     return np.log(probability) - np.log1p(-probability)
 
 
-def pair_weights(instance: ClusteringInstance, threshold: float) -> tuple[np.ndarray, float]:
+def pair_weights(instance: ClusteringData, threshold: float) -> tuple[np.ndarray, float]:
     """The weight of each candidate, and that of any other pair, which is never positive."""
     offset = _log_odds(threshold)
     return _log_odds(instance.probability) - offset, min(float(_log_odds(instance.background) - offset), 0.0)
 
 
-def objective(instance: ClusteringInstance, assignment: Assignment, threshold: float) -> float:
+def objective(instance: ClusteringData, assignment: Assignment, threshold: float) -> float:
     weights, background = pair_weights(instance, threshold)
     labels = canonical(assignment)
     sources, targets = (np.bincount(labels[instance.sides == side], minlength=instance.size) for side in (0, 1))
@@ -44,7 +44,7 @@ def objective(instance: ClusteringInstance, assignment: Assignment, threshold: f
     return float(weights[linked].sum() + background * (pairs - linked.sum()))
 
 
-def optimise(instance: ClusteringInstance, threshold: float, budget: Budget, start: Assignment | None) -> Solution:
+def optimise(instance: ClusteringData, threshold: float, budget: Budget, start: Assignment | None) -> Solution:
     """With nothing to spend, the answer is that of greedy contraction, or `start` where it is better."""
     weights, background = pair_weights(instance, threshold)
     guesses = [agglomerate(instance, instance.pairs, weights, background, None, average=False)]
@@ -59,7 +59,7 @@ def optimise(instance: ClusteringInstance, threshold: float, budget: Budget, sta
     return Solution(answer, total, bound, bound == total, budget.spent, budget.timed_out)
 
 
-def _parts(instance: ClusteringInstance, weights: np.ndarray) -> Iterator[tuple[np.ndarray, ClusteringInstance]]:
+def _parts(instance: ClusteringData, weights: np.ndarray) -> Iterator[tuple[np.ndarray, ClusteringData]]:
     """Each component of the positive pairs, smallest first: its items, and an instance of just those."""
     component = components(instance.size, instance.pairs[weights > 0])
     ends = component[instance.pairs]
@@ -68,7 +68,7 @@ def _parts(instance: ClusteringInstance, weights: np.ndarray) -> Iterator[tuple[
     for edges in sorted(np.split(inside, np.flatnonzero(np.diff(ends[inside, 0])) + 1), key=len):
         if len(edges):
             items, pairs = np.unique(instance.pairs[edges], return_inverse=True)
-            part = ClusteringInstance(
+            part = ClusteringData(
                 len(items),
                 pairs.reshape(-1, 2),
                 instance.probability[edges],
@@ -79,7 +79,7 @@ def _parts(instance: ClusteringInstance, weights: np.ndarray) -> Iterator[tuple[
             yield items, part
 
 
-def _solve_part(part: ClusteringInstance, threshold: float, guesses: list[Assignment], budget: Budget) -> Solution:
+def _solve_part(part: ClusteringData, threshold: float, guesses: list[Assignment], budget: Budget) -> Solution:
     weights, background = pair_weights(part, threshold)
     weight: dict[Pair, float] = {(a, b): w for (a, b), w in zip(part.pairs.tolist(), weights.tolist(), strict=True)}
     triangles: list[tuple[Pair, Pair, Pair]] = []
@@ -94,7 +94,7 @@ def _solve_part(part: ClusteringInstance, threshold: float, guesses: list[Assign
         chosen, relaxed_bound = _solve_relaxation(part, weight, triangles, budget)
         bound = min(bound, relaxed_bound)
         closure = components(part.size, np.array(chosen, np.int64).reshape(-1, 2))
-        guesses = [best, agglomerate(part, part.pairs, weights, background, part.repair(closure), average=False)]
+        guesses = [best, agglomerate(part, part.pairs, weights, background, repair(part, closure), average=False)]
         broken = list(itertools.islice(_open_triangles(chosen), TRIANGLES_PER_ROUND))
         tightened = bool(broken)  # or else a further round would solve the same program
         for _, _, (a, b) in broken:
@@ -103,7 +103,7 @@ def _solve_part(part: ClusteringInstance, threshold: float, guesses: list[Assign
 
 
 def _solve_relaxation(
-    part: ClusteringInstance, weight: dict[Pair, float], triangles: list[tuple[Pair, Pair, Pair]], budget: Budget
+    part: ClusteringData, weight: dict[Pair, float], triangles: list[tuple[Pair, Pair, Pair]], budget: Budget
 ) -> tuple[list[Pair], float]:
     """The pairs chosen under the cardinalities and the triangles so far, and a bound on the true optimum."""
     number = {pair: index for index, pair in enumerate(weight)}

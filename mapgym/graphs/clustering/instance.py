@@ -1,31 +1,24 @@
-"""A clustering problem as an agent may see it: items, sparse candidate pairs, their features, and constraints."""
-
-import copy
-import dataclasses
-import functools
-from collections.abc import Iterable, Sequence
-from typing import Any, Self
+"""The public face of a clustering problem: its data, with the methods that decode, solve and search it."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mapgym.errors import UsageError, check_choice, check_integer, check_number
-from mapgym.graphs.arrays import as_array, as_labels, as_pairs
+import mapgym.graphs.clustering.decoding as decoding
+from mapgym.errors import UsageError
 from mapgym.graphs.budget import NODES, SECONDS, Budget
-from mapgym.graphs.clustering import constraints as hard
-from mapgym.graphs.clustering import decoding, draws, features, starts, sweep
-from mapgym.graphs.clustering.features import PairFeature
-from mapgym.graphs.clustering.graph import Graph, pack
+from mapgym.graphs.clustering.data import ClusteringData
+from mapgym.graphs.clustering.draws import SHARES
+from mapgym.graphs.clustering.features import RESOLUTION
 from mapgym.graphs.clustering.metrics import METRICS, ClusteringGold
 from mapgym.graphs.clustering.search import ClusteringSearch
+from mapgym.graphs.clustering.starts import STARTS, named_start
+from mapgym.graphs.clustering.sweep import sweep_steps
 from mapgym.graphs.clustering.text import describe
 from mapgym.graphs.interface import Assignment, Instance, Model, Proposals, Settings, Solution
 from mapgym.graphs.moves import MEMORY
 
-LARGEST_VALUE = 1e6
 
-
-class ClusteringInstance(Instance):
+class ClusteringInstance(ClusteringData, Instance):
     """Items to cluster.
 
     Args:
@@ -40,130 +33,23 @@ class ClusteringInstance(Instance):
         name: for messages and results.
     """
 
-    STRUCTURE = "clustering"
     METRICS = METRICS
-    STARTS = starts.STARTS
-
-    def __init__(
-        self,
-        items: int | Sequence[str],
-        pairs: ArrayLike,
-        probability: ArrayLike,
-        features: Sequence[PairFeature] = (),
-        *,
-        sides: ArrayLike | None = None,
-        constraints: Sequence[hard.Cardinality] = (),
-        background: float = 0.01,
-        name: str = "instance",
-    ) -> None:
-        names = range(check_integer("items", items, 0)) if np.isscalar(items) else items
-        self.items = tuple(map(str, names))  # type: ignore[arg-type]
-        self.size, self.name = len(self.items), name
-        self.two_sided = sides is not None
-        self.sides = as_labels("sides", np.zeros(self.size, int) if sides is None else sides, self.size)
-        self.pairs = np.sort(as_pairs("pairs", pairs, self.size), axis=1)
-        self.probability = _numbers("probability", probability, len(self.pairs), 0, 1).astype(np.float64)
-        self.features = tuple(self._checked(feature) for feature in features)
-        self.constraints = tuple(constraints) if isinstance(constraints, Iterable) else (constraints,)
-        self.background = check_number("background", background, 0, 1, exclusive=True)
-        self._check()
-        self.limits = hard.side_limits(self.constraints, self.size)
-        for array in (self.sides, self.pairs, self.probability, self.limits):
-            array.flags.writeable = False
-
-    def _check(self) -> None:
-        if ((self.sides < 0) | (self.sides > 1)).any():
-            raise UsageError("sides must be 0 (source) or 1 (target) for each item.")
-        if self.two_sided and (self.sides[self.pairs].sum(axis=1) != 1).any():
-            raise UsageError("With sides, each candidate pair must join a source and a target.")
-        if len(np.unique(self.pairs @ [self.size, 1])) != len(self.pairs):
-            raise UsageError("pairs lists a pair twice. Give each once, in either order.")
-        if not all(isinstance(constraint, hard.Cardinality) for constraint in self.constraints):
-            raise UsageError("The constraints of a clustering must be Cardinality objects.")
-        names = ["probability", *(feature.name for feature in self.features)]
-        if repeated := [name for name in names if names.count(name) > 1]:
-            raise UsageError(f"Two extractors are named {repeated[0]!r}. 'probability' is always the first.")
-
-    def _checked(self, feature: PairFeature) -> PairFeature:
-        if not isinstance(feature, PairFeature):
-            raise UsageError(f"features must be PairFeature objects, not {type(feature).__name__}.")
-        what, supports, applies = f"feature {feature.name!r}", None, None
-        check_choice(f"kind of {what}:", feature.kind, features.KINDS)
-        if feature.supports is not None:
-            supports = as_pairs(f"The supports of {what}", feature.supports, len(self.pairs)).astype(np.int32)
-        count = len(self.pairs if supports is None else supports)
-        values = _numbers(f"The values of {what}", feature.values, count, -LARGEST_VALUE, LARGEST_VALUE)
-        if feature.kind == "boolean" and not np.isin(values, (0, 1)).all():
-            raise UsageError(f"The values of Boolean {what} must be 0 or 1.")
-        if feature.applies is not None:
-            applies = _numbers(f"`applies` of {what}", feature.applies, self.size, 0, 1).astype(bool)
-        low, high = _numbers(f"The bins of {what}", feature.bins, 2, -LARGEST_VALUE, LARGEST_VALUE).tolist()
-        if low > high:
-            raise UsageError(f"The bins of {what} must be in rising order.")
-        changes = {"values": values.astype(np.float32), "applies": applies, "supports": supports, "bins": (low, high)}
-        return dataclasses.replace(feature, **changes)  # type: ignore[arg-type]
+    STARTS = STARTS
 
     def __repr__(self) -> str:
         return f"<ClusteringInstance {self.name!r}: {self.size} items, {len(self.pairs)} candidate pairs>"
 
     @classmethod
     def proposer_settings(cls) -> Settings:
-        return {"draws": draws.SHARES, "memory": MEMORY, "resolution": features.RESOLUTION}
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "graph"}
-
-    def to_state(self) -> dict[str, Any]:
-        """The constructor's arguments, as plain values and arrays."""
-        return {
-            **{name: getattr(self, name) for name in ("items", "pairs", "probability", "background", "name")},
-            "sides": self.sides if self.two_sided else None,
-            "features": [vars(feature) for feature in self.features],
-            "constraints": [vars(constraint) for constraint in self.constraints],
-        }
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Self:
-        extractors = [PairFeature(**feature) for feature in state["features"]]
-        constraints = [hard.Cardinality(**constraint) for constraint in state["constraints"]]
-        arguments: dict[str, Any] = {**state, "features": extractors, "constraints": constraints}
-        return cls(**arguments)
-
-    @functools.cached_property
-    def _layout(self) -> features.Layout:
-        return features.layout((("probability", "real"), *((each.name, each.kind) for each in self.features)))
-
-    @functools.cached_property
-    def graph(self) -> Graph:
-        extractors = (PairFeature("probability", self.probability), *self.features)
-        return pack(self.sides, self.two_sided, self.limits, self.pairs, self.probability, extractors, self._layout)
-
-    @property
-    def factor_names(self) -> tuple[str, ...]:
-        return self._layout.factor_names
-
-    @property
-    def move_feature_names(self) -> tuple[str, ...]:
-        return self.factor_names + features.MOVE_NAMES
-
-    def as_assignment(self, values: ArrayLike) -> Assignment:
-        return as_labels(f"An assignment for {self.name!r}", values, self.size)
-
-    def violations(self, assignment: ArrayLike) -> list[str]:
-        return hard.violations(self.constraints, self.sides, self.as_assignment(assignment))
-
-    def with_constraints(self, added: Iterable[hard.Cardinality] = (), relaxed: Iterable[str] = ()) -> Self:
-        changed, dropped = copy.copy(self), set(relaxed)
-        changed.constraints = (*(each for each in self.constraints if each.name not in dropped), *added)
-        changed._check()
-        changed.limits = hard.side_limits(changed.constraints, self.size)
-        return changed
+        return {"draws": SHARES, "memory": MEMORY, "resolution": RESOLUTION}
 
     def repair(self, assignment: ArrayLike) -> Assignment:
         return decoding.repair(self, self.as_assignment(assignment))
 
     def start(self, name: str, rng: np.random.Generator) -> Assignment:
-        return starts.start(self, name, rng)
+        if name == "greedy":
+            return self.greedy()
+        return named_start(self, name, rng)
 
     def best_match(self) -> Assignment:
         return decoding.best_match(self)
@@ -197,7 +83,7 @@ class ClusteringInstance(Instance):
         return 1 + int(np.minimum(np.bincount(self.pairs.ravel(), minlength=self.size) + 1, self.size - 1).sum())
 
     def sweep_steps(self, proposals: Proposals) -> int:
-        return sweep.sweep_steps(self.graph, proposals)
+        return sweep_steps(self.graph, proposals)
 
     def search(
         self,
@@ -212,13 +98,3 @@ class ClusteringInstance(Instance):
 
     def describe(self, assignment: Assignment) -> str:
         return describe(self.items, self.sides if self.two_sided else None, assignment)
-
-
-def _numbers(what: str, values: ArrayLike, count: int, least: float, most: float) -> np.ndarray:
-    array = as_array(what, values)
-    if array.shape != (count,) or array.dtype.kind not in "biuf":
-        raise UsageError(f"{what} must be {count} numbers, not {array.dtype.name} values of shape {array.shape}.")
-    if (outside := ~((array >= least) & (array <= most))).any():
-        position = outside.argmax()
-        raise UsageError(f"{what} must be from {least:g} to {most:g}, but entry {position} is {array[position]}.")
-    return array

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+import mapgym.graphs.clustering.features as f
 from mapgym.compiled.jit import compiled, kernel
 from mapgym.compiled.records import LaneTable, Longs, Record, record_at
-from mapgym.graphs.clustering import features as f
 from mapgym.graphs.clustering.change import Change, is_feasible, stage_items, stage_links, unstage_items, unstage_links
 from mapgym.graphs.clustering.description import write_description
 from mapgym.graphs.clustering.factors import write_factors

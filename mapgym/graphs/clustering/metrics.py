@@ -1,16 +1,14 @@
 """The gold of a clustering, and the scores of a whole answer against it."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mapgym.errors import UsageError, check_choice
 from mapgym.graphs.arrays import as_array, as_labels, as_pairs, canonical, components, group_pairs
+from mapgym.graphs.clustering.data import ClusteringData
 from mapgym.graphs.interface import Counts, Gold
-
-if TYPE_CHECKING:
-    from mapgym.graphs.clustering.instance import ClusteringInstance
 
 METRICS = ("matching", "pairwise", "bcubed")
 
@@ -56,7 +54,7 @@ class ClusteringGold(Gold):
         weights = np.array([len(self.labels), 1])
         return np.isin(np.sort(pairs, axis=1) @ weights, self.links @ weights)
 
-    def check(self, instance: "ClusteringInstance") -> None:
+    def check(self, instance: ClusteringData) -> None:
         if instance.STRUCTURE != "clustering":
             raise UsageError(f"{instance.name!r} is no clustering, so its gold cannot be a ClusteringGold.")
         if len(self.labels) != instance.size:
@@ -64,7 +62,7 @@ class ClusteringGold(Gold):
         if instance.two_sided and self.links is not None and (instance.sides[self.links].sum(axis=1) != 1).any():
             raise UsageError(f"A gold link of {instance.name!r} joins two items of the same side.")
 
-    def counts(self, instance: "ClusteringInstance", assignment: ArrayLike, metric: str) -> Counts:
+    def counts(self, instance: ClusteringData, assignment: ArrayLike, metric: str) -> Counts:
         answer = canonical(instance.as_assignment(assignment))
         metric = effective_metric(metric, instance.two_sided)
         if metric == "matching":

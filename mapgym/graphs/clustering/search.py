@@ -4,9 +4,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+import mapgym.graphs.clustering.features as f
+import mapgym.graphs.clustering.kernels as kernels
 from mapgym.graphs.arrays import canonical
-from mapgym.graphs.clustering import features as f
-from mapgym.graphs.clustering import kernels
 from mapgym.graphs.clustering.change import no_change
 from mapgym.graphs.clustering.graph import Graph
 from mapgym.graphs.clustering.metrics import ClusteringGold

@@ -1,32 +1,28 @@
 """The named states in which an episode can begin."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mapgym.errors import check_choice
+from mapgym.graphs.clustering.data import ClusteringData
 from mapgym.graphs.interface import Assignment
-
-if TYPE_CHECKING:
-    from mapgym.graphs.clustering.instance import ClusteringInstance
 
 STARTS = ("singletons", "random", "greedy", "one-cluster")
 
 
-def start(instance: "ClusteringInstance", name: str, rng: np.random.Generator) -> Assignment:
+def named_start(instance: ClusteringData, name: str, rng: np.random.Generator) -> Assignment:
+    """Any of `STARTS` but "greedy", which is a decoder's answer."""
     match check_choice("start", name, STARTS):
         case "singletons":
             return np.arange(instance.size)
         case "random":
             return _random(instance, rng)
-        case "greedy":
-            return instance.greedy()
         case _:
             return np.zeros(instance.size, np.int64)
 
 
-def _random(instance: "ClusteringInstance", rng: np.random.Generator) -> Assignment:
+def _random(instance: ClusteringData, rng: np.random.Generator) -> Assignment:
     """Clusters of 2 to 20 items on average. Each item takes one of the seats that the constraints leave."""
     members = [np.flatnonzero(instance.sides == side) for side in (0, 1)]
     needed = max(math.ceil(len(items) / limit) for items, limit in zip(members, instance.limits, strict=True))

@@ -6,7 +6,7 @@ from mapgym.compiled.jit import compiled, inlined
 from mapgym.compiled.records import Ints, Longs, Record
 from mapgym.compiled.rings import head
 from mapgym.compiled.rng import below
-from mapgym.graphs.clustering.draws import Draws, draw, mark_neighbours, new_draws, put_cluster
+from mapgym.graphs.clustering.draws import Sampler, draw, mark_neighbours, new_sampler, put_cluster
 from mapgym.graphs.clustering.graph import Graph
 from mapgym.graphs.clustering.partition import Partition, cluster_size, free_number, has_seat
 from mapgym.graphs.interface import Proposals
@@ -20,7 +20,7 @@ DETACH_SLOT, MERGE_SLOT, SPLIT_SLOT, EXTRA_SLOTS = range(4)
 
 class Sweep(Record):
     mode: int
-    draws: Draws
+    sampler: Sampler
     order: Ints
     drawn: int  # row 1's position in `order`. It advances by one per step, whatever the state.
     position: int  # that of the other rows
@@ -32,7 +32,7 @@ class Sweep(Record):
 def new_sweep(proposals: Proposals, size: int, rng: np.random.Generator) -> Sweep:
     return Sweep(
         mode=EXHAUSTIVE if proposals.exhaustive else _MODES[proposals.proposer],
-        draws=new_draws(proposals.proposer or "single", size, int(rng.integers(2**63))),
+        sampler=new_sampler(proposals.proposer or "single", size, int(rng.integers(2**63))),
         order=rng.permutation(size),
         drawn=0,
         position=0,
@@ -63,12 +63,12 @@ def propose(sweep: Sweep, partition: Partition, moves: Moves) -> None:
     if sweep.mode == EXHAUSTIVE:
         _list_all(sweep, partition, moves)
     elif sweep.mode != EXTERNAL:
-        draw(sweep.draws, partition, moves, sweep.order[sweep.drawn])
+        draw(sweep.sampler, partition, moves, sweep.order[sweep.drawn])
         sweep.drawn = (sweep.drawn + 1) % size
         if sweep.mode != UNIFORM:
             _fill_from_slots(sweep, partition, moves)
         while sweep.mode == UNIFORM and has_room(moves):
-            draw(sweep.draws, partition, moves, sweep.order[sweep.position])
+            draw(sweep.sampler, partition, moves, sweep.order[sweep.position])
             sweep.position = (sweep.position + 1) % size
 
 
@@ -99,7 +99,7 @@ def _fill_from_slots(sweep: Sweep, partition: Partition, moves: Moves) -> None:
         elif sweep.mode == SPLIT_MERGE and sweep.slot == joins + MERGE_SLOT:
             _offer_merge(partition, moves, item)
         elif sweep.mode == SPLIT_MERGE:
-            _offer_split(sweep.draws, partition, moves, item)
+            _offer_split(sweep.sampler, partition, moves, item)
         sweep.slot += 1
         if sweep.slot == joins + EXTRA_SLOTS:
             sweep.position = sweep.position + 1 if sweep.position + 1 < graph.size else 0
@@ -154,22 +154,22 @@ def _offer_merge(partition: Partition, moves: Moves, item: int) -> None:
 
 
 @inlined
-def _offer_split(draws: Draws, partition: Partition, moves: Moves, item: int) -> None:
+def _offer_split(sampler: Sampler, partition: Partition, moves: Moves, item: int) -> None:
     """The item leaves with the members that it likes more than it likes a random one of them."""
     members, own = partition.members, partition.group[item]
     size = cluster_size(partition, own)
     if size < 4:  # one side of the split would be a single item
         return
     pivot = head(members, own)
-    for _ in range(below(draws.rng, size)):
+    for _ in range(below(sampler.rng, size)):
         pivot = members.following[pivot]
-    mark_neighbours(draws, partition, item, True)
+    mark_neighbours(sampler, partition, item, True)
     member = head(members, own)
     while member < members.nodes:
-        if member == item or draws.affinity[member] > draws.affinity[pivot]:
+        if member == item or sampler.affinity[member] > sampler.affinity[pivot]:
             put(moves, member, free_number(partition))
         member = members.following[member]
-    mark_neighbours(draws, partition, item, False)
+    mark_neighbours(sampler, partition, item, False)
     if 1 < open_length(moves) < size - 1:
         close(moves, 0.0)
     else:

@@ -32,7 +32,7 @@ from mapgym.graphs.clustering.partition import SUMMARY_ROWS, TOTAL, WITNESS_ROWS
 HIGHS, LOWS, SEEN = 0, 9, 18  # among a cluster's rows: three links for each extreme, and then the count of values
 
 
-class Link(NamedTuple):
+class Witness(NamedTuple):
     """One for each extractor."""
 
     value: Lanes
@@ -48,38 +48,38 @@ class Tally(NamedTuple):
 
 
 @inlined
-def _read(table: LaneTable, row: int, lane: int) -> Link:
-    return Link(load(table, row, lane), load(table, row + 1, lane), load(table, row + 2, lane))
+def _read(table: LaneTable, row: int, lane: int) -> Witness:
+    return Witness(load(table, row, lane), load(table, row + 1, lane), load(table, row + 2, lane))
 
 
 @inlined
-def _write(table: LaneTable, row: int, lane: int, link: Link) -> None:
+def _write(table: LaneTable, row: int, lane: int, link: Witness) -> None:
     store(table, row, lane, link.value)
     store(table, row + 1, lane, link.first)
     store(table, row + 2, lane, link.second)
 
 
 @inlined
-def _pick(condition: Lanes, a: Link, b: Link) -> Link:
-    return Link(
+def _pick(condition: Lanes, a: Witness, b: Witness) -> Witness:
+    return Witness(
         where(condition, a.value, b.value), where(condition, a.first, b.first), where(condition, a.second, b.second)
     )
 
 
 @inlined
-def _touches(link: Link, item: Lanes) -> Lanes:
+def _touches(link: Witness, item: Lanes) -> Lanes:
     return equal(link.first, item) + equal(link.second, item)
 
 
 @inlined
-def _without(table: LaneTable, row: int, lane: int, item: Lanes) -> Link:
+def _without(table: LaneTable, row: int, lane: int, item: Lanes) -> Witness:
     best = _read(table, row, lane)
     rest = _pick(equal(best.second, item), _read(table, row + 6, lane), best)
     return _pick(equal(best.first, item), _read(table, row + 3, lane), rest)
 
 
 @inlined
-def _offer(table: LaneTable, row: int, lane: int, link: Link) -> None:
+def _offer(table: LaneTable, row: int, lane: int, link: Witness) -> None:
     if not anywhere(above(link.value, minimum(load(table, row + 3, lane), load(table, row + 6, lane)))):
         return
     best, one, other = _read(table, row, lane), _read(table, row + 3, lane), _read(table, row + 6, lane)
@@ -113,8 +113,8 @@ def _admit(partition: Partition, row: int, lane: int, edge: int) -> None:
     graph, table = partition.graph, partition.witnesses
     value = where(load(graph.borders, HAS_EXTREMES, lane), link_value(partition, edge, lane), splat(np.nan))
     first, second = splat(graph.ends[edge, 0]), splat(graph.ends[edge, 1])
-    _offer(table, row + HIGHS, lane, Link(value, first, second))
-    _offer(table, row + LOWS, lane, Link(splat(0) - value, first, second))
+    _offer(table, row + HIGHS, lane, Witness(value, first, second))
+    _offer(table, row + LOWS, lane, Witness(splat(0) - value, first, second))
 
 
 @inlined
@@ -165,7 +165,7 @@ def keep_up(change: Change, cluster: int, lane: int, seen: Lanes) -> None:
                 _admit(partition, row, lane, np.int64(change.relinked[k, 0]))  # type: ignore[arg-type]
         return
     for own in range(row, row + SEEN, 3):
-        _write(table, own, lane, Link(splat(-np.inf), splat(-1), splat(-1)))
+        _write(table, own, lane, Witness(splat(-np.inf), splat(-1), splat(-1)))
     edge = np.int64(head(links, cluster))
     while edge < links.nodes:
         _admit(partition, row, lane, edge)  # type: ignore[arg-type]

@@ -11,11 +11,11 @@ import numpy as np
 
 from mapgym.errors import UsageError, unknown
 from mapgym.graphs.interface import Immutable
-from mapgym.graphs.labeling.formulas import Formula, Junction, Linear, Literal, NotPositive, all_of, total
+from mapgym.graphs.labeling.formulas import Formula, Junction, LinearSum, Literal, NotPositive, all_of, total
 from mapgym.graphs.labeling.rows import GATE, GATED, NO_VARIABLE, PLAIN, Rows
 
 
-class Block(NamedTuple):
+class ConstraintRows(NamedTuple):
     """The rows of one constraint. Each is sum(coefficient * indicator) <= limit, with its terms sorted by variable."""
 
     lengths: np.ndarray
@@ -34,9 +34,9 @@ class Constraint(Immutable):
         if not isinstance(name, str) or not name:
             raise UsageError(f"A constraint takes a name and then its formula, not {name!r} first.")
         self.name = name
-        self._rows: list[tuple[Linear, int]] = []
+        self._rows: list[tuple[LinearSum, int]] = []
         self._require(all_of(formula if isinstance(formula, Iterable) else [formula]))
-        self._blocks: dict[tuple[str, ...], Block] = {}
+        self._blocks: dict[tuple[str, ...], ConstraintRows] = {}
 
     def __repr__(self) -> str:
         return f"<Constraint {self.name!r}: {len(self._rows)} rows>"
@@ -61,7 +61,7 @@ class Constraint(Immutable):
         else:
             self._rows.append((1 - total(map(self._value, parts)), GATED if others else PLAIN))
 
-    def _value(self, formula: Formula) -> Linear:
+    def _value(self, formula: Formula) -> LinearSum:
         """A sum that is 1 where the formula holds, and 0 elsewhere."""
         if isinstance(formula, Literal):
             return formula
@@ -71,14 +71,14 @@ class Constraint(Immutable):
             assert isinstance(formula, NotPositive)
             row = formula.whole()
         self._rows.append((row, GATE))
-        return Linear({(NO_VARIABLE, len(self._rows) - 1): 1.0})
+        return LinearSum({(NO_VARIABLE, len(self._rows) - 1): 1.0})
 
-    def block(self, labels: tuple[str, ...]) -> Block:
+    def block(self, labels: tuple[str, ...]) -> ConstraintRows:
         if labels not in self._blocks:
             self._blocks[labels] = self._compile(labels)
         return self._blocks[labels]
 
-    def _compile(self, labels: tuple[str, ...]) -> Block:
+    def _compile(self, labels: tuple[str, ...]) -> ConstraintRows:
         number = {label: index for index, label in enumerate(labels)}
         lengths, terms = [], []
         for row, (linear, _) in enumerate(self._rows):
@@ -89,7 +89,7 @@ class Constraint(Immutable):
             lengths.append(len(own))
             terms += sorted(own)
         variable, label, coefficient = np.array(terms, float).reshape(-1, 3).T
-        return Block(
+        return ConstraintRows(
             np.array(lengths, np.int64),
             variable.astype(np.int32),
             label.astype(np.int32),
@@ -103,7 +103,7 @@ class Constraint(Immutable):
 _NOTHING = Constraint("nothing", []).block(())
 
 
-def pack(blocks: Sequence[Block]) -> tuple[Rows, np.ndarray]:
+def pack(blocks: Sequence[ConstraintRows]) -> tuple[Rows, np.ndarray]:
     """The blocks as one table of rows, and the row at which each starts (and, last, where they end)."""
     lengths, variable, label, coefficient, limit, kind = (
         np.concatenate(column) for column in zip(_NOTHING[:6], *(block[:6] for block in blocks), strict=True)

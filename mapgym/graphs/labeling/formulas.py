@@ -37,42 +37,42 @@ class Formula(ABC):
         raise UsageError("A formula has no truth value yet. Use &, | and ~, and put each comparison in brackets.")
 
 
-class Linear:
+class LinearSum:
     """A weighted sum of indicators, plus a constant. `<=`, `>=` and `==` make a formula of it."""
 
     def __init__(self, terms: dict[Any, float], constant: float = 0.0) -> None:
         self.terms, self.constant = terms, constant
 
-    def __add__(self, other: "Linear | float") -> "Linear":
+    def __add__(self, other: "LinearSum | float") -> "LinearSum":
         return total([self, other])
 
     __radd__ = __add__
 
-    def __mul__(self, factor: float) -> "Linear":
+    def __mul__(self, factor: float) -> "LinearSum":
         factor = _number(factor)
-        return Linear({term: weight * factor for term, weight in self.terms.items()}, self.constant * factor)
+        return LinearSum({term: weight * factor for term, weight in self.terms.items()}, self.constant * factor)
 
     __rmul__ = __mul__
 
-    def __neg__(self) -> "Linear":
+    def __neg__(self) -> "LinearSum":
         return self * -1
 
-    def __sub__(self, other: "Linear | float") -> "Linear":
+    def __sub__(self, other: "LinearSum | float") -> "LinearSum":
         return self + -other
 
-    def __rsub__(self, other: float) -> "Linear":
+    def __rsub__(self, other: float) -> "LinearSum":
         return -self + other
 
-    def __le__(self, other: "Linear | float") -> Formula:
+    def __le__(self, other: "LinearSum | float") -> Formula:
         return NotPositive(self - other)
 
-    def __ge__(self, other: "Linear | float") -> Formula:
+    def __ge__(self, other: "LinearSum | float") -> Formula:
         return NotPositive(other - self)
 
-    def __lt__(self, other: "Linear | float") -> Formula:
+    def __lt__(self, other: "LinearSum | float") -> Formula:
         return ~(self >= other)
 
-    def __gt__(self, other: "Linear | float") -> Formula:
+    def __gt__(self, other: "LinearSum | float") -> Formula:
         return ~(self <= other)
 
     def __eq__(self, other: Any) -> Formula:  # type: ignore[override]
@@ -82,7 +82,7 @@ class Linear:
         return ~(self == other)
 
 
-class Literal(Linear, Formula):
+class Literal(LinearSum, Formula):
     """A sum that is always 0 or 1, and so also a formula."""
 
     def __invert__(self) -> "Literal":
@@ -90,17 +90,17 @@ class Literal(Linear, Formula):
 
 
 class NotPositive(Formula):
-    def __init__(self, linear: Linear) -> None:
+    def __init__(self, linear: LinearSum) -> None:
         self.linear = linear
 
     def __invert__(self) -> Formula:
         return NotPositive(1 - self.whole())
 
-    def whole(self) -> Linear:
+    def whole(self) -> LinearSum:
         """The same comparison in whole numbers, so that being false means being at least 1."""
         if not all(float(weight).is_integer() for weight in self.linear.terms.values()):
             raise UsageError("A comparison that is strict, negated or inside an `|` needs whole-number coefficients.")
-        return Linear(self.linear.terms, math.ceil(self.linear.constant))
+        return LinearSum(self.linear.terms, math.ceil(self.linear.constant))
 
 
 class Junction(Formula):
@@ -125,14 +125,14 @@ def has(variable: int, *labels: str) -> Literal:
     return Literal({(index, label): 1.0 for label in labels})
 
 
-def total(parts: Iterable[Linear | float]) -> Linear:
+def total(parts: Iterable[LinearSum | float]) -> LinearSum:
     """The sum, in linear time."""
-    result = Linear({})
+    result = LinearSum({})
     for part in parts:
-        if isinstance(part, Linear):
+        if isinstance(part, LinearSum):
             for term, weight in part.terms.items():
                 result.terms[term] = result.terms.get(term, 0.0) + weight
-        result.constant += part.constant if isinstance(part, Linear) else _number(part)
+        result.constant += part.constant if isinstance(part, LinearSum) else _number(part)
     return result
 
 

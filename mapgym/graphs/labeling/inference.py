@@ -2,19 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+import mapgym.graphs.labeling.exact as exact
+import mapgym.graphs.labeling.interactions as interactions
 from mapgym.errors import ConstraintError, MapgymError
 from mapgym.graphs.budget import UNLIMITED, Budget
 from mapgym.graphs.interface import Assignment, Solution
-from mapgym.graphs.labeling import exact, interactions
 from mapgym.graphs.labeling.constraints import Constraint, pack
+from mapgym.graphs.labeling.data import LabelingData
 from mapgym.graphs.labeling.rows import Rows
-
-if TYPE_CHECKING:
-    from mapgym.graphs.labeling.instance import LabelingInstance
 
 RESTARTS = 20
 
@@ -24,18 +22,18 @@ def ample() -> Budget:
     return Budget(UNLIMITED, 600.0)
 
 
-def compiled_solver(instance: "LabelingInstance", rows: Rows, scores: np.ndarray, keep: int = 1) -> exact.Solver:
+def compiled_solver(instance: LabelingData, rows: Rows, scores: np.ndarray, keep: int = 1) -> exact.Solver:
     spans = np.array([[0, len(rows.limit)]], np.int32)
     return exact.new_solver(rows, spans, scores, interactions.none(len(instance.labels)), keep)
 
 
-def any_feasible(instance: "LabelingInstance", rows: Rows, scores: np.ndarray) -> Assignment | None:
+def any_feasible(instance: LabelingData, rows: Rows, scores: np.ndarray) -> Assignment | None:
     """A labeling that the scores lean to, or None if there is none."""
     solver = compiled_solver(instance, rows, scores)
     solver.ceiling = exact.ANY_ANSWER
     if exact.solve(solver):
         return solver.answers[0].astype(np.int64) if solver.values[0] > -np.inf else None
-    from mapgym.graphs.labeling import ilp  # PuLP is slow to import
+    import mapgym.graphs.labeling.ilp as ilp  # PuLP is slow to import
 
     flat = np.where(scores > -np.inf, 0.0, -np.inf)
     answer, _, finished = ilp.solve(rows, flat, None, None, ample())
@@ -44,13 +42,13 @@ def any_feasible(instance: "LabelingInstance", rows: Rows, scores: np.ndarray) -
     return answer
 
 
-def feasible(instance: "LabelingInstance", scores: np.ndarray) -> Assignment:
+def feasible(instance: LabelingData, scores: np.ndarray) -> Assignment:
     if (answer := any_feasible(instance, instance.rows, scores)) is None:
         raise conflict(instance)
     return answer
 
 
-def random(instance: "LabelingInstance", rng: np.random.Generator) -> Assignment:
+def random(instance: LabelingData, rng: np.random.Generator) -> Assignment:
     """The first feasible labeling under random scores. Where that is slow to find, other scores usually do better."""
     for _ in range(RESTARTS):
         scores = np.where(instance.scores > -np.inf, rng.random(instance.scores.shape), -np.inf)
@@ -61,7 +59,7 @@ def random(instance: "LabelingInstance", rng: np.random.Generator) -> Assignment
     return feasible(instance, scores)
 
 
-def conflict(instance: "LabelingInstance") -> ConstraintError:
+def conflict(instance: LabelingData) -> ConstraintError:
     """The error that names a set of constraints which cannot all hold, but could without any one of them."""
     needed: Sequence[Constraint] = instance.constraints
     for name in dict.fromkeys(constraint.name for constraint in instance.constraints):
@@ -73,7 +71,7 @@ def conflict(instance: "LabelingInstance") -> ConstraintError:
     return ConstraintError(f"No labeling of {instance.name!r} meets {cause}.")
 
 
-def greedy(instance: "LabelingInstance", scores: np.ndarray) -> Assignment:
+def greedy(instance: LabelingData, scores: np.ndarray) -> Assignment:
     """Take (variable, label) pairs from the highest score down, if the rest can still be labelled feasibly."""
     scores, witness = scores.copy(), feasible(instance, scores)
     waiting = scores.max(axis=1)
@@ -89,7 +87,7 @@ def greedy(instance: "LabelingInstance", scores: np.ndarray) -> Assignment:
     return witness
 
 
-def repair(instance: "LabelingInstance", assignment: Assignment) -> Assignment:
+def repair(instance: LabelingData, assignment: Assignment) -> Assignment:
     """Change as few labels as possible, and those to the best that are left."""
     if not instance.violations(assignment):
         return assignment
@@ -100,7 +98,7 @@ def repair(instance: "LabelingInstance", assignment: Assignment) -> Assignment:
 
 
 def optimise(
-    instance: "LabelingInstance",
+    instance: LabelingData,
     scores: np.ndarray,
     budget: Budget,
     *,
@@ -127,7 +125,7 @@ def optimise(
             best = scores.max(axis=1, keepdims=True)
             scores = np.where(best - scores <= best.sum() + ceiling - value + 1e-6, scores, -np.inf)
 
-    from mapgym.graphs.labeling import ilp  # PuLP is slow to import
+    import mapgym.graphs.labeling.ilp as ilp  # PuLP is slow to import
 
     bound, finished = math.inf, False
     if budget.allows_more():

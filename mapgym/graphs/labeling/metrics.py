@@ -2,17 +2,15 @@
 
 import warnings
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mapgym.errors import UsageError, check_choice, check_integer
-from mapgym.graphs.interface import Counts, Gold, Instance
-from mapgym.graphs.labeling.board import NO_LABEL
-
-if TYPE_CHECKING:
-    from mapgym.graphs.labeling.instance import LabelingInstance
+from mapgym.graphs.interface import Counts, Gold
+from mapgym.graphs.labeling.data import LabelingData
+from mapgym.graphs.labeling.state import NO_LABEL
 
 METRICS = ("label",)
 
@@ -28,25 +26,25 @@ class LabelingGold(Gold):
     def to_state(self) -> dict[str, Any]:
         return {"labels": self.labels, "missed": self.missed}
 
-    def check(self, instance: Instance) -> None:
+    def check(self, instance: LabelingData) -> None:
         if instance.STRUCTURE != "labeling":
             raise UsageError(f"{instance.name!r} is no labeling, so its gold cannot be a LabelingGold.")
         if len(self.labels) != instance.size:
             raise UsageError(f"The gold has {len(self.labels)} items, but {instance.name!r} has {instance.size}.")
-        labels: tuple[str, ...] = instance.labels  # type: ignore[attr-defined]
+        labels = instance.labels
         if instance.featurizer is None and (strangers := [each for each in self.labels if each not in labels]):
             message = f"The gold of {instance.name!r} has the label {strangers[0]!r}, which is not among its labels."
             warnings.warn(f"{message} No answer can be right there.", stacklevel=1)
 
-    def numbers(self, instance: "LabelingInstance") -> np.ndarray:
+    def numbers(self, instance: LabelingData) -> np.ndarray:
         """Each variable's label, or NO_LABEL if it is null or one that the instance does not have."""
         labels, null = instance.labels, instance.null
         return np.array([labels.index(each) if each != null and each in labels else NO_LABEL for each in self.labels])
 
-    def expected(self, instance: "LabelingInstance") -> int:
+    def expected(self, instance: LabelingData) -> int:
         return self.missed + sum(label != instance.null for label in self.labels)
 
-    def counts(self, instance: "LabelingInstance", assignment: ArrayLike, metric: str = "label") -> Counts:
+    def counts(self, instance: LabelingData, assignment: ArrayLike, metric: str = "label") -> Counts:
         check_choice("metric", metric, METRICS)
         answer = instance.as_assignment(assignment)
         found, predicted = float((answer == self.numbers(instance)).sum()), (answer != instance.null_number).sum()

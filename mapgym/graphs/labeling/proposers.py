@@ -8,8 +8,8 @@ from mapgym.compiled.jit import compiled, inlined
 from mapgym.compiled.records import Floats, Ints, IntTable, Record
 from mapgym.compiled.rng import Rng, below, uniform
 from mapgym.graphs.interface import Proposals
-from mapgym.graphs.labeling.board import TALLIES, Board, broken_row_of, is_feasible, relabel
 from mapgym.graphs.labeling.rows import NO_ROW, NO_VARIABLE, cheapest_easing
+from mapgym.graphs.labeling.state import TALLIES, Labeling, broken_row_of, is_feasible, relabel
 from mapgym.graphs.moves import Moves, close, discard, has_room, open_length, put
 
 EXTERNAL, EXHAUSTIVE, UNIFORM, SINGLE, SPLIT_MERGE = range(5)
@@ -69,50 +69,50 @@ def sweep_steps(size: int, proposals: Proposals) -> int:
 
 
 @inlined
-def try_label(sweep: Sweep, board: Board, variable: int, label: int) -> None:
-    sweep.previous[variable] = 1 + board.labels[variable]
-    relabel(board, np.int64(variable), np.int64(label))  # type: ignore[arg-type]
+def try_label(sweep: Sweep, labeling: Labeling, variable: int, label: int) -> None:
+    sweep.previous[variable] = 1 + labeling.labels[variable]
+    relabel(labeling, np.int64(variable), np.int64(label))  # type: ignore[arg-type]
 
 
 @compiled
-def try_entries(sweep: Sweep, board: Board, moves: Moves, first: int, last: int) -> bool:
+def try_entries(sweep: Sweep, labeling: Labeling, moves: Moves, first: int, last: int) -> bool:
     """Make these entries' changes for the time being. False, with nothing changed, if a label is not its variable's."""
     for k in range(first, last):
-        if board.scores[moves.items[k], moves.groups[k]] == -np.inf:
+        if labeling.scores[moves.items[k], moves.groups[k]] == -np.inf:
             return False
     for k in range(TALLIES):
-        sweep.tallies[k] = board.tallies[k]
+        sweep.tallies[k] = labeling.tallies[k]
     for k in range(first, last):
-        try_label(sweep, board, moves.items[k], moves.groups[k])
+        try_label(sweep, labeling, moves.items[k], moves.groups[k])
     return True
 
 
 @compiled
-def undo_entries(sweep: Sweep, board: Board, moves: Moves, first: int, last: int) -> None:
+def undo_entries(sweep: Sweep, labeling: Labeling, moves: Moves, first: int, last: int) -> None:
     for k in range(first, last):
         variable = moves.items[k]
-        relabel(board, np.int64(variable), np.int64(sweep.previous[variable] - 1))  # type: ignore[arg-type]
+        relabel(labeling, np.int64(variable), np.int64(sweep.previous[variable] - 1))  # type: ignore[arg-type]
         sweep.previous[variable] = 0
     for k in range(TALLIES):  # exactly as they were, whatever the rounding
-        board.tallies[k] = sweep.tallies[k]
+        labeling.tallies[k] = sweep.tallies[k]
 
 
 @inlined
-def propose(sweep: Sweep, board: Board, moves: Moves) -> None:
+def propose(sweep: Sweep, labeling: Labeling, moves: Moves) -> None:
     """The rows that need no trying: the plain draws, or all single moves. `try_slot` gives the others."""
     moves.rows, moves.entries = 1, 0
-    size = len(board.labels)
+    size = len(labeling.labels)
     if sweep.mode == EXHAUSTIVE:
         for variable in range(size):
-            for label in range(board.scores.shape[1]):
-                if label != board.labels[variable] and board.scores[variable, label] > -np.inf:
+            for label in range(labeling.scores.shape[1]):
+                if label != labeling.labels[variable] and labeling.scores[variable, label] > -np.inf:
                     put(moves, variable, label)
                     close(moves, 0.0)
     elif sweep.mode != EXTERNAL:
-        _draw(sweep, board, moves, sweep.order[sweep.drawn])
+        _draw(sweep, labeling, moves, sweep.order[sweep.drawn])
         sweep.drawn = (sweep.drawn + 1) % size
         while sweep.mode == UNIFORM and has_room(moves):
-            _draw(sweep, board, moves, sweep.order[sweep.position])
+            _draw(sweep, labeling, moves, sweep.order[sweep.position])
             sweep.position = (sweep.position + 1) % size
 
 
@@ -123,63 +123,63 @@ def slots(sweep: Sweep) -> int:
 
 
 @inlined
-def try_slot(sweep: Sweep, board: Board, moves: Moves) -> bool:
+def try_slot(sweep: Sweep, labeling: Labeling, moves: Moves) -> bool:
     """Go on by one slot. If it has a feasible move, that is the last row, and the caller must undo its entries."""
-    _put_slot(sweep, board, moves, sweep.order[sweep.position])
+    _put_slot(sweep, labeling, moves, sweep.order[sweep.position])
     sweep.slot += 1
     if sweep.slot == SLOTS:
         sweep.slot, sweep.position = 0, sweep.position + 1 if sweep.position + 1 < len(sweep.order) else 0
-    return open_length(moves) > 0 and _settle(sweep, board, moves)
+    return open_length(moves) > 0 and _settle(sweep, labeling, moves)
 
 
 @inlined
-def _weight(sweep: Sweep, board: Board, variable: int, label: int) -> float:
+def _weight(sweep: Sweep, labeling: Labeling, variable: int, label: int) -> float:
     """How likely a draw is to pick the label. It does not depend on the state."""
-    if board.scores[variable, label] == -np.inf:
+    if labeling.scores[variable, label] == -np.inf:
         return 0.0
-    return 1.0 if sweep.mode == UNIFORM else math.sqrt(board.probability[variable, label]) + 0.002
+    return 1.0 if sweep.mode == UNIFORM else math.sqrt(labeling.probability[variable, label]) + 0.002
 
 
 @compiled
-def _draw(sweep: Sweep, board: Board, moves: Moves, variable: int) -> None:
+def _draw(sweep: Sweep, labeling: Labeling, moves: Moves, variable: int) -> None:
     """One plain draw: a new label for the variable, and who goes with it. The ratio is given the kind of move."""
-    own, others, label = board.labels[variable], 0.0, -1
-    for each in range(board.scores.shape[1]):
-        weight = _weight(sweep, board, variable, each) * (each != own)
+    own, others, label = labeling.labels[variable], 0.0, -1
+    for each in range(labeling.scores.shape[1]):
+        weight = _weight(sweep, labeling, variable, each) * (each != own)
         others += weight
         if weight and uniform(sweep.rng) * others < weight:
             label = each
     if label < 0:
         close(moves, 0.0)
         return
-    old, new = _weight(sweep, board, variable, own), _weight(sweep, board, variable, label)
+    old, new = _weight(sweep, labeling, variable, own), _weight(sweep, labeling, variable, label)
     log_ratio = math.log(old / (others + old - new) * others / new)
     kind = 0.0 if sweep.mode == SINGLE else 1.0 if sweep.mode == UNIFORM else uniform(sweep.rng)
     if kind < 0.6:
         put(moves, variable, label)
     elif kind < 0.8:
-        _put_groups(board, moves, own, label, True)
+        _put_groups(labeling, moves, own, label, True)
     else:
-        log_ratio += _put_split_or_merge(sweep, board, moves, variable, label)
+        log_ratio += _put_split_or_merge(sweep, labeling, moves, variable, label)
     close(moves, log_ratio)
 
 
 @inlined
-def _put_groups(board: Board, moves: Moves, old: int, new: int, swap: bool) -> None:
-    for variable in range(len(board.labels)):
-        if board.labels[variable] == old or (swap and board.labels[variable] == new):
-            put(moves, variable, old + new - board.labels[variable])
+def _put_groups(labeling: Labeling, moves: Moves, old: int, new: int, swap: bool) -> None:
+    for variable in range(len(labeling.labels)):
+        if labeling.labels[variable] == old or (swap and labeling.labels[variable] == new):
+            put(moves, variable, old + new - labeling.labels[variable])
 
 
 @inlined
-def _put_split_or_merge(sweep: Sweep, board: Board, moves: Moves, variable: int, label: int) -> float:
+def _put_split_or_merge(sweep: Sweep, labeling: Labeling, moves: Moves, variable: int, label: int) -> float:
     """Into a label in use, the whole group merges. To an unused one, each other member follows with probability 1/2."""
-    own, members, holders = board.labels[variable], 0, 0
-    for other in range(len(board.labels)):
-        members += board.labels[other] == own
-        holders += board.labels[other] == label
-    for other in range(len(board.labels)):
-        if board.labels[other] == own and (holders or other == variable or uniform(sweep.rng) < 0.5):
+    own, members, holders = labeling.labels[variable], 0, 0
+    for other in range(len(labeling.labels)):
+        members += labeling.labels[other] == own
+        holders += labeling.labels[other] == label
+    for other in range(len(labeling.labels)):
+        if labeling.labels[other] == own and (holders or other == variable or uniform(sweep.rng) < 0.5):
             put(moves, other, label)
     if holders:
         return -math.log(2) * (members + holders - 1)
@@ -187,41 +187,41 @@ def _put_split_or_merge(sweep: Sweep, board: Board, moves: Moves, variable: int,
 
 
 @inlined
-def _best_label(sweep: Sweep, board: Board, variable: int, other_than: int) -> int:
+def _best_label(sweep: Sweep, labeling: Labeling, variable: int, other_than: int) -> int:
     """Or -1, where the variable can have no other."""
     rank = int(sweep.ranking[variable, 0] == other_than)
-    if rank == sweep.ranking.shape[1] or board.scores[variable, sweep.ranking[variable, rank]] == -np.inf:
+    if rank == sweep.ranking.shape[1] or labeling.scores[variable, sweep.ranking[variable, rank]] == -np.inf:
         return -1
     return sweep.ranking[variable, rank]
 
 
 @inlined
-def _put_slot(sweep: Sweep, board: Board, moves: Moves, variable: int) -> None:
-    slot, own = sweep.slot, board.labels[variable]
+def _put_slot(sweep: Sweep, labeling: Labeling, moves: Moves, variable: int) -> None:
+    slot, own = sweep.slot, labeling.labels[variable]
     if slot < LIKELY:
         if slot < sweep.ranking.shape[1] and sweep.ranking[variable, slot] != own:
             put(moves, variable, sweep.ranking[variable, slot])
     elif sweep.mode == SINGLE:
         return
     elif slot < SPAN_SPLIT_SLOT:
-        label = _best_label(sweep, board, variable, own)
-        if label >= 0 and own != board.null and label != board.null:
-            _put_groups(board, moves, own, label, slot == SWAP_SLOT)
-    elif board.null >= 0 and (own != board.null) == (slot == SPAN_SPLIT_SLOT):
-        _put_span(sweep, board, moves, variable)
+        label = _best_label(sweep, labeling, variable, own)
+        if label >= 0 and own != labeling.null and label != labeling.null:
+            _put_groups(labeling, moves, own, label, slot == SWAP_SLOT)
+    elif labeling.null >= 0 and (own != labeling.null) == (slot == SPAN_SPLIT_SLOT):
+        _put_span(sweep, labeling, moves, variable)
     if slot >= LIKELY and open_length(moves) == 1:  # a single move, which has a slot of its own
         discard(moves)
 
 
 @inlined
-def _put_span(sweep: Sweep, board: Board, moves: Moves, span: int) -> None:
+def _put_span(sweep: Sweep, labeling: Labeling, moves: Moves, span: int) -> None:
     """A labelled span splits into its children, each with its best label. A null one takes theirs, merging them."""
-    splitting = board.labels[span] != board.null
-    label = board.null
-    for child in range(len(board.labels)):
-        if sweep.parent[child] == span and (board.labels[child] == board.null) == splitting:
-            new = _best_label(sweep, board, child, board.null) if splitting else board.null
-            label = label if splitting else board.labels[child]
+    splitting = labeling.labels[span] != labeling.null
+    label = labeling.null
+    for child in range(len(labeling.labels)):
+        if sweep.parent[child] == span and (labeling.labels[child] == labeling.null) == splitting:
+            new = _best_label(sweep, labeling, child, labeling.null) if splitting else labeling.null
+            label = label if splitting else labeling.labels[child]
             if new >= 0:
                 put(moves, child, new)
     if open_length(moves):
@@ -229,31 +229,33 @@ def _put_span(sweep: Sweep, board: Board, moves: Moves, span: int) -> None:
 
 
 @compiled
-def _settle(sweep: Sweep, board: Board, moves: Moves) -> bool:
+def _settle(sweep: Sweep, labeling: Labeling, moves: Moves) -> bool:
     """Close the open row if it is feasible. Split-merge first adds the cheapest changes that ease what it breaks."""
     first = moves.first[moves.rows]
-    if not try_entries(sweep, board, moves, first, moves.entries):
+    if not try_entries(sweep, labeling, moves, first, moves.entries):
         discard(moves)
         return False
     for _ in range(MOST_EASINGS if sweep.mode == SPLIT_MERGE else 0):
         row, k = NO_ROW, first
-        while board.broken and row == NO_ROW and k < moves.entries:
+        while labeling.broken and row == NO_ROW and k < moves.entries:
             variable = moves.items[k]
             row = max(
-                broken_row_of(board, variable, moves.groups[k]),
-                broken_row_of(board, variable, sweep.previous[variable] - 1),
+                broken_row_of(labeling, variable, moves.groups[k]),
+                broken_row_of(labeling, variable, sweep.previous[variable] - 1),
             )
             k += 1
         if row == NO_ROW:
             break
-        other, label, _ = cheapest_easing(board.rows, row, board.scores, board.labels, sweep.previous, sweep.by_label)
+        other, label, _ = cheapest_easing(
+            labeling.rows, row, labeling.scores, labeling.labels, sweep.previous, sweep.by_label
+        )
         if other == NO_VARIABLE:
             break
         put(moves, other, label)
-        try_label(sweep, board, other, label)
-    if is_feasible(board):
+        try_label(sweep, labeling, other, label)
+    if is_feasible(labeling):
         close(moves, 0.0)
         return True
-    undo_entries(sweep, board, moves, first, moves.entries)
+    undo_entries(sweep, labeling, moves, first, moves.entries)
     discard(moves)
     return False

@@ -1,4 +1,4 @@
-"""Linear constraints in the kernels."""
+"""LinearSum constraints in the kernels."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ SLACK = 1e-9
 
 
 class Rows(Record):
-    """Row r has the terms first[r] to first[r + 1]. See `constraints.Block`."""
+    """Row r has the terms first[r] to first[r + 1]. See `constraints.ConstraintRows`."""
 
     first: Longs
     variable: Ints

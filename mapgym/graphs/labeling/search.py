@@ -1,20 +1,18 @@
 """One labeling episode, as Python sees it."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
+import mapgym.graphs.labeling.kernels as kernels
 from mapgym.errors import UsageError
 from mapgym.graphs.compiled_search import CompiledSearch
 from mapgym.graphs.interface import Assignment, Proposals
-from mapgym.graphs.labeling import kernels
-from mapgym.graphs.labeling.board import NO_LABEL, new_board
+from mapgym.graphs.labeling.data import LabelingData
 from mapgym.graphs.labeling.metrics import LabelingGold
 from mapgym.graphs.labeling.proposers import new_sweep
+from mapgym.graphs.labeling.state import NO_LABEL, new_labeling
 from mapgym.graphs.moves import no_moves
-
-if TYPE_CHECKING:
-    from mapgym.graphs.labeling.instance import LabelingInstance
 
 
 class LabelingSearch(CompiledSearch):
@@ -23,10 +21,10 @@ class LabelingSearch(CompiledSearch):
     KERNELS: ClassVar[Any] = kernels
     REUSABLE = True
 
-    def __init__(self, instance: "LabelingInstance", proposals: Proposals, gold: LabelingGold | None) -> None:
+    def __init__(self, instance: LabelingData, proposals: Proposals, gold: LabelingGold | None) -> None:
         right = np.full(instance.size, NO_LABEL) if gold is None else gold.numbers(instance)
         episode = kernels.Episode(
-            board=new_board(instance.rows, instance.scores, instance.interactions, instance.null_number, right),
+            labeling=new_labeling(instance.rows, instance.scores, instance.interactions, instance.null_number, right),
             moves=no_moves(proposals, instance.size),
             sweep=new_sweep(proposals, instance.scores, instance.parents),
             expected=-1 if gold is None else gold.expected(instance),
@@ -39,15 +37,15 @@ class LabelingSearch(CompiledSearch):
     def restart(self, start: Assignment | None, sweep_seed: int, start_seed: int = 0) -> bool:
         """From a feasible `start`, or from a random one. False if no random one was found."""
         if start is not None:
-            self._episode.board.labels[:] = start
+            self._episode.labeling.labels[:] = start
         return kernels.restart(self._episode, start is None, sweep_seed, start_seed)
 
     @property
     def assignment(self) -> Assignment:
-        return self._episode.board.labels.astype(np.int64)
+        return self._episode.labeling.labels.astype(np.int64)
 
     def _numbered(self, after: Assignment, before: Assignment) -> Assignment:
-        count = self._episode.board.scores.shape[1]
+        count = self._episode.labeling.scores.shape[1]
         if ((after < 0) | (after >= count)).any():
             raise UsageError(f"A move's groups must be indices of labels, from 0 to {count - 1}.")
         return after

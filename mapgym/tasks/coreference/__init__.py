@@ -1,6 +1,6 @@
 """Coreference: cluster the citations that refer to the same paper."""
 
-from mapgym.tasks.coreference import cora
+import mapgym.tasks.coreference.cora as cora
 from mapgym.tasks.coreference.citations import Bibliography, Citation
 from mapgym.tasks.coreference.featurizer import CitationFeaturizer
 from mapgym.tasks.coreference.generator import generate

@@ -19,7 +19,7 @@ class CitationFeaturizer(PairFeaturizer):
 
     @classmethod
     def settings(cls) -> Settings:
-        from mapgym.tasks.coreference import comparison
+        import mapgym.tasks.coreference.comparison as comparison
 
         return {
             **super().settings(),
@@ -31,7 +31,7 @@ class CitationFeaturizer(PairFeaturizer):
 
     @staticmethod
     def _evidence(problem: Bibliography, knowledge: Knowledge) -> Evidence:
-        from mapgym.tasks.coreference import comparison  # needs scikit-learn, which a warm start does without
+        import mapgym.tasks.coreference.comparison as comparison  # needs scikit-learn, which a warm start does without
 
         return comparison.evidence(problem, knowledge)
 

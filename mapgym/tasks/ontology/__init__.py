@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from mapgym.tasks.ontology import benchmarks, industries
+import mapgym.tasks.ontology.benchmarks as benchmarks
+import mapgym.tasks.ontology.industries as industries
 from mapgym.tasks.ontology.featurizer import EquivalenceFeaturizer, OntologyFeaturizer
 from mapgym.tasks.ontology.generator import generate
 from mapgym.tasks.ontology.taxonomy import Concept, Taxonomy, TaxonomyPair

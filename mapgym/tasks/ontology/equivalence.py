@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+import mapgym.tasks.ontology.wording as wording
 from mapgym.graphs.arrays import group_pairs
 from mapgym.learning import embeddings, text
 from mapgym.learning.logistic import sigmoid
 from mapgym.learning.neighbours import best_rival, group_max, nearest, ranks
-from mapgym.tasks.ontology import wording
 from mapgym.tasks.ontology.lexical import LEVELS, instance_texts, similar_names
 from mapgym.tasks.ontology.relatives import Relatives, relatives
 from mapgym.tasks.ontology.structure import Similar, depths

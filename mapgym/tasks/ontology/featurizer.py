@@ -2,11 +2,11 @@
 
 import numpy as np
 
+import mapgym.tasks.ontology.structure as structure
 from mapgym.graphs.clustering import SOURCE, TARGET, Cardinality, ClusteringInstance, PairFeature
 from mapgym.graphs.interface import Settings
 from mapgym.learning.logistic import sigmoid
 from mapgym.learning.neighbours import ranks
-from mapgym.tasks.ontology import structure
 from mapgym.tasks.ontology.taxonomy import TaxonomyPair
 from mapgym.tasks.pairwise import Evidence, Knowledge, PairFeaturizer, background, embedding_feature, logit_feature
 
@@ -25,7 +25,7 @@ class OntologyFeaturizer(PairFeaturizer):
 
     @classmethod
     def settings(cls) -> Settings:
-        from mapgym.tasks.ontology import lexical
+        import mapgym.tasks.ontology.lexical as lexical
 
         return {
             **super().settings(),
@@ -39,7 +39,7 @@ class OntologyFeaturizer(PairFeaturizer):
 
     @staticmethod
     def _evidence(problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
-        from mapgym.tasks.ontology import lexical  # needs scikit-learn, which a warm start does without
+        import mapgym.tasks.ontology.lexical as lexical  # needs scikit-learn, which a warm start does without
 
         return lexical.evidence(problem, knowledge)
 
@@ -88,7 +88,8 @@ class EquivalenceFeaturizer(OntologyFeaturizer):
 
     @classmethod
     def settings(cls) -> Settings:
-        from mapgym.tasks.ontology import equivalence, relatives
+        import mapgym.tasks.ontology.equivalence as equivalence
+        import mapgym.tasks.ontology.relatives as relatives
 
         return {
             **super().settings(),
@@ -99,13 +100,13 @@ class EquivalenceFeaturizer(OntologyFeaturizer):
 
     @staticmethod
     def _evidence(problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
-        from mapgym.tasks.ontology import equivalence
+        import mapgym.tasks.ontology.equivalence as equivalence
 
         return equivalence.evidence(problem, knowledge)
 
     @staticmethod
     def _context(problem: TaxonomyPair, evidence: Evidence, logit: np.ndarray) -> list[np.ndarray]:
-        from mapgym.tasks.ontology import equivalence
+        import mapgym.tasks.ontology.equivalence as equivalence
 
         return equivalence.context(_by_side(problem, evidence.pairs), evidence.extra, logit)
 

@@ -18,7 +18,7 @@ HELD_OUT = {"test": ("A", "C18-25", "G", "J", "M", "Q"), "dev": ("H", "K", "N")}
 HEAD_OFFICES = "7010"  # JSIC repeats the same two head-office concepts in every division
 FEWEST_SOURCES, FEWEST_TARGETS = 15, 8
 
-Tree = dict[str, tuple[str, str | None]]  # code -> name, parent's code
+CodeTree = dict[str, tuple[str, str | None]]  # code -> name, parent's code
 
 
 @functools.cache
@@ -68,12 +68,12 @@ def _single_links(standard: str, concordance: Any) -> dict[str, str]:
     return {source: target for source, target in links.items() if (standard, target) != ("JSIC13", HEAD_OFFICES)}
 
 
-def _tree(standard: Any) -> Tree:
+def _tree(standard: Any) -> CodeTree:
     """A code's parent is its prefix, and a division's is the section listed before it.
 
     NAICS lists its leaves only, so their ancestors have no names.
     """
-    tree: Tree = {}
+    tree: CodeTree = {}
     section = None
     for code, entry in standard.items():
         if code.isalpha():
@@ -85,19 +85,19 @@ def _tree(standard: Any) -> Tree:
     return tree
 
 
-def _lineage(tree: Tree, code: str) -> list[str]:
+def _lineage(tree: CodeTree, code: str) -> list[str]:
     parent = tree[code][1]
     return [code, *(_lineage(tree, parent) if parent else ())]
 
 
-def _sector(isic: Tree, code: str) -> str:
+def _sector(isic: CodeTree, code: str) -> str:
     section, division = _lineage(isic, code)[-1], int(code[:2])
     if section != "C":
         return section
     return "C10-17" if division <= 17 else "C18-25" if division <= 25 else "C26-33"
 
 
-def _shuffled(tree: Tree, items: set[str], salt: str) -> tuple[list[tuple[str, int | None, bool]], dict[str, int]]:
+def _shuffled(tree: CodeTree, items: set[str], salt: str) -> tuple[list[tuple[str, int | None, bool]], dict[str, int]]:
     """The items and their ancestors as (name, parent, is item) in a fixed random order, and each code's place."""
     codes = {code for item in items for code in _lineage(tree, item)}
     order = sorted(codes, key=lambda code: hashlib.sha256(f"{salt}/{code}".encode()).digest())

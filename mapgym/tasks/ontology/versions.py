@@ -7,8 +7,8 @@ from random import Random
 
 import numpy as np
 
+import mapgym.tasks.ontology.industries as industries
 from mapgym.tasks.generating import made_up_words, mistyped, seeded, zipf
-from mapgym.tasks.ontology import industries
 from mapgym.tasks.ontology.taxonomy import Concept, Taxonomy, TaxonomyPair
 from mapgym.tasks.task import Example
 

@@ -1,6 +1,7 @@
 """Entities and relations: give each mention its type, and each ordered pair of mentions its relation or none."""
 
-from mapgym.tasks.relations import conll04, generator
+import mapgym.tasks.relations.conll04 as conll04
+import mapgym.tasks.relations.generator as generator
 from mapgym.tasks.relations.featurizer import RelationFeaturizer
 from mapgym.tasks.relations.generator import generate
 from mapgym.tasks.relations.mentions import Mentions

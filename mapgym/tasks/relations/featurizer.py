@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+import mapgym.tasks.relations.features as features
 from mapgym.errors import UsageError
 from mapgym.graphs.interface import Settings
 from mapgym.graphs.labeling import Constraint, LabelingInstance, LabelPairs, has
 from mapgym.tasks.labelwise import LabelFeaturizer
-from mapgym.tasks.relations import features
 from mapgym.tasks.relations.mentions import Mentions
 from mapgym.tasks.task import Dataset
 

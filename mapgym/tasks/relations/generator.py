@@ -6,7 +6,7 @@ from random import Random
 
 from mapgym.errors import check_integer, check_number
 from mapgym.tasks.generating import made_up_words, seeded, zipf
-from mapgym.tasks.relations.mentions import Mentions, Relation
+from mapgym.tasks.relations.mentions import Mentions, RelationTriple
 from mapgym.tasks.task import Dataset, Example
 
 SENTENCES = {"train": 1200, "dev": 300, "test": 300}
@@ -45,7 +45,7 @@ def generate(seed: int, *, size: int = 16, noise: float = 0.5) -> Example:
     count, noise = math.isqrt(check_integer("size", size, 4, 2500)), check_number("noise", noise, 0, 1)
     rng = seeded("mentions", seed)
     types = rng.choices(TYPES, (4, 3, 4, 1), k=count)
-    words, spans, relations = [], [], list[Relation]()
+    words, spans, relations = [], [], list[RelationTriple]()
     for index, kind in enumerate(types):
         link = _LINKS.get((types[index - 1], kind)) if index else None
         if link is not None and rng.random() < 0.6:

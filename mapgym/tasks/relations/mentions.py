@@ -16,7 +16,7 @@ from mapgym.graphs.labeling import LabelingGold
 from mapgym.tasks.labelwise import NULL
 from mapgym.tasks.task import Problem
 
-Relation = tuple[int, int, str]  # head mention, tail mention, type
+RelationTriple = tuple[int, int, str]  # head mention, tail mention, type
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,14 +52,14 @@ class Mentions(Problem):
     def digest(self) -> str:
         return storage.digest([list(self.words), list(self.spans), self.related])
 
-    def gold(self, types: Sequence[str], relations: Iterable[Relation]) -> "RelationGold":
+    def gold(self, types: Sequence[str], relations: Iterable[RelationTriple]) -> "RelationGold":
         """A second relation of the same pair counts as missed."""
         distinct = list(dict.fromkeys((head, tail, label) for head, tail, label in relations))
         by_pair = {(head, tail): label for head, tail, label in reversed(distinct)}
         labels = [by_pair.get(pair, NULL) for pair in self.pairs]
         return RelationGold([*types, *labels], len(distinct) - sum(label != NULL for label in labels))
 
-    def read(self, labels: Sequence[str]) -> tuple[list[str], list[Relation]]:
+    def read(self, labels: Sequence[str]) -> tuple[list[str], list[RelationTriple]]:
         """The mentions' types and the relations that one label for each item stands for."""
         count = len(self.spans)
         pairs = zip(self.pairs, labels[count:], strict=True)

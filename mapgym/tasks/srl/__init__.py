@@ -4,7 +4,8 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from mapgym.tasks.srl import generator, propbank
+import mapgym.tasks.srl.generator as generator
+import mapgym.tasks.srl.propbank as propbank
 from mapgym.tasks.srl.featurizer import RoleFeaturizer
 from mapgym.tasks.srl.generator import generate
 from mapgym.tasks.srl.sentences import Argument, Predicate, Sentence

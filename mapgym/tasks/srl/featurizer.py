@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+import mapgym.tasks.srl.constraints as constraints
+import mapgym.tasks.srl.features as features
+import mapgym.tasks.srl.syntax as syntax
 from mapgym.errors import UsageError
 from mapgym.graphs.interface import Settings
 from mapgym.graphs.labeling import LabelingInstance, LabelPairs, LabelSequence
 from mapgym.tasks.labelwise import LabelFeaturizer
-from mapgym.tasks.srl import constraints, features, syntax
 from mapgym.tasks.srl.sentences import Predicate
 from mapgym.tasks.task import Dataset
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any, NamedTuple
 
+import mapgym.tasks.srl.corpus as corpus
 from mapgym.data.cache import cached
 from mapgym.errors import check_integer, check_number
 from mapgym.tasks.generating import made_up_words, seeded, zipf
-from mapgym.tasks.srl import corpus
 from mapgym.tasks.srl.sentences import Argument, Predicate, Sentence
 from mapgym.tasks.task import Dataset
 

@@ -13,7 +13,7 @@ from mapgym.errors import UsageError
 from mapgym.graphs.interface import Counts
 from mapgym.graphs.labeling import LabelingGold
 from mapgym.tasks.labelwise import NULL
-from mapgym.tasks.srl.syntax import Tree, head_words
+from mapgym.tasks.srl.syntax import ParseTree, head_words
 from mapgym.tasks.task import Problem
 
 Span = tuple[int, int]  # the first token, and the one after the last
@@ -51,8 +51,8 @@ class Sentence:
         return "dependencies" if self.heads else "phrases" if self.parse else "none"
 
     @functools.cached_property
-    def tree(self) -> Tree:
-        return Tree(self.tags, self.parse)
+    def tree(self) -> ParseTree:
+        return ParseTree(self.tags, self.parse)
 
 
 @dataclass(frozen=True, eq=False)

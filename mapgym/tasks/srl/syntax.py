@@ -48,7 +48,7 @@ class Node:
         self.head = children[-1].head
 
 
-class Tree:
+class ParseTree:
     """Built from CoNLL's bracket cells. Without any, all the words hang from the root."""
 
     def __init__(self, tags: Sequence[str], parse: Sequence[str]) -> None:

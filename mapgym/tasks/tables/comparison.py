@@ -23,7 +23,7 @@ FLOOR = 0.15  # pairs whose words and letters are both less alike than this are 
 KEYED, LONGEST, SAMPLE = 7, 1000, 20_000  # columns that make keys; characters of a cell that count; random pairs
 
 
-class _Field(NamedTuple):
+class _PreparedField(NamedTuple):
     codes: np.ndarray  # by row: its text's number, or -1 if it is empty
     texts: np.ndarray
     runs: sparse.csr_array
@@ -38,19 +38,19 @@ def _normal(cell: str) -> str:
     return found.replace(" ", "") if re.fullmatch(r"[\d ]+", found) else found
 
 
-def _field(cells: Sequence[str]) -> _Field:
+def _field(cells: Sequence[str]) -> _PreparedField:
     number: dict[str, int] = {}
     codes = np.array([number.setdefault(cell, len(number)) if cell else -1 for cell in cells], np.int64)
     counts = np.bincount(codes[codes >= 0], minlength=len(number))
     chance = (counts @ (counts - 1) + 0.1) / (counts.sum() ** 2 + 10)
     worth = min(-math.log(chance) / math.log(min(len(cells), 300) + 10), 1.0)
     numeric = sum(each.isdigit() for each in number) > 0.7 * len(number)
-    return _Field(
+    return _PreparedField(
         codes, np.array(list(number), object), text.tfidf(list(number), text.letter_runs), counts, worth, numeric
     )
 
 
-def _similarity(field: _Field, pairs: np.ndarray) -> np.ndarray:
+def _similarity(field: _PreparedField, pairs: np.ndarray) -> np.ndarray:
     """From 0 to 1, which only equal texts reach; NaN where one is empty."""
     codes = field.codes[pairs]
     found = np.where(codes.min(axis=1) < 0, np.nan, 1).astype(np.float32)
@@ -64,7 +64,7 @@ def _similarity(field: _Field, pairs: np.ndarray) -> np.ndarray:
     return found
 
 
-def _shortlist(problem: Records, fields: list[_Field], whole: list[str], terms: sparse.csr_array) -> np.ndarray:
+def _shortlist(problem: Records, fields: list[_PreparedField], whole: list[str], terms: sparse.csr_array) -> np.ndarray:
     """Rows that share rare terms, or the beginnings of two cells; and, for very common rows, neighbours in order."""
     keyed = sorted(fields, key=lambda field: -field.worth)[:KEYED]
     starts = [
@@ -171,7 +171,7 @@ def _whole_rows(
 
 
 def _by_field(
-    fields: list[_Field], pairs: np.ndarray, similarity: np.ndarray
+    fields: list[_PreparedField], pairs: np.ndarray, similarity: np.ndarray
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """Sums over the columns; and how much rarer than usual the values are on which a pair agrees, as a log ratio."""
     size, given, alike = len(fields[0].codes), ~np.isnan(similarity), np.nan_to_num(similarity)

@@ -24,19 +24,19 @@ class RecordFeaturizer(PairFeaturizer):
 
     @staticmethod
     def _evidence(problem: Records, knowledge: Knowledge) -> Evidence:
-        from mapgym.tasks.tables import comparison  # needs scikit-learn
+        import mapgym.tasks.tables.comparison as comparison  # needs scikit-learn
 
         return comparison.evidence(problem, knowledge)
 
     @staticmethod
     def _context(problem: Records, evidence: Evidence, logit: np.ndarray) -> list[np.ndarray]:
-        from mapgym.tasks.tables import agreement
+        import mapgym.tasks.tables.agreement as agreement
 
         return agreement.context(problem.size, evidence.pairs, evidence.extra, logit)
 
     @staticmethod
     def _corrected(problem: Records, evidence: Evidence, logit: np.ndarray) -> np.ndarray:
-        from mapgym.tasks.tables import agreement
+        import mapgym.tasks.tables.agreement as agreement
 
         return agreement.self_taught(problem.size, evidence.extra, logit)
 

@@ -10,7 +10,7 @@ from mapgym.tasks.generating import made_up_words, mistyped, seeded, zipf
 from mapgym.tasks.tables.records import Records
 from mapgym.tasks.task import Example
 
-Row = dict[str, str]
+Cells = dict[str, str]
 KINDS = ("person", "firm", "employee", "product", "citation", "entry", "person", "employee", "entry", "product")
 
 
@@ -21,7 +21,7 @@ class _World:
         self.rng, self.noise = rng, rng.uniform(0.15, 0.9)
         words = made_up_words(rng, 1400 + 3 * size)
         self.common, self.places, self.given, self.rare = words[:40], words[40:300], words[300:900], words[900:]
-        self.employers, self.turnover, self.style = list[Row](), rng.uniform(0.03, 0.5), rng.randrange(3)
+        self.employers, self.turnover, self.style = list[Cells](), rng.uniform(0.03, 0.5), rng.randrange(3)
 
     def slips(self, rate: float) -> bool:
         return self.rng.random() < rate * self.noise
@@ -42,7 +42,7 @@ class _World:
     def street(self) -> str:
         return f"{self.rng.randint(1, 150)} {self.rng.choice(self.rare)} {self.rng.choice(self.common[:4])}"
 
-    def person(self, relative: Row | None) -> Row:
+    def person(self, relative: Cells | None) -> Cells:
         rng, city = self.rng, zipf(self.rng, self.places)
         own = {"given": zipf(rng, self.given), "family": zipf(rng, self.rare), "street": self.street(), "city": city}
         own |= {"postcode": f"{self.places.index(city) + 100}{self.digits(2)}", "phone": self.digits(9)}
@@ -50,7 +50,7 @@ class _World:
         own |= {"born": f"{rng.randint(1935, 2010)} {rng.randint(1, 12):02} {rng.randint(1, 28):02}"}
         return own | {"sex": rng.choice("fm"), "email": f"{own['given']}.{own['family']}@{zipf(rng, self.common)}.org"}
 
-    def person_again(self, person: Row) -> Row:
+    def person_again(self, person: Cells) -> Cells:
         other = self.person(None)
         changed = ["street", "postcode", "city"] * self.slips(0.25) + ["phone"] * self.slips(0.3)
         copy = person | {name: other[name] for name in changed + ["family"] * self.slips(0.05)}
@@ -62,7 +62,7 @@ class _World:
         )
         return copy | {"given": copy["family"], "family": copy["given"]} if self.slips(0.05) else copy
 
-    def firm(self, relative: Row | None) -> Row:
+    def firm(self, relative: Cells | None) -> Cells:
         rng, city = self.rng, zipf(self.rng, self.places)
         name = [
             rng.choice(self.rare) if rng.random() < 0.7 else city,
@@ -72,14 +72,14 @@ class _World:
             name, city = ([rng.choice(self.rare), *relative["name"].split()[1:]], relative["city"])
         return {"name": " ".join(name), "street": self.street(), "city": city, "phone": self.digits(9)}
 
-    def firm_again(self, firm: Row) -> Row:
+    def firm_again(self, firm: Cells) -> Cells:
         first, *rest = firm["name"].split()
         rest = [word[:4] if self.slips(0.3) else word for word in rest if not self.slips(0.15)]
         more = [zipf(self.rng, self.common) for _ in range(2) if self.slips(0.4)]
         words = [*more, first, *rest] if self.slips(0.4) else [first, *rest, *more]
         return firm | {"name": " ".join(words), "street": "" if self.slips(0.5) else firm["street"]}
 
-    def employee(self, relative: Row | None) -> Row:
+    def employee(self, relative: Cells | None) -> Cells:
         """Colleagues share most of their columns."""
         rng, person = self.rng, self.person(None)
         if not self.employers or rng.random() < self.turnover:
@@ -91,20 +91,20 @@ class _World:
         own |= {"phone": firm["phone"][: rng.choice([6, 9])].ljust(9, self.digits(1))}
         return own | {name: zipf(rng, self.common[k : k + 3]) for k, name in enumerate(("team", "country", "status"))}
 
-    def employee_again(self, employee: Row) -> Row:
+    def employee_again(self, employee: Cells) -> Cells:
         given, family = employee["name"].split()
         short = f"{given[: self.rng.choice([1, 3, 4])]} {family}"
         return employee | {
             "name": short if self.slips(0.3) else f"{family}, {given}" if self.slips(0.15) else employee["name"]
         }
 
-    def entry(self, relative: Row | None) -> Row:
+    def entry(self, relative: Cells | None) -> Cells:
         """A line of a plain list: a person's name, an address, or a firm's name."""
         given, family, rng = zipf(self.rng, self.given[:150]), zipf(self.rng, self.rare[:400]), self.rng
         forms = (f"{given} {family}", f"{given}{rng.choice(['', '.' + family])}@{zipf(rng, self.common[:4])}.com")
         return {"text": (*forms, f"{rng.choice(self.rare)} {zipf(rng, self.common[:5])}")[self.style]}
 
-    def entry_again(self, entry: Row) -> Row:
+    def entry_again(self, entry: Cells) -> Cells:
         first, *rest = entry["text"].split()
         if self.style == 2:
             return {"text": " ".join([*["the"] * self.slips(0.2), first, *self.rng.choice([rest, [rest[0][:3]], []])])}
@@ -116,7 +116,7 @@ class _World:
             )
         }
 
-    def product(self, relative: Row | None) -> Row:
+    def product(self, relative: Cells | None) -> Cells:
         rng = self.rng
         code = "".join(rng.choices(string.ascii_lowercase, k=2)) + self.digits(rng.randint(2, 4))
         words = [zipf(rng, self.given), *(zipf(rng, self.common) for _ in range(rng.randint(1, 4)))]
@@ -125,7 +125,7 @@ class _World:
             code = code[:-1] + rng.choice([digit for digit in string.digits if digit != code[-1]])
         return {"title": " ".join([*words, code]), "brand": words[0], "price": str(rng.randint(5, 900))}
 
-    def product_again(self, product: Row) -> Row:
+    def product_again(self, product: Cells) -> Cells:
         brand, *words, code = product["title"].split()
         words = [word for word in words if not self.slips(0.4)] + [zipf(self.rng, self.common)] * self.slips(0.8)
         words.insert(self.rng.randint(0, len(words)), f"{code[:2]} {code[2:]}" if self.slips(0.4) else code)
@@ -133,7 +133,7 @@ class _World:
         return product | {"title": " ".join([brand, *words]), "price": str(price)}
 
 
-def as_table(rows: Sequence[Row], labels: Sequence[int], name: str, *, joined: bool, group: str = "") -> Example:
+def as_table(rows: Sequence[Cells], labels: Sequence[int], name: str, *, joined: bool, group: str = "") -> Example:
     fields = {column: [row[column] for row in rows] for column in rows[0]}
     problem = Records(
         {"text": [", ".join(filter(None, row.values())) for row in rows]} if joined else fields, name, group=group
@@ -153,7 +153,7 @@ def generate(seed: int, size: int | None = None) -> Example:
         return as_table(rows, gold.labels, f"citations-{seed}", joined=rng.random() < 0.3)
 
     world = _World(rng, size)
-    make: Callable[[Row | None], Row] = getattr(world, kind)
+    make: Callable[[Cells | None], Cells] = getattr(world, kind)
     things = [make(None)]
     names = list(things[0])
     needed = 2 if kind == "person" else 1

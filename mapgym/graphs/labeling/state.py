@@ -1,0 +1,151 @@
+"""The current labeling. Changing a label updates the rows, factors and counts that it touches, and can be undone."""
+
+import numpy as np
+
+from mapgym.compiled.jit import compiled, inlined
+from mapgym.compiled.records import Fixed, Floats, FloatTable, Ints, Record
+from mapgym.graphs.labeling.features import FACTORS, LABEL_PAIRS, LABELLED, LOCAL, PROBABILITY
+from mapgym.graphs.labeling.interactions import Interactions, pair_score
+from mapgym.graphs.labeling.rows import NO_ROW, PLAIN, SLACK, Rows, first_broken
+
+CORRECT = FACTORS  # in `Labeling.tallies`, after the factors
+TALLIES = FACTORS + 1
+NO_LABEL = -1
+
+
+class Labeling(Record):
+    rows: Rows
+    scores: FloatTable
+    probability: FloatTable
+    interactions: Interactions
+    null: Fixed  # NO_LABEL where there is none
+    gated: Fixed  # whether any row uses gates
+    gold: Ints  # NO_LABEL where no label would be right, and throughout when blind
+    labels: Ints
+    tallies: Floats  # the factors, and the count of CORRECT labels
+    activity: Floats  # by row: its sum
+    broken: int  # plain rows past their limit
+    # Chains of the terms of each indicator (variable * labels + label), and of the two ends of each pair factor.
+    first_term: Ints
+    next_term: Ints
+    term_row: Ints
+    first_end: Ints
+    next_end: Ints
+
+
+def probabilities(scores: np.ndarray) -> np.ndarray:
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def new_labeling(rows: Rows, scores: np.ndarray, interactions: Interactions, null: int, gold: np.ndarray) -> Labeling:
+    """`link_terms` and `recount` complete it."""
+    gated = bool(rows.kind.any())
+    if gated:  # the gates are scratch, which episodes on other threads must not share
+        rows = Rows(**rows.__getstate__() | {"gate": rows.gate.copy()})
+    return Labeling(
+        rows=rows,
+        scores=scores,
+        probability=probabilities(scores),
+        interactions=interactions,
+        null=null,
+        gated=gated,
+        gold=gold,
+        labels=np.zeros(len(scores), np.int32),
+        tallies=np.zeros(TALLIES),
+        activity=np.zeros(len(rows.limit)),
+        broken=0,
+        first_term=np.full(scores.size, -1, np.int32),
+        next_term=np.zeros(len(rows.variable), np.int32),
+        term_row=np.zeros(len(rows.variable), np.int32),
+        first_end=np.full(len(scores), -1, np.int32),
+        next_end=np.zeros(2 * len(interactions.pairs), np.int32),
+    )
+
+
+@inlined
+def link_terms(labeling: Labeling) -> None:
+    rows, pairs = labeling.rows, labeling.interactions.pairs
+    for row in range(len(rows.limit)):
+        for term in range(rows.first[row], rows.first[row + 1] if rows.kind[row] == PLAIN else 0):
+            indicator = rows.variable[term] * labeling.scores.shape[1] + rows.label[term]
+            labeling.next_term[term], labeling.first_term[indicator] = labeling.first_term[indicator], term
+            labeling.term_row[term] = row
+    for end in range(2 * len(pairs)):
+        variable = pairs[end // 2, end % 2]
+        labeling.next_end[end], labeling.first_end[variable] = labeling.first_end[variable], end
+
+
+@compiled
+def recount(labeling: Labeling) -> None:
+    """Bring all that depends on the labels up to date with them."""
+    for k in range(TALLIES):
+        labeling.tallies[k] = 0
+    for row in range(len(labeling.activity)):
+        labeling.activity[row] = 0
+    for variable in range(len(labeling.labels)):
+        _tally(labeling, variable, 1.0)
+        term = labeling.first_term[variable * labeling.scores.shape[1] + labeling.labels[variable]]
+        while term >= 0:
+            labeling.activity[labeling.term_row[term]] += labeling.rows.coefficient[term]
+            term = labeling.next_term[term]
+    for pair in range(len(labeling.interactions.pairs)):
+        labeling.tallies[LABEL_PAIRS] += pair_score(labeling.interactions, pair, labeling.labels)
+    labeling.broken = 0
+    for row in range(len(labeling.activity)):
+        labeling.broken += (
+            labeling.rows.kind[row] == PLAIN and labeling.activity[row] > labeling.rows.limit[row] + SLACK
+        )
+
+
+@inlined
+def _tally(labeling: Labeling, variable: int, sign: float) -> None:
+    label = labeling.labels[variable]
+    labeling.tallies[LOCAL] += sign * labeling.scores[variable, label]
+    labeling.tallies[PROBABILITY] += sign * labeling.probability[variable, label]
+    labeling.tallies[LABELLED] += sign * (label != labeling.null)
+    labeling.tallies[CORRECT] += sign * (label == labeling.gold[variable])
+
+
+@inlined
+def _count(labeling: Labeling, variable: int, sign: float) -> None:
+    """Add the variable's label to all that it touches, or take it away."""
+    _tally(labeling, variable, sign)
+    end = labeling.first_end[variable]
+    while end >= 0:
+        labeling.tallies[LABEL_PAIRS] += sign * pair_score(labeling.interactions, end // 2, labeling.labels)
+        end = labeling.next_end[end]
+    term = labeling.first_term[variable * labeling.scores.shape[1] + labeling.labels[variable]]
+    while term >= 0:
+        row = labeling.term_row[term]
+        before, limit = labeling.activity[row], labeling.rows.limit[row] + SLACK
+        labeling.activity[row] += sign * labeling.rows.coefficient[term]
+        labeling.broken += (labeling.activity[row] > limit) - (before > limit)
+        term = labeling.next_term[term]
+
+
+@compiled
+def relabel(labeling: Labeling, variable: int, label: int) -> None:
+    """`label` must be one that the variable can have. LABEL_SEQUENCE is the caller's to update."""
+    _count(labeling, variable, -1.0)
+    labeling.labels[variable] = label
+    _count(labeling, variable, 1.0)
+
+
+@inlined
+def broken_row_of(labeling: Labeling, variable: int, label: int) -> int:
+    """A broken plain row that mentions this indicator, or NO_ROW."""
+    term = labeling.first_term[variable * labeling.scores.shape[1] + label]
+    while term >= 0:
+        row = labeling.term_row[term]
+        if labeling.activity[row] > labeling.rows.limit[row] + SLACK:
+            return row
+        term = labeling.next_term[term]
+    return NO_ROW
+
+
+@inlined
+def is_feasible(labeling: Labeling) -> bool:
+    if labeling.broken or not labeling.gated:
+        return labeling.broken == 0
+    return first_broken(labeling.rows, 0, len(labeling.activity), labeling.labels) == NO_ROW

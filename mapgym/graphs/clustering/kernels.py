@@ -1,11 +1,11 @@
-"""The compiled entry points of a clustering episode."""
+"""The compiled entry points of a clustering search."""
 
 import numpy as np
 
+import mapgym.graphs.clustering.features as f
 from mapgym.compiled.jit import compiled, kernel
 from mapgym.compiled.records import LaneTable, Record
 from mapgym.graphs import stepping
-from mapgym.graphs.clustering import features as f
 from mapgym.graphs.clustering.change import Change, is_feasible, stage_items, stage_links, unstage_items, unstage_links
 from mapgym.graphs.clustering.description import write_description
 from mapgym.graphs.clustering.factors import write_factors
@@ -15,7 +15,7 @@ from mapgym.graphs.clustering.sweep import Sweep, propose
 from mapgym.graphs.moves import AS_SET, Moves
 
 
-class Episode(Record):
+class SearchState(Record):
     partition: Partition
     change: Change
     moves: Moves
@@ -26,16 +26,16 @@ class Episode(Record):
 
 
 @compiled
-def _work_out(episode: Episode, row: int, out: LaneTable, out_row: int, lasting: bool) -> bool:
+def _work_out(search: SearchState, row: int, out: LaneTable, out_row: int, lasting: bool) -> bool:
     """Write the row's columns to `out[out_row]` if its move is feasible. If `lasting`, make the move too."""
-    partition, change, moves = episode.partition, episode.change, episode.moves
+    partition, change, moves = search.partition, search.change, search.moves
     stage_items(change, moves, row)
     feasible = lasting or (change.resized_count > 0 and is_feasible(change))
     if feasible:
         stage_links(change, moves, row, lasting)
-        write_factors(change, episode.sums, out, out_row, lasting)
+        write_factors(change, search.sums, out, out_row, lasting)
         if lasting:
-            score_after(episode.scorer, change, moves, row, lasting)
+            score_after(search.scorer, change, moves, row, lasting)
             partition.moves_made += 1
             for k in range(moves.first[row], moves.first[row + 1]):
                 relocate(partition, moves.items[k], moves.groups[k])
@@ -47,40 +47,40 @@ def _work_out(episode: Episode, row: int, out: LaneTable, out_row: int, lasting:
     return feasible
 
 
-@stepping.advance.register(Episode)
+@stepping.advance.register(SearchState)
 @kernel
-def advance(episode: Episode, row: int, out: LaneTable, averages: np.ndarray, mask: np.ndarray) -> float:
+def advance(search: SearchState, row: int, out: LaneTable, state: np.ndarray, mask: np.ndarray) -> float:
     """Make the move in `row`, propose the next ones, and describe them. AS_SET only describes those already set."""
-    partition, factors = episode.partition, episode.partition.graph.factors
+    partition, factors = search.partition, search.partition.graph.factors
     if row > 0:
-        _work_out(episode, row, episode.made, 0, True)
+        _work_out(search, row, search.made, 0, True)
         for column in range(factors):
-            partition.phi[column] += episode.made[0, column]
+            partition.phi[column] += search.made[0, column]
     if row != AS_SET:
-        propose(episode.sweep, partition, episode.moves)
+        propose(search.sweep, partition, search.moves)
     per_item = 1 / partition.graph.size
-    first = len(averages) - factors
+    first = len(state) - factors
     for column in range(factors):
-        averages[first + column] = partition.phi[column] * per_item
+        state[first + column] = partition.phi[column] * per_item
 
     for k in range(len(out)):
-        mask[k] = k < episode.moves.rows and _work_out(episode, k, out, k, False)
+        mask[k] = k < search.moves.rows and _work_out(search, k, out, k, False)
         if not mask[k]:
             for column in range(out.shape[1]):
                 out[k, column] = 0
     mask[0] = out[0, factors + f.KEEP] = 1
-    return episode.scorer.score
+    return search.scorer.score
 
 
-@stepping.score_rows.register(Episode)
+@stepping.score_rows.register(SearchState)
 @compiled
-def score_rows(episode: Episode, scores: np.ndarray) -> None:
+def score_rows(search: SearchState, scores: np.ndarray) -> None:
     """The score after each row. An infeasible row keeps the current one."""
-    change, moves = episode.change, episode.moves
+    change, moves = search.change, search.moves
     for row in range(len(scores)):
-        scores[row] = episode.scorer.score
+        scores[row] = search.scorer.score
         if row < moves.rows:
             stage_items(change, moves, row)
             if is_feasible(change):
-                scores[row] = score_after(episode.scorer, change, moves, row, False)
+                scores[row] = score_after(search.scorer, change, moves, row, False)
             unstage_items(change, moves, row)

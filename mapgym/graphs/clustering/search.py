@@ -1,10 +1,10 @@
-"""One clustering episode, as Python sees it."""
+"""One clustering search, as Python sees it."""
 
 import numpy as np
 
+import mapgym.graphs.clustering.features as f
+import mapgym.graphs.clustering.kernels as kernels
 from mapgym.graphs.arrays import canonical
-from mapgym.graphs.clustering import features as f
-from mapgym.graphs.clustering import kernels
 from mapgym.graphs.clustering.change import no_change
 from mapgym.graphs.clustering.graph import Graph
 from mapgym.graphs.clustering.metrics import ClusteringGold
@@ -29,7 +29,7 @@ class ClusteringSearch(CompiledSearch):
         partition = singletons(graph)
         shapes = partition.phi[-len(f.SHAPE_NAMES) :]
         shapes[f.CLUSTERS] = shapes[f.UNPAIRED_ITEMS] = graph.size
-        episode = kernels.Episode(
+        record = kernels.SearchState(
             partition=partition,
             change=no_change(partition),
             moves=no_moves(proposals, graph.size),
@@ -38,18 +38,18 @@ class ClusteringSearch(CompiledSearch):
             sums=np.zeros((f.AGGREGATES, graph.values.shape[1]), np.float32),
             made=np.zeros((1, graph.factors + len(f.MOVE_NAMES)), np.float32),
         )
-        super().__init__(episode)
+        super().__init__(record)
         self._jump_to(canonical(start))
 
     def _jump_to(self, start: Assignment) -> None:
         """Go from singletons to the start in one move, which counts as nobody's recent one."""
-        episode = self.record
-        items = np.flatnonzero(start != episode.partition.group)
+        record = self.record
+        items = np.flatnonzero(start != record.partition.group)
         self._set_moves([CheckedMove(items, start[items], 0.0)])
-        mode, episode.sweep.mode = episode.sweep.mode, EXTERNAL
-        self.advance(1, episode.made.copy(), episode.made[0].copy(), np.empty(1, np.int8))
-        episode.sweep.mode = mode
-        episode.partition.moved_at[:] = NEVER
+        mode, record.sweep.mode = record.sweep.mode, EXTERNAL
+        self.advance(1, record.made.copy(), record.made[0].copy(), np.empty(1, np.int8))
+        record.sweep.mode = mode
+        record.partition.moved_at[:] = NEVER
 
     @property
     def assignment(self) -> Assignment:

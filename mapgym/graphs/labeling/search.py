@@ -1,20 +1,16 @@
-"""One labeling episode, as Python sees it."""
-
-from typing import TYPE_CHECKING
+"""One labeling search, as Python sees it."""
 
 import numpy as np
 
+import mapgym.graphs.labeling.kernels as kernels
 from mapgym.errors import UsageError
 from mapgym.graphs.compiled_search import CompiledSearch
 from mapgym.graphs.interface import Assignment, Proposals
-from mapgym.graphs.labeling import kernels
-from mapgym.graphs.labeling.board import NO_LABEL, new_board
+from mapgym.graphs.labeling.data import LabelingData
 from mapgym.graphs.labeling.metrics import LabelingGold
 from mapgym.graphs.labeling.proposers import new_sweep
+from mapgym.graphs.labeling.state import NO_LABEL, new_labeling
 from mapgym.graphs.moves import no_moves
-
-if TYPE_CHECKING:
-    from mapgym.graphs.labeling.instance import LabelingInstance
 
 
 class LabelingSearch(CompiledSearch):
@@ -22,10 +18,10 @@ class LabelingSearch(CompiledSearch):
 
     REUSABLE = True
 
-    def __init__(self, instance: "LabelingInstance", proposals: Proposals, gold: LabelingGold | None) -> None:
+    def __init__(self, instance: LabelingData, proposals: Proposals, gold: LabelingGold | None) -> None:
         right = np.full(instance.size, NO_LABEL) if gold is None else gold.numbers(instance)
-        episode = kernels.Episode(
-            board=new_board(instance.rows, instance.scores, instance.interactions, instance.null_number, right),
+        record = kernels.SearchState(
+            labeling=new_labeling(instance.rows, instance.scores, instance.interactions, instance.null_number, right),
             moves=no_moves(proposals, instance.size),
             sweep=new_sweep(proposals, instance.scores, instance.parents),
             expected=-1 if gold is None else gold.expected(instance),
@@ -33,20 +29,20 @@ class LabelingSearch(CompiledSearch):
             moves_made=0,
             moved_at=np.empty(instance.size, np.int64),
         )
-        super().__init__(episode)
+        super().__init__(record)
 
     def restart(self, start: Assignment | None, sweep_seed: int, start_seed: int = 0) -> bool:
         """From a feasible `start`, or from a random one. False if no random one was found."""
         if start is not None:
-            self.record.board.labels[:] = start
+            self.record.labeling.labels[:] = start
         return kernels.restart(self.record, start is None, sweep_seed, start_seed)
 
     @property
     def assignment(self) -> Assignment:
-        return self.record.board.labels.astype(np.int64)
+        return self.record.labeling.labels.astype(np.int64)
 
     def _numbered(self, after: Assignment, before: Assignment) -> Assignment:
-        count = self.record.board.scores.shape[1]
+        count = self.record.labeling.scores.shape[1]
         if ((after < 0) | (after >= count)).any():
             raise UsageError(f"A move's groups must be indices of labels, from 0 to {count - 1}.")
         return after

@@ -8,9 +8,11 @@ import functools
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar, cast
 
-from numba.extending import overload
+import numba
+from numba import types
+from numba.extending import lower_builtin, type_callable
 
-from mapgym.compiled.jit import OPTIONS, Function
+from mapgym.compiled.jit import Function
 from mapgym.compiled.record_types import RecordType
 
 Result_co = TypeVar("Result_co", covariant=True)
@@ -35,15 +37,23 @@ def generic(declaration: Callable[..., Result_co]) -> GenericFunction[Result_co]
 
     function = functools.singledispatch(undefined)
 
-    # Numba compares the signatures of these two, annotations included, so they have none.
-    def choose(record, *arguments):  # type: ignore[no-untyped-def]
-        if not isinstance(record, RecordType) or (definition := function.dispatch(record.record_class)) is undefined:
-            return None
+    def definition_for(record: types.Type) -> types.Dispatcher | None:
+        if isinstance(record, RecordType) and (definition := function.dispatch(record.record_class)) is not undefined:
+            return numba.typeof(definition)
+        return None
 
-        def call(record, *arguments):  # type: ignore[no-untyped-def]
-            return definition(record, *arguments)
+    # The call goes straight to the definition. `overload` would compile a function around it, with a copy of its code.
+    @type_callable(function)
+    def typer_in(context: Any) -> Callable[..., Any]:
+        @functools.wraps(declaration)  # Numba reads the parameters' names
+        def signature_of(*arguments: types.Type) -> Any:
+            definition = definition_for(arguments[0])
+            return None if definition is None else context.resolve_function_type(definition, arguments, {})
 
-        return call
+        return signature_of
 
-    overload(function, jit_options={**OPTIONS, "forceinline": True})(choose)
+    @lower_builtin(function, RecordType, types.VarArg(types.Any))
+    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.get_function(definition_for(signature.args[0]), signature)(builder, arguments)
+
     return cast(GenericFunction[Result_co], function)

@@ -13,29 +13,34 @@ from mapgym.compiled.interpreted import INTERPRETED, widened
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime there is no reference counting, and an allocation is a compile error.
-OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def compiled(function: Function) -> Function:
     """A function that only other compiled functions call."""
-    return numba.njit(**OPTIONS, no_cpython_wrapper=True)(function)
+    return numba.njit(**_OPTIONS, no_cpython_wrapper=True)(function)
 
 
 def inlined(function: Function) -> Function:
     """As `compiled`, and always inlined."""
-    return numba.njit(**OPTIONS, no_cpython_wrapper=True, forceinline=True)(function)
+    return numba.njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)(function)
+
+
+def pasted(function: Function) -> Function:
+    """For a thin function around a large one. It is pasted into its callers, which saves compiling a copy."""
+    return numba.njit(**_OPTIONS, no_cpython_wrapper=True, inline="always")(function)
 
 
 def vectorised(function: Function) -> Function:
     """As `compiled`, and free to add in any order."""
-    return numba.njit(**OPTIONS, no_cpython_wrapper=True, fastmath={"reassoc"})(function)
+    return numba.njit(**_OPTIONS, no_cpython_wrapper=True, fastmath={"reassoc"})(function)
 
 
 def kernel(function: Function) -> Function:
     """A compiled function that Python may call. mapgym's own are cached on disk."""
     if INTERPRETED:
         return _interpreted_kernel(function)
-    dispatcher = numba.njit(**OPTIONS, nogil=True)(function)
+    dispatcher = numba.njit(**_OPTIONS, nogil=True)(function)
     if is_cachable(function):
         dispatcher._cache = KernelCache(function)
     return dispatcher

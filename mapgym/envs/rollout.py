@@ -19,7 +19,7 @@ from typing import TypeVar
 import gymnasium as gym
 import numpy as np
 
-from mapgym.compiled.jit import inlined, kernel
+from mapgym.compiled.jit import kernel, pasted
 from mapgym.envs import transition
 from mapgym.envs.meter import ROW_REWARDS
 from mapgym.envs.observations import Observation
@@ -32,7 +32,7 @@ __all__ = ["Episode", "can_compile", "is_running", "kernel", "run_episode", "ste
 Result = TypeVar("Result")
 
 
-@inlined
+@pasted
 def step(episode: Episode, action: int, moves: np.ndarray, state: np.ndarray, mask: np.ndarray) -> float:
     """Take an action, overwrite the observation, and return the reward. `episode.terminated` tells how it ended."""
     if not 0 <= action < len(mask):
@@ -43,7 +43,7 @@ def step(episode: Episode, action: int, moves: np.ndarray, state: np.ndarray, ma
     return transition.step(episode, np.int64(action), moves, state, mask)[0]  # type: ignore[arg-type]
 
 
-@inlined
+@pasted
 def write_move_rewards(episode: Episode, rewards: np.ndarray) -> None:
     """`env.move_rewards()`, into an array of float64 with an entry for each row."""
     if len(rewards) != len(episode.mask):

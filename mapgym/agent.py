@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
@@ -71,7 +72,8 @@ class Chain(Agent):
         if len(agents) < 2 or not all(isinstance(agent, Agent) for agent in agents):
             raise UsageError("A chain takes two or more Agent objects. For names, use make_agent('a+b').")
         self.agents = agents
-        self.supervision = max(filter(None, (each.supervision for each in agents)), key=SUPERVISION.index, default=None)
+        declared = [agent.supervision for agent in agents if agent.supervision]
+        self.supervision = max(declared, key=SUPERVISION.index, default=None)
         self._adopt_featurizer()
 
     def _adopt_featurizer(self) -> None:
@@ -86,8 +88,9 @@ class Chain(Agent):
 
     def fit(self, env: gym.Env, *, seed: int = 0) -> None:
         """Those that may learn by stepping have equal shares of any budget."""
-        meter, stepping = core(env).meter, [each.supervision in (None, REWARD, ROW_REWARDS) for each in self.agents]
+        meter = core(env).meter
         limit = meter.limit if meter else None
+        stepping = [agent.supervision in (None, REWARD, ROW_REWARDS) for agent in self.agents]
         for turn, agent in enumerate(self.agents):
             if meter and limit:
                 meter.limit = meter.steps + (limit - meter.steps) // max(sum(stepping[turn:]), 1)
@@ -103,9 +106,12 @@ class Chain(Agent):
     def refine(self, env: gym.Env, observation: Observation, *, seed: int = 0) -> np.ndarray:
         return self._pass_on(env, observation, seed, self.agents[0].refine)
 
-    def _pass_on(self, env: gym.Env, observation: Observation, seed: int, begin: Any) -> np.ndarray:
+    def _pass_on(
+        self, env: gym.Env, observation: Observation, seed: int, begin: Callable[..., np.ndarray]
+    ) -> np.ndarray:
         search = core(env)
-        episode, instance = search.episode_options, search.instance
+        episode = search.episode_options
+        instance = search.instance
         answer = begin(env, observation, seed=seed)
         for agent in self.agents[1:]:
             observation, _ = env.reset(options=episode | {"start": instance.repair(answer)})

@@ -29,18 +29,25 @@ class Predictor(Agent):
         normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
         self._normaliser = normaliser if normaliser is not None and normaliser.norm_obs else None
         self._space = getattr(model, "observation_space", None)
-        self._keywords, self._state = set(inspect.signature(self.policy.predict).parameters), None
+        self._keywords = set(inspect.signature(self.policy.predict).parameters)
+        self._state = None
         self.training_steps = getattr(model, "num_timesteps", None)
-        names = set(inspect.signature(type(model)).parameters) if self.policy is not model else ()
-        simple = {n: v for n, v in vars(model).items() if n in names and isinstance(v, int | float)} if names else {}
-        self.hyperparameters = {"algorithm": type(model).__name__, "policy": type(self.policy).__name__} | simple
+        self.hyperparameters: dict[str, object] = {
+            "algorithm": type(model).__name__,
+            "policy": type(self.policy).__name__,
+        }
+        if self.policy is not model:
+            arguments = inspect.signature(type(model)).parameters
+            for name, value in vars(model).items():
+                if name in arguments and isinstance(value, int | float):
+                    self.hyperparameters[name] = value
 
     def solve(self, env: gym.Env, observation: Observation, *, seed: int = 0) -> np.ndarray:
-        own = env.observation_space
-        if self._space is not None and gym.spaces.flatdim(self._space) != gym.spaces.flatdim(own):
+        size = gym.spaces.flatdim(env.observation_space)
+        if self._space is not None and gym.spaces.flatdim(self._space) != size:
             raise UsageError(
                 f"The model was trained on observations of {gym.spaces.flatdim(self._space):,} numbers, and this "
-                f"environment's have {gym.spaces.flatdim(own):,}. Use the same id and num_moves as in training."
+                f"environment's have {size:,}. Use the same id and num_moves as in training."
             )
         self._state = None
         return super().solve(env, observation, seed=seed)

@@ -7,6 +7,8 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym import registry
+from mapgym.envs.search import Info
+from mapgym.envs.transition import KEEP
 from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import UsageError, check_flag, check_number
 
@@ -42,8 +44,10 @@ class RowNetwork(nn.Module):
 
     def __init__(self, rows: int, columns: int, state: int, hidden: int) -> None:
         super().__init__()
-        self.row, self.context = nn.Linear(columns, hidden, bias=False), nn.Linear(state, hidden)
-        self.direct, self.output = nn.Linear(columns, 1, bias=False), nn.Linear(hidden, 1, bias=False)
+        self.row = nn.Linear(columns, hidden, bias=False)
+        self.context = nn.Linear(state, hidden)
+        self.direct = nn.Linear(columns, 1, bias=False)
+        self.output = nn.Linear(hidden, 1, bias=False)
         self.critic = nn.Sequential(nn.Linear(columns + state, 64), nn.Tanh(), nn.Linear(64, 64), nn.Tanh())
         self.latent_dim_pi, self.latent_dim_vf = rows, 64
         for layer in (self.direct, self.output):  # the first policy is uniform
@@ -96,32 +100,38 @@ class VecEnvAdapter(VecEnv):
         inner = getattr(envs, "unwrapped", None)
         if not isinstance(inner, SearchVectorEnv) or inner.autoreset_mode is not gym.vector.AutoresetMode.SAME_STEP:
             raise UsageError("VecEnvAdapter takes what gym.make_vec(ID, N, autoreset_mode='SameStep') returns.")
-        self.envs, self._inner = envs, inner
+        self.envs = envs
+        self._inner = inner
         self.scale_rewards = check_flag("scale_rewards", scale_rewards)
         self.move_cost = check_number("move_cost", move_cost, 0)
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
 
     def reset(self) -> Any:
         observation, info = self.envs.reset(seed=self._seeds, options=self._options)
-        self.reset_infos = [_own(info, index) for index in range(self.num_envs)]
+        self.reset_infos = [_single_info(info, index) for index in range(self.num_envs)]
         self._reset_seeds()
         self._reset_options()
         return observation
 
     def step_async(self, actions: np.ndarray) -> None:
-        self._actions = np.asarray(actions)
+        self._actions = actions
 
     def step_wait(self) -> Any:
-        scale = self._inner.sizes.copy() if self.scale_rewards else 1
+        scale = self._inner.sizes if self.scale_rewards else 1
         observation, rewards, terminated, truncated, info = self.envs.step(self._actions)
-        infos, ended = [], terminated | truncated
+        ended = terminated | truncated
+        infos = []
         for index in range(self.num_envs):
-            own = _own(info["final_info"] if ended[index] else info, index)
-            own["TimeLimit.truncated"] = bool(truncated[index])
             if ended[index]:
-                own["terminal_observation"], self.reset_infos[index] = info["final_obs"][index], _own(info, index)
-            infos.append(own)
-        return observation, (rewards * scale - self.move_cost * (self._actions != 0)).astype(np.float32), ended, infos
+                single = _single_info(info["final_info"], index)
+                single["terminal_observation"] = info["final_obs"][index]
+                self.reset_infos[index] = _single_info(info, index)
+            else:
+                single = _single_info(info, index)
+            single["TimeLimit.truncated"] = bool(truncated[index] and not terminated[index])
+            infos.append(single)
+        rewards = rewards * scale - self.move_cost * (np.asarray(self._actions) != KEEP)
+        return observation, rewards.astype(np.float32), ended, infos
 
     def close(self) -> None:
         self.envs.close()
@@ -149,9 +159,10 @@ class VecEnvAdapter(VecEnv):
         return self._inner.render()
 
 
-def _own(info: dict[str, Any], index: int) -> dict[str, Any]:
-    names = ("action_mask", "score", "invalid_action")
-    return {name: info[name][index] for name in names if name in info and info[f"_{name}"][index]}
+def _single_info(info: Info, index: int) -> Info:
+    """One environment's part of a vector environment's `info`, where `_key` tells which environments have a key."""
+    names = [name for name in info if f"_{name}" in info and not name.startswith("final_")]
+    return {name: info[name][index] for name in names if info[f"_{name}"][index]}
 
 
 def make_vec_env(

@@ -52,7 +52,7 @@ class KernelCache:
             return None
         machine = (codegen.magic_tuple(), sys.implementation.cache_tag)
         settings = (bool(numba.config.BOUNDSCHECK), int(numba.config.OPT), numba.config.DEBUGINFO_DEFAULT)
-        return folder / f"{self._name}-{storage.digest([str(signature), machine, settings])}.kernel"
+        return folder / f"{self._name}-{storage.digest([list(map(str, signature)), machine, settings])}.kernel"
 
     def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
         """None for a file that is missing or damaged. Numba then compiles the kernel, and saves it again."""

@@ -17,6 +17,7 @@ from numba.extending import (
     infer_getattr,
     intrinsic,
     lower_builtin,
+    lower_cast,
     lower_getattr_generic,
     lower_setattr_generic,
     models,
@@ -62,6 +63,14 @@ class RecordType(types.Type):
 
 register_model(RecordType)(models.OpaqueModel)
 register_model(ArrayType)(models.ArrayModel)
+
+
+@lower_cast(ArrayType, types.Array)
+@lower_cast(types.Array, ArrayType)
+@lower_cast(ArrayType, ArrayType)
+def _same_array(context: Any, builder: ir.IRBuilder, source: types.Array, target: types.Array, array: ir.Value) -> Any:
+    """The two are laid out alike, so a function that was compiled for one takes the other."""
+    return array
 
 
 @unbox(RecordType)

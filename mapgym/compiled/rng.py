@@ -13,7 +13,7 @@ class Rng(Record):
 @inlined
 def uniform(rng: Rng) -> float:
     """A draw from [0, 1)."""
-    bits = np.uint64(rng.state) + np.uint64(0x9E3779B97F4A7C15)
+    bits = np.uint64(np.int64(rng.state)) + np.uint64(0x9E3779B97F4A7C15)
     rng.state = np.int64(bits)  # type: ignore[assignment]
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from mapgym.data.cache import cached
+from mapgym.envs.options import Constraints
 from mapgym.errors import UsageError, unknown
 from mapgym.graphs.interface import Gold, Instance
 from mapgym.tasks.fitting import fitted
@@ -18,53 +19,77 @@ class Examples(NamedTuple):
     golds: Sequence[Gold] | None
 
 
+class _UserEntry(NamedTuple):
+    source: Instance | Problem
+    gold: Gold | None
+
+
 def from_split(task: Task, split: str, settings: Mapping[str, Any], featurizer: Featurizer | None) -> Examples:
     data = task.dataset(split, settings)
     if not len(data):
         raise UsageError(f"With {dict(settings)}, the {split} split is empty, so there is no episode to run.")
-    return Examples(_transformed(_checked(task, settings, featurizer), data), data.golds)
+    return Examples(_transformed(_featurizer_for(task, settings, featurizer), data), data.golds)
 
 
 def most_rows(task: Task, settings: Mapping[str, Any], featurizer: Featurizer | None) -> int:
     """The most rows that listing every single move can take, over all the id's splits."""
     splits = [task.dataset(split, settings) for split in SPLITS]
-    fitted = _checked(task, settings, featurizer)
+    chosen = _featurizer_for(task, settings, featurizer)
 
     def count() -> int:
-        return max(each.exhaustive_rows() for data in splits if len(data) for each in _transformed(fitted, data))
+        instances = (instance for data in splits if len(data) for instance in _transformed(chosen, data))
+        return max(instance.exhaustive_rows() for instance in instances)
 
-    return cached("rows", [fitted.digest, [data.digest for data in splits]], count)
+    return cached("rows", [chosen.digest, [data.digest for data in splits]], count)
 
 
-def from_user(task: Task, given: Any, settings: Mapping[str, Any], featurizer: Featurizer | None) -> Examples:
+def from_user(
+    task: Task, user_instances: UserInstances, settings: Mapping[str, Any], featurizer: Featurizer | None
+) -> Examples:
     """Each entry is an instance or one of the task's problems, alone or paired with its gold."""
-    if not isinstance(given, Iterable) or isinstance(given, str):
-        raise UsageError(f"instances must be a list, not {type(given).__name__}.")
-    entries = [_split_entry(entry) for entry in given]
-    if len({gold is None for _, gold in entries}) > 1:
+    if not isinstance(user_instances, Iterable) or isinstance(user_instances, str):
+        raise UsageError(f"instances must be a list, not {type(user_instances).__name__}.")
+    entries = [_parse_entry(entry) for entry in user_instances]
+    if len({entry.gold is None for entry in entries}) > 1:
         raise UsageError("Some of the instances come with gold and some without. Give it for all or for none.")
-    entries = [(source, gold) for source, gold in entries if source.size]
+    entries = [entry for entry in entries if entry.source.size]
     if not entries:
         raise UsageError("instances is empty, or none of them has an item, so there is no episode to run.")
 
-    def remade(source: Any) -> Any:
-        made_by = getattr(source, "featurizer", None)
-        stale = featurizer is not None and made_by is not None and made_by.digest != getattr(featurizer, "digest", "")
-        return source.problem if stale else source
-
-    sources = [remade(source) for source, _ in entries]
+    sources = [_problem_if_stale(entry.source, featurizer) for entry in entries]
     problems = [source for source in sources if not isinstance(source, Instance)]
-    made = iter(_checked(task, settings, featurizer).transform_all(problems) if problems else ())
+    made = iter(_featurizer_for(task, settings, featurizer).transform_all(problems) if problems else ())
     instances = tuple(source if isinstance(source, Instance) else next(made) for source in sources)
-    for index, (instance, (_, gold)) in enumerate(zip(instances, entries, strict=True)):
-        if gold is not None:
-            gold.check(instance)
+    for index, (instance, entry) in enumerate(zip(instances, entries, strict=True)):
+        if entry.gold is not None:
+            entry.gold.check(instance)
         if instance.move_feature_names != instances[0].move_feature_names:
             raise UsageError(f"Instances 0 and {index} have different features. All must share theirs.")
-    return Examples(instances, tuple(gold for _, gold in entries if gold is not None) or None)
+    golds = tuple(entry.gold for entry in entries if entry.gold is not None)
+    return Examples(instances, golds or None)
 
 
-def constrained(instances: Sequence[Instance], constraints: Any, relax: Any) -> Sequence[Instance]:
+def _parse_entry(entry: object) -> _UserEntry:
+    source, gold = entry if isinstance(entry, tuple | list) and len(entry) == 2 else (entry, None)
+    if not isinstance(source, Instance | Problem) or not isinstance(gold, Gold | None):
+        found = type(source).__name__ + ("" if gold is None else f" with {type(gold).__name__}")
+        raise UsageError(
+            "Each of `instances` must be an instance or a problem, alone or paired with its gold (a ClusteringGold or "
+            f"a LabelingGold), not {found}."
+        )
+    return _UserEntry(source, gold)
+
+
+def _problem_if_stale(source: Instance | Problem, featurizer: Featurizer | None) -> Instance | Problem:
+    """An instance that another featurizer made must be made again, from its problem."""
+    if featurizer is None or not isinstance(source, Instance) or source.featurizer is None:
+        return source
+    return source if source.featurizer.digest == getattr(featurizer, "digest", "") else source.problem
+
+
+def constrained(
+    instances: Sequence[Instance], constraints: Constraints, relax: str | Iterable[str]
+) -> Sequence[Instance]:
     """The instances with constraints added and dropped. `constraints` is a list, or a function of the instance."""
     names = [relax] if isinstance(relax, str) or not isinstance(relax, Iterable) else list(relax)
     if not names and constraints is None:
@@ -73,34 +98,26 @@ def constrained(instances: Sequence[Instance], constraints: Any, relax: Any) -> 
     for instance in instances:
         if all(isinstance(name, str) and name in known for name in names):
             break
-        known |= dict.fromkeys(each.name for each in instance.constraints)
+        known |= dict.fromkeys(constraint.name for constraint in instance.constraints)
     if strangers := [name for name in names if not isinstance(name, str) or name not in known]:
         raise unknown("constraint", strangers[0], known)
     return LazyList(len(instances), functools.partial(_with_constraints, instances, constraints, names))
 
 
-def _with_constraints(instances: Sequence[Instance], constraints: Any, names: list[str], index: int) -> Instance:
+def _with_constraints(
+    instances: Sequence[Instance], constraints: Constraints, relaxed: list[str], index: int
+) -> Instance:
     instance = instances[index]
     added = constraints(instance) if callable(constraints) else constraints
-    return instance.with_constraints(() if added is None else added if isinstance(added, Iterable) else [added], names)
+    if added is None:
+        return instance.with_constraints((), relaxed)
+    return instance.with_constraints(added if isinstance(added, Iterable) else [added], relaxed)
 
 
-def _split_entry(entry: Any) -> tuple[Instance | Problem, Gold | None]:
-    source, gold = entry if isinstance(entry, tuple | list) and len(entry) == 2 else (entry, None)
-    if not isinstance(source, Instance | Problem) or not isinstance(gold, Gold | None):
-        found = type(source).__name__ + ("" if gold is None else f" with {type(gold).__name__}")
-        raise UsageError(
-            "Each of `instances` must be an instance or a problem, alone or paired with its gold (a ClusteringGold or "
-            f"a LabelingGold), not {found}."
-        )
-    return source, gold
-
-
-def _checked(task: Task, settings: Mapping[str, Any], featurizer: Featurizer | None) -> Featurizer:
+def _featurizer_for(task: Task, settings: Mapping[str, Any], featurizer: Featurizer | None) -> Featurizer:
+    """The user's, checked; or else the one fitted on the task's training split."""
     if featurizer is None:
-        everything = {**settings, **{name: task.settings[name] for name in task.selecting}}
-        options = {name: v if isinstance(v := settings[name], bool | None) else str(v) for name in task.fitting}
-        return fitted(task.featurizer, task.dataset("train", everything), task.further_examples(settings), **options)
+        return _fitted_on_train(task, settings)
     if not isinstance(featurizer, Featurizer):
         raise UsageError(f"featurizer must be one, such as `agent.featurizer`, not a {type(featurizer).__name__}.")
     if featurizer.PROBLEM is not task.featurizer.PROBLEM:
@@ -109,6 +126,17 @@ def _checked(task: Task, settings: Mapping[str, Any], featurizer: Featurizer | N
             f"{featurizer.NAME!r}. An agent runs only on the features that it was trained on."
         )
     return featurizer
+
+
+def _fitted_on_train(task: Task, settings: Mapping[str, Any]) -> Featurizer:
+    unselected = dict(settings)  # it learns from the whole split, whichever examples the episodes will use
+    for name in task.selecting:
+        unselected[name] = task.settings[name]
+    options = {}
+    for name in task.fitting:
+        value = settings[name]
+        options[name] = value if isinstance(value, bool | None) else str(value)  # a path becomes text
+    return fitted(task.featurizer, task.dataset("train", unselected), task.further_examples(settings), **options)
 
 
 @functools.lru_cache(maxsize=12)

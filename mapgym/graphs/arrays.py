@@ -14,6 +14,12 @@ def as_array(what: str, values: ArrayLike) -> np.ndarray:
         raise UsageError(f"{what} must have rows of equal length.") from None
 
 
+def read_only(array: np.ndarray) -> np.ndarray:
+    """The same array, which must be the caller's own, closed to writing."""
+    array.flags.writeable = False
+    return array
+
+
 def as_labels(what: str, values: ArrayLike, size: int | None = None) -> Assignment:
     """A fresh vector of integers."""
     array = as_array(what, values)

@@ -8,11 +8,13 @@ import numpy as np
 from mapgym.compiled.jit import inlined
 from mapgym.compiled.lanes import WIDTH, load, splat, store
 from mapgym.compiled.records import Ints, IntTable, Longs, Record
+from mapgym.graphs.clustering.constraints import SOURCE, TARGET
 from mapgym.graphs.clustering.partition import NOWHERE, Partition, set_home
 from mapgym.graphs.moves import Moves
 
 # Columns of `Change.flow`, each followed by the same for side 1.
 LEAVING, JOINING = 0, 2
+EDGE, FORMER_HOME = range(2)  # columns of `Change.relinked`
 
 
 class Change(Record):
@@ -101,7 +103,8 @@ def is_feasible(change: Change) -> bool:
     feasible = True
     for k in range(change.resized_count):
         cluster = change.touched[k]
-        feasible &= (count_after(change, cluster, 0) <= limit[0]) & (count_after(change, cluster, 1) <= limit[1])
+        feasible &= count_after(change, cluster, SOURCE) <= limit[SOURCE]
+        feasible &= count_after(change, cluster, TARGET) <= limit[TARGET]
     return feasible
 
 
@@ -131,7 +134,7 @@ def unstage_links(change: Change, moves: Moves, row: int) -> None:
     for k in range(change.applied_count):
         _apply_effect(partition, ~change.applied[k])
     for k in range(change.relinked_count):
-        set_home(partition, change.relinked[k, 0], change.relinked[k, 1])
+        set_home(partition, change.relinked[k, EDGE], change.relinked[k, FORMER_HOME])
     for k in range(moves.first[row], moves.first[row + 1]):
         item = moves.items[k]
         _carry_applicable(partition, item, change.after[item], partition.group[item])
@@ -155,7 +158,7 @@ def _relink(change: Change, item: int) -> None:
         old, new = partition.home[edge], cluster if change.after[other] == cluster else NOWHERE
         if old == new:
             continue
-        change.relinked[change.relinked_count, 0], change.relinked[change.relinked_count, 1] = edge, old
+        change.relinked[change.relinked_count, EDGE], change.relinked[change.relinked_count, FORMER_HOME] = edge, old
         change.relinked_count += 1
         change.links_gained += (new != NOWHERE) - (old != NOWHERE)
         set_home(partition, edge, new)
@@ -170,8 +173,8 @@ def _collect_effects(change: Change, lasting: bool) -> None:
     partition, graph = change.partition, change.partition.graph
     count = 0
     for k in range(change.relinked_count):
-        edge = change.relinked[k, 0]
-        was_link, is_link = change.relinked[k, 1] != NOWHERE, partition.home[edge] != NOWHERE
+        edge = change.relinked[k, EDGE]
+        was_link, is_link = change.relinked[k, FORMER_HOME] != NOWHERE, partition.home[edge] != NOWHERE
         if was_link != is_link:
             complement = -1 if was_link else 0
             for entry in range(graph.first_effect[edge], graph.first_effect[edge + 1]):

@@ -8,7 +8,7 @@ import numpy as np
 from mapgym.errors import check_integer
 from mapgym.graphs.interface import Assignment
 
-SOURCE, TARGET = 0, 1
+SOURCE, TARGET, SIDES = range(3)
 
 
 @dataclass(frozen=True)

@@ -78,19 +78,19 @@ def draw(sampler: Sampler, partition: Partition, moves: Moves, item: int) -> Non
         partner = (item + 1 + below(sampler.rng, graph.size - 1)) % graph.size
     chances = ((1 - near) / (graph.size - 1), near / max(degree, 1))
 
-    own, other = partition.group[item], partition.group[partner]
+    current, other = partition.group[item], partition.group[partner]
     single = uniform(sampler.rng) < sampler.single_share
     mark_neighbours(sampler, partition, item, True)
-    if own == other:
+    if current == other:
         _put_split(sampler, partition, moves, item, partner, single)
         log_ratio = -_log_split_over_merge(sampler, partition, moves, item, other, chances)
-    elif single and cluster_size(partition, own) > 1:
+    elif single and cluster_size(partition, current) > 1:
         put(moves, item, other)
         log_ratio = math.log(
-            _chance(sampler, partition, item, own, chances) / _chance(sampler, partition, item, other, chances)
+            _chance(sampler, partition, item, current, chances) / _chance(sampler, partition, item, other, chances)
         )
     else:
-        put_cluster(moves, partition, own, other)
+        put_cluster(moves, partition, current, other)
         log_ratio = _log_split_over_merge(sampler, partition, moves, item, other, chances)
     mark_neighbours(sampler, partition, item, False)
     close(moves, log_ratio)

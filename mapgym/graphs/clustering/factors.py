@@ -22,6 +22,7 @@ from mapgym.compiled.lanes import (
 from mapgym.compiled.records import LaneTable
 from mapgym.compiled.rings import head
 from mapgym.graphs.clustering.change import Change, count_after
+from mapgym.graphs.clustering.constraints import SIDES, SOURCE, TARGET
 from mapgym.graphs.clustering.graph import HIGH_BORDER, LOW_BORDER, Graph, pairs_within
 from mapgym.graphs.clustering.partition import LARGEST, MEAN, PRESENT, SMALLEST, SUMMARY_ROWS, TOTAL, Partition
 from mapgym.graphs.clustering.witnesses import Tally, can_update, keep_up, link_value, updated
@@ -54,7 +55,8 @@ def _tally(partition: Partition, cluster: int, lane: int) -> Tally:
 def _summarise(partition: Partition, cluster: int, lane: int, tally: Tally) -> Summary:
     graph, zero, one = partition.graph, splat(0), splat(1)
     total, seen, largest, smallest = tally
-    sources, targets = load(partition.applicable, 2 * cluster, lane), load(partition.applicable, 2 * cluster + 1, lane)
+    sources = load(partition.applicable, SIDES * cluster + SOURCE, lane)
+    targets = load(partition.applicable, SIDES * cluster + TARGET, lane)
     pairs = sources * (targets if graph.two_sided else (sources - one) * splat(0.5))
     # The pairs that are no candidates read as 0.
     largest = where(pairs - seen, maximum(largest, zero), largest)
@@ -97,9 +99,9 @@ def _add_bins(
     low, high = load(graph.borders, LOW_BORDER, lane), load(graph.borders, HIGH_BORDER, lane)
     over_low = is_there * above(new, low) - was_there * above(old, low)
     over_high = is_there * above(new, high) - was_there * above(old, high)
-    _add(sums, bins, lane, is_there - was_there - over_low)
-    _add(sums, bins + 1, lane, over_low - over_high)
-    _add(sums, bins + 2, lane, over_high)
+    _add(sums, bins + f.LOW, lane, is_there - was_there - over_low)
+    _add(sums, bins + f.MIDDLE, lane, over_low - over_high)
+    _add(sums, bins + f.HIGH, lane, over_high)
 
 
 @inlined
@@ -135,7 +137,8 @@ def write_factors(change: Change, sums: LaneTable, out: LaneTable, row: int, las
                 keep_up(change, cluster, lane, tally.seen)
     spans = graph.spans
     for k in range(len(spans)):
-        store_span(out, row, spans[k, 4], load(sums, spans[k, 0], spans[k, 1]), spans[k, 2], spans[k, 3])
+        vector = load(sums, spans[k, f.SPAN_AGGREGATE], spans[k, f.SPAN_VECTOR])
+        store_span(out, row, spans[k, f.SPAN_COLUMN], vector, spans[k, f.SPAN_BEGIN], spans[k, f.SPAN_END])
     _write_shapes(change, out, row)
 
 
@@ -145,9 +148,12 @@ def _write_shapes(change: Change, out: LaneTable, row: int) -> None:
     clusters = unpaired = pairs = 0
     for k in range(change.resized_count):
         cluster = change.touched[k]
-        sources, targets = count_after(change, cluster, 0), count_after(change, cluster, 1)
-        size, old_size = sources + targets, counts[cluster, 0] + counts[cluster, 1]
-        new, old = pairs_within(graph, sources, targets), pairs_within(graph, counts[cluster, 0], counts[cluster, 1])
+        sources, targets = count_after(change, cluster, SOURCE), count_after(change, cluster, TARGET)
+        size, old_size = sources + targets, counts[cluster, SOURCE] + counts[cluster, TARGET]
+        new, old = (
+            pairs_within(graph, sources, targets),
+            pairs_within(graph, counts[cluster, SOURCE], counts[cluster, TARGET]),
+        )
         clusters += (size > 0) - (old_size > 0)
         unpaired += size * (new == 0) - old_size * (old == 0)
         pairs += new - old

@@ -5,6 +5,7 @@ as in section 4.2 of Rohanimanesh et al. (2008), and phi(s) is the sum of the fa
 reads as 0, and a pair to which the extractor does not apply is left out.
 """
 
+import copy
 import functools
 from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mapgym.compiled.lanes import WIDTH
+from mapgym.graphs.arrays import as_array, read_only
 
 KINDS = ("real", "boolean", "sum")
 # Values are rounded to this grid. Sums of them are then exact in float32, whatever their order.
@@ -21,6 +23,7 @@ RESOLUTION = 2.0**-12
 # The aggregates that the kernel computes for every extractor. Each *_BINS is three rows: low, middle and high.
 SUM, AVERAGE, MAX, MIN, MAJORITY, MINORITY, BIAS = range(7)
 AVERAGE_BINS, MAX_BINS, MIN_BINS, AGGREGATES = 7, 10, 13, 16
+LOW, MIDDLE, HIGH = range(3)
 
 _REAL = {AVERAGE: "average", MAX: "max", MIN: "min"} | {
     first + offset: f"{name}.{level}"
@@ -61,6 +64,18 @@ class PairFeature:
     bins: tuple[float, float] = (0.25, 0.625)
     supports: ArrayLike | None = None
 
+    def __post_init__(self) -> None:
+        """It keeps copies, so the caller may use its arrays again. An instance checks them against its pairs."""
+        for field in ("values", "applies", "supports"):
+            if (values := getattr(self, field)) is not None:
+                array = as_array(f"The {field} of feature {self.name!r}", values)
+                object.__setattr__(self, field, read_only(array.copy()))
+        object.__setattr__(self, "bins", copy.copy(self.bins))
+
+
+# Columns of `ColumnLayout.spans`. The vector is given by its first lane, and the run's ends count from there.
+SPAN_AGGREGATE, SPAN_VECTOR, SPAN_BEGIN, SPAN_END, SPAN_COLUMN = range(5)
+
 
 class ColumnLayout(NamedTuple):
     """Where each extractor sits in the kernel's vectors, and where its aggregates go in a row."""
@@ -68,7 +83,7 @@ class ColumnLayout(NamedTuple):
     lane: dict[str, int]
     width: int  # lanes, rounded up to whole vectors
     factor_names: tuple[str, ...]
-    spans: np.ndarray  # rows of (aggregate, vector's first lane, first lane in it, last lane in it, column)
+    spans: np.ndarray  # a row for each run of lanes that goes to a run of columns
 
 
 @functools.cache
@@ -82,9 +97,9 @@ def layout(extractors: tuple[tuple[str, str], ...]) -> ColumnLayout:
             if aggregate not in _COLUMNS[kind]:
                 continue
             vector, offset = lane - lane % WIDTH, lane % WIDTH
-            if not spans or spans[-1][:2] != [aggregate, vector]:
+            if not spans or (spans[-1][SPAN_AGGREGATE], spans[-1][SPAN_VECTOR]) != (aggregate, vector):
                 spans.append([aggregate, vector, offset, offset, len(names)])
-            spans[-1][3] += 1
+            spans[-1][SPAN_END] += 1
             names.append(f"{name}.{_COLUMNS[kind][aggregate]}")
     lanes = {name: lane for lane, (name, _) in enumerate(ordered)}
     return ColumnLayout(lanes, -(-len(ordered) // WIDTH) * WIDTH, (*names, *SHAPE_NAMES), np.array(spans, np.int32))

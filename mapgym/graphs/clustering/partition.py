@@ -5,6 +5,7 @@ import numpy as np
 from mapgym.compiled.jit import inlined
 from mapgym.compiled.records import Floats, Ints, IntTable, LaneTable, Longs, Record
 from mapgym.compiled.rings import Rings, empty_rings, insert, remove
+from mapgym.graphs.clustering.constraints import SOURCE, TARGET
 from mapgym.graphs.clustering.graph import Graph
 from mapgym.graphs.moves import NEVER
 
@@ -66,7 +67,7 @@ def singletons(graph: Graph) -> Partition:
 
 @inlined
 def cluster_size(partition: Partition, cluster: int) -> int:
-    return partition.counts[cluster, 0] + partition.counts[cluster, 1]
+    return partition.counts[cluster, SOURCE] + partition.counts[cluster, TARGET]
 
 
 @inlined

@@ -6,6 +6,7 @@ from mapgym.compiled.jit import compiled, inlined
 from mapgym.compiled.records import Floats, FloatTable, Ints, Record
 from mapgym.compiled.rings import head
 from mapgym.graphs.clustering.change import Change, count_after
+from mapgym.graphs.clustering.constraints import SOURCE, TARGET
 from mapgym.graphs.clustering.graph import offsets
 from mapgym.graphs.clustering.metrics import ClusteringGold, effective_metric
 from mapgym.graphs.moves import Moves
@@ -122,7 +123,7 @@ def _share(scorer: Scorer, change: Change, cluster: int, count: int) -> tuple[fl
             item = scorer.gathered[k]
             for entry in range(scorer.first_partner[item], scorer.first_partner[item + 1]):
                 found += change.after[scorer.partner[entry]] == cluster
-        return found, float(count_after(change, cluster, 0) * count_after(change, cluster, 1)), found
+        return found, float(count_after(change, cluster, SOURCE) * count_after(change, cluster, TARGET)), found
 
     for k in range(count):
         scorer.tally[scorer.label[scorer.gathered[k]]] += 1

@@ -6,6 +6,7 @@ from mapgym.compiled.jit import compiled, inlined
 from mapgym.compiled.records import Ints, Longs, Record
 from mapgym.compiled.rings import head
 from mapgym.compiled.rng import below
+from mapgym.graphs.clustering.constraints import SOURCE, TARGET
 from mapgym.graphs.clustering.draws import Sampler, draw, mark_neighbours, new_sampler, put_cluster
 from mapgym.graphs.clustering.graph import Graph
 from mapgym.graphs.clustering.partition import Partition, cluster_size, free_number, has_seat
@@ -51,7 +52,7 @@ def sweep_steps(graph: Graph, proposals: Proposals) -> int:
         return -(-graph.size // (proposals.rows - 1))
     slots = graph.size
     if proposals.proposer != "uniform":
-        joins = int(np.diff(graph.first)[graph.side == 0].sum())
+        joins = int(np.diff(graph.first)[graph.side == SOURCE].sum())
         slots = joins + graph.size * (1 if proposals.proposer == "single" else EXTRA_SLOTS)
     return -(-slots // (proposals.rows - 2))
 
@@ -91,7 +92,7 @@ def _fill_from_slots(sweep: Sweep, partition: Partition, moves: Moves) -> None:
     while has_room(moves):
         item = sweep.order[sweep.position]
         # Every pair of a two-sided instance has a source, so targets need no joins of their own.
-        joins = graph.first[item + 1] - graph.first[item] if graph.side[item] == 0 else 0
+        joins = graph.first[item + 1] - graph.first[item] if graph.side[item] == SOURCE else 0
         if sweep.slot < joins:
             _offer_join(sweep, partition, moves, item, graph.neighbour[graph.first[item] + sweep.slot])
         elif sweep.slot == joins + DETACH_SLOT:
@@ -139,15 +140,20 @@ def _offer_detach(partition: Partition, moves: Moves, item: int) -> None:
 @inlined
 def _offer_merge(partition: Partition, moves: Moves, item: int) -> None:
     """With the cluster of the likeliest neighbour outside the item's own, unless a single move does the same."""
-    graph, counts, own = partition.graph, partition.counts, partition.group[item]
+    graph, counts, current = partition.graph, partition.counts, partition.group[item]
     entry = graph.first[item]
-    while entry < graph.first[item + 1] and partition.group[graph.neighbour[entry]] == own:
+    while entry < graph.first[item + 1] and partition.group[graph.neighbour[entry]] == current:
         entry += 1
     if entry == graph.first[item + 1]:
         return
     other = partition.group[graph.neighbour[entry]]
-    small, large = (own, other) if cluster_size(partition, own) <= cluster_size(partition, other) else (other, own)
-    fits = counts[own, 0] + counts[other, 0] <= graph.limit[0] and counts[own, 1] + counts[other, 1] <= graph.limit[1]
+    small, large = current, other
+    if cluster_size(partition, small) > cluster_size(partition, large):
+        small, large = large, small
+    fits = (
+        counts[current, SOURCE] + counts[other, SOURCE] <= graph.limit[SOURCE]
+        and counts[current, TARGET] + counts[other, TARGET] <= graph.limit[TARGET]
+    )
     if fits and cluster_size(partition, small) > 1:
         put_cluster(moves, partition, small, large)
         close(moves, 0.0)
@@ -156,15 +162,15 @@ def _offer_merge(partition: Partition, moves: Moves, item: int) -> None:
 @inlined
 def _offer_split(sampler: Sampler, partition: Partition, moves: Moves, item: int) -> None:
     """The item leaves with the members that it likes more than it likes a random one of them."""
-    members, own = partition.members, partition.group[item]
-    size = cluster_size(partition, own)
+    members, current = partition.members, partition.group[item]
+    size = cluster_size(partition, current)
     if size < 4:  # one side of the split would be a single item
         return
-    pivot = head(members, own)
+    pivot = head(members, current)
     for _ in range(below(sampler.rng, size)):
         pivot = members.following[pivot]
     mark_neighbours(sampler, partition, item, True)
-    member = head(members, own)
+    member = head(members, current)
     while member < members.nodes:
         if member == item or sampler.affinity[member] > sampler.affinity[pivot]:
             put(moves, member, free_number(partition))

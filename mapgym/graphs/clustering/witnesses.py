@@ -25,15 +25,20 @@ from mapgym.compiled.lanes import (
 )
 from mapgym.compiled.records import LaneTable
 from mapgym.compiled.rings import head
-from mapgym.graphs.clustering.change import LEAVING, Change, count_after
+from mapgym.graphs.clustering.change import EDGE, FORMER_HOME, LEAVING, Change, count_after
+from mapgym.graphs.clustering.constraints import SOURCE, TARGET
 from mapgym.graphs.clustering.graph import CEILING, HAS_EXTREMES, LARGE
 from mapgym.graphs.clustering.partition import SUMMARY_ROWS, TOTAL, WITNESS_ROWS, Partition, cluster_size
 
-HIGHS, LOWS, SEEN = 0, 9, 18  # among a cluster's rows: three links for each extreme, and then the count of values
+VALUE, FIRST_ITEM, SECOND_ITEM, ROWS_PER_WITNESS = range(4)
+# An extreme has three witnesses: its best link, and the best without that link's first item, or its second.
+BEST, WITHOUT_FIRST, WITHOUT_SECOND, ROWS_PER_EXTREME = (k * ROWS_PER_WITNESS for k in range(4))
+HIGHS, LOWS, SEEN = (k * ROWS_PER_EXTREME for k in range(3))  # a cluster's rows: two extremes, and the count of values
+NOBODY, NO_LEAVER = -1, -2  # as the items of a missing witness, and as an item that not even those equal
 
 
 class Witness(NamedTuple):
-    """One for each extractor."""
+    """A link's value and its two items, for each extractor."""
 
     value: Lanes
     first: Lanes
@@ -49,14 +54,16 @@ class Tally(NamedTuple):
 
 @inlined
 def _read(table: LaneTable, row: int, lane: int) -> Witness:
-    return Witness(load(table, row, lane), load(table, row + 1, lane), load(table, row + 2, lane))
+    return Witness(
+        load(table, row + VALUE, lane), load(table, row + FIRST_ITEM, lane), load(table, row + SECOND_ITEM, lane)
+    )
 
 
 @inlined
 def _write(table: LaneTable, row: int, lane: int, link: Witness) -> None:
-    store(table, row, lane, link.value)
-    store(table, row + 1, lane, link.first)
-    store(table, row + 2, lane, link.second)
+    store(table, row + VALUE, lane, link.value)
+    store(table, row + FIRST_ITEM, lane, link.first)
+    store(table, row + SECOND_ITEM, lane, link.second)
 
 
 @inlined
@@ -73,34 +80,29 @@ def _touches(link: Witness, item: Lanes) -> Lanes:
 
 @inlined
 def _without(table: LaneTable, row: int, lane: int, item: Lanes) -> Witness:
-    best = _read(table, row, lane)
-    rest = _pick(equal(best.second, item), _read(table, row + 6, lane), best)
-    return _pick(equal(best.first, item), _read(table, row + 3, lane), rest)
+    best = _read(table, row + BEST, lane)
+    rest = _pick(equal(best.second, item), _read(table, row + WITHOUT_SECOND, lane), best)
+    return _pick(equal(best.first, item), _read(table, row + WITHOUT_FIRST, lane), rest)
 
 
 @inlined
 def _offer(table: LaneTable, row: int, lane: int, link: Witness) -> None:
-    if not anywhere(above(link.value, minimum(load(table, row + 3, lane), load(table, row + 6, lane)))):
+    weakest = minimum(load(table, row + WITHOUT_FIRST + VALUE, lane), load(table, row + WITHOUT_SECOND + VALUE, lane))
+    if not anywhere(above(link.value, weakest)):
         return
-    best, one, other = _read(table, row, lane), _read(table, row + 3, lane), _read(table, row + 6, lane)
-    wins, firsts, seconds = (
-        above(link.value, best.value),
-        _without(table, row, lane, link.first),
-        _without(table, row, lane, link.second),
-    )
-    _write(
-        table,
-        row + 3,
-        lane,
-        _pick(wins, firsts, _pick(above(link.value, one.value) - _touches(link, best.first), link, one)),
-    )
-    _write(
-        table,
-        row + 6,
-        lane,
-        _pick(wins, seconds, _pick(above(link.value, other.value) - _touches(link, best.second), link, other)),
-    )
-    _write(table, row, lane, _pick(wins, link, best))
+    best = _read(table, row + BEST, lane)
+    wins = above(link.value, best.value)
+    # Where the link becomes the best, its two witnesses are the best that avoid its items.
+    avoiding_first = _without(table, row, lane, link.first)
+    avoiding_second = _without(table, row, lane, link.second)
+    # Elsewhere it replaces a witness that it beats, unless it touches the item which that one must avoid.
+    without_first = _read(table, row + WITHOUT_FIRST, lane)
+    without_first = _pick(above(link.value, without_first.value) - _touches(link, best.first), link, without_first)
+    without_second = _read(table, row + WITHOUT_SECOND, lane)
+    without_second = _pick(above(link.value, without_second.value) - _touches(link, best.second), link, without_second)
+    _write(table, row + WITHOUT_FIRST, lane, _pick(wins, avoiding_first, without_first))
+    _write(table, row + WITHOUT_SECOND, lane, _pick(wins, avoiding_second, without_second))
+    _write(table, row + BEST, lane, _pick(wins, link, best))
 
 
 @inlined
@@ -122,12 +124,13 @@ def can_update(change: Change, cluster: int) -> bool:
     """Whether the cluster has witnesses, and at most one item leaves it."""
     if len(change.partition.witnesses) == 0 or cluster_size(change.partition, cluster) < LARGE:
         return False
-    return change.flow[cluster, LEAVING] + change.flow[cluster, LEAVING + 1] <= 1
+    return change.flow[cluster, LEAVING + SOURCE] + change.flow[cluster, LEAVING + TARGET] <= 1
 
 
 @inlined
 def _leaver(change: Change, cluster: int) -> Lanes:
-    return splat(change.leaver[cluster] if change.flow[cluster, LEAVING] + change.flow[cluster, LEAVING + 1] else -2)
+    leaving = change.flow[cluster, LEAVING + SOURCE] + change.flow[cluster, LEAVING + TARGET]
+    return splat(change.leaver[cluster] if leaving else NO_LEAVER)
 
 
 @inlined
@@ -138,9 +141,9 @@ def updated(change: Change, cluster: int, lane: int) -> Tally:
     largest = _without(table, row + HIGHS, lane, leaver).value
     smallest = splat(0) - _without(table, row + LOWS, lane, leaver).value
     for k in range(change.relinked_count):
-        edge = change.relinked[k, 0]
+        edge = change.relinked[k, EDGE]
         value = link_value(partition, edge, lane)
-        if change.relinked[k, 1] == cluster:
+        if change.relinked[k, FORMER_HOME] == cluster:
             total, seen = plus_known(total, splat(0) - value), seen - above(value, splat(-np.inf))
         elif partition.home[edge] == cluster:
             total, seen = plus_known(total, value), seen + above(value, splat(-np.inf))
@@ -153,19 +156,19 @@ def keep_up(change: Change, cluster: int, lane: int, seen: Lanes) -> None:
     """After a lasting change, whose links are staged."""
     partition = change.partition
     table, row, links = partition.witnesses, WITNESS_ROWS * cluster, partition.links
-    if len(table) == 0 or count_after(change, cluster, 0) + count_after(change, cluster, 1) < LARGE:
+    if len(table) == 0 or count_after(change, cluster, SOURCE) + count_after(change, cluster, TARGET) < LARGE:
         return
     store(table, row + SEEN, lane, seen)
     sound, leaver = can_update(change, cluster), _leaver(change, cluster)
-    for own in range(row, row + SEEN, 3):
-        sound &= not anywhere(_touches(_read(table, own, lane), leaver))
+    for witness in range(row, row + SEEN, ROWS_PER_WITNESS):
+        sound &= not anywhere(_touches(_read(table, witness, lane), leaver))
     if sound:
         for k in range(change.relinked_count):
-            if partition.home[change.relinked[k, 0]] == cluster:
-                _admit(partition, row, lane, np.int64(change.relinked[k, 0]))  # type: ignore[arg-type]
+            if partition.home[change.relinked[k, EDGE]] == cluster:
+                _admit(partition, row, lane, np.int64(change.relinked[k, EDGE]))  # type: ignore[arg-type]
         return
-    for own in range(row, row + SEEN, 3):
-        _write(table, own, lane, Witness(splat(-np.inf), splat(-1), splat(-1)))
+    for witness in range(row, row + SEEN, ROWS_PER_WITNESS):
+        _write(table, witness, lane, Witness(splat(-np.inf), splat(NOBODY), splat(NOBODY)))
     edge = np.int64(head(links, cluster))
     while edge < links.nodes:
         _admit(partition, row, lane, edge)  # type: ignore[arg-type]

@@ -51,7 +51,7 @@ AGENTS = {
     "random": Entry("mapgym.baselines.random:RandomAgent", "A valid move at random."),
     "best-match": Entry("mapgym.baselines.decoders:BestMatch", "Each item's best local choice, ignoring constraints."),
     "greedy": Entry("mapgym.baselines.decoders:Greedy", "Takes merges or labels in order of score, while feasible."),
-    "ilp": Entry("mapgym.baselines.ilp:Ilp", "Exact inference on the local scores, under the constraints."),
+    "ilp": Entry("mapgym.baselines.ilp:Ilp", "Exact inference under the constraints."),
     "samplerank": Entry("mapgym.baselines.samplerank:SampleRank", "SampleRank, with annealed Metropolis-Hastings."),
     "q-lambda": Entry("mapgym.agents.q_lambda:QLambda", "Watkins's Q(lambda) with a linear value function."),
     "q-margin": Entry("mapgym.agents.q_variants:QMargin", "Q(lambda) with a ranking step beside the TD step."),

@@ -9,7 +9,7 @@ from mapgym.agent import core
 from mapgym.envs.meter import LABELS
 from mapgym.envs.observations import Observation
 from mapgym.errors import check_number
-from mapgym.graphs.interface import Model
+from mapgym.graphs.interface import Model, shared_model
 from mapgym.training.builtin import BuiltinAgent
 
 
@@ -40,8 +40,9 @@ class Greedy(BuiltinAgent):
         if self.threshold is not None:
             check_number("threshold", self.threshold, 0, 1, exclusive=True)
 
-    def model(self, env: gym.Env) -> Model:
-        return Model(self.threshold)
+    def model(self, env: gym.Env) -> Model | None:
+        """It reads only the local scores. A user's interacting factors still count, so the gap shows the loss."""
+        return shared_model(core(env).instances, self.threshold)
 
     def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
         return core(env).instance.greedy(self.threshold)

@@ -1,6 +1,10 @@
 """What an exact solver may spend."""
 
 import time
+from numbers import Real
+from typing import Any, Self
+
+from mapgym.errors import UsageError
 
 NODES, SECONDS = 2000, 60.0  # per instance, by default
 UNLIMITED = 2**31 - 1
@@ -10,8 +14,21 @@ class Budget:
     """Nodes of branch and bound, which are the same on every machine. The clock is only a backstop."""
 
     def __init__(self, nodes: int, seconds: float) -> None:
-        self.nodes, self.spent, self.timed_out = nodes, 0, False
+        self.nodes = nodes
+        self.spent = 0
+        self.timed_out = False
         self._deadline = time.monotonic() + seconds
+
+    @classmethod
+    def checked(cls, node_limit: Any, time_limit: Any) -> Self:
+        """From a user's limits, either of which may be infinite."""
+        for name, limit in (("node_limit", node_limit), ("time_limit", time_limit)):
+            if isinstance(limit, bool) or not isinstance(limit, Real) or not float(limit) >= 0:
+                raise UsageError(f"{name} must be a number of at least 0, not {limit!r}.")
+        nodes = min(node_limit, UNLIMITED)
+        if nodes != int(nodes):
+            raise UsageError(f"node_limit must be a whole number, not {node_limit!r}.")
+        return cls(int(nodes), float(time_limit))
 
     @property
     def seconds_left(self) -> float:

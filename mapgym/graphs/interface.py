@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mapgym.errors import ConstraintError, UsageError
+from mapgym.errors import ConstraintError, UsageError, check_number
 from mapgym.graphs.budget import NODES, SECONDS
 
 Assignment = NDArray[np.int64]
@@ -70,10 +70,14 @@ class Solution:
     proven: bool
     nodes: int = 0
     timed_out: bool = False  # the clock stopped the solver, so another machine may give another answer
+    left_out: tuple[str, ...] = ()  # the instance's factors that this objective, and so the proof, does not cover
 
 
 class Model(NamedTuple):
-    """An objective that the ILP can solve: the local scores at a threshold; or a labeling's factors, weighted."""
+    """An objective that the ILP can solve: the local scores at a threshold; or a labeling's factors, weighted.
+
+    `Instance.certify` checks both fields.
+    """
 
     threshold: float | None = None  # None is the instance's own
     weights: Mapping[str, float] | None = None
@@ -147,6 +151,7 @@ class InstanceData(Immutable, ABC):
     """
 
     STRUCTURE: ClassVar[str]  # "clustering" or "labeling"
+    FURTHER_FACTORS: ClassVar[tuple[str, ...]]  # the kinds that an instance can have beside its local scores
 
     name: str
     size: int
@@ -161,6 +166,15 @@ class InstanceData(Immutable, ABC):
     def group(self) -> str:
         """Instances that share material, such as a sector or a document, share a group. Empty if this stands alone."""
         return getattr(self.problem, "group", "")
+
+    @property
+    @abstractmethod
+    def further_factors(self) -> tuple[str, ...]:
+        """Those of `FURTHER_FACTORS` that it has."""
+
+    def checked_threshold(self, threshold: float | None) -> float:
+        """None is the instance's own."""
+        return check_number("threshold", self.threshold if threshold is None else threshold, 0, 1, exclusive=True)
 
     @abstractmethod
     def to_state(self) -> dict[str, Any]:
@@ -225,7 +239,11 @@ class Instance(InstanceData):
         *,
         node_limit: int = NODES,
     ) -> Solution:
-        """The answer with the best total of local scores, by integer linear programming."""
+        """The best answer under `default_model`, by integer linear programming."""
+
+    def default_model(self, threshold: float | None = None) -> Model:
+        """What `optimise` solves unless it is told otherwise."""
+        return Model(threshold)
 
     @abstractmethod
     def certify(self, model: Model, answer: ArrayLike) -> tuple[float, Solution]:
@@ -271,6 +289,14 @@ class Instance(InstanceData):
             raise UsageError(f"{proposals.rows} rows are too few for the moves of {self.name!r}.")
         if gold is not None:
             gold.check(self)
+
+
+def shared_model(instances: Iterable[Instance], threshold: float | None) -> Model | None:
+    """The one model that is the default of all these instances, or None if theirs differ."""
+    models = [instance.default_model(threshold) for instance in instances if instance.further_factors]
+    if not models:
+        return Model(threshold)
+    return models[0] if models.count(models[0]) == len(models) else None
 
 
 def printable(name: str, width: int = 110) -> str:

@@ -1,3 +1,4 @@
+import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -29,6 +30,7 @@ GOOD = {"items": 3, "pairs": [(0, 1), (1, 2)], "probability": [0.5, 0.5]}
         ({"features": [PairFeature("x", [0, 1], applies=[True])]}, "applies"),
         ({"features": [PairFeature("x", [0, 1], bins=(2, 1))]}, "rising"),
         ({"features": [PairFeature("x", [1], supports=[(0, 2)])]}, "supports"),
+        ({"features": [PairFeature(["x"], [0, 1])]}, "name must be a string"),
         ({"features": [PairFeature("probability", [0, 1])]}, "Two extractors"),
     ],
 )
@@ -53,6 +55,41 @@ def test_an_instance_does_not_share_its_callers_arrays():
     probability[:] = values[:] = 0
     assert instance.probability.tolist() == [0.5, 0.5]
     assert instance.features[0].values.tolist() == [0.25, 0.5]
+
+
+def test_a_feature_keeps_the_values_that_it_was_made_with():
+    buffer, applies, supports = np.zeros(2), np.ones(3, bool), np.array([(0, 1), (1, 0)])
+    features = []
+    for name, value in (("x", 0.25), ("y", 0.5)):
+        buffer[:] = value
+        features.append(PairFeature(name, buffer, applies=applies, supports=supports))
+    applies[:] = supports[:] = 0
+    x, y = ClusteringInstance(**GOOD, features=features).features
+    assert (x.values.tolist(), y.values.tolist()) == ([0.25, 0.25], [0.5, 0.5])
+    assert (x.applies.all(), x.supports.tolist()) == (True, [[0, 1], [1, 0]])
+
+
+def test_a_gold_does_not_share_its_callers_arrays():
+    labels, links = np.array([0, 0, 2]), np.array([(0, 1)])
+    golds = ClusteringGold(labels), ClusteringGold.from_links(3, links)
+    labels[:] = links[:] = 2
+    assert [gold.labels.tolist() for gold in golds] == [[0, 0, 2]] * 2
+    assert golds[1].links.tolist() == [[0, 1]]
+    assert not golds[1].links.flags.writeable
+
+
+def test_no_solver_or_episode_writes_to_an_instance():
+    def contents():
+        return [np.array(value).tobytes() for value in instance.graph.__getstate__().values()]
+
+    instance = reference.random_instance(0, 16, density=1.0)
+    before = contents()
+    instance.optimise(start=instance.greedy(), node_limit=0)
+    env = gym.make("Coreference-v0", instances=[instance], start="one-cluster")
+    observation, _ = env.reset(seed=0)
+    for _ in range(10):
+        observation = env.step(np.flatnonzero(observation["action_mask"])[-1])[0]
+    assert contents() == before
 
 
 def test_the_state_rebuilds_the_instance():

@@ -8,6 +8,7 @@ import numpy as np
 from mapgym.graphs.labeling import Constraint, LabelingInstance, LabelPairs, LabelSequence, SequenceScores, has
 
 NAMES = ("O", "A", "B", "C")
+FORBIDDEN = "forbidden label pairs"
 COMPARISONS = [operator.le, operator.ge, operator.eq, operator.lt, operator.ne]
 
 
@@ -32,25 +33,35 @@ def random_formula(rng, size, depth):
     ][kind - 2]
 
 
-def random_instance(seed, size, constraints=2):
-    """An instance with every kind of factor, and its constraints' plain definitions by name."""
+def random_instance(seed, size, constraints=2, forbidden=0.0):
+    """An instance with every kind of factor, and its constraints' plain definitions by name.
+
+    `forbidden` is the share of the pair tables' entries that are -inf.
+    """
     rng = np.random.default_rng(seed)
     scores = rng.normal(size=(size, 4))
     scores[:, 1:][rng.random((size, 3)) < 0.1] = -np.inf
     formulas = {f"c{number}": random_formula(rng, size, 3) for number in range(constraints)}
     pairs = [(a, b, rng.integers(2)) for a, b in itertools.permutations(range(size), 2) if rng.random() < 0.3]
     sequences = {tuple(rng.integers(1, 4, rng.integers(4)).tolist()): rng.normal() for _ in range(25)}
+    tables = rng.normal(size=(2, 4, 4)) * (rng.random((2, 4, 4)) < 0.6)
+    tables[np.random.default_rng([seed, 1]).random(tables.shape) < forbidden] = -np.inf
     instance = LabelingInstance(
         NAMES,
         scores,
         [Constraint(name, formula) for name, (formula, _) in formulas.items()],
         null="O" if seed % 3 else None,
-        pairs=LabelPairs(pairs, rng.normal(size=(2, 4, 4)) * (rng.random((2, 4, 4)) < 0.6)),
+        pairs=LabelPairs(pairs, tables),
         sequence=LabelSequence([0, 1, 2, 0], SequenceScores(sequences), 3 * (seed % 2), int(rng.integers(size + 1))),
         parents=[rng.integers(-1, variable) if variable else -1 for variable in range(size)],
         stages=rng.integers(3, size=size),
     )
-    return instance, {name: holds for name, (_, holds) in formulas.items()}
+    rules = {name: holds for name, (_, holds) in formulas.items()}
+    if forbidden:
+        rules[FORBIDDEN] = lambda names: all(
+            tables[t, NAMES.index(names[a]), NAMES.index(names[b])] > -np.inf for a, b, t in pairs
+        )
+    return instance, rules
 
 
 def feasible_states(instance, rules):

@@ -28,16 +28,17 @@ def make(instance, **options):
 PROPOSERS = [{"proposer": name, "num_moves": 9} for name in ("split-merge", "uniform", "single", AnyMoves())]
 
 
-@settings(max_examples=300)
+@settings(max_examples=400)
 @given(
     seed=st.integers(0, 10**6),
     size=st.integers(1, 5),
     constraints=st.integers(0, 3),
+    forbidden=st.sampled_from([0, 0, 0.3]),
     proposer=st.sampled_from([*PROPOSERS, {"proposer": "single", "num_moves": "all"}]),
     choices=st.lists(st.integers(0, 1000), min_size=3, max_size=10),
 )
-def test_incremental_features_and_scores_equal_the_plain_ones(seed, size, constraints, proposer, choices):
-    instance, rules = reference.random_instance(seed, size, constraints)
+def test_incremental_features_and_scores_equal_the_plain_ones(seed, size, constraints, forbidden, proposer, choices):
+    instance, rules = reference.random_instance(seed, size, constraints, forbidden)
     gold = LabelingGold(map(str, np.random.default_rng(seed).choice([*NAMES, "unseen"], size)), missed=seed % 2)
     env, states = make((instance, gold), **proposer), set(reference.feasible_states(instance, rules))
     if not states:

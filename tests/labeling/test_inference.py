@@ -13,7 +13,13 @@ from mapgym.graphs.labeling import Constraint, LabelingInstance, all_of, any_of,
 from tests.labeling import reference
 from tests.labeling.reference import NAMES
 
-problems = st.builds(reference.random_instance, st.integers(0, 10**6), st.integers(1, 5), st.integers(0, 4))
+problems = st.builds(
+    reference.random_instance,
+    st.integers(0, 10**6),
+    st.integers(1, 5),
+    st.integers(0, 4),
+    st.sampled_from([0, 0, 0.2, 0.5]),
+)
 
 
 @settings(max_examples=150)
@@ -22,10 +28,11 @@ def test_the_validator_names_the_formulas_that_are_false(problem):
     instance, rules = problem
     for state in reference.feasible_states(instance, {})[::5]:
         false = [repr(name) for name, holds in rules.items() if not holds(instance.names(state))]
-        assert instance.violations(state) == false
+        found = instance.violations(state)
+        assert [re.sub("variables .* cannot have the labels [^']*", reference.FORBIDDEN, m) for m in found] == false
 
 
-@settings(max_examples=250)
+@settings(max_examples=350)
 @given(problems, st.booleans(), st.sampled_from(["compiled", "pulp"]))
 def test_both_solvers_reach_the_optimum_of_brute_force(problem, interactions, solver):
     instance, rules = problem
@@ -34,7 +41,7 @@ def test_both_solvers_reach_the_optimum_of_brute_force(problem, interactions, so
     if not values:
         with pytest.raises(ConstraintError) as error:
             instance.optimise(interactions=interactions, solver=solver)
-        named = re.findall(r"'(c\d)'", str(error.value))
+        named = re.findall(rf"'(c\d|{reference.FORBIDDEN})'", str(error.value))
         assert not reference.feasible_states(instance, {name: rules[name] for name in named})
         for spared in named:
             assert reference.feasible_states(instance, {name: rules[name] for name in named if name != spared})
@@ -46,17 +53,20 @@ def test_both_solvers_reach_the_optimum_of_brute_force(problem, interactions, so
     assert solution.objective == solution.bound == best
 
 
-@settings(max_examples=60)
-@given(problems)
-def test_the_staged_objective_is_lexicographic(problem):
+@settings(max_examples=100)
+@given(problems, st.booleans())
+def test_the_staged_objective_is_lexicographic(problem, interactions):
     instance, rules = problem
 
     def by_stage(state):
         chosen = instance.scores[range(instance.size), list(state)]
-        return [round(chosen[instance.stages == stage].sum(), 9) for stage in range(3)]
+        totals = [chosen[instance.stages == stage].sum() for stage in np.unique(instance.stages)]
+        totals[-1] += interactions * reference.phi(instance, state)[2:4].sum()
+        return np.round(totals, 9).tolist()
 
     if states := reference.feasible_states(instance, rules):
-        assert by_stage(instance.optimise(staged=True).assignment) == max(map(by_stage, states))
+        answer = instance.optimise(staged=True, interactions=interactions).assignment
+        assert by_stage(answer) == max(map(by_stage, states))
 
 
 @given(problems)

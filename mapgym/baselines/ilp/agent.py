@@ -1,4 +1,4 @@
-"""Exact inference on the local scores."""
+"""The `ilp` agent: its hyperparameters, and what it says of its answers."""
 
 from dataclasses import dataclass
 
@@ -6,25 +6,25 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import core
+from mapgym.baselines.ilp.classifier import retrained_featurizer
+from mapgym.baselines.ilp.thresholds import best_threshold
 from mapgym.envs.meter import LABELS
 from mapgym.envs.observations import Observation
-from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError, check_choice, check_flag, check_integer, check_number
 from mapgym.graphs.budget import NODES, SECONDS
-from mapgym.graphs.interface import Counts, Model, Solution
+from mapgym.graphs.interface import Model, Solution, shared_model
+from mapgym.graphs.labeling import LabelingInstance
+from mapgym.graphs.labeling.inference import SOLVERS
+from mapgym.graphs.labeling.objective import whole_model
 from mapgym.learning.classifiers import LEARNERS, PARADIGMS
-from mapgym.tasks import fitting
-from mapgym.tasks.labelwise import LabelFeaturizer
-from mapgym.tasks.task import Dataset
 from mapgym.training.builtin import BuiltinAgent
 
-THRESHOLDS = (0.5, 0.45, 0.55, 0.4, 0.6, 0.35, 0.3, 0.7, 0.25, 0.2, 0.15, 0.1)  # the first of equals wins
-LABELING_ONLY = {"learner": None, "paradigm": None, "inference": True, "interactions": False, "staged": False}
+NO_THRESHOLD = 0.0  # in `learned`, which holds only arrays, where none was fitted
 
 
 @dataclass(kw_only=True, eq=False)
 class Ilp(BuiltinAgent):
-    """The best answer under the task's constraints. `solution` holds the last bound, and whether it is proven.
+    """The best answer under the task's constraints. `solution` has the last bound, proof and factors left out.
 
     Hyperparameters:
         threshold: the probability at which a pair's weight is zero, or a label ties with null. If None, it is the
@@ -35,7 +35,8 @@ class Ilp(BuiltinAgent):
     For labelings:
         learner, paradigm: if either is given, `fit` trains the agent a classifier of its own in that way.
         inference: False takes each variable's best label, whatever the constraints say.
-        interactions: add the interacting factors to the objective.
+        interactions: whether the interacting factors count. If None, they do on a user's own instance, and do not on
+            one that a featurizer made, where this agent is the baseline of the local scores.
         staged: the hierarchical objective, such as entities first and then relations.
         solver: "compiled" hands over to PuLP only where it cannot prove its answer; "pulp" always uses it.
     """
@@ -49,13 +50,14 @@ class Ilp(BuiltinAgent):
     learner: str | None = None
     paradigm: str | None = None
     inference: bool = True
-    interactions: bool = False
+    interactions: bool | None = None
     staged: bool = False
     solver: str = "compiled"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.solution: Solution | None = None
+        self._further_factors: tuple[str, ...] = ()  # those that the last instance could have had
 
     def _check(self) -> None:
         if self.threshold is not None:
@@ -65,19 +67,27 @@ class Ilp(BuiltinAgent):
         for name, known in (("learner", LEARNERS), ("paradigm", PARADIGMS)):
             if getattr(self, name) is not None:
                 check_choice(name, getattr(self, name), known)
-        for name in ("inference", "interactions", "staged"):
-            check_flag(name, getattr(self, name))
-        check_choice("solver", self.solver, ("compiled", "pulp"))
+        check_flag("inference", self.inference)
+        check_flag("staged", self.staged)
+        if self.interactions is not None:
+            check_flag("interactions", self.interactions)
+        check_choice("solver", self.solver, SOLVERS)
 
     def check_fitted(self) -> None:
         if (self.learner or self.paradigm) and self.move_feature_names is None:
             raise UsageError("An ilp agent with a learner or paradigm is not trained until you call fit(env).")
 
-    def _is_labeling(self, env: SearchEnv) -> bool:
-        labeling = env.structure == "labeling"
-        if not labeling and (given := [name for name, value in LABELING_ONLY.items() if getattr(self, name) != value]):
-            raise UsageError(f"The ilp's {given[0]!r} is for labelings, and this environment holds clusterings.")
-        return labeling
+    def _refuse_labeling_options(self) -> None:
+        changed = {
+            "learner": self.learner is not None,
+            "paradigm": self.paradigm is not None,
+            "inference": not self.inference,
+            "interactions": bool(self.interactions),
+            "staged": self.staged,
+        }
+        for name, is_changed in changed.items():
+            if is_changed:
+                raise UsageError(f"The ilp's {name!r} is for labelings, and this environment holds clusterings.")
 
     def _shapes(self, columns: int) -> dict[str, tuple[int, ...]]:
         return {"threshold": ()}
@@ -85,47 +95,61 @@ class Ilp(BuiltinAgent):
     def fit(self, env: gym.Env, *, seed: int = 0) -> None:
         super().fit(env, seed=seed)
         if self.learner or self.paradigm:
-            search, own = core(env), self.featurizer
-            if not isinstance(own, LabelFeaturizer) or search.golds is None:
-                raise UsageError("To train its own classifier, ilp needs gold, and instances made by a featurizer.")
-            options = own.options | {name: getattr(self, name) or own.options[name] for name in ("learner", "paradigm")}
-            data = Dataset([instance.problem for instance in search.instances], search.golds)
-            self.featurizer = fitting.fitted(type(own), data, search.auxiliary, **options)
+            self.featurizer = retrained_featurizer(env, self.learner, self.paradigm)
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
         search = core(env)
-        if self._is_labeling(search) or self.threshold is not None or search.golds is None:
-            return {"threshold": np.array(0.0)}  # none was fitted
-        examples = list(zip(search.instances, search.golds, strict=True))
-
-        def f1(threshold: float) -> float:
-            # Given no nodes, the solver returns its first incumbent, which is near enough to compare thresholds.
-            answers = ((each, gold, each.optimise(threshold, node_limit=0).assignment) for each, gold in examples)
-            return Counts.pooled(gold.counts(instance, answer, search.metric) for instance, gold, answer in answers).f1
-
-        return {"threshold": np.array(max(THRESHOLDS, key=f1))}
-
-    def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
-        search = core(env)
-        names = ("interactions", "staged", "solver") if self._is_labeling(search) else ()
-        if not self.inference:
-            return search.instance.best_match()
-        options = {name: getattr(self, name) for name in ("node_limit", *names)}
-        self.solution = search.instance.optimise(self._threshold, self.time_limit, search.assignment, **options)
-        return self.solution.assignment
+        threshold = NO_THRESHOLD
+        if search.structure != "labeling":
+            self._refuse_labeling_options()
+            if self.threshold is None and search.golds is not None:
+                threshold = best_threshold(search.instances, search.golds, search.metric)
+        return {"threshold": np.array(threshold)}
 
     @property
     def _threshold(self) -> float | None:
-        return self.threshold or float(self.learned.get("threshold", 0)) or None
+        if self.threshold is not None:
+            return self.threshold
+        learned = float(self.learned.get("threshold", NO_THRESHOLD))
+        return None if learned == NO_THRESHOLD else learned
+
+    def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
+        search = core(env)
+        instance = search.instance
+        self.solution = None
+        self._further_factors = instance.FURTHER_FACTORS
+        if not isinstance(instance, LabelingInstance):
+            self._refuse_labeling_options()
+            self.solution = instance.optimise(
+                self._threshold, self.time_limit, search.assignment, node_limit=self.node_limit
+            )
+        elif self.inference:
+            self.solution = instance.optimise(
+                self._threshold,
+                self.time_limit,
+                node_limit=self.node_limit,
+                interactions=self.interactions,
+                staged=self.staged,
+                solver=self.solver,
+            )
+        else:
+            return instance.best_match()
+        return self.solution.assignment
 
     def model(self, env: gym.Env) -> Model | None:
+        """A user's interacting factors count here even with `interactions=False`, so that the gap shows the loss."""
         if self.staged or not self.inference:
             return None
-        weights = dict.fromkeys(("local", "label_pairs", "label_sequence"), 1.0) if self.interactions else None
-        return Model(self._threshold, weights)
+        if self.interactions:
+            return whole_model(self._threshold)
+        return shared_model(core(env).instances, self._threshold)
 
     def report(self) -> dict[str, float]:
-        solution = self.solution
-        if solution is None:
+        """A `left_out_...` of 1 says that the instance has such factors, and that the other figures ignore them."""
+        if self.solution is None:
             return {}
-        return {name: float(getattr(solution, name)) for name in ("objective", "bound", "proven", "nodes", "timed_out")}
+        names = ("objective", "bound", "proven", "nodes", "timed_out")
+        report = {name: float(getattr(self.solution, name)) for name in names}
+        for factor in self._further_factors:
+            report[f"left_out_{factor}"] = float(factor in self.solution.left_out)
+        return report

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mapgym.errors import UsageError, check_choice, check_integer, check_number
-from mapgym.graphs.arrays import as_array, as_labels, as_pairs
+from mapgym.graphs.arrays import as_array, as_labels, as_pairs, read_only
 from mapgym.graphs.clustering.constraints import Cardinality, side_limits, violations
 from mapgym.graphs.clustering.features import KINDS, MOVE_NAMES, ColumnLayout, PairFeature, layout
 from mapgym.graphs.clustering.graph import Graph, pack
@@ -23,6 +23,7 @@ class ClusteringData(InstanceData):
     """The checked arguments of a `ClusteringInstance`, and their packed form for the kernels."""
 
     STRUCTURE = "clustering"
+    FURTHER_FACTORS = ("pair_features",)
 
     def __init__(
         self,
@@ -38,7 +39,8 @@ class ClusteringData(InstanceData):
     ) -> None:
         names = range(check_integer("items", items, 0)) if np.isscalar(items) else items
         self.items = tuple(map(str, names))  # type: ignore[arg-type]
-        self.size, self.name = len(self.items), name
+        self.size = len(self.items)
+        self.name = name
         self.two_sided = sides is not None
         self.sides = as_labels("sides", np.zeros(self.size, int) if sides is None else sides, self.size)
         self.pairs = np.sort(as_pairs("pairs", pairs, self.size), axis=1)
@@ -49,7 +51,7 @@ class ClusteringData(InstanceData):
         self._check()
         self.limits = side_limits(self.constraints, self.size)
         for array in (self.sides, self.pairs, self.probability, self.limits):
-            array.flags.writeable = False
+            read_only(array)
 
     def _check(self) -> None:
         if ((self.sides < 0) | (self.sides > 1)).any():
@@ -67,7 +69,10 @@ class ClusteringData(InstanceData):
     def _checked(self, feature: PairFeature) -> PairFeature:
         if not isinstance(feature, PairFeature):
             raise UsageError(f"features must be PairFeature objects, not {type(feature).__name__}.")
-        what, supports, applies = f"feature {feature.name!r}", None, None
+        if not isinstance(feature.name, str):
+            raise UsageError(f"A PairFeature's name must be a string, not {feature.name!r:.100}.")
+        what = f"feature {feature.name!r}"
+        supports = applies = None
         check_choice(f"kind of {what}:", feature.kind, KINDS)
         if feature.supports is not None:
             supports = as_pairs(f"The supports of {what}", feature.supports, len(self.pairs)).astype(np.int32)
@@ -80,8 +85,8 @@ class ClusteringData(InstanceData):
         low, high = _numbers(f"The bins of {what}", feature.bins, 2, -LARGEST_VALUE, LARGEST_VALUE).tolist()
         if low > high:
             raise UsageError(f"The bins of {what} must be in rising order.")
-        changes = {"values": values.astype(np.float32), "applies": applies, "supports": supports, "bins": (low, high)}
-        return dataclasses.replace(feature, **changes)  # type: ignore[arg-type]
+        values = values.astype(np.float32)
+        return dataclasses.replace(feature, values=values, applies=applies, supports=supports, bins=(low, high))
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "graph"}
@@ -89,7 +94,11 @@ class ClusteringData(InstanceData):
     def to_state(self) -> dict[str, Any]:
         """The constructor's arguments, as plain values and arrays."""
         return {
-            **{name: getattr(self, name) for name in ("items", "pairs", "probability", "background", "name")},
+            "items": self.items,
+            "pairs": self.pairs,
+            "probability": self.probability,
+            "background": self.background,
+            "name": self.name,
             "sides": self.sides if self.two_sided else None,
             "features": [vars(feature) for feature in self.features],
             "constraints": [vars(constraint) for constraint in self.constraints],
@@ -104,12 +113,16 @@ class ClusteringData(InstanceData):
 
     @functools.cached_property
     def _layout(self) -> ColumnLayout:
-        return layout((("probability", "real"), *((each.name, each.kind) for each in self.features)))
+        return layout((("probability", "real"), *((feature.name, feature.kind) for feature in self.features)))
 
     @functools.cached_property
     def graph(self) -> Graph:
         extractors = (PairFeature("probability", self.probability), *self.features)
         return pack(self.sides, self.two_sided, self.limits, self.pairs, self.probability, extractors, self._layout)
+
+    @property
+    def further_factors(self) -> tuple[str, ...]:
+        return self.FURTHER_FACTORS if self.features else ()
 
     @property
     def factor_names(self) -> tuple[str, ...]:
@@ -126,10 +139,12 @@ class ClusteringData(InstanceData):
         return violations(self.constraints, self.sides, self.as_assignment(assignment))
 
     def with_constraints(self, added: Iterable[Cardinality] = (), relaxed: Iterable[str] = ()) -> Self:
-        changed, dropped = copy.copy(self), set(relaxed)
-        changed.constraints = (*(each for each in self.constraints if each.name not in dropped), *added)
+        dropped = set(relaxed)
+        kept = [constraint for constraint in self.constraints if constraint.name not in dropped]
+        changed = copy.copy(self)
+        changed.constraints = (*kept, *added)
         changed._check()
-        changed.limits = side_limits(changed.constraints, self.size)
+        changed.limits = read_only(side_limits(changed.constraints, self.size))
         return changed
 
 

@@ -48,14 +48,19 @@ def optimise(instance: ClusteringData, threshold: float, budget: Budget, start: 
     """With nothing to spend, the answer is that of greedy contraction, or `start` where it is better."""
     weights, background = pair_weights(instance, threshold)
     guesses = [agglomerate(instance, instance.pairs, weights, background, None, average=False)]
-    guesses += [] if start is None else [start]
-    answer, total, bound = np.arange(instance.size), 0.0, 0.0
-    parts, nodes = list(_parts(instance, weights)), budget.nodes
-    for done, (items, part) in enumerate(parts):
-        budget.nodes = nodes - (nodes - budget.spent) // 2 * (done + 1 < len(parts))  # only the last may take it all
+    if start is not None:
+        guesses.append(start)
+    answer = np.arange(instance.size)
+    total = bound = 0.0
+    parts = list(_parts(instance, weights))
+    all_nodes = budget.nodes
+    for number, (items, part) in enumerate(parts, start=1):
+        reserved = (all_nodes - budget.spent) // 2 if number < len(parts) else 0  # only the last may take them all
+        budget.nodes = all_nodes - reserved
         solution = _solve_part(part, threshold, [guess[items] for guess in guesses], budget)
         answer[items] = items[canonical(solution.assignment)]
-        total, bound = total + solution.objective, bound + solution.bound
+        total += solution.objective
+        bound += solution.bound
     return Solution(answer, total, bound, bound == total, budget.spent, budget.timed_out)
 
 
@@ -83,9 +88,12 @@ def _solve_part(part: ClusteringData, threshold: float, guesses: list[Assignment
     weights, background = pair_weights(part, threshold)
     weight: dict[Pair, float] = {(a, b): w for (a, b), w in zip(part.pairs.tolist(), weights.tolist(), strict=True)}
     triangles: list[tuple[Pair, Pair, Pair]] = []
-    bound, tightened = float(weights[weights > 0].sum()), True
+    bound = float(weights[weights > 0].sum())
+    tightened = True
     while True:
-        value, best = max(((objective(part, guess, threshold), guess) for guess in guesses), key=lambda each: each[0])
+        values = [objective(part, guess, threshold) for guess in guesses]
+        value = max(values)
+        best = guesses[values.index(value)]
         if value >= bound - TOLERANCE:
             return Solution(best, value, value, True)
         if not tightened or not budget.allows_more():
@@ -115,8 +123,8 @@ def _solve_relaxation(
     for (item, side), terms in partners.items():
         if len(terms) > (seats := int(part.limits[side]) - (sides[item] == side)):
             rows.append(solver.AtMost(terms, seats))
-    outcome = solver.maximise(list(weight.values()), rows, budget)
-    return [pair for pair, index in number.items() if index in outcome.chosen], outcome.bound
+    result = solver.maximise(list(weight.values()), rows, budget)
+    return [pair for pair, index in number.items() if index in result.chosen], result.bound
 
 
 def _open_triangles(chosen: list[Pair]) -> Iterator[tuple[Pair, Pair, Pair]]:

@@ -1,5 +1,7 @@
 """The public face of a clustering problem: its data, with the methods that decode, solve and search it."""
 
+import dataclasses
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -55,7 +57,7 @@ class ClusteringInstance(ClusteringData, Instance):
         return decoding.best_match(self)
 
     def greedy(self, threshold: float | None = None, start: ArrayLike | None = None) -> Assignment:
-        return decoding.greedy(self, threshold or self.threshold, None if start is None else self.repair(start))
+        return decoding.greedy(self, self.checked_threshold(threshold), None if start is None else self.repair(start))
 
     def optimise(
         self,
@@ -65,17 +67,20 @@ class ClusteringInstance(ClusteringData, Instance):
         *,
         node_limit: int = NODES,
     ) -> Solution:
+        """By the probabilities. Further features have no weights until an agent learns some, so are `left_out`."""
         from mapgym.graphs.clustering.ilp import optimise  # PuLP is slow to import
 
-        budget = Budget(node_limit, time_limit)
-        return optimise(self, threshold or self.threshold, budget, None if start is None else self.repair(start))
+        threshold = self.checked_threshold(threshold)
+        budget = Budget.checked(node_limit, time_limit)
+        solution = optimise(self, threshold, budget, None if start is None else self.repair(start))
+        return dataclasses.replace(solution, left_out=self.further_factors)
 
     def certify(self, model: Model, answer: ArrayLike) -> tuple[float, Solution]:
         from mapgym.graphs.clustering.ilp import objective
 
         if model.weights is not None:
             raise UsageError("The ILP cannot solve a clustering's weighted factors. Its Model takes only a threshold.")
-        threshold = model.threshold or self.threshold
+        threshold = self.checked_threshold(model.threshold)
         return objective(self, self.as_assignment(answer), threshold), self.optimise(threshold, start=answer)
 
     def exhaustive_rows(self) -> int:

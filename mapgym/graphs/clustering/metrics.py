@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mapgym.errors import UsageError, check_choice
-from mapgym.graphs.arrays import as_array, as_labels, as_pairs, canonical, components, group_pairs
+from mapgym.graphs.arrays import as_array, as_labels, as_pairs, canonical, components, group_pairs, read_only
 from mapgym.graphs.clustering.data import ClusteringData
 from mapgym.graphs.interface import Counts, Gold
 
@@ -22,10 +22,9 @@ class ClusteringGold(Gold):
     """Gold clusters, as one integer or name per item. `from_links` keeps a reference alignment as it was given."""
 
     def __init__(self, labels: ArrayLike) -> None:
-        given = as_array("The gold", labels)
-        numbered = np.unique(given, return_inverse=True)[1] if given.dtype.kind == "U" else given
-        self.labels = canonical(as_labels("The gold", numbered))
-        self.labels.flags.writeable = False
+        array = as_array("The gold", labels)
+        numbered = np.unique(array, return_inverse=True)[1] if array.dtype.kind == "U" else array
+        self.labels = read_only(canonical(as_labels("The gold", numbered)))
         self.links: np.ndarray | None = None
 
     @classmethod
@@ -33,7 +32,7 @@ class ClusteringGold(Gold):
         """Matching F1 counts these pairs of items. The other metrics use the clusters that they connect."""
         pairs = np.unique(np.sort(as_pairs("The gold links", links, size), axis=1), axis=0)
         gold = cls(components(size, pairs))
-        gold.links = pairs
+        gold.links = read_only(pairs)
         return gold
 
     def to_state(self) -> dict[str, Any]:
@@ -77,5 +76,5 @@ class ClusteringGold(Gold):
         if metric == "bcubed":
             precise, recalled = (shared**2 / sizes[clusters]).sum(), (shared**2 / gold_sizes[labels]).sum()
             return Counts(float(precise), float(len(answer)), float(recalled), float(len(answer)))
-        found, predicted, expected = (float(each @ (each - 1)) / 2 for each in (shared, sizes, gold_sizes))
+        found, predicted, expected = (float(counts @ (counts - 1)) / 2 for counts in (shared, sizes, gold_sizes))
         return Counts(found, predicted, found, expected)

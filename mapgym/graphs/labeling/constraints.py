@@ -80,14 +80,21 @@ class Constraint(Immutable):
 
     def _compile(self, labels: tuple[str, ...]) -> ConstraintRows:
         number = {label: index for index, label in enumerate(labels)}
-        lengths, terms = [], []
+        lengths = []
+        terms = []
         for row, (linear, _) in enumerate(self._rows):
-            try:
-                own = [(v, row - at if v == NO_VARIABLE else number[at], w) for (v, at), w in linear.terms.items() if w]
-            except KeyError as error:
-                raise unknown(f"label in the constraint {self.name!r}:", error.args[0], labels) from None
-            lengths.append(len(own))
-            terms += sorted(own)
+            row_terms = []
+            for (mentioned, target), weight in linear.terms.items():
+                if not weight:
+                    continue
+                if mentioned == NO_VARIABLE:  # a gate, and `target` is the row that defines it
+                    row_terms.append((mentioned, row - target, weight))
+                elif target in number:
+                    row_terms.append((mentioned, number[target], weight))
+                else:
+                    raise unknown(f"label in the constraint {self.name!r}:", target, labels)
+            lengths.append(len(row_terms))
+            terms += sorted(row_terms)
         variable, label, coefficient = np.array(terms, float).reshape(-1, 3).T
         return ConstraintRows(
             np.array(lengths, np.int64),
@@ -103,20 +110,38 @@ class Constraint(Immutable):
 _NOTHING = Constraint("nothing", []).block(())
 
 
+def forbidding(pairs: np.ndarray, forbidden: np.ndarray) -> ConstraintRows:
+    """The rows that keep each (a, b, t) of `pairs` from the labels at which `forbidden[t]` is true.
+
+    A row is for one pair and one label of a. Of that label and those of b that it excludes, at most one is taken.
+    """
+    a, b, table = pairs.T
+    pair, first_label = np.nonzero(forbidden[table].any(axis=2))
+    second_row, second_label = np.nonzero(forbidden[table[pair], first_label])
+    row = np.concatenate([np.arange(len(pair)), second_row])
+    variable = np.concatenate([a[pair], b[pair[second_row]]])
+    label = np.concatenate([first_label, second_label])
+    order = np.lexsort((variable, row))
+    return ConstraintRows(
+        lengths=np.bincount(row, minlength=len(pair)),
+        variable=variable[order].astype(np.int32),
+        label=label[order].astype(np.int32),
+        coefficient=np.ones(len(order)),
+        limit=np.ones(len(pair)),
+        kind=np.full(len(pair), PLAIN, np.int32),
+        variables=int(variable.max(initial=-1)) + 1,
+    )
+
+
 def pack(blocks: Sequence[ConstraintRows]) -> tuple[Rows, np.ndarray]:
     """The blocks as one table of rows, and the row at which each starts (and, last, where they end)."""
-    lengths, variable, label, coefficient, limit, kind = (
-        np.concatenate(column) for column in zip(_NOTHING[:6], *(block[:6] for block in blocks), strict=True)
-    )
-    first = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=first[1:])
+    parts = [_NOTHING, *blocks]
     rows = Rows(
-        first=first,
-        variable=variable,
-        label=label,
-        coefficient=coefficient,
-        limit=limit,
-        kind=kind,
-        gate=np.zeros(len(limit), np.int32),
+        first=np.concatenate([[0], *(part.lengths for part in parts)]).cumsum(),
+        variable=np.concatenate([part.variable for part in parts]),
+        label=np.concatenate([part.label for part in parts]),
+        coefficient=np.concatenate([part.coefficient for part in parts]),
+        limit=np.concatenate([part.limit for part in parts]),
+        kind=np.concatenate([part.kind for part in parts]),
     )
     return rows, np.cumsum([0, *(len(block.limit) for block in blocks)])

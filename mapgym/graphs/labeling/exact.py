@@ -14,6 +14,7 @@ from mapgym.graphs.labeling.rows import NO_ROW, NO_VARIABLE, PLAIN, Rows, cheape
 
 NODES = 20_000
 VARIABLE, LABEL, SIDE = range(3)  # columns of `Solver.branches`
+BEGIN, END = range(2)  # columns of `Solver.spans`
 CHANGED, KEPT = range(2)
 ANY_ANSWER = -1.0  # as `Solver.ceiling`: stop at the first feasible labeling
 GAP = 1e-9
@@ -40,6 +41,7 @@ class Solver(Record):
     changes: IntTable  # by depth: which labels count as a change
     by_label: Floats
     frozen: Ints  # all 0
+    gates: Ints  # by row
 
 
 def new_solver(rows: Rows, spans: np.ndarray, scores: np.ndarray, interactions: Interactions, keep: int = 1) -> Solver:
@@ -65,6 +67,7 @@ def new_solver(rows: Rows, spans: np.ndarray, scores: np.ndarray, interactions: 
         changes=np.empty((depth, labels), np.int32),
         by_label=np.zeros(labels),
         frozen=np.zeros(size, np.int32),
+        gates=np.zeros(len(rows.limit), np.int32),
     )
 
 
@@ -75,7 +78,9 @@ def search(solver: Solver) -> bool:
         solver.values[rank] = -np.inf
     for variable in range(solver.size):
         _take_best(solver, variable)
-    solver.depth, proven, fresh = 0, False, True
+    solver.depth = 0
+    proven = False
+    fresh = True
     for _ in range(solver.node_limit):
         solver.nodes += 1
         variable = _visit(solver, fresh)
@@ -113,15 +118,19 @@ def _take_best(solver: Solver, variable: int) -> None:
 @inlined
 def _visit(solver: Solver, fresh: bool) -> int:
     """The variable to branch on, with `by_label` below its own label's for the changes; or NO_VARIABLE at a leaf."""
-    local, worst_kept = 0.0, len(solver.values) - 1
+    worst_kept = len(solver.values) - 1
+    local = 0.0
     for variable in range(solver.size):
         local += solver.scores[variable, solver.labels[variable]]
     bound = local + max(solver.ceiling, 0.0)
     if not bound > solver.values[worst_kept] + GAP:
         return NO_VARIABLE
-    rows, row, span = solver.rows, NO_ROW, solver.first_span
+    rows = solver.rows
+    row = NO_ROW
+    span = solver.first_span
     while row == NO_ROW and span < solver.last_span:
-        row = first_broken(rows, np.int64(solver.spans[span, 0]), np.int64(solver.spans[span, 1]), solver.labels)  # type: ignore[arg-type]
+        begin, end = np.int64(solver.spans[span, BEGIN]), np.int64(solver.spans[span, END])
+        row = first_broken(rows, begin, end, solver.labels, solver.gates)  # type: ignore[arg-type]
         span += 1
     if row != NO_ROW and rows.kind[row] == PLAIN:
         variable, _, term = cheapest_easing(rows, row, solver.scores, solver.labels, solver.frozen, solver.by_label)
@@ -153,10 +162,10 @@ def _least_sure(solver: Solver) -> int:
     """The variable whose second label is closest to its first."""
     best, least_loss = NO_VARIABLE, np.inf
     for variable in range(solver.size):
-        own = solver.labels[variable]
+        current = solver.labels[variable]
         for label in range(len(solver.by_label)):
-            loss = solver.scores[variable, own] - solver.scores[variable, label]
-            if label != own and loss < least_loss:
+            loss = solver.scores[variable, current] - solver.scores[variable, label]
+            if label != current and loss < least_loss:
                 best, least_loss = variable, loss
     if best != NO_VARIABLE:
         for label in range(len(solver.by_label)):
@@ -166,12 +175,12 @@ def _least_sure(solver: Solver) -> int:
 
 @inlined
 def _branch(solver: Solver, variable: int) -> None:
-    depth, own = solver.depth, solver.labels[variable]
-    solver.branches[depth, VARIABLE], solver.branches[depth, LABEL] = variable, own
+    depth, current = solver.depth, solver.labels[variable]
+    solver.branches[depth, VARIABLE], solver.branches[depth, LABEL] = variable, current
     solver.branches[depth, SIDE] = CHANGED
     for label in range(len(solver.by_label)):
         solver.saved[depth, label] = solver.scores[variable, label]
-        solver.changes[depth, label] = solver.by_label[label] < solver.by_label[own]
+        solver.changes[depth, label] = solver.by_label[label] < solver.by_label[current]
         if not solver.changes[depth, label]:
             solver.scores[variable, label] = -np.inf
     _take_best(solver, variable)

@@ -3,16 +3,25 @@
 import itertools
 import math
 from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
 
 from mapgym.graphs import solver
 from mapgym.graphs.budget import Budget
-from mapgym.graphs.labeling.interactions import Interactions, SequenceScores
-from mapgym.graphs.labeling.rows import GATE, NO_VARIABLE, Rows
+from mapgym.graphs.labeling.factors import SequenceScores
+from mapgym.graphs.labeling.interactions import Interactions
+from mapgym.graphs.labeling.rows import GATE, NO_ROW, NO_VARIABLE, PLAIN, Rows, find_broken
 from mapgym.graphs.solver import AtMost
 
 STAGE_SLACK = 1e-6
+SPARSE = 0.1  # the share of a pair's entries that may score or forbid, for it to be written as conjunctions
+
+
+class IlpResult(NamedTuple):
+    answer: np.ndarray | None  # the best labeling found, if any
+    bound: float  # on the score; -inf if there is no labeling
+    finished: bool  # the answer is the best, or there is none
 
 
 class _Program:
@@ -25,8 +34,8 @@ class _Program:
         self.of_variable: list[dict[int, int]] = [{} for _ in scores]
         for (variable, label), index in self.indicator.items():
             self.of_variable[variable][label] = index
-        for own in self.of_variable:
-            self.equal(dict.fromkeys(own.values(), 1.0), 1)  # equation 4
+        for indicators in self.of_variable:
+            self.equal(dict.fromkeys(indicators.values(), 1.0), 1)  # equation 4
 
     def add(self, weight: float = 0.0) -> int:
         self.weights.append(float(weight))
@@ -39,14 +48,16 @@ class _Program:
         gates: dict[int, int] = {}
         entries = list(zip(rows.variable.tolist(), rows.label.tolist(), rows.coefficient.tolist(), strict=True))
         for row, (begin, end) in enumerate(itertools.pairwise(rows.first.tolist())):
-            terms, limit = {}, float(rows.limit[row])
+            terms = {}
+            limit = float(rows.limit[row])
             for variable, label, coefficient in entries[begin:end]:
                 index = gates[row - label] if variable == NO_VARIABLE else self.indicator.get((variable, label))
                 if index is not None:
                     terms[index] = coefficient
             most = sum(c for c in terms.values() if c > 0)
             if rows.kind[row] == GATE:  # at 1 the sum is within the limit, and at 0 it is past it
-                gate, least = gates.setdefault(row, self.add()), sum(c for c in terms.values() if c < 0)
+                gate = gates[row] = self.add()
+                least = sum(c for c in terms.values() if c < 0)
                 self.rows.append(AtMost(terms | {gate: most - limit}, most))
                 self.rows.append(AtMost({i: -c for i, c in terms.items()} | {gate: least - limit - 1}, -limit - 1))
             elif most > limit:
@@ -60,12 +71,39 @@ class _Program:
         else:
             self.rows += [AtMost({both: 1.0, index: -1.0}, 0) for index in indicators]  # equation 6, term by term
 
-    def label_pairs(self, interactions: Interactions) -> None:
+    def label_pairs(self, interactions: Interactions, forbidden: np.ndarray | None) -> None:
         labels = interactions.tables.shape[1]
+        tables = interactions.tables.reshape(-1, labels, labels)
+        banned = np.zeros(tables.shape, bool) if forbidden is None else forbidden
         for a, b, table in interactions.pairs.tolist():
-            for (first, i), (second, j) in itertools.product(self.of_variable[a].items(), self.of_variable[b].items()):
-                if weight := interactions.tables[table * labels + first, second]:
-                    self.conjunction([i, j], weight)
+            cells = itertools.product(self.of_variable[a].items(), self.of_variable[b].items())
+            weights = {
+                (i, j): float(tables[table, first, second])
+                for (first, i), (second, j) in cells
+                if not banned[table, first, second]
+            }
+            entries = len(self.of_variable[a]) * len(self.of_variable[b])
+            zeros = list(weights.values()).count(0.0)
+            if entries - zeros > SPARSE * entries:
+                self.joint(a, b, weights)
+            else:
+                for indicators, weight in weights.items():
+                    if weight:
+                        self.conjunction(list(indicators), weight)
+
+    def joint(self, a: int, b: int, weights: dict[tuple[int, int], float]) -> None:
+        """A variable for each way to label a and b, by their indicators. Those with an indicator add up to it.
+
+        This needs variables for the weights of 0 too, but its relaxation is far tighter than that of conjunctions: on a
+        chain or a tree it is exact.
+        """
+        indicators = [*self.of_variable[a].values(), *self.of_variable[b].values()]
+        margins = {index: {index: -1.0} for index in indicators}
+        for (i, j), weight in weights.items():
+            both = self.add(weight)
+            margins[i][both] = margins[j][both] = 1.0
+        for terms in margins.values():
+            self.equal(terms, 0)
 
     def sequence(self, interactions: Interactions) -> None:
         """A path through the tree of the listed sequences, one step per variable. None is the state of having left it.
@@ -77,15 +115,17 @@ class _Program:
         State = tuple[int, ...] | None
 
         def after(state: State, symbol: int) -> State:
-            return state if state is None or not symbol else (*state, symbol) if (*state, symbol) in prefixes else None
+            if state is None or not symbol:
+                return state
+            return (*state, symbol) if (*state, symbol) in prefixes else None
 
         source = self.add()
         self.equal({source: 1.0}, 1)
         arriving: dict[State, list[int]] = {(): [source]}
-        for variable, own in enumerate(self.of_variable):
+        for variable, indicators in enumerate(self.of_variable):
             marker = interactions.marker * (variable == interactions.position)
             balance: dict[int, dict[int, float]] = defaultdict(dict)  # by symbol: its arcs, less its labels
-            for label, index in own.items():
+            for label, index in indicators.items():
                 balance[int(interactions.symbols[label])][index] = -1.0
             following = defaultdict(list)
             for state, arcs in arriving.items():
@@ -103,11 +143,38 @@ class _Program:
             for arc in arcs:
                 self.weights[arc] += 0.0 if end is None else scores.get(end, 0.0)
 
+    def weights_of(self, variables: list[int]) -> list[float]:
+        """The objective in which only these variables' local scores count."""
+        counted = {index for variable in variables for index in self.of_variable[variable].values()}
+        return [weight if index in counted else 0.0 for index, weight in enumerate(self.weights)]
+
+    def maximise(self, weights: list[float], rows: Rows, budget: Budget) -> IlpResult:
+        """HiGHS lets a row be broken by a little. Such an answer is cut off, and the program is solved again."""
+        while True:
+            result = solver.maximise(weights, self.rows, budget)
+            if not result.chosen:
+                return IlpResult(None, result.bound, result.finished)
+            answer = np.array([label for (_, label), index in self.indicator.items() if index in result.chosen])
+            row = find_broken(rows, answer)
+            if row == NO_ROW:
+                return IlpResult(answer, result.bound, result.finished)
+            if not budget.allows_more():
+                return IlpResult(None, result.bound, False)
+            mentioned = rows.variable[rows.first[row] : rows.first[row + 1]].tolist()
+            culprits = mentioned if rows.kind[row] == PLAIN else range(len(answer))
+            taken = {self.of_variable[variable][answer[variable]]: 1.0 for variable in culprits}
+            self.rows.append(AtMost(taken, len(taken) - 1))
+
 
 def solve(
-    rows: Rows, scores: np.ndarray, interactions: Interactions | None, stages: np.ndarray | None, budget: Budget
-) -> tuple[np.ndarray | None, float, bool]:
-    """The best labeling found, if any; a bound on the score (-inf if infeasible); and whether the search was finished.
+    rows: Rows,
+    scores: np.ndarray,
+    budget: Budget,
+    interactions: Interactions | None = None,
+    forbidden: np.ndarray | None = None,
+    stages: np.ndarray | None = None,
+) -> IlpResult:
+    """`forbidden` marks the entries of the pair tables that `rows` rule out, which then need no variable.
 
     With `stages`, one per variable, this is the hierarchical objective of section 5. Its constants make any gain in one
     stage outweigh all later ones, so each stage is solved in turn with the earlier ones held at their optima. The
@@ -116,22 +183,29 @@ def solve(
     program = _Program(scores)
     program.constrain(rows)
     if interactions is not None:
-        program.label_pairs(interactions)
+        program.label_pairs(interactions, forbidden)
         if len(interactions.keys):
             program.sequence(interactions)
 
-    finished, answer = True, None
-    for stage in [*([] if stages is None else np.unique(stages)[:-1].tolist()), None]:
-        weights = program.weights
-        if stages is not None and stage is not None:
-            own = {index: weights[index] for (v, _), index in program.indicator.items() if stages[v] == stage}
-            weights = [own.get(index, 0.0) for index in range(len(weights))]
-        outcome = solver.maximise(weights, program.rows, budget)
-        finished &= outcome.finished
-        if not outcome.chosen:
-            return answer, -math.inf if outcome.finished else math.inf, outcome.finished
-        answer = np.array([label for (_, label), index in program.indicator.items() if index in outcome.chosen])
+    answer = None
+    finished = True
+    for stage in [*_earlier_stages(stages), None]:
+        weights = program.weights if stage is None else program.weights_of(stage)
+        result = program.maximise(weights, rows, budget)
+        if result.answer is None:
+            infeasible = result.finished and answer is None
+            return IlpResult(answer, -math.inf if infeasible else math.inf, infeasible)
+        answer = result.answer
+        finished &= result.finished
         if stage is not None:
-            optimum = sum(weights[index] for index in outcome.chosen)
-            program.rows.append(AtMost({index: -weight for index, weight in own.items()}, STAGE_SLACK - optimum))
-    return answer, outcome.bound, finished
+            optimum = sum(scores[variable, answer[variable]] for variable in stage)
+            terms = {index: -weights[index] for variable in stage for index in program.of_variable[variable].values()}
+            program.rows.append(AtMost(terms, STAGE_SLACK - float(optimum)))
+    return IlpResult(answer, result.bound, finished)
+
+
+def _earlier_stages(stages: np.ndarray | None) -> list[list[int]]:
+    """The variables of each stage but the last, in order."""
+    if stages is None:
+        return []
+    return [np.flatnonzero(stages == stage).tolist() for stage in np.unique(stages)[:-1]]

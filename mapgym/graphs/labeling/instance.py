@@ -1,22 +1,21 @@
 """The public face of a labeling problem: its data, with the methods that decode, solve and search it."""
 
-import math
+import dataclasses
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 import mapgym.graphs.labeling.inference as inference
-import mapgym.graphs.labeling.interactions as interactions
 import mapgym.graphs.labeling.proposers as proposers
 from mapgym.errors import check_choice, check_flag
 from mapgym.graphs.budget import NODES, SECONDS, Budget
 from mapgym.graphs.interface import Assignment, Instance, Model, Proposals, Settings, Solution, printable
 from mapgym.graphs.labeling.data import LabelingData
-from mapgym.graphs.labeling.features import FACTOR_NAMES
+from mapgym.graphs.labeling.interactions import weighted
 from mapgym.graphs.labeling.metrics import METRICS
+from mapgym.graphs.labeling.objective import checked_weights, scores_at, value_of, weighted_scores, whole_model
 from mapgym.graphs.labeling.search import LabelingSearch
-from mapgym.graphs.labeling.state import probabilities
 from mapgym.graphs.moves import MEMORY
 
 
@@ -29,7 +28,7 @@ class LabelingInstance(LabelingData, Instance):
         constraints: the hard constraints.
         items: the variables' names.
         null: the label that means "none", which F1 does not count.
-        pairs, sequence: the interacting factors.
+        pairs, sequence: the interacting factors. -inf in a table of `pairs` forbids those two labels together.
         parents: for variables that are nested spans, the index of the one that holds each, or -1.
         stages: each variable's level in the hierarchical objective; the lowest is decided first.
         name: for messages and results.
@@ -53,19 +52,13 @@ class LabelingInstance(LabelingData, Instance):
             return self.greedy()
         return inference.random(self, rng)
 
-    def _scores_at(self, threshold: float | None) -> np.ndarray:
-        """A threshold above 0.5 favours the null label by its log odds."""
-        threshold = threshold or self.threshold
-        if self.null is None or threshold == 0.5:
-            return self.scores
-        return self.scores + math.log(threshold / (1 - threshold)) * (np.arange(len(self.labels)) == self.null_number)
-
     def best_match(self) -> Assignment:
         return self.scores.argmax(axis=1)
 
     def greedy(self, threshold: float | None = None, start: ArrayLike | None = None) -> Assignment:
-        """A `start` has every label taken already, so it is only repaired."""
-        return inference.greedy(self, self._scores_at(threshold)) if start is None else self.repair(start)
+        """By the local scores alone. A `start` has every label taken already, so it is only repaired."""
+        scores = scores_at(self, threshold)
+        return inference.greedy(self, scores) if start is None else self.repair(start)
 
     def optimise(
         self,
@@ -74,36 +67,48 @@ class LabelingInstance(LabelingData, Instance):
         start: ArrayLike | None = None,
         *,
         node_limit: int = NODES,
-        interactions: bool = False,
+        interactions: bool | None = None,
         staged: bool = False,
         solver: str = "compiled",
     ) -> Solution:
-        """`interactions` adds the interacting factors, and `staged` decides the stages in turn. `start` is not used.
+        """`interactions` says whether the interacting factors count, and None follows `default_model`.
 
-        The "compiled" solver hands over to the ILP where it cannot prove its answer, and "pulp" is the ILP at once.
+        The solution's `left_out` names those that did not. Forbidden pairs hold either way. `staged` decides the stages
+        in turn, and `start` is not used. The "compiled" solver hands over to the ILP where it cannot prove its answer,
+        and "pulp" is the ILP at once.
         """
-        return inference.optimise(
+        interacting = self._interacts_by_default if interactions is None else check_flag("interactions", interactions)
+        solution = inference.optimise(
             self,
-            self._scores_at(threshold),
-            Budget(node_limit, time_limit),
-            factors=self.interactions if check_flag("interactions", interactions) else None,
+            scores_at(self, threshold),
+            Budget.checked(node_limit, time_limit),
+            factors=self.interactions if interacting else None,
             staged=check_flag("staged", staged),
-            compiled=check_choice("solver", solver, ("compiled", "pulp")) == "compiled",
+            compiled=check_choice("solver", solver, inference.SOLVERS) == "compiled",
         )
+        return solution if interacting else dataclasses.replace(solution, left_out=self.further_factors)
+
+    @property
+    def _interacts_by_default(self) -> bool:
+        return self.featurizer is None and bool(self.further_factors)
+
+    def default_model(self, threshold: float | None = None) -> Model:
+        """A user's whole model. Where a featurizer made the instance, only the local scores: the ILP's baseline."""
+        return whole_model(threshold) if self._interacts_by_default else Model(threshold)
 
     def certify(self, model: Model, answer: ArrayLike) -> tuple[float, Solution]:
-        weights = {"local": 1.0} if model.weights is None else model.weights
-        own = dict.fromkeys(FACTOR_NAMES, 0.0) | {
-            check_choice("factor", n, FACTOR_NAMES): w for n, w in weights.items()
-        }
-        possible, labelled = self.scores > -np.inf, np.arange(len(self.labels)) != self.null_number
-        scores = own["local"] * np.where(possible, self._scores_at(model.threshold), 0)
-        scores += own["probability"] * probabilities(self.scores) + own["labelled"] * labelled
-        scores[~possible] = -np.inf
-        factors = interactions.weighted(self.interactions, own["label_pairs"], own["label_sequence"])
-        value = inference.objective(scores, factors or interactions.none(len(self.labels)), self.as_assignment(answer))
-        # With interacting factors the ILP can take seconds per instance, so only the compiled solver is asked.
-        return value, inference.optimise(self, scores, Budget(0 if factors else NODES, SECONDS), factors=factors)
+        labels = self.as_assignment(answer)
+        weights = checked_weights(model.weights)
+        scores = weighted_scores(self, model.threshold, weights)
+        factors = weighted(self.interactions, weights["label_pairs"], weights["label_sequence"])
+        # With interacting factors the ILP can take seconds per instance. That is spent only on a user's whole model.
+        users_model = self.featurizer is None and model == whole_model(model.threshold)
+        nodes = NODES if factors is None or users_model else 0
+        solution = inference.optimise(self, scores, Budget(nodes, SECONDS), factors=factors)
+        left_out = tuple(name for name in self.further_factors if not weights[name])
+        forbidden = self.pairs is not None and self.pairs.first_forbidden(labels)
+        value = -np.inf if forbidden else value_of(labels, scores, factors)
+        return value, dataclasses.replace(solution, left_out=left_out)
 
     def exhaustive_rows(self) -> int:
         return 1 + int((self.scores > -np.inf).sum()) - self.size

@@ -19,7 +19,8 @@ class LabelingGold(Gold):
     """The name of each variable's label. `missed` counts the gold labels that no variable stands for."""
 
     def __init__(self, labels: Iterable[str], missed: int = 0) -> None:
-        self.labels, self.missed = tuple(labels), check_integer("missed", missed, 0)
+        self.labels = tuple(labels)
+        self.missed = check_integer("missed", missed, 0)
         if isinstance(labels, str) or not all(isinstance(label, str) for label in self.labels):
             raise UsageError(f"The gold of a labeling is a list of the labels' names, not {labels!r:.100}.")
 
@@ -31,15 +32,14 @@ class LabelingGold(Gold):
             raise UsageError(f"{instance.name!r} is no labeling, so its gold cannot be a LabelingGold.")
         if len(self.labels) != instance.size:
             raise UsageError(f"The gold has {len(self.labels)} items, but {instance.name!r} has {instance.size}.")
-        labels = instance.labels
-        if instance.featurizer is None and (strangers := [each for each in self.labels if each not in labels]):
+        if instance.featurizer is None and (strangers := [name for name in self.labels if name not in instance.labels]):
             message = f"The gold of {instance.name!r} has the label {strangers[0]!r}, which is not among its labels."
             warnings.warn(f"{message} No answer can be right there.", stacklevel=1)
 
     def numbers(self, instance: LabelingData) -> np.ndarray:
         """Each variable's label, or NO_LABEL if it is null or one that the instance does not have."""
         labels, null = instance.labels, instance.null
-        return np.array([labels.index(each) if each != null and each in labels else NO_LABEL for each in self.labels])
+        return np.array([labels.index(name) if name != null and name in labels else NO_LABEL for name in self.labels])
 
     def expected(self, instance: LabelingData) -> int:
         return self.missed + sum(label != instance.null for label in self.labels)
@@ -47,5 +47,6 @@ class LabelingGold(Gold):
     def counts(self, instance: LabelingData, assignment: ArrayLike, metric: str = "label") -> Counts:
         check_choice("metric", metric, METRICS)
         answer = instance.as_assignment(assignment)
-        found, predicted = float((answer == self.numbers(instance)).sum()), (answer != instance.null_number).sum()
+        found = float((answer == self.numbers(instance)).sum())
+        predicted = (answer != instance.null_number).sum()
         return Counts(found, float(predicted), found, float(self.expected(instance)))

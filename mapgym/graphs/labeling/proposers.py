@@ -17,6 +17,9 @@ _MODES = {None: EXTERNAL, "uniform": UNIFORM, "single": SINGLE, "split-merge": S
 LIKELY = 6  # a variable has a slot for each of this many of its best labels, and then these:
 SWAP_SLOT, MERGE_SLOT, SPAN_SPLIT_SLOT, SPAN_MERGE_SLOT, SLOTS = range(LIKELY, LIKELY + 5)
 MOST_EASINGS = 8
+# A draw of split-merge takes a uniform number: below the first it relabels, and else below the second it swaps.
+RELABEL_BELOW, SWAP_BELOW = 0.6, 0.8
+LEAST_WEIGHT = 0.002  # of a possible label in a draw, however unlikely it is
 
 
 class Sweep(Record):
@@ -137,28 +140,28 @@ def _weight(sweep: Sweep, labeling: Labeling, variable: int, label: int) -> floa
     """How likely a draw is to pick the label. It does not depend on the state."""
     if labeling.scores[variable, label] == -np.inf:
         return 0.0
-    return 1.0 if sweep.mode == UNIFORM else math.sqrt(labeling.probability[variable, label]) + 0.002
+    return 1.0 if sweep.mode == UNIFORM else math.sqrt(labeling.probability[variable, label]) + LEAST_WEIGHT
 
 
 @compiled
 def _draw(sweep: Sweep, labeling: Labeling, moves: Moves, variable: int) -> None:
     """One plain draw: a new label for the variable, and who goes with it. The ratio is given the kind of move."""
-    own, others, label = labeling.labels[variable], 0.0, -1
-    for each in range(labeling.scores.shape[1]):
-        weight = _weight(sweep, labeling, variable, each) * (each != own)
+    current, others, label = labeling.labels[variable], 0.0, -1
+    for candidate in range(labeling.scores.shape[1]):
+        weight = _weight(sweep, labeling, variable, candidate) * (candidate != current)
         others += weight
         if weight and uniform(sweep.rng) * others < weight:
-            label = each
+            label = candidate
     if label < 0:
         close(moves, 0.0)
         return
-    old, new = _weight(sweep, labeling, variable, own), _weight(sweep, labeling, variable, label)
+    old, new = _weight(sweep, labeling, variable, current), _weight(sweep, labeling, variable, label)
     log_ratio = math.log(old / (others + old - new) * others / new)
     kind = 0.0 if sweep.mode == SINGLE else 1.0 if sweep.mode == UNIFORM else uniform(sweep.rng)
-    if kind < 0.6:
+    if kind < RELABEL_BELOW:
         put(moves, variable, label)
-    elif kind < 0.8:
-        _put_groups(labeling, moves, own, label, True)
+    elif kind < SWAP_BELOW:
+        _put_groups(labeling, moves, current, label, True)
     else:
         log_ratio += _put_split_or_merge(sweep, labeling, moves, variable, label)
     close(moves, log_ratio)
@@ -174,12 +177,12 @@ def _put_groups(labeling: Labeling, moves: Moves, old: int, new: int, swap: bool
 @inlined
 def _put_split_or_merge(sweep: Sweep, labeling: Labeling, moves: Moves, variable: int, label: int) -> float:
     """Into a label in use, the whole group merges. To an unused one, each other member follows with probability 1/2."""
-    own, members, holders = labeling.labels[variable], 0, 0
+    current, members, holders = labeling.labels[variable], 0, 0
     for other in range(len(labeling.labels)):
-        members += labeling.labels[other] == own
+        members += labeling.labels[other] == current
         holders += labeling.labels[other] == label
     for other in range(len(labeling.labels)):
-        if labeling.labels[other] == own and (holders or other == variable or uniform(sweep.rng) < 0.5):
+        if labeling.labels[other] == current and (holders or other == variable or uniform(sweep.rng) < 0.5):
             put(moves, other, label)
     if holders:
         return -math.log(2) * (members + holders - 1)
@@ -197,17 +200,17 @@ def _best_label(sweep: Sweep, labeling: Labeling, variable: int, other_than: int
 
 @inlined
 def _put_slot(sweep: Sweep, labeling: Labeling, moves: Moves, variable: int) -> None:
-    slot, own = sweep.slot, labeling.labels[variable]
+    slot, current = sweep.slot, labeling.labels[variable]
     if slot < LIKELY:
-        if slot < sweep.ranking.shape[1] and sweep.ranking[variable, slot] != own:
+        if slot < sweep.ranking.shape[1] and sweep.ranking[variable, slot] != current:
             put(moves, variable, sweep.ranking[variable, slot])
     elif sweep.mode == SINGLE:
         return
     elif slot < SPAN_SPLIT_SLOT:
-        label = _best_label(sweep, labeling, variable, own)
-        if label >= 0 and own != labeling.null and label != labeling.null:
-            _put_groups(labeling, moves, own, label, slot == SWAP_SLOT)
-    elif labeling.null >= 0 and (own != labeling.null) == (slot == SPAN_SPLIT_SLOT):
+        label = _best_label(sweep, labeling, variable, current)
+        if label >= 0 and current != labeling.null and label != labeling.null:
+            _put_groups(labeling, moves, current, label, slot == SWAP_SLOT)
+    elif labeling.null >= 0 and (current != labeling.null) == (slot == SPAN_SPLIT_SLOT):
         _put_span(sweep, labeling, moves, variable)
     if slot >= LIKELY and open_length(moves) == 1:  # a single move, which has a slot of its own
         discard(moves)

@@ -12,7 +12,10 @@ SLACK = 1e-9
 
 
 class Rows(Record):
-    """Row r has the terms first[r] to first[r + 1]. See `constraints.ConstraintRows`."""
+    """Row r has the terms first[r] to first[r + 1]. See `constraints.ConstraintRows`.
+
+    Instances and threads share these, so nothing writes to them.
+    """
 
     first: Longs
     variable: Ints
@@ -20,28 +23,33 @@ class Rows(Record):
     coefficient: Floats
     limit: Floats
     kind: Ints
-    gate: Ints  # scratch, by row
 
 
 @compiled
-def first_broken(rows: Rows, begin: int, end: int, labels: Ints) -> int:
+def first_broken(rows: Rows, begin: int, end: int, labels: Ints, gates: Ints) -> int:
+    """Or NO_ROW. `gates` is the caller's current scratch, with an entry for each row."""
     for row in range(begin, end):
         activity = 0.0
         for term in range(rows.first[row], rows.first[row + 1]):
             variable, label = rows.variable[term], rows.label[term]
-            active = rows.gate[row - label] if variable == NO_VARIABLE else np.int32(labels[variable] == label)
+            active = gates[row - label] if variable == NO_VARIABLE else np.int32(labels[variable] == label)
             activity += rows.coefficient[term] * active
         holds = activity <= rows.limit[row] + SLACK
         if rows.kind[row] == GATE:
-            rows.gate[row] = holds
+            gates[row] = holds
         elif not holds:
             return row
     return NO_ROW
 
 
 @kernel
-def find_broken(rows: Rows, begin: int, end: int, labels: np.ndarray) -> int:
-    return first_broken(rows, begin, end, labels)
+def _find_broken(rows: Rows, begin: int, end: int, labels: np.ndarray, gates: np.ndarray) -> int:
+    return first_broken(rows, begin, end, labels, gates)
+
+
+def find_broken(rows: Rows, labels: np.ndarray, begin: int = 0) -> int:
+    """The first broken row from `begin`, which must be where a constraint starts; or NO_ROW."""
+    return _find_broken(rows, begin, len(rows.limit), labels.astype(np.int32), np.empty(len(rows.limit), np.int32))
 
 
 @inlined
@@ -64,15 +72,16 @@ def cheapest_easing(
 
     Returns the variable (or NO_VARIABLE), its new label, and its first term in the row.
     """
-    best, least_loss = (NO_VARIABLE, 0, 0), np.inf
+    best = (NO_VARIABLE, 0, 0)
+    least_loss = np.inf
     term, end = rows.first[row], rows.first[row + 1]
     while term < end:
         start, variable = term, np.int64(rows.variable[term])
         term = spread(rows, term, end, by_label)
         if not frozen[variable]:
-            own = labels[variable]
+            current = labels[variable]
             for label in range(len(by_label)):
-                loss = scores[variable, own] - scores[variable, label]
-                if by_label[label] < by_label[own] and loss < least_loss:
+                loss = scores[variable, current] - scores[variable, label]
+                if by_label[label] < by_label[current] and loss < least_loss:
                     best, least_loss = (variable, label, start), loss  # type: ignore[assignment]
     return best

@@ -24,6 +24,7 @@ class Labeling(Record):
     labels: Ints
     tallies: Floats  # the factors, and the count of CORRECT labels
     activity: Floats  # by row: its sum
+    gates: Ints  # scratch, by row
     broken: int  # plain rows past their limit
     # Chains of the terms of each indicator (variable * labels + label), and of the two ends of each pair factor.
     first_term: Ints
@@ -40,20 +41,18 @@ def probabilities(scores: np.ndarray) -> np.ndarray:
 
 def new_labeling(rows: Rows, scores: np.ndarray, interactions: Interactions, null: int, gold: np.ndarray) -> Labeling:
     """`link_terms` and `recount` complete it."""
-    gated = bool(rows.kind.any())
-    if gated:  # the gates are scratch, which episodes on other threads must not share
-        rows = Rows(**rows.__getstate__() | {"gate": rows.gate.copy()})
     return Labeling(
         rows=rows,
         scores=scores,
         probability=probabilities(scores),
         interactions=interactions,
         null=null,
-        gated=gated,
+        gated=bool(rows.kind.any()),
         gold=gold,
         labels=np.zeros(len(scores), np.int32),
         tallies=np.zeros(TALLIES),
         activity=np.zeros(len(rows.limit)),
+        gates=np.zeros(len(rows.limit), np.int32),
         broken=0,
         first_term=np.full(scores.size, -1, np.int32),
         next_term=np.zeros(len(rows.variable), np.int32),
@@ -148,4 +147,4 @@ def broken_row_of(labeling: Labeling, variable: int, label: int) -> int:
 def is_feasible(labeling: Labeling) -> bool:
     if labeling.broken or not labeling.gated:
         return labeling.broken == 0
-    return first_broken(labeling.rows, 0, len(labeling.activity), labeling.labels) == NO_ROW
+    return first_broken(labeling.rows, 0, len(labeling.activity), labeling.labels, labeling.gates) == NO_ROW

@@ -12,7 +12,7 @@ import numpy as np
 from mapgym.data.cache import cached
 from mapgym.errors import UsageError, check_choice
 from mapgym.graphs.interface import Gold, Instance, Settings
-from mapgym.graphs.labeling import LabelingGold, LabelingInstance, SequenceScores
+from mapgym.graphs.labeling import LabelingGold, LabelingInstance, LabelPairs, SequenceScores
 from mapgym.progress import track
 from mapgym.tasks.labelwise.classifier import NULL, Calibration, Classifier, FeatureTable
 from mapgym.tasks.task import Dataset, Featurizer, LazyList
@@ -38,7 +38,7 @@ class LabelFeaturizer(Featurizer):
         self.null = NULL if NULL in self.labels else None
         self.options: dict[str, str] = state["options"]  # features, learner and paradigm
         self.updates: int = state["updates"]
-        self.tables: np.ndarray = state["tables"]
+        self.pair_tables = LabelPairs([], state["tables"])  # checked once; instances share them by `with_pairs`
         sequences = map(SequenceScores.decode, state["sequence_keys"].tolist())
         self.sequences = SequenceScores(dict(zip(sequences, state["sequence_scores"], strict=True)))
 

@@ -9,7 +9,7 @@ import numpy as np
 import mapgym.tasks.relations.features as features
 from mapgym.errors import UsageError
 from mapgym.graphs.interface import Settings
-from mapgym.graphs.labeling import Constraint, LabelingInstance, LabelPairs, has
+from mapgym.graphs.labeling import Constraint, LabelingInstance, has
 from mapgym.tasks.labelwise import LabelFeaturizer
 from mapgym.tasks.relations.mentions import Mentions
 from mapgym.tasks.task import Dataset
@@ -61,7 +61,7 @@ class RelationFeaturizer(LabelFeaturizer):
             [constraint],
             items=names + [f"{names[head]} -> {names[tail]}" for head, tail in problem.pairs],
             null=self.null,
-            pairs=LabelPairs(pairs, self.tables),
+            pairs=self.pair_tables.with_pairs(pairs),
             stages=self.kinds(problem),
             name=problem.name,
         )
@@ -73,17 +73,17 @@ class RelationFeaturizer(LabelFeaturizer):
 def _structure(count: int, signatures: Any) -> tuple[Constraint, np.ndarray]:
     variable = {pair: count + index for index, pair in enumerate(itertools.permutations(range(count), 2))}
     rules = (
-        has(own, label) >> (has(head, *heads) & has(tail, *tails))
-        for (head, tail), own in variable.items()
+        has(relation, label) >> (has(head, *heads) & has(tail, *tails))
+        for (head, tail), relation in variable.items()
         for label, heads, tails in signatures
     )
     pairs = [(mention - 1, mention, NEIGHBOURS) for mention in range(1, count)]
-    for (head, tail), own in variable.items():
-        pairs += [(head, own, HEAD_TYPE), (tail, own, TAIL_TYPE)]
+    for (head, tail), relation in variable.items():
+        pairs += [(head, relation, HEAD_TYPE), (tail, relation, TAIL_TYPE)]
         others = {
             SAME_HEAD: (head, tail + 1),
             SAME_TAIL: (head + 1, tail),
             REVERSED: (tail, head) if head < tail else None,
         }
-        pairs += [(own, variable[pair], table) for table, pair in others.items() if pair in variable]
+        pairs += [(relation, variable[pair], table) for table, pair in others.items() if pair in variable]
     return Constraint(NAMES[0], rules), np.array(pairs, np.int32).reshape(-1, 3)

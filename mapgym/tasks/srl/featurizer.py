@@ -10,7 +10,7 @@ import mapgym.tasks.srl.features as features
 import mapgym.tasks.srl.syntax as syntax
 from mapgym.errors import UsageError
 from mapgym.graphs.interface import Settings
-from mapgym.graphs.labeling import LabelingInstance, LabelPairs, LabelSequence
+from mapgym.graphs.labeling import LabelingInstance, LabelPairs, LabelSequence, SequenceScores
 from mapgym.tasks.labelwise import LabelFeaturizer
 from mapgym.tasks.srl.sentences import Predicate
 from mapgym.tasks.task import Dataset
@@ -58,15 +58,9 @@ class RoleFeaturizer(LabelFeaturizer):
 
     def check(self, problem: Any) -> None:
         super().check(problem)
-        if setting(problem) != (own := self.state["notes"]["setting"]):
-            raise UsageError(
-                f"The model was trained with {describe(own)}, but {problem.name!r} has {describe(setting(problem))}."
-            )
-
-    @functools.cached_property
-    def _symbols(self) -> np.ndarray:
-        core = constraints.core_roles(self.labels)
-        return np.array([1 + int(label[-1]) if label in core else 0 for label in self.labels], np.int32)
+        if setting(problem) != (trained := self.state["notes"]["setting"]):
+            found = describe(setting(problem))
+            raise UsageError(f"The model was trained with {describe(trained)}, but {problem.name!r} has {found}.")
 
     def build(self, problem: Predicate, scores: np.ndarray) -> LabelingInstance:
         spans, words = problem.candidates, problem.sentence.words
@@ -74,15 +68,28 @@ class RoleFeaturizer(LabelFeaturizer):
         parents = [
             next((u for u in range(v - 1, -1, -1) if spans[u][1] >= end), -1) for v, (_, end) in enumerate(spans)
         ]
-        pairs = [(v - 1, v, (v >= before) + (v > before)) for v in range(1, len(spans))]
         return LabelingInstance(
             self.labels,
             scores,
             constraints.declare(problem, self.labels),
             items=[" ".join(words[start:end]) for start, end in spans],
             null=self.null,
-            pairs=LabelPairs(pairs, self.tables),
-            sequence=LabelSequence(self._symbols, self.sequences, _VOICE_SYMBOLS[features.voice(problem)], before),
+            pairs=_neighbours(self.pair_tables, len(spans), before),
+            sequence=_role_sequence(self.labels, self.sequences, features.voice(problem), before),
             parents=parents,
             name=f"{problem.name} {words[problem.position]}",
         )
+
+
+# Many predicates have the same factors, and sharing them spares their checks.
+@functools.lru_cache(maxsize=2048)
+def _neighbours(tables: LabelPairs, candidates: int, before: int) -> LabelPairs:
+    """`before` candidates precede the predicate. A pair's table is the number of its two that follow the predicate."""
+    return tables.with_pairs([(v - 1, v, (v >= before) + (v > before)) for v in range(1, candidates)])
+
+
+@functools.lru_cache(maxsize=512)
+def _role_sequence(labels: tuple[str, ...], scores: SequenceScores, voice: str, before: int) -> LabelSequence:
+    core = constraints.core_roles(labels)
+    symbols = [1 + int(label[-1]) if label in core else 0 for label in labels]
+    return LabelSequence(symbols, scores, _VOICE_SYMBOLS[voice], before)

@@ -1,0 +1,155 @@
+"""The `ilp` agent: its hyperparameters, and what it says of its answers."""
+
+from dataclasses import dataclass
+
+import gymnasium as gym
+import numpy as np
+
+from mapgym.agent import core
+from mapgym.baselines.ilp.classifier import retrained_featurizer
+from mapgym.baselines.ilp.thresholds import best_threshold
+from mapgym.envs.meter import LABELS
+from mapgym.envs.observations import Observation
+from mapgym.errors import UsageError, check_choice, check_flag, check_integer, check_number
+from mapgym.graphs.budget import NODES, SECONDS
+from mapgym.graphs.interface import Model, Solution, shared_model
+from mapgym.graphs.labeling import LabelingInstance
+from mapgym.graphs.labeling.inference import SOLVERS
+from mapgym.graphs.labeling.objective import whole_model
+from mapgym.learning.classifiers import LEARNERS, PARADIGMS
+from mapgym.training.builtin import BuiltinAgent
+
+NO_THRESHOLD = 0.0  # in `learned`, which holds only arrays, where none was fitted
+
+
+@dataclass(kw_only=True, eq=False)
+class Ilp(BuiltinAgent):
+    """The best answer under the task's constraints. `solution` has the last bound, proof and factors left out.
+
+    Hyperparameters:
+        threshold: the probability at which a pair's weight is zero, or a label ties with null. If None, it is the
+            instance's own, except that `fit` takes the best for a clustering's instances.
+        node_limit: nodes of branch and bound per instance, after which the best answer so far is returned.
+        time_limit: a backstop, in seconds per instance. A result that reaches it is flagged.
+
+    For labelings:
+        learner, paradigm: if either is given, `fit` trains the agent a classifier of its own in that way.
+        inference: False takes each variable's best label, whatever the constraints say.
+        interactions: whether the interacting factors count. If None, they do on a user's own instance, and do not on
+            one that a featurizer made, where this agent is the baseline of the local scores.
+        staged: the hierarchical objective, such as entities first and then relations.
+        solver: "compiled" hands over to PuLP only where it cannot prove its answer; "pulp" always uses it.
+    """
+
+    NAME = "ilp"
+    supervision = LABELS
+
+    threshold: float | None = None
+    node_limit: int = NODES
+    time_limit: float = SECONDS
+    learner: str | None = None
+    paradigm: str | None = None
+    inference: bool = True
+    interactions: bool | None = None
+    staged: bool = False
+    solver: str = "compiled"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.solution: Solution | None = None
+        self._further_factors: tuple[str, ...] = ()  # those that the last instance could have had
+
+    def _check(self) -> None:
+        if self.threshold is not None:
+            check_number("threshold", self.threshold, 0, 1, exclusive=True)
+        check_integer("node_limit", self.node_limit, 0)
+        check_number("time_limit", self.time_limit, 0)
+        for name, known in (("learner", LEARNERS), ("paradigm", PARADIGMS)):
+            if getattr(self, name) is not None:
+                check_choice(name, getattr(self, name), known)
+        check_flag("inference", self.inference)
+        check_flag("staged", self.staged)
+        if self.interactions is not None:
+            check_flag("interactions", self.interactions)
+        check_choice("solver", self.solver, SOLVERS)
+
+    def check_fitted(self) -> None:
+        if (self.learner or self.paradigm) and self.move_feature_names is None:
+            raise UsageError("An ilp agent with a learner or paradigm is not trained until you call fit(env).")
+
+    def _refuse_labeling_options(self) -> None:
+        changed = {
+            "learner": self.learner is not None,
+            "paradigm": self.paradigm is not None,
+            "inference": not self.inference,
+            "interactions": bool(self.interactions),
+            "staged": self.staged,
+        }
+        for name, is_changed in changed.items():
+            if is_changed:
+                raise UsageError(f"The ilp's {name!r} is for labelings, and this environment holds clusterings.")
+
+    def _shapes(self, columns: int) -> dict[str, tuple[int, ...]]:
+        return {"threshold": ()}
+
+    def fit(self, env: gym.Env, *, seed: int = 0) -> None:
+        super().fit(env, seed=seed)
+        if self.learner or self.paradigm:
+            self.featurizer = retrained_featurizer(env, self.learner, self.paradigm)
+
+    def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        search = core(env)
+        threshold = NO_THRESHOLD
+        if search.structure != "labeling":
+            self._refuse_labeling_options()
+            if self.threshold is None and search.golds is not None:
+                threshold = best_threshold(search.instances, search.golds, search.metric)
+        return {"threshold": np.array(threshold)}
+
+    @property
+    def _threshold(self) -> float | None:
+        if self.threshold is not None:
+            return self.threshold
+        learned = float(self.learned.get("threshold", NO_THRESHOLD))
+        return None if learned == NO_THRESHOLD else learned
+
+    def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
+        search = core(env)
+        instance = search.instance
+        self.solution = None
+        self._further_factors = instance.FURTHER_FACTORS
+        if not isinstance(instance, LabelingInstance):
+            self._refuse_labeling_options()
+            self.solution = instance.optimise(
+                self._threshold, self.time_limit, search.assignment, node_limit=self.node_limit
+            )
+        elif self.inference:
+            self.solution = instance.optimise(
+                self._threshold,
+                self.time_limit,
+                node_limit=self.node_limit,
+                interactions=self.interactions,
+                staged=self.staged,
+                solver=self.solver,
+            )
+        else:
+            return instance.best_match()
+        return self.solution.assignment
+
+    def model(self, env: gym.Env) -> Model | None:
+        """A user's interacting factors count here even with `interactions=False`, so that the gap shows the loss."""
+        if self.staged or not self.inference:
+            return None
+        if self.interactions:
+            return whole_model(self._threshold)
+        return shared_model(core(env).instances, self._threshold)
+
+    def report(self) -> dict[str, float]:
+        """A `left_out_...` of 1 says that the instance has such factors, and that the other figures ignore them."""
+        if self.solution is None:
+            return {}
+        names = ("objective", "bound", "proven", "nodes", "timed_out")
+        report = {name: float(getattr(self.solution, name)) for name in names}
+        for factor in self._further_factors:
+            report[f"left_out_{factor}"] = float(factor in self.solution.left_out)
+        return report

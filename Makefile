@@ -6,7 +6,7 @@ TOOLS := .venv/tools-installed
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 AGENTS := q-lambda samplerank ilp greedy best-match random
 
-.PHONY: run test test-all lint format benchmark weights wheel
+.PHONY: run test test-all test-bounds lint format benchmark weights wheel
 
 run: $(INSTALLED)
 	$(BIN)/mapgym leaderboard --env OntologyAlign-v0 --env ClusterTrap-v0 $(AGENTS:%=--agent %)
@@ -17,10 +17,15 @@ test: lint
 test-all: lint
 	$(PYTEST)
 
+# `make test` has a short pass of this kind: tests/compiled/test_debugging.py
+test-bounds: $(TOOLS)
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m "not slow"
+
 lint: $(TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 format: $(TOOLS)
 	$(BIN)/ruff format .

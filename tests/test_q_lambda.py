@@ -105,3 +105,14 @@ def test_it_learns_from_rewards_alone():
     agent = mapgym.make_agent("q-lambda", episodes=60)
     agent.fit(RewardsOnly(env))
     assert mapgym.evaluate(agent, "Coreference-v0", "dev", size=30).f1 > 0.85
+
+
+@pytest.mark.parametrize("name", ["q-lambda", "q-margin", "q-neural", "q-reward"])
+def test_the_discount_that_was_used_is_recorded_and_chosen_afresh_by_each_fit(name, tmp_path):
+    agent = mapgym.make_agent(name, steps=30, scale=False)
+    for start, gamma in (("one-cluster", 0.95), ("singletons", 0.3)):
+        agent.fit(gym.make("ClusterTrap-v0", size=6, start=start))
+        assert agent.hyperparameters["gamma"] == gamma
+        agent.save(tmp_path / "q.agent")
+        agent = mapgym.load_agent(tmp_path / "q.agent")
+        assert (agent.gamma, agent.hyperparameters["gamma"]) == (None, gamma)

@@ -134,3 +134,10 @@ def test_without_the_extra_ppo_says_how_to_install_it(run, monkeypatch):
     status, _, err = run("leaderboard", "--agent", "ppo")
     assert status == 2
     assert 'pip install ".[sb3]"' in err
+
+
+def test_the_adapters_set_attr_takes_effect():
+    envs = make_vec_env("OntologyAlign-v0", 3)
+    envs.reset()
+    envs.set_attr("max_steps", 2, indices=[0, 2])
+    assert [envs.step(np.ones(3, int))[2].tolist() for _ in range(2)] == [[False] * 3, [True, False, True]]

@@ -99,6 +99,9 @@ def test_mistakes_are_named():
     for actions, cause in (
         ([0], "2 integers"),
         ([0.5, 1], "2 integers"),
+        ([[0, 1], 2], "2 integers"),
+        ([np.zeros(2, int), np.zeros(3, int)], "2 integers"),
+        (None, "2 integers"),
         ([0, 32], "out of range"),
         ([-1, 0], "range"),
     ):
@@ -123,3 +126,97 @@ def test_flat_observations_are_laid_out_as_gymnasiums():
     observation, *_, info = envs.step([1, 1])
     assert observation in envs.observation_space
     assert info["final_obs"][0] in envs.single_observation_space
+
+
+def pair(env_id, mode="NextStep", count=3, **options):
+    """A native vector environment and Gymnasium's own, both reset."""
+    native = gym.make_vec(env_id, count, autoreset_mode=mode, **options)
+    singles = gym.make_vec(env_id, count, "sync", {"autoreset_mode": mode}, **options)
+    assert data_equivalence(native.reset(seed=3), singles.reset(seed=3), exact=True)
+    return native, singles
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
+def test_max_episode_steps_is_gymnasiums_time_limit(mode):
+    native, singles = pair("SRL-v0", mode, max_episode_steps=3, patience=3, disable_env_checker=True)
+    trace = play(native)
+    assert data_equivalence(trace, play(singles), exact=True)
+    assert any((step[2] & step[3]).any() for step in trace if len(step) == 5)
+
+
+def test_the_spec_of_a_time_limited_environment_makes_a_vector():
+    envs = gym.make_vec(gym.make("OntologyAlign-v0", max_episode_steps=2).spec, 2)
+    assert isinstance(envs, SearchVectorEnv)
+    envs.reset(seed=0)
+    assert [envs.step([1, 1])[3].tolist() for _ in range(2)] == [[False, False], [True, True]]
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
+@pytest.mark.parametrize(
+    ("env_id", "options"),
+    [
+        ("OntologyAlign-v0", {}),
+        ("SRLSpan-v0", {}),
+        ("EntityRelation-v0", {}),
+        ("Coreference-v0", {"proposer": Pairs()}),
+    ],
+)
+def test_a_reset_mask_works_in_every_mode(env_id, options, mode):
+    native, singles = pair(env_id, mode, max_steps=5, **options)
+    for turn in range(8):
+        assert data_equivalence(play(native, turn, seed=turn), play(singles, turn, seed=turn), exact=True)
+        mask = np.arange(3) == turn % 3
+        found, expected = (envs.reset(options={"reset_mask": mask}) for envs in (native, singles))
+        assert data_equivalence(found, expected, exact=True)
+
+
+def test_each_environment_has_its_own_seed_and_generator():
+    native, singles = pair("SRL-v0")
+    assert native.np_random_seed == singles.np_random_seed == (3, 4, 5)
+    assert [rng.random() for rng in native.np_random] == [rng.random() for rng in singles.np_random]
+
+
+def test_set_attr_reaches_the_running_episodes():
+    native, singles = pair("OntologyAlign-v0")
+    for envs in (native, singles):
+        envs.set_attr("max_steps", [2, 3, 50])
+        envs.set_attr("patience", 4)
+    assert native.get_attr("max_steps") == (2, 3, 50)
+    steps = [native.step([0, 0, 0]) for _ in range(4)]
+    assert data_equivalence(steps, [singles.step([0, 0, 0]) for _ in range(4)], exact=True)
+    assert [step[3].tolist() for step in steps[1:3]] == [[True, False, False], [False, True, False]]
+    assert steps[3][2].tolist() == [False, False, True]
+
+    meters = [Meter(), None, Meter()]
+    native.reset()
+    native.set_attr("meter", meters)
+    native.step([1, 1, 1])
+    assert (meters[0].steps, meters[2].steps) == (1, 1)
+    with pytest.raises(UsageError, match="list of 3"):
+        native.set_attr("max_steps", [1, 2])
+    with pytest.raises(UsageError, match="max_steps must be"):
+        native.set_attr("max_steps", 0)
+
+
+def test_a_member_that_is_reset_alone_stays_in_the_batch():
+    native, singles = pair("SRL-v0")
+    for envs in (native, singles):
+        envs.envs[1].reset(seed=9)
+    assert data_equivalence(play(native, 10), play(singles, 10), exact=True)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "cause"),
+    [
+        ({"seed": [1]}, "2 entries"),
+        ({"seed": [[1], [2, 3]]}, "seed must be a whole number"),
+        ({"seed": [1, 2.5]}, "seed must be a whole number"),
+        ({"options": [{}]}, "2 entries"),
+        ({"options": {"reset_mask": [True]}}, "2 Booleans"),
+        ({"options": {"reset_mask": [[True], True]}}, "2 Booleans"),
+        ({"options": {"reset_mask": [1, 0]}}, "2 Booleans"),
+    ],
+)
+def test_a_bad_reset_is_named(keywords, cause):
+    with pytest.raises(UsageError, match=cause):
+        gym.make_vec("SRL-v0", 2).reset(**keywords)

@@ -9,6 +9,15 @@ import mapgym
 from mapgym.tasks import ontology, srl
 
 
+class Swaps:
+    def __str__(self):
+        return "swaps"
+
+    def propose(self, instance, assignment, rng, k):
+        pairs = (rng.permutation(instance.size)[:2] for _ in range(k))
+        return [mapgym.Move(pair, assignment[pair[::-1]]) for pair in pairs]
+
+
 def walk(env, steps=12):
     rng = np.random.default_rng(0)
     observation, info = env.reset(seed=0)
@@ -43,6 +52,9 @@ def summarise():
     for name, keywords in options.items():
         env = gym.make(**keywords)
         results[f"{name} walk"] = walk(env, 4 if name == "trap" else 12)
+        for proposer in ("single", "uniform", Swaps()):
+            other = gym.make(**keywords, proposer=proposer, num_moves=6, start="random")
+            results[f"{name} {proposer}"] = walk(other)
         results[f"{name} optimum"] = env.instance.optimise().assignment
         if name != "trap":
             results[f"{name} q-margin"] = learn(env, "q-margin")

@@ -119,7 +119,7 @@ def _count(labeling: Labeling, variable: int, sign: float) -> None:
         row = labeling.term_row[term]
         before, limit = labeling.activity[row], labeling.rows.limit[row] + SLACK
         labeling.activity[row] += sign * labeling.rows.coefficient[term]
-        labeling.broken += (labeling.activity[row] > limit) - (before > limit)
+        labeling.broken += int(labeling.activity[row] > limit) - int(before > limit)
         term = labeling.next_term[term]
 
 

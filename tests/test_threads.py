@@ -1,0 +1,96 @@
+"""One environment in two threads is an error. Environments of their own may share everything else."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from mapgym.envs import rollout
+from mapgym.errors import ConcurrentUse
+
+
+class Pausing:
+    """A proposer that holds its thread inside the environment, once it is told to."""
+
+    def __init__(self):
+        self.armed, self.inside, self.resume = False, threading.Event(), threading.Event()
+
+    def __deepcopy__(self, memo):
+        return self
+
+    def propose(self, instance, assignment, rng, k):
+        if self.armed:
+            self.inside.set()
+            assert self.resume.wait(60)
+        return []
+
+
+def refused_during(step, proposer, calls):
+    proposer.armed = True
+    with ThreadPoolExecutor(1) as pool:
+        stepping = pool.submit(step)
+        try:
+            assert proposer.inside.wait(60)
+            for call in calls:
+                with pytest.raises(ConcurrentUse, match="Another thread"):
+                    call()
+        finally:
+            proposer.resume.set()
+        stepping.result()
+
+
+def test_a_second_thread_is_refused_and_the_episode_goes_on():
+    proposer = Pausing()
+    env = gym.make("SRL-v0", proposer=proposer)
+    env.reset(seed=0)
+    calls = [lambda: env.step(0), env.reset, env.move_rewards, lambda: env.simulate(0), lambda: env.assignment]
+    refused_during(lambda: env.step(0), proposer, calls)
+    env.step(0)
+    assert env.steps == 2
+
+
+def test_so_it_is_by_a_vector_environment_and_its_members():
+    proposer = Pausing()
+    envs = gym.make_vec("SRL-v0", 2, proposer=proposer)
+    envs.reset(seed=0)
+    calls = [lambda: envs.step([0, 0]), envs.reset, lambda: envs.call("move_rewards"), lambda: envs.envs[1].step(0)]
+    refused_during(lambda: envs.step([0, 0]), proposer, calls)
+    assert envs.call("steps") == (1, 1)
+
+
+def test_so_it_is_during_a_compiled_loop():
+    pause, env = Pausing(), gym.make("SRL-v0")
+    observation, _ = env.reset(seed=0)
+    refused_during(lambda: rollout.run_episode(env, observation, pause.propose), pause, [lambda: env.step(0)])
+
+
+def test_threads_that_race_on_one_environment_leave_it_whole():
+    env = gym.make("OntologyAlign-v0", patience=None, max_steps=10**6)
+    env.reset(seed=0)
+
+    def race(seed):
+        taken = 0
+        for action in np.random.default_rng(seed).integers(32, size=2000).tolist():
+            try:
+                env.step(action)
+                taken += 1
+            except ConcurrentUse:
+                pass
+        return taken
+
+    with ThreadPoolExecutor(2) as pool:
+        assert sum(pool.map(race, range(2))) == env.steps
+    assert env.step(0)[4]["score"] == pytest.approx(env.gold.counts(env.instance, env.assignment, env.metric).f1)
+
+
+def test_a_proposer_may_look_at_its_own_environment():
+    class Curious:
+        def propose(self, instance, assignment, rng, k):
+            assert np.array_equal(env.assignment, assignment)
+            return []
+
+    env = gym.make("SRL-v0", proposer=Curious())
+    env.reset(seed=0)
+    assert env.step(0)[0]["action_mask"].sum() == 1

@@ -35,7 +35,7 @@ benchmark: $(TOOLS)
 	$(BIN)/python benchmarks/dedupe.py
 
 weights: $(TOOLS)
-	$(BIN)/python -m mapgym.apps.weights
+	$(BIN)/python scripts/build_weights.py
 
 wheel: $(TOOLS)
 	$(BIN)/python -m build

@@ -1,18 +1,20 @@
-"""Rebuild the weights that the package ships: `python -m mapgym.apps.weights [NAME ...]`.
+"""Rebuild the weights that the package ships: `python scripts/build_weights.py [NAME ...]`.
 
-None of them sees Anatomy, the web directories, or a test split of the industry classifications or of Cora.
+A name is that of a recipe below, or an id that works offline. No weights see Anatomy, the web directories, or a test
+split of the industry classifications or of Cora.
 """
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import gymnasium as gym
 
+import mapgym
 from mapgym import pretrained, registry
 from mapgym.apps.files import use_featurizer, weights_path
 from mapgym.errors import check_choice
 from mapgym.formats.entities import CLASS, PROPERTY
-from mapgym.leaderboard.entrants import entrant
 from mapgym.progress import say
 from mapgym.tasks import ontology
 from mapgym.tasks.coreference import cora
@@ -20,6 +22,15 @@ from mapgym.tasks.ontology import benchmarks, industries, versions
 from mapgym.tasks.pairwise import PairFeaturizer
 from mapgym.tasks.tables import RecordFeaturizer, generator
 from mapgym.tasks.task import Example
+
+
+class Recipe(NamedTuple):
+    """How a model of `align` or `dedupe` is made."""
+
+    featurizer: type[PairFeaturizer]
+    examples: Callable[[], Sequence[Example]]
+    agent: str
+    hyperparameters: Mapping[str, float]
 
 
 def equivalences() -> list[Example]:
@@ -37,9 +48,8 @@ def cora_tables(split: str) -> list[Example]:
     examples = []
     for problem, gold in cora.load(split):
         rows = [citation._asdict() for citation in problem.citations]
-        examples += [
-            generator.as_table(rows, gold.labels, problem.name, joined=j, group=problem.name) for j in (False, True)
-        ]
+        for joined in (False, True):
+            examples.append(generator.as_table(rows, gold.labels, problem.name, joined=joined, group=problem.name))
     return examples
 
 
@@ -50,39 +60,44 @@ def records() -> list[Example]:
 
 
 # The agents are those that did best on held-out examples of the same kinds.
-RECIPES: dict[str, tuple[type[PairFeaturizer], Callable[[], Sequence[Example]], str]] = {
-    "one-to-one": (ontology.EquivalenceFeaturizer, equivalences, "q-lambda:gamma=0.95"),
-    "many-to-one": (ontology.OntologyFeaturizer, crosswalks, "q-lambda:gamma=0.95"),
-    "tables": (RecordFeaturizer, records, "greedy"),
+RECIPES = {
+    "one-to-one": Recipe(ontology.EquivalenceFeaturizer, equivalences, "q-lambda", {"gamma": 0.95}),
+    "many-to-one": Recipe(ontology.OntologyFeaturizer, crosswalks, "q-lambda", {"gamma": 0.95}),
+    "tables": Recipe(RecordFeaturizer, records, "greedy", {}),
 }
 
 
-def rebuild(name: str, embeddings: bool) -> None:
-    kind, load, decoder = RECIPES[name]
-    examples, agent = load(), entrant(decoder).build()
-    featurizer = kind.fit(examples, embeddings=embeddings)
+def build_model(name: str, *, embeddings: bool) -> None:
+    recipe = RECIPES[name]
+    examples = recipe.examples()
+    featurizer = recipe.featurizer.fit(examples, embeddings=embeddings)
     instances = [(featurizer.transform(problem), gold) for problem, gold in examples]
+    agent = mapgym.make_agent(recipe.agent, **recipe.hyperparameters)
     agent.fit(gym.make("OntologyAlign-v0", instances=instances))
-    use_featurizer(agent, featurizer.changed())
+    use_featurizer(agent, featurizer.changed())  # without the models of the folds
     agent.save(weights_path(name, embeddings))
 
 
-def retrain(env_id: str, name: str) -> None:
-    agent, path = entrant(name).build(), pretrained.shipped_path(env_id, name)
+def build_agent(env_id: str, name: str) -> None:
+    agent = mapgym.make_agent(name)
     agent.fit(gym.make(env_id))
-    agent.featurizer = None
+    agent.featurizer = None  # the id has its own
+    path = pretrained.shipped_path(env_id, name)
     path.parent.mkdir(exist_ok=True)
     agent.save(path)
 
 
 def main() -> None:
     known = [*RECIPES, *registry.offline_ids()]
-    for name in [check_choice("weights", name, known) for name in sys.argv[1:]] or known:
+    chosen = [check_choice("weights", name, known) for name in sys.argv[1:]]
+    for name in chosen or known:
         say(f"mapgym: building the weights of {name}")
-        for embeddings in (False, True) if name in RECIPES else ():
-            rebuild(name, embeddings)
-        for agent in () if name in RECIPES else pretrained.NAMES:
-            retrain(name, agent)
+        if name in RECIPES:
+            build_model(name, embeddings=False)
+            build_model(name, embeddings=True)
+        else:
+            for agent in pretrained.NAMES:
+                build_agent(name, agent)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,41 @@
+"""From a table's rows to the items that are clustered."""
+
+from collections.abc import Container, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mapgym.learning.text import plain
+from mapgym.tasks.tables import Records
+
+SHARED = -1  # in place of a row's number, where it may share its item with equal rows
+
+
+class Items(NamedTuple):
+    of_row: np.ndarray  # each row's item
+    first_rows: list[int]  # the row that stands for each item
+
+    def pairs(self, row_pairs: Sequence[tuple[int, int]]) -> np.ndarray:
+        return self.of_row[np.array(row_pairs, int).reshape(-1, 2)]
+
+
+def distinct_items(records: Records, labels: Sequence[str], apart: Container[int]) -> Items:
+    """Equal rows are one item. Rows that say nothing, and those in `apart`, stay on their own.
+
+    Items are sorted by their text, so that the order of the rows is no evidence.
+    """
+    columns = [_normalised(cells) for cells in records.fields.values()]
+    keys = []
+    for row, cells in enumerate(zip(*columns, strict=True)):
+        alone = row in apart or not any(cells)
+        keys.append((cells, labels[row], row if alone else SHARED))
+    first_row: dict[tuple[tuple[str, ...], str, int], int] = {}
+    for row, key in enumerate(keys):
+        first_row.setdefault(key, row)
+    item_of_key = {key: item for item, key in enumerate(sorted(first_row))}
+    return Items(np.array([item_of_key[key] for key in keys]), [first_row[key] for key in item_of_key])
+
+
+def _normalised(cells: Sequence[str]) -> list[str]:
+    plain_form = {cell: plain(cell) for cell in set(cells)}  # most columns repeat their values
+    return [plain_form[cell] for cell in cells]

@@ -1,14 +1,21 @@
 """Reading a text file however it was saved."""
 
-import codecs
+import math
 import os
 import re
 from pathlib import Path
+
+import charset_normalizer
 
 from mapgym.errors import FileFormatError
 
 LARGEST_FILE = 2**30  # bytes, also once unpacked or expanded
 File = str | os.PathLike[str]
+_WEB_PAGE = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype\s+html|html[\s>])", re.IGNORECASE)
+_UTF8_LETTER = re.compile(rb"[\xc2-\xc5\xd0\xd1][\x80-\xbf]")  # an accented Latin one, or a Cyrillic one
+_GARBLED = re.compile(
+    "[\xc0-\xff]{5,}|^\xff\xfe|^\xfe\xff"
+)  # in Windows-1252: other alphabets, and the marks of UTF-16
 
 
 def read_bytes(path: File) -> bytes:
@@ -20,38 +27,34 @@ def read_bytes(path: File) -> bytes:
         raise FileFormatError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def decode(data: bytes, path: File) -> str:
-    """UTF-8, or UTF-16 with its mark, or else Windows-1252. The mark is dropped."""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = "\0"
-    for encoding in ("utf-16",) if wide else ("utf-8-sig", "cp1252"):
-        try:
-            text = data.decode(encoding)
-            break
-        except UnicodeDecodeError:
-            continue
-    if "\0" in text or data.startswith(b"%PDF"):
+def decode(data: bytes, path: File, declared: str | None = None) -> str:
+    """UTF-8, or UTF-16 with its mark, or the `declared` encoding, or Windows-1252. The mark is dropped."""
+    # A short file says too little for a guess, and symbols are no sign of a wrong one. So the library is told not to
+    # judge how plausible a text is. Of the encodings that fit, the first in this list counts.
+    encodings = ["utf_8", "utf_16", declared or "cp1252", "cp1252"]
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=encodings, threshold=math.inf, language_threshold=math.inf, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda match: encodings.index(match.encoding), default=None)
+    if match is None or "\0" in str(match) or data.startswith(b"%PDF"):
         raise FileFormatError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. If it is compressed, unpack it.")
-    if encoding == "cp1252":
-        _check_guess(data, text, path)
+    text = str(match)
+    if match.encoding == "cp1252" and declared not in match.could_be_from_charset:
+        _refuse_garbled(data, text, path)
     if not text.strip():
         raise FileFormatError(f"{path} is empty.")
-    if re.match(r"\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype\s+html|html[\s>])", text[:5000], re.IGNORECASE):
+    if _WEB_PAGE.match(text[:5000]):
         raise FileFormatError(f"{path} is a web page. Save the raw file, not the page that shows it.")
     return text
 
 
-def _check_guess(data: bytes, text: str, path: File) -> None:
-    """Almost any bytes are valid Windows-1252, so a wrong guess would garble the text in silence."""
-    if mixed := re.search(rb"[\xc2-\xc5\xd0\xd1][\x80-\xbf]", data):
-        try:
-            data.decode()
-        except UnicodeDecodeError as error:
-            lines = [data.count(b"\n", 0, place) + 1 for place in (mixed.start(), error.start)]
-            raise FileFormatError(
-                f"{path} mixes UTF-8 (line {lines[0]}) with another encoding (line {lines[1]})."
-            ) from None
-    if garbled := re.search("[\xc0-\xff]{5,}", text):
+def _refuse_garbled(data: bytes, text: str, path: File) -> None:
+    """Almost any bytes are valid Windows-1252, so a file in another encoding would be garbled in silence."""
+    if letter := _UTF8_LETTER.search(data):
+        utf8_line = data.count(b"\n", 0, letter.start()) + 1
+        other_line = data.decode(errors="replace").partition("\N{REPLACEMENT CHARACTER}")[0].count("\n") + 1
+        raise FileFormatError(f"{path} mixes UTF-8 (line {utf8_line}) with another encoding (line {other_line}).")
+    if garbled := _GARBLED.search(text):
         raise FileFormatError(f"{path} is in neither UTF-8 nor Windows-1252 ({garbled[0][:20]!r}). Save it as UTF-8.")
 
 

@@ -8,6 +8,7 @@ import io
 import json
 import os
 import secrets
+import stat
 import zipfile
 import zlib
 from pathlib import Path
@@ -24,9 +25,18 @@ _ARRAY = "$array"
 
 def check_writable(path: str | os.PathLike[str]) -> None:
     """Raise if `path` is plainly no place for a file. Call it before slow work whose result goes there."""
-    target = Path(path).resolve()
-    if target.exists() and not target.is_file():
-        raise FileFormatError(f"Cannot write {path}: it is {'a folder' if target.is_dir() else 'not a regular file'}.")
+    target = Path(os.path.realpath(path))
+    try:
+        mode = target.stat().st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    except OSError as error:
+        raise FileFormatError(f"Cannot write {path}: {error.strerror}.") from None
+    else:
+        if stat.S_ISDIR(mode):
+            raise FileFormatError(f"Cannot write {path}: it is a folder.")
+        if not stat.S_ISREG(mode):
+            raise FileFormatError(f"Cannot write {path}: it is not a regular file.")
     if not target.parent.is_dir():
         raise FileFormatError(f"Cannot write {path}: there is no folder {Path(path).parent}.")
     if not os.access(target.parent, os.W_OK):

@@ -1,8 +1,8 @@
 """What the commands on users' files share: no output may replace an input or a review, and models are agent files."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from mapgym import storage
 from mapgym.agent import Agent
@@ -16,26 +16,37 @@ from mapgym.training.loading import load_agent
 
 
 def check_outputs(inputs: Sequence[File | None], outputs: Sequence[File | None]) -> None:
-    taken = [Path(path).resolve() for path in inputs if path is not None]
-    for path in (Path(each) for each in outputs if each is not None):
+    taken = [path for path in inputs if path is not None]
+    for path in outputs:
+        if path is None:
+            continue
         storage.check_writable(path)
-        if any(
-            path.resolve() == other or (path.exists() and other.exists() and path.samefile(other)) for other in taken
-        ):
+        if any(_is_same_file(path, other) for other in taken):
             raise UsageError(f"{path} is already an input or an output here. Choose another name, so nothing is lost.")
         reviews.check_unedited(path)
-        taken.append(path.resolve())
+        taken.append(path)
 
 
-def several(given: File | Sequence[File] | None) -> list[File]:
-    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]  # type: ignore[list-item]
+def _is_same_file(first: File, second: File) -> bool:
+    try:
+        return os.path.samefile(first, second)
+    except OSError:  # one is not there yet, or cannot be read, which its reader will say
+        return os.path.realpath(first) == os.path.realpath(second)
+
+
+def several(paths: File | Sequence[File] | None) -> list[File]:
+    if paths is None:
+        return []
+    if isinstance(paths, str | os.PathLike):
+        return [paths]
+    return list(paths)
 
 
 def weights_path(name: str, embeddings: bool) -> Path:
-    return WEIGHTS / f"{name}{'-embeddings' * embeddings}.agent"
+    return WEIGHTS / (f"{name}-embeddings.agent" if embeddings else f"{name}.agent")
 
 
-def load_model(path: File | None, shipped: str, problem: type, embeddings: Any) -> tuple[Agent, PairFeaturizer]:
+def load_model(path: File | None, shipped: str, problem: type, embeddings: bool | str) -> tuple[Agent, PairFeaturizer]:
     """The user's model, or else the shipped one of this name; and its featurizer, with the encoder asked for."""
     encoder = encoder_name(embeddings)
     agent = load_agent(weights_path(shipped, bool(encoder)) if path is None else path)
@@ -50,5 +61,6 @@ def load_model(path: File | None, shipped: str, problem: type, embeddings: Any) 
 
 
 def use_featurizer(agent: Agent, featurizer: PairFeaturizer) -> None:
-    for each in (agent, *getattr(agent, "agents", ())):
-        each.featurizer = featurizer
+    agent.featurizer = featurizer
+    for member in getattr(agent, "agents", ()):  # of a chain
+        member.featurizer = featurizer

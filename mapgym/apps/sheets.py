@@ -132,7 +132,7 @@ class Sheets:
         added: dict[int, Any] = dict(zip(first.records, clusters, strict=True))
         added |= {first.header: self._fresh(CLUSTER)} if first.header >= 0 else {}
         if first.sheet is not None and Path(path).suffix.lower() == ".xlsx":
-            return workbooks.with_column(first.path, first.sheet, first.width, added)
+            return workbooks.with_column(first.path, first.sheet, first.width, added, path)
         rows = [
             [*row, *[""] * (first.width - len(row)), added.get(index, "")] if row and index >= first.header else row
             for index, row in enumerate(first.grid)

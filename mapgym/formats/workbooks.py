@@ -1,9 +1,14 @@
 """xlsx, through openpyxl. Text stays text: a cell that begins with = is never written as a formula."""
 
+import errno
+import gc
 import io
+import os
+import sys
+import tempfile
 import warnings
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from mapgym.errors import FileFormatError, UsageError, unknown
@@ -74,49 +79,94 @@ def read(data: bytes, path: File, name: str | None) -> tuple[list[list[Any]], st
     return grids[tables[0]], tables[0]
 
 
-def _saved(workbook: Any) -> bytes:
+def _saved(build: Callable[[], Any], path: File) -> bytes:
+    """The file of the workbook that `build` makes. openpyxl writes each sheet to a temporary file on the way."""
     written = io.BytesIO()
-    workbook.save(written)
-    return written.getvalue()
+    try:
+        build().save(written)
+        if _has_whole_sheets(written):
+            return written.getvalue()
+        cause = "a temporary file was cut short, as on a full disk"
+    except OSError as error:
+        cause = error.strerror or str(error)
+    except Exception as error:
+        if not str(error).startswith("IO_"):  # as lxml reports a failed write. openpyxl uses it where it is installed.
+            raise
+        cause = os.strerror(getattr(errno, str(error).removeprefix("IO_"), errno.EIO))
+    _discard_writers()
+    folder = f"the temporary folder {tempfile.tempdir}" if tempfile.tempdir else "a temporary folder"
+    raise FileFormatError(
+        f"Cannot write {path}: {cause}. A workbook is put together in {folder}. Make room there, set TMPDIR to "
+        "another folder, or write a .csv."
+    )
+
+
+def _has_whole_sheets(written: io.BytesIO) -> bool:
+    """lxml says nothing if it is the last part of a file that cannot be written."""
+    with zipfile.ZipFile(written) as archive:
+        sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/sheet")]
+        return all(archive.read(name).rstrip().endswith(b"</worksheet>") for name in sheets)
+
+
+def _discard_writers() -> None:
+    """A writer that was left half way fails again when it is collected, and Python would print that traceback."""
+    hook = sys.unraisablehook
+    sys.unraisablehook = lambda unraisable: None
+    try:
+        gc.collect()
+    finally:
+        sys.unraisablehook = hook
 
 
 def new(rows: Sequence[Sequence[Any]], path: File) -> bytes:
-    import openpyxl
-    from openpyxl.cell import WriteOnlyCell
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
     if len(rows) > MOST_ROWS:
         raise UsageError(f"{path} would have {len(rows):,} rows, which is more than xlsx holds. Write a .csv.")
     for number, row in enumerate(rows, start=1):
-        if any(isinstance(c, str) and (len(c) > LONGEST_CELL or ILLEGAL_CHARACTERS_RE.search(c)) for c in row):
+        texts = (value for value in row if isinstance(value, str))
+        if any(len(text) > LONGEST_CELL or ILLEGAL_CHARACTERS_RE.search(text) for text in texts):
             raise UsageError(
                 f"Row {number} has a control character or more than {LONGEST_CELL:,} characters in a cell, which "
                 f"{path} cannot hold. Write a .csv."
             )
+    return _saved(lambda: _workbook_of(rows), path)
+
+
+def _workbook_of(rows: Sequence[Sequence[Any]]) -> Any:
+    import openpyxl
+    from openpyxl.cell import WriteOnlyCell
+
     workbook = openpyxl.Workbook(write_only=True)
     sheet = workbook.create_sheet()
 
     def cell(value: Any) -> Any:
         if not isinstance(value, str) or not value.startswith(("=", "#")):
             return None if value == "" else value
-        made = WriteOnlyCell(sheet, value)
-        made.data_type = "s"
-        return made
+        text = WriteOnlyCell(sheet, value)
+        text.data_type = "s"
+        return text
 
     for row in rows:
         sheet.append(list(map(cell, row)))
-    return _saved(workbook)
+    return workbook
 
 
-def with_column(path: File, sheet: str, column: int, values: Mapping[int, Any]) -> bytes:
-    """The workbook with its formats, formulas and other sheets, and these values by row. Both count from 0."""
-    workbook = _load(read_bytes(path), path, rich_text=True)
-    own = workbook[sheet]
-    while any(
-        own.cell(row + 1, column + 1).value is not None or own.cell(row + 1, column + 1).coordinate in own.merged_cells
-        for row in values
-    ):
+def with_column(source: File, sheet: str, column: int, values: Mapping[int, Any], path: File) -> bytes:
+    """The source with its formats, formulas and other sheets, and these values by row. Both count from 0."""
+    return _saved(lambda: _extended(source, sheet, column, values), path)
+
+
+def _extended(source: File, name: str, column: int, values: Mapping[int, Any]) -> Any:
+    workbook = _load(read_bytes(source), source, rich_text=True)
+    sheet = workbook[name]
+
+    def is_taken(row: int, column: int) -> bool:
+        cell = sheet.cell(row + 1, column + 1)
+        return cell.value is not None or cell.coordinate in sheet.merged_cells
+
+    while any(is_taken(row, column) for row in values):
         column += 1  # formulas that were never calculated read as empty
     for row, value in values.items():
-        own.cell(row + 1, column + 1, value)
-    return _saved(workbook)
+        sheet.cell(row + 1, column + 1, value)
+    return workbook

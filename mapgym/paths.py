@@ -3,11 +3,13 @@
 import functools
 import hashlib
 import os
-import tempfile
+import secrets
 import warnings
 from pathlib import Path
 
 import platformdirs
+
+ANY_WRITE_PERMISSION = 0o222
 
 
 def cache_folder(*parts: str) -> Path | None:
@@ -16,22 +18,27 @@ def cache_folder(*parts: str) -> Path | None:
     return _writable(root, parts)
 
 
-def is_writable(folder: Path) -> bool:
-    """Whether files can be made in the folder, which is created if need be."""
+def why_unwritable(folder: Path) -> str | None:
+    """None if files can be made in the folder, which is created if need be."""
+    # One attempt, and not `tempfile`: on Windows that takes a refusal for a clash of names, and keeps trying others.
+    probe = folder / f".mapgym-{secrets.token_hex(8)}.tmp"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return False
-    return bool(folder.stat().st_mode & 0o222)  # root can write anywhere, but should not where nobody else may
+        if not folder.stat().st_mode & ANY_WRITE_PERMISSION:  # root can write there, but should not
+            return "it is read-only"
+        probe.touch(exist_ok=False)
+        probe.unlink()
+    except OSError as error:
+        return error.strerror or str(error)
+    return None
 
 
 @functools.cache
 def _writable(root: Path, parts: tuple[str, ...]) -> Path | None:
     folder = root.joinpath(*parts)
-    if not is_writable(folder):
+    if (reason := why_unwritable(folder)) is not None:
         warnings.warn(
-            f"mapgym cannot write to its cache {root}, so every process starts slowly. "
+            f"mapgym cannot write to its cache {root} ({reason}), so every process starts slowly. "
             "Set MAPGYM_CACHE to a writable folder.",
             stacklevel=1,
         )
@@ -44,6 +51,8 @@ def source_digest(*packages: str) -> str:
     """A hash of the source of the named subpackages or files. Caches are filed under it, so they never go stale."""
     digest = hashlib.sha256()
     for package in packages:
-        for path in [root] if (root := Path(__file__).parent / package).is_file() else sorted(root.rglob("*.py")):
+        root = Path(__file__).parent / package
+        sources = [root] if root.is_file() else sorted(root.rglob("*.py"))
+        for path in sources:
             digest.update(path.read_bytes())
     return digest.hexdigest()[:16]

@@ -1,9 +1,13 @@
 """Downloads, against a server on the loopback address."""
 
+import errno
 import hashlib
 import io
 import json
 import os
+import re
+import shutil
+import ssl
 import subprocess
 import sys
 import tarfile
@@ -11,6 +15,7 @@ import threading
 import time
 from collections import Counter, defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import gymnasium as gym
 import pytest
@@ -19,10 +24,16 @@ from mapgym import registry
 from mapgym.data import downloads
 from mapgym.data.downloads import Source
 from mapgym.errors import DataError
-from tests.conftest import need_data
+from tests.conftest import missing, need_data
+from tests.files.test_full_disk import room_for
 
 FILE, ARCHIVE = "/own/repo/abc/dir/a.txt", "/own/repo/archive/abc.tar.gz"
 BODY, FOLDER = b"some data\n" * 1000, {"x.skel": b"x", "deep/y.skel": b"y"}
+COMMIT = "a" * 40
+TOKENIZER, POOLING, MODEL, PLAIN_MODEL = (
+    f"/own/encoder/resolve/main/{name}"
+    for name in ("tokenizer.json", "1_Pooling/config.json", "onnx/model.onnx", "model.onnx")
+)
 
 
 def sha256(data):
@@ -54,13 +65,21 @@ class Handler(BaseHTTPRequestHandler):
         server.hits[self.path] += 1
         fault = server.faults[self.path].pop(0) if server.faults[self.path] else None
         body = server.files.get(self.path, b"")
-        self.send_response(fault if isinstance(fault, int) else 200 if body else 404)
+        status = 403 if fault == "quota" else fault if isinstance(fault, int) else 200 if body else 404
+        self.send_response(status)
         self.send_header("Content-Length", str(len(body)))
         if fault == 429:
             self.send_header("Retry-After", server.retry_after)
+        if fault == "quota":  # as GitHub says it
+            self.send_header("X-RateLimit-Remaining", "0")
+        self.send_header("X-Repo-Commit", COMMIT)  # these two are what the encoders' hub adds
+        self.send_header("ETag", f'"{sha256(body)}"')
         self.end_headers()
         threading.Event().wait(server.delay)
-        self.wfile.write(body[: len(body) // 2] if fault == "truncated" else body[::-1] if fault == "corrupt" else body)
+        if self.command == "GET":
+            self.wfile.write({"truncated": body[: len(body) // 2], "corrupt": body[::-1]}.get(fault, body))
+
+    do_HEAD = do_GET
 
     def log_message(self, *_):
         pass
@@ -103,7 +122,14 @@ def test_a_passing_fault_is_retried(server, path, fault):
 
 @pytest.mark.parametrize(
     ("fault", "cause", "tries"),
-    [("truncated", "transfer failed", 4), ("corrupt", "damaged", 4), (429, "429", 4), (404, "404", 1)],
+    [
+        ("truncated", "transfer failed", 4),
+        ("corrupt", "damaged", 4),
+        (429, r"rate limit \(429\).*Try again in 7 seconds", 4),
+        ("quota", r"rate limit \(403\).*Try again later", 1),
+        (403, "answered 403", 1),
+        (404, "answered 404", 1),
+    ],
 )
 def test_a_lasting_fault_leaves_nothing_in_place_and_the_next_run_resumes(server, fault, cause, tries):
     server.faults[ARCHIVE] = [fault] * tries
@@ -112,6 +138,118 @@ def test_a_lasting_fault_leaves_nothing_in_place_and_the_next_run_resumes(server
     assert not (downloads.data_folder() / "toy").exists()
     assert content(downloads.download("toy")) == EXPECTED
     assert server.hits == {FILE: 1, ARCHIVE: tries + 1}
+
+
+def test_a_long_rate_limit_is_named_and_not_waited_for(server):
+    server.faults[FILE] = [429]
+    server.retry_after = "3600"
+    with pytest.raises(DataError, match=r"rate limit.*Try again in 3600 seconds"):
+        downloads.download("toy")
+    assert server.pauses == []
+
+
+@pytest.fixture
+def certificate(server, tmp_path, monkeypatch):
+    """The server speaks HTTPS, with a certificate that it has signed itself."""
+    if shutil.which("openssl") is None:
+        missing("needs the openssl program")
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=toy -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    accept = server.get_request
+
+    def accept_securely():
+        connection, address = accept()
+        return context.wrap_socket(connection, server_side=True), address
+
+    server.get_request = accept_securely
+    monkeypatch.setenv("MAPGYM_MIRROR", f"https://127.0.0.1:{server.server_port}")
+    return certificate
+
+
+def test_an_unknown_certificate_is_named_and_the_advice_works(server, certificate, monkeypatch):
+    with pytest.raises(DataError, match=r"certificate cannot be verified \(self.signed.*REQUESTS_CA_BUNDLE"):
+        downloads.download("toy")
+    assert server.pauses == []
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", f"{certificate}.misspelt")
+    with pytest.raises(DataError, match=r"Cannot download.*certificate\.pem\.misspelt"):
+        downloads.download("toy")
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))
+    assert content(downloads.download("toy")) == EXPECTED
+
+
+def test_a_mirror_without_https_is_named(server, monkeypatch):
+    monkeypatch.setenv("MAPGYM_MIRROR", f"127.0.0.1:{server.server_port}")
+    with pytest.raises(DataError, match="secure connection failed"):
+        downloads.download("toy")
+
+
+def test_a_download_without_room_names_its_cause_and_frees_what_it_took(server, tmp_path, capsys):
+    # With capsys, messages go to memory and not to a file, which the limit would hold too.
+    with room_for(100), pytest.raises(DataError, match=f"Cannot store toy .*{os.strerror(errno.EFBIG)}"):
+        downloads.download("toy")
+    assert not any(content(tmp_path / "data").values())
+    assert content(downloads.download("toy")) == EXPECTED
+
+
+def test_with_nowhere_to_download_to_it_says_why(server, tmp_path):
+    (tmp_path / "data").mkdir(mode=0o555)
+    (tmp_path / "cache").write_text("a file")
+    with pytest.raises(DataError, match=r"data \(.*(read-only|denied).*cache \(File exists\)"):
+        downloads.download("toy")
+
+
+@pytest.fixture
+def fetch_encoder(server, tmp_path):
+    """Gives the folder or the error. The hub's client reads its address when imported, so it needs a new process."""
+    server.files = {TOKENIZER: b"{}", POOLING: b"{ }", MODEL: BODY}
+    program = (
+        "import time; time.sleep = lambda seconds: None\n"
+        "from mapgym import MapgymError; from mapgym.learning import embeddings\n"
+        "try: print(embeddings._folder('own/encoder'))\n"
+        "except MapgymError as error: print(error)"
+    )
+
+    def fetch(**variables):
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+        hub = {"HF_ENDPOINT": os.environ["MAPGYM_MIRROR"].rstrip("/"), "HF_HOME": str(tmp_path / "hub")}
+        environment = inherited | hub | {"HF_HUB_DISABLE_TELEMETRY": "1"} | variables
+        process = subprocess.run([sys.executable, "-c", program], env=environment, text=True, capture_output=True)
+        assert process.returncode == 0, process.stderr
+        return process.stdout.strip()
+
+    return fetch
+
+
+@pytest.mark.parametrize("path", [POOLING, MODEL])
+def test_a_rate_limit_on_any_file_of_an_encoder_is_named(server, fetch_encoder, path):
+    server.faults[path] = [429] * 50
+    assert "rate limit (429)" in fetch_encoder()
+    server.faults.clear()
+    assert content(Path(fetch_encoder())).keys() == {"tokenizer.json", "1_Pooling/config.json", "onnx/model.onnx"}
+
+
+def test_an_encoder_may_lack_its_optional_files_and_then_works_offline(server, fetch_encoder):
+    server.files = {TOKENIZER: b"{}"}
+    assert "needs tokenizer.json, and onnx/model.onnx or model.onnx" in fetch_encoder()
+    server.files[PLAIN_MODEL] = BODY
+    folder = fetch_encoder()
+    assert content(Path(folder)) == {"tokenizer.json": b"{}", "model.onnx": BODY}
+    server.hits.clear()
+    assert fetch_encoder() == folder
+    assert not server.hits
+
+
+def test_an_encoders_unknown_certificate_is_named_and_the_advice_works(certificate, fetch_encoder):
+    assert re.search(r"certificate cannot be verified \(self.signed.*SSL_CERT_FILE", fetch_encoder())
+    assert Path(fetch_encoder(SSL_CERT_FILE=str(certificate), REQUESTS_CA_BUNDLE=str(certificate))).is_dir()
+
+
+def test_an_encoder_without_room_names_its_cause(fetch_encoder):
+    with room_for(1000):
+        assert os.strerror(errno.EFBIG) in fetch_encoder(PYTHONDONTWRITEBYTECODE="1")
 
 
 def test_a_damaged_file_is_named_and_mended(server):

@@ -4,13 +4,14 @@ import io
 import json
 import os
 import pickle
+import tempfile
 import zipfile
 
 import gymnasium as gym
 import numpy as np
 import pytest
 
-from mapgym import Agent, ClusteringInstance, evaluate, load_agent, make_agent, registry, storage
+from mapgym import Agent, ClusteringInstance, evaluate, load_agent, make_agent, paths, registry, storage
 from mapgym.data.cache import cached
 from mapgym.errors import FileFormatError, UsageError
 from tests.test_agents import SMALL, fitted
@@ -164,3 +165,21 @@ def test_without_a_cache_it_warns_and_goes_on(tmp_path, monkeypatch):
     monkeypatch.setenv("MAPGYM_CACHE", str(written(tmp_path, b"a file")))
     with pytest.warns(UserWarning, match="MAPGYM_CACHE"):
         assert cached("thing", 1, lambda: 5) == 5
+
+
+def test_a_folder_is_probed_once_and_left_as_it_was(tmp_path, monkeypatch):
+    """On Windows, `tempfile` takes a refusal for a clash of names, and tries billions of others."""
+    assert paths.why_unwritable(tmp_path / "new") is None
+    assert not list((tmp_path / "new").iterdir())
+    attempts = []
+
+    def refuse(path, *arguments, **keywords):
+        attempts.append(path)
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setenv("MAPGYM_CACHE", str(tmp_path))
+    monkeypatch.setattr(os, "open", refuse)
+    monkeypatch.setattr(tempfile, "_get_candidate_names", lambda: pytest.fail("tempfile was used"))
+    with pytest.warns(UserWarning, match="Permission denied"):
+        assert paths.cache_folder("new") is None
+    assert len(attempts) == 1

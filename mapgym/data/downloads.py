@@ -9,17 +9,23 @@ import shutil
 import tarfile
 import time
 import zlib
+from http import HTTPStatus
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 import platformdirs
 
+from mapgym.data import failures
 from mapgym.errors import DataError, check_choice
-from mapgym.paths import cache_folder, is_writable
+from mapgym.paths import cache_folder, why_unwritable
 from mapgym.progress import say, track
 
-ATTEMPTS, FIRST_PAUSE, LONGEST_PAUSE = 4, 0.5, 60.0
-CONNECT_SECONDS, READ_SECONDS = 3.0, 60.0
+ATTEMPTS = 4
+FIRST_PAUSE = 0.5  # seconds, which double with each attempt
+LONGEST_PAUSE = 60.0
+CONNECT_SECONDS = 3.0
+READ_SECONDS = 60.0
+PASSING_STATUSES = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 
 
 class Source(NamedTuple):
@@ -56,7 +62,7 @@ def _sha256(data: bytes) -> str:
 
 @functools.cache
 def sources() -> dict[str, list[Source]]:
-    listed = json.loads(Path(__file__).with_name("sources.json").read_text())
+    listed = json.loads(Path(__file__).with_name("sources.json").read_bytes())
     return {name: [Source(**entry) for entry in entries] for name, entries in listed.items()}
 
 
@@ -104,9 +110,7 @@ def download(name: str) -> Path:
     places = _places(name)
     if sound := next((place for place in places if not _wrong(name, place)), None):
         return sound
-    folder = next((place for place in places if is_writable(place.parent)), None)
-    if folder is None:
-        raise DataError(f"Cannot download {name}: neither MAPGYM_DATA ({data_folder()}) nor the cache can be written.")
+    folder = _first_writable(name, places)
     staging = folder.with_name(f".{name}.partial")
     try:
         with FileLock(folder.with_name(f".{name}.lock")):
@@ -118,6 +122,18 @@ def download(name: str) -> Path:
     except OSError as error:
         raise DataError(f"Cannot store {name} in {folder}: {error.strerror or error}.") from None
     return folder
+
+
+def _first_writable(name: str, places: list[Path]) -> Path:
+    refusals = []
+    for place in places:
+        if (reason := why_unwritable(place.parent)) is None:
+            return place
+        refusals.append(f"{place.parent} ({reason})")
+    raise DataError(
+        f"Cannot download {name}, since nothing can be written to {' or '.join(refusals)}. "
+        "Set MAPGYM_DATA to a writable folder."
+    )
 
 
 def _install(fetched: list[Source], staging: Path, folder: Path) -> None:
@@ -132,45 +148,72 @@ def _install(fetched: list[Source], staging: Path, folder: Path) -> None:
     shutil.rmtree(staging)
 
 
+class _Failure(NamedTuple):
+    cause: str
+    attempts: int = ATTEMPTS  # that are worth making in all
+    pause: float | None = None  # the seconds that the server asked for
+
+
 def _fetch(name: str, source: Source, staging: Path) -> None:
+    if source.matches(staging / source.name):  # left by an earlier run
+        return
+    attempts = 0
+    while (failure := _attempt(source, staging)) is not None:
+        attempts += 1
+        if attempts >= failure.attempts:
+            raise DataError(
+                f"Cannot download {source.url}: {failure.cause}. `mapgym data download {name}` resumes. Or set "
+                f"MAPGYM_DATA (now {data_folder()}) to a folder that holds {name}, or MAPGYM_MIRROR to another host."
+            )
+        time.sleep(FIRST_PAUSE * 2 ** (attempts - 1) if failure.pause is None else failure.pause)
+
+
+def _attempt(source: Source, staging: Path) -> _Failure | None:
+    """None once the source is in `staging`. An error of the disk is raised, since trying again would not help."""
     import pooch
     import requests
 
-    target, archive = staging / source.name, staging / ".archive"
+    target = staging / source.name
+    transfer = staging / ".transfer"
     target.parent.mkdir(parents=True, exist_ok=True)
-    cause = ""
-    for attempt in range(ATTEMPTS):
-        if source.matches(target):
-            return
-        pause = FIRST_PAUSE * 2**attempt
-        try:
-            downloader = pooch.HTTPDownloader(timeout=(CONNECT_SECONDS, READ_SECONDS), chunk_size=2**16)
-            downloader(source.url, str(target if source.suffix is None else archive), None)
-            if source.suffix is not None:
-                _extract(source, archive, target)
-            if source.matches(target):
-                return
-            cause = "what arrived does not have the pinned SHA-256"
-        except requests.HTTPError as error:
-            status, wait = error.response.status_code, error.response.headers.get("Retry-After", "")
-            cause, pause = f"the server answered {status}", float(wait) if wait.isdigit() else pause
-            if (status not in (408, 429) and status < 500 and not wait) or pause > LONGEST_PAUSE:
-                break
-        except requests.RequestException as error:
-            unreachable = isinstance(error, requests.ConnectionError) and "Max retries" in str(error)
-            cause = "the host cannot be reached" if unreachable else f"the transfer failed ({type(error).__name__})"
-            if isinstance(error, ValueError) or (unreachable and attempt):  # a bad address; or offline, so say so soon
-                break
-        except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile):
-            cause = "the archive is truncated or damaged"
-        finally:
-            archive.unlink(missing_ok=True)
-        if attempt + 1 < ATTEMPTS:
-            time.sleep(pause)
-    raise DataError(
-        f"Cannot download {source.url}: {cause}. Run `mapgym data download {name}` when online, or set MAPGYM_DATA "
-        f"(now {data_folder()}) to a folder that holds {name}, or MAPGYM_MIRROR to another host."
-    )
+    downloader = pooch.HTTPDownloader(timeout=(CONNECT_SECONDS, READ_SECONDS), chunk_size=2**16)
+    try:
+        downloader(source.url, str(transfer), None)
+        if source.suffix is None:
+            transfer.replace(target)
+        else:
+            _extract(source, transfer, target)
+    except requests.RequestException as error:
+        return _network_failure(error)
+    except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile):
+        return _Failure("the archive is truncated or damaged")
+    except OSError as error:
+        if error.errno is not None:
+            raise
+        return _Failure(str(error), attempts=1)  # not the disk's: requests cannot find REQUESTS_CA_BUNDLE
+    finally:
+        transfer.unlink(missing_ok=True)
+    return None if source.matches(target) else _Failure("what arrived does not have the pinned SHA-256")
+
+
+def _network_failure(error: Exception) -> _Failure:
+    import requests
+
+    explanation = failures.explanation(error)
+    if (response := failures.response_of(error)) is not None:
+        status = response.status_code
+        pause = failures.seconds_to_wait(response)
+        if pause is None:
+            passing = status in PASSING_STATUSES or status >= HTTPStatus.INTERNAL_SERVER_ERROR
+        else:
+            passing = pause <= LONGEST_PAUSE
+        return _Failure(explanation or f"the server answered {status}", ATTEMPTS if passing else 1, pause)
+    if explanation is not None:
+        return _Failure(explanation, attempts=1 if failures.is_about_certificate(error) else ATTEMPTS)
+    if isinstance(error, requests.ConnectionError) and "Max retries" in str(error):
+        return _Failure("the host cannot be reached", attempts=2)  # probably offline, so say so soon
+    bad_address = isinstance(error, ValueError)
+    return _Failure(f"the transfer failed ({type(error).__name__})", attempts=1 if bad_address else ATTEMPTS)
 
 
 def _extract(source: Source, archive: Path, target: Path) -> None:

@@ -4,19 +4,24 @@ import functools
 import hashlib
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mapgym import registry
+from mapgym.data import failures
 from mapgym.data.cache import cached
 from mapgym.errors import DataError, UsageError
 from mapgym.progress import say, track
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
 MODELS = ("onnx/model.onnx", "model.onnx")
+TOKENIZER = "tokenizer.json"
+POOLING = "1_Pooling/config.json"
+NO_SUCH_FILE = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)  # the hub hides what is private
 LONGEST, BATCH = 128, 64  # tokens; texts
 
 
@@ -42,24 +47,49 @@ def _folder(name: str) -> Path:
         return Path(name)
     if Path(name).is_absolute() or name.startswith("."):
         raise UsageError(f"There is no folder {name}, which should hold an encoder.")
+    if folder := _hub_folder(name, _from_hub_cache):
+        return folder
+    say(f"mapgym: downloading the encoder {name}")
+    if folder := _hub_folder(name, _from_hub):
+        return folder
+    raise DataError(
+        f"Cannot get the encoder {name}: the hub has no public model of that name with the files. "
+        f"An encoder needs {TOKENIZER}, and {' or '.join(MODELS)}."
+    )
+
+
+def _hub_folder(name: str, fetch: Callable[[str, str], Path | None]) -> Path | None:
+    """The model comes last, so that a download which broke off never passes for a whole one."""
+    tokenizer = fetch(name, TOKENIZER)
+    if tokenizer is None:
+        return None
+    fetch(name, POOLING)  # most encoders have none
+    return tokenizer.parent if any(fetch(name, model) for model in MODELS) else None
+
+
+def _from_hub_cache(name: str, file: str) -> Path | None:
     import huggingface_hub
 
-    def fetch(file: str, offline: bool) -> Path | None:
-        try:
-            return Path(huggingface_hub.hf_hub_download(name, file, local_files_only=offline))
-        except Exception as error:  # the hub's client raises its own, and those of its HTTP library
-            causes.append(str(error).strip().partition("\n")[0] or type(error).__name__)
-            return None
+    try:
+        return Path(huggingface_hub.hf_hub_download(name, file, local_files_only=True))
+    except (OSError, ValueError):  # it is not there, or the name is none that the hub allows
+        return None
 
-    causes: list[str] = []
-    for offline in (True, False):
-        if not offline:
-            say(f"mapgym: downloading the encoder {name}")
-        if (tokenizer := fetch("tokenizer.json", offline)) and any(fetch(file, offline) for file in MODELS):
-            if not offline:
-                fetch("1_Pooling/config.json", offline)
-            return tokenizer.parent
-    raise DataError(f"Cannot get the encoder {name}, which needs tokenizer.json and {MODELS[0]}: {causes[-1]:.200}")
+
+def _from_hub(name: str, file: str) -> Path | None:
+    """None if the hub has no such file."""
+    import huggingface_hub
+
+    try:
+        return Path(huggingface_hub.hf_hub_download(name, file))
+    except Exception as error:  # the hub's client raises its own, and those of its HTTP library
+        explanation = failures.explanation(error)
+        response = failures.response_of(error)
+        if explanation is None and response is not None and response.status_code in NO_SUCH_FILE:
+            return None
+        first_line = str(error).strip().partition("\n")[0][:200].rstrip(".")
+        cause = explanation or first_line or type(error).__name__
+        raise DataError(f"Cannot get {file} of the encoder {name}: {cause}.") from None
 
 
 @functools.cache
@@ -89,8 +119,9 @@ def _session(name: str) -> tuple[Any, Any, bool]:
         tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # as version 1 needs
     except Exception as error:
         raise UsageError(f"Cannot load the encoder {name}: {error!s:.200}") from None
-    pooling = path.with_name("1_Pooling") / "config.json"
-    return session, tokenizer, pooling.is_file() and bool(json.loads(pooling.read_text()).get("pooling_mode_cls_token"))
+    pooling = path.parent / POOLING
+    first_token = pooling.is_file() and bool(json.loads(pooling.read_bytes()).get("pooling_mode_cls_token"))
+    return session, tokenizer, first_token
 
 
 def _encode(name: str, texts: list[str]) -> np.ndarray:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from mapgym import registry
+from mapgym.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from mapgym.agent import Agent as Agent
@@ -39,8 +40,6 @@ if TYPE_CHECKING:
     from mapgym.pretrained import load_pretrained as load_pretrained
     from mapgym.training.loading import load_agent as load_agent
     from mapgym.training.making import make_agent as make_agent
-
-__version__ = "0.1.0"
 
 _EXPORTS = {
     "mapgym.agent": ("Agent", "Chain"),

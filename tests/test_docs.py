@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+import gymnasium as gym
 import pytest
 
 ROOT = Path(__file__).parent.parent
@@ -15,7 +16,19 @@ def programs(page):
 def test_the_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(programs(page)), {"__name__": "example"})
-    assert capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert printed
+    for shown in re.findall(
+        r"```python\n(?:(?!```).)*```\n\n```text\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL
+    ):
+        assert shown in printed
+
+
+def test_every_id_has_an_entry_with_its_true_shape(env_id):
+    entries = (ROOT / "docs" / "ids.md").read_text(encoding="utf-8").split("\n## ")
+    (entry,) = [entry for entry in entries if entry.startswith(f"`{env_id}`")]
+    assert all(f"| {heading} |" in entry for heading in ("actions", "observation", "reward", "end"))
+    assert "{:,} rows of {} columns".format(*gym.make(env_id).observation_space["moves"].shape) in entry
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

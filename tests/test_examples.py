@@ -11,6 +11,7 @@ CLAIMS = {
     "stable_baselines.py": ("my-ppo", 0.5),
     "own_agent.py": ("Regression", "random"),
     "own_clustering.py": ("q-lambda:steps=10000", "greedy"),
+    "own_task.py": ("q-lambda:steps=5000", "random"),
     "own_labeling.py": ("ilp", "best-match"),
 }
 

@@ -1,5 +1,6 @@
 """Reading the agent files that `Agent.save` writes."""
 
+import dataclasses
 import os
 from typing import Any
 
@@ -31,7 +32,9 @@ def agent_from_state(state: dict[str, Any]) -> Agent:
     if state["featurizer"] is not None:
         agent.featurizer = featurizer_from(state["featurizer"])
     agent.learned = state["learned"]
-    agent.chosen = dict(state.get("chosen", {}))  # a file need not have it
+    for name, value in state.get("chosen", {}).items():  # a file need not have them
+        dataclasses.replace(agent, **{name: value})  # raises on a value that the agent would refuse
+        agent.chosen[name] = value
     if state["move_feature_names"] is not None or agent.LEARNS:
         agent.move_feature_names = tuple(state["move_feature_names"] or ())
         shapes = {name: array.shape for name, array in agent.learned.items() if np.isfinite(array).all()}

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-import mapgym
 from mapgym import storage
 from mapgym.apps import deciding, files
 from mapgym.errors import FileFormatError, UsageError, check_flag, check_integer
@@ -23,6 +22,7 @@ from mapgym.learning.logistic import sigmoid
 from mapgym.progress import say
 from mapgym.tasks.ontology import EquivalenceFeaturizer, TaxonomyPair
 from mapgym.tasks.ontology.files import Ontology, resolve
+from mapgym.version import __version__
 
 Pairs = list[tuple[int, int]]  # of items
 
@@ -147,7 +147,7 @@ def align(
     ]
     written: dict[File, bytes] = {}
     if output is not None:
-        tool = f"mapgym {mapgym.__version__}"
+        tool = f"mapgym {__version__}"
         written[output] = alignments.links_bytes(output, links, one_to_one=not many_to_one, tool=tool)
     if review is not None:
         doubts = deciding.doubts(pairs, chance, linked, np.arange(problem.size), ~yes & ~no, exclusive=True)

@@ -64,6 +64,8 @@ def describe(env_id, **options):
         recording["interactions"] = numbers([np.linalg.norm(state[key]) for key in ("tables", "sequence_scores")])
         largest = max(range(20), key=lambda index: test.instances[index].size)
         options = {"instances": [example(test, largest)], "featurizer": steadied(test.featurizer)}
+    elif env_id == "Coreference-Cora-v0":
+        options = {"instances": [(without_near_ties(test.instances[0]), test.golds[0])]}
     else:
         options = options | {"split": "test"}
     episodes = EVERY_ID | FURTHER_EPISODES.get(env_id, {})
@@ -159,6 +161,11 @@ def steadied(featurizer):
         "sequence_scores": (keys % 13 - 6) / 8,
     }
     return type(featurizer).from_state(state | made_up)
+
+
+def without_near_ties(instance):
+    """Some of Cora's probabilities differ only in their last bit, which must not decide the order of neighbours."""
+    return type(instance).from_state(instance.to_state() | {"probability": instance.probability.round(7)})
 
 
 def limits(env_id, options):

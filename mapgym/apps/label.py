@@ -10,10 +10,10 @@ from mapgym import registry, storage
 from mapgym.apps.files import check_outputs
 from mapgym.apps.relations import RelationJob
 from mapgym.apps.roles import RoleJob
+from mapgym.envs.objectives import further_scores
 from mapgym.errors import FileFormatError, UsageError, check_choice, check_flag
 from mapgym.formats.text import File, read_text
 from mapgym.graphs.interface import Counts
-from mapgym.leaderboard.evaluation import further_scores
 from mapgym.progress import say, track
 from mapgym.tasks.labelwise import LabelFeaturizer
 

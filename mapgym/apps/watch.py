@@ -12,14 +12,14 @@ from mapgym.agent import Agent
 from mapgym.envs.pictures import Scene, draw
 from mapgym.errors import check_integer
 from mapgym.leaderboard.evaluation import attempt
-from mapgym.leaderboard.settings import Protocol
+from mapgym.leaderboard.factory import EnvFactory
 
 MOST_FRAMES, LAST_FRAME_SECONDS = 150, 2.5
 
 
-def scenes(agent: Agent, protocol: Protocol, instance: int, seed: int) -> list[Scene]:
+def scenes(agent: Agent, factory: EnvFactory, instance: int, seed: int) -> list[Scene]:
     """The start, each state that a move leads to, and the answer. A long search is thinned evenly."""
-    judge, env = protocol.testing(agent.featurizer)
+    judge, env = factory.testing(agent.featurizer)
     check_integer("instance", instance, 0, len(judge.instances) - 1)
     answer, journal, _, _ = attempt(agent, env, instance, seed, seed)
     moves = np.flatnonzero(journal.actions)

@@ -37,18 +37,19 @@ def root(
 @app.command("list")
 def list_all() -> None:
     """List the environments, agents, data sets and experiments."""
-    display.print_catalogue(
-        "Environments",
-        {
-            name: entry.summary + (f" Needs {entry.data}." if entry.data else "")
-            for name, entry in registry.ENVIRONMENTS.items()
-        },
-    )
-    known = registry.AGENTS | registry.plugins()
-    agents = {name: e.summary + (f" Needs mapgym[{e.extra}]." if e.extra else "") for name, e in known.items()}
-    display.print_catalogue("Agents", agents | {"A+B": "Agent B, started from agent A's answer."})
-    data = {name: text + " (Downloaded.)" * bool(downloads.find(name)) for name, text in registry.DATA_SETS.items()}
-    display.print_catalogue("Data sets", data)
+    environments = {}
+    for name, entry in registry.ENVIRONMENTS.items():
+        environments[name] = f"{entry.summary} Needs {entry.data}." if entry.data else entry.summary
+    agents = {}
+    for name, entry in (registry.AGENTS | registry.plugins()).items():
+        agents[name] = f"{entry.summary} Needs mapgym[{entry.extra}]." if entry.extra else entry.summary
+    agents["A+B"] = "Agent B, started from agent A's answer."
+    data_sets = {}
+    for name, summary in registry.DATA_SETS.items():
+        data_sets[name] = f"{summary} (Downloaded.)" if downloads.find(name) else summary
+    display.print_catalogue("Environments", environments)
+    display.print_catalogue("Agents", agents)
+    display.print_catalogue("Data sets", data_sets)
     display.print_catalogue("Experiments", {name: entry.summary for name, entry in registry.EXPERIMENTS.items()})
 
 
@@ -62,17 +63,18 @@ def train(
 ) -> None:
     """Train one agent on the train split, and save it."""
     from mapgym import storage
-    from mapgym.leaderboard import entrants, jobs, settings
+    from mapgym.leaderboard import entrants, jobs
+    from mapgym.leaderboard.factory import EnvFactory
 
     env_id = registry.environment_id(env_id)
-    protocol = settings.Protocol(env_id, "train", entrants.parse_settings(option or []))
+    factory = EnvFactory(env_id, "train", entrants.parse_settings(option or []))
     entrant = entrants.entrant(agent)
     learner = entrant.build()
     if entrant.trained or not entrant.builtin:
         raise UsageError(f"train takes the name of a built-in agent, since only those save to a file, not {agent!r}.")
     storage.check_writable(output)
     with display.progress(f"{env_id}: training {entrant.name}"):
-        seconds = jobs.fit(learner, protocol.training(), seed)
+        seconds = jobs.fit(learner, factory.training(), seed)
     learner.save(output)
     say(f"Trained {entrant.name} on {env_id} in {seconds:.1f} s, and saved it to {output}")
 
@@ -90,9 +92,11 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a saved or shipped agent on blind episodes."""
+    from mapgym.envs.objectives import OBJECTIVES
     from mapgym.leaderboard import entrants, statistics
 
-    env_id, options = registry.environment_id(env_id), entrants.parse_settings(option or [])
+    env_id = registry.environment_id(env_id)
+    options = entrants.parse_settings(option or [])
     if clashes := [name for name in ("split", "seed") if name in options]:
         raise UsageError(f"Give the {clashes[0]} as --{clashes[0]}, not as an --option.")
     if file and option_form:
@@ -102,11 +106,31 @@ def evaluate(
     agent = mapgym.load_pretrained(env_id, file) if named else mapgym.load_agent(file)
     with display.progress(f"{env_id}: evaluating {agent.name}"):
         result = mapgym.evaluate(agent, env_id, split, seed, **options)
-    low, high = statistics.estimate([result.counts], result.groups).interval()
-    figures = {name: getattr(result, name) for name in ("env", "split", "metric", "f1", "precision", "recall")}
-    figures |= {"agent": agent.name, "ci_low": low, "ci_high": high, "instances": len(result.names)}
-    figures |= {"invalid": result.invalid, "test_seconds": result.seconds, "extra": result.extra}
-    print(json.dumps(figures, indent=2) if as_json else display.summary(figures))
+    objective = OBJECTIVES[result.objective](result.metric)
+    low, high = statistics.estimate(objective, [result.counts], result.groups).interval()
+    if not as_json:
+        print(display.summary(agent.name, result, objective, (low, high)))
+        return
+    figures = {
+        "env": result.env,
+        "split": result.split,
+        "metric": result.metric,
+        "f1": result.f1,
+        "precision": result.precision,
+        "recall": result.recall,
+        "agent": agent.name,
+        "ci_low": low,
+        "ci_high": high,
+        "instances": len(result.names),
+        "invalid": result.invalid,
+        "test_seconds": result.seconds,
+        "extra": result.extra,
+        "score": result.score,
+        "figures": result.figures,
+        "objective": result.objective,
+        "env_fingerprint": result.env_fingerprint,
+    }
+    print(json.dumps(figures, indent=2))
 
 
 @app.command()
@@ -122,12 +146,12 @@ def watch(
 ) -> None:
     """Show one episode of an agent in the terminal, or save it as a GIF. One that is not shipped is trained first."""
     from mapgym import storage
-    from mapgym.agent import core
     from mapgym.apps.watch import save_gif, scenes
-    from mapgym.leaderboard import entrants, jobs, settings
+    from mapgym.leaderboard import entrants, jobs
+    from mapgym.leaderboard.factory import EnvFactory
     from mapgym.pretrained import is_shipped
 
-    protocol = settings.Protocol(registry.environment_id(env_id), split, entrants.parse_settings(option or []))
+    factory = EnvFactory(registry.environment_id(env_id), split, entrants.parse_settings(option or []))
     check_number("fps", fps, 0, exclusive=True)
     check_integer("seed", seed, 0)
     if output is not None:
@@ -135,13 +159,14 @@ def watch(
             raise UsageError(f"watch saves a GIF, so the name must end in .gif, not {output.name!r}.")
         storage.check_writable(output)
     entrant = entrants.entrant(agent)
-    with display.progress(f"{protocol.env}: running {entrant.name}"):
-        check_integer("instance", instance, 0, len(core(protocol.testing()[1]).instances) - 1)
-        shipped = is_shipped(protocol.env, agent) and not protocol.options
+    with display.progress(f"{factory.env_id}: running {entrant.name}"):
+        scoring_env, _ = factory.testing()
+        check_integer("instance", instance, 0, len(scoring_env.instances) - 1)
+        shipped = is_shipped(factory.env_id, agent) and not factory.options
         player = mapgym.load_pretrained(env_id, agent) if shipped else entrant.build()
         if not entrant.trained and not shipped:
-            jobs.fit(player, protocol.training(), seed)
-        episode = scenes(player, protocol, instance, seed)
+            jobs.fit(player, factory.training(), seed)
+        episode = scenes(player, factory, instance, seed)
         if output is not None:
             save_gif(episode, output, fps)
     if output is None:

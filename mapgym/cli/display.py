@@ -5,7 +5,7 @@ import itertools
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.live import Live
@@ -16,12 +16,18 @@ from mapgym.graphs.interface import printable
 from mapgym.progress import say
 
 if TYPE_CHECKING:
+    from mapgym.envs.objectives import Objective
     from mapgym.envs.pictures import Scene
+    from mapgym.leaderboard.evaluation import Result
+
+PIPE_WIDTH = 240
+SPARKLINE_WIDTH = 60
+BARS = " \u2581\u2582\u2583\u2584\u2585\u2586\u2587\u2588"
 
 
 def console(*, stderr: bool = False) -> Console:
     """Names come from users, so nothing in them is markup. A pipe gets lines of any length."""
-    width = None if (sys.stderr if stderr else sys.stdout).isatty() else 240
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() else PIPE_WIDTH
     return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 
@@ -47,14 +53,16 @@ def print_catalogue(title: str, entries: Mapping[str, str]) -> None:
     print()
 
 
-def summary(figures: Mapping[str, Any]) -> str:
+def summary(agent: str, result: "Result", objective: "Objective", interval: tuple[float, float]) -> str:
+    low, high = interval
+    figures = [f"{name} {value:.4f}" for name, value in result.figures.items() if name != objective.LABEL.lower()]
     lines = [
-        "{agent} on {env}, {split} split, {instances} instances",
-        "{metric} F1 {f1:.4f} (95% interval over instances: {ci_low:.4f} to {ci_high:.4f})",
-        "precision {precision:.4f}, recall {recall:.4f}, {invalid} answers break a constraint",
+        f"{agent} on {result.env}, {result.split} split, {len(result.names)} instances",
+        f"{objective.describe(result.score)} (95% interval over instances: {low:.4f} to {high:.4f})",
+        ", ".join([*figures, f"{result.invalid} answers break a constraint"]),
     ]
-    extra = [f"{name} {value:.4g}" for name, value in figures["extra"].items()]
-    return "\n".join([*(line.format(**figures) for line in lines), *extra])
+    lines += [f"{name} {value:.4g}" for name, value in result.extra.items()]
+    return "\n".join(lines)
 
 
 def print_scores(heading: str, scores: Mapping[str, float]) -> None:
@@ -77,21 +85,23 @@ def headline(scene: "Scene") -> str:
     return f"Step {len(scores) - 1}: {scene.metric} F1 {scores[-1]:.4f}, downhill moves: {downhill}"
 
 
+def _sparkline(scores: Sequence[float]) -> str:
+    """Scores from 0 to 1 as bars."""
+    shown = [scores[place * len(scores) // SPARKLINE_WIDTH] for place in range(SPARKLINE_WIDTH)]
+    return "".join(BARS[round(score * (len(BARS) - 1))] for score in shown)
+
+
 def play(episode: Sequence["Scene"], fps: float) -> None:
     """On a terminal the state is redrawn in place. A pipe gets a line for each move. Both end with the answer."""
-    screen, instance = console(), episode[0].instance
+    screen = console()
+    instance = episode[0].instance
     print(printable(instance.name))
     if screen.is_terminal:
         with Live(console=screen, auto_refresh=False, transient=True) as live:
             for scene in episode:
-                picks = [scene.scores[k * len(scene.scores) // 60] for k in range(60)]
-                spark = "".join(
-                    " \u2581\u2582\u2583\u2584\u2585\u2586\u2587\u2588"[round(8 * score)] for score in picks
-                )
-                lines = [headline(scene), spark, *instance.describe(scene.assignment).splitlines()]
-                live.update(
-                    Text("\n".join(lines[: screen.height - 2]), no_wrap=True, overflow="ellipsis"), refresh=True
-                )
+                lines = [headline(scene), _sparkline(scene.scores), *instance.describe(scene.assignment).splitlines()]
+                text = Text("\n".join(lines[: screen.height - 2]), no_wrap=True, overflow="ellipsis")
+                live.update(text, refresh=True)
                 time.sleep(1 / fps)
     else:
         print("\n".join(map(headline, episode[:-1])))

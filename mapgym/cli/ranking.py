@@ -9,10 +9,12 @@ import mapgym
 from mapgym.cli import display
 from mapgym.cli.arguments import AGENT_FORMS, AsJson, Options, Split
 from mapgym.graphs.interface import printable
-from mapgym.progress import say
+from mapgym.progress import counted, say
 
 if TYPE_CHECKING:
     from mapgym.leaderboard.standings import Leaderboard
+
+REPRODUCED = Path("reproduced")
 
 app = typer.Typer()
 Results = Annotated[Path, typer.Argument(metavar="DIR", help="A folder from `mapgym leaderboard --out`.")]
@@ -64,10 +66,10 @@ def leaderboard(
             progress=update,
         )
     _print(rows, as_json, out)
-    for board in rows.boards:
-        for runs in board.runs.values():
+    for table in rows.tables:
+        for runs in table.runs.values():
             if failed := next((run for run in runs if run.failure), None):
-                job = f"{failed.agent} failed on {board.title}, seed {failed.seed}"
+                job = f"{failed.agent} failed on {table.title}, seed {failed.seed}"
                 say(printable(f"Error: {job}: {failed.failure}", 900))
     raise typer.Exit(bool(rows.failed))
 
@@ -93,9 +95,7 @@ def reproduce(
     names: Annotated[
         list[str] | None, typer.Argument(metavar="[NAME]...", help="See `mapgym list`. Default: all.")
     ] = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="For the tables and plots. Jobs resume.")] = Path(
-        "reproduced"
-    ),
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For the tables and plots. Jobs resume.")] = REPRODUCED,
     seeds: Annotated[int, typer.Option(help="Runs of each agent.")] = 3,
     quick: Annotated[bool, typer.Option("--quick", help="Tiny budgets, only to see that it runs.")] = False,
     workers: Annotated[int | None, typer.Option(metavar="N", help="Local processes. Default: one per core.")] = None,
@@ -107,8 +107,10 @@ def reproduce(
     with display.progress("starting") as update:
         findings = mapgym.reproduce(names, out=out, seeds=seeds, quick=quick, workers=workers, progress=update)
     terminal.show(map(sheet, findings), display.console())
-    jobs = " Its jobs folder lets a later run resume, and can be deleted." * (out / "jobs").is_dir()
-    say(f"Wrote {', '.join(finding.name for finding in findings)} as .md, .csv and .png in {out}.{jobs}")
+    message = f"Wrote {', '.join(finding.name for finding in findings)} as .md, .csv and .png in {out}."
+    if (out / "jobs").is_dir():
+        message += " Its jobs folder lets a later run resume, and can be deleted."
+    say(message)
 
 
 @app.command()
@@ -118,7 +120,11 @@ def verify(folder: Results) -> None:
         verdict = mapgym.verify(folder, progress=update)
     for problem in verdict.problems:
         print(printable(problem, 700))
-    failed = f", {verdict.failed} failed jobs have no score" * bool(verdict.failed)
-    outcome = "OK" if verdict else f"NOT VERIFIED ({len(verdict.problems)} problems)"
-    print(f"{outcome}: {verdict.verified} runs replay to their scores{failed}")
+    outcome = "OK" if verdict else f"NOT VERIFIED ({counted(len(verdict.problems), 'problem')})"
+    counts = [f"{verdict.verified} runs replay to their scores"]
+    if verdict.other_dynamics:
+        counts.append(f"{verdict.other_dynamics} were made under other dynamics")
+    if verdict.failed:
+        counts.append(f"{verdict.failed} failed jobs have no score")
+    print(f"{outcome}: {', '.join(counts)}")
     raise typer.Exit(not verdict)

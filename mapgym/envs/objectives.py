@@ -4,7 +4,10 @@ During an episode the structure's kernels keep the value of the current answer u
 value means, and scores finished answers from scratch.
 """
 
+import math
 from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -22,6 +25,7 @@ class Objective(ABC):
     LABEL: ClassVar[str]  # what tables and plots call the score
     INFO_KEY: ClassVar[str]  # where `info` holds the value of the current answer
     PERFECT: ClassVar[float]  # the value and the score that no answer can pass; infinity if there is none
+    WORST: ClassVar[float] = -math.inf  # the score that no answer can fall below
 
     metric: str
 
@@ -37,6 +41,10 @@ class Objective(ABC):
     def figures(self, total: ArrayLike) -> dict[str, float]:
         """The named figures that stand beside the score of one sum of tallies."""
 
+    def breakdown(self, answered: Iterable[tuple[Instance, Gold, ArrayLike]]) -> dict[str, float]:
+        """Named scores of parts of a split's answers, such as the entities alone. By default there are none."""
+        return {}
+
     def describe(self, value: float) -> str:
         return f"{self.metric} {self.LABEL} {value:.4f}"
 
@@ -49,6 +57,7 @@ class GoldF1(Objective):
     LABEL = "F1"
     INFO_KEY = "score"
     PERFECT = 1.0
+    WORST = 0.0
 
     def tally(self, instance: Instance, gold: Gold, answer: ArrayLike) -> Counts:
         return gold.counts(instance, answer, self.metric)
@@ -63,6 +72,24 @@ class GoldF1(Objective):
     def figures(self, total: ArrayLike) -> dict[str, float]:
         counts = Counts(*np.asarray(total, np.float64).tolist())
         return {"f1": counts.f1, "precision": counts.precision, "recall": counts.recall}
+
+    def breakdown(self, answered: Iterable[tuple[Instance, Gold, ArrayLike]]) -> dict[str, float]:
+        return further_scores(gold.breakdown(instance, np.asarray(answer)) for instance, gold, answer in answered)
+
+
+def further_scores(breakdowns: Iterable[Mapping[str, Counts]]) -> dict[str, float]:
+    """`group_f1` for each group of `Gold.breakdown`, and `group_macro_f1`, the mean over its labels, if it has them."""
+    groups: dict[str, dict[str, list[Counts]]] = defaultdict(lambda: defaultdict(list))
+    for breakdown in breakdowns:
+        for name, counts in breakdown.items():
+            groups[name.partition("/")[0]][name].append(counts)
+    scores = {}
+    for group, by_label in sorted(groups.items()):
+        pooled = [Counts.pooled(counts) for counts in by_label.values()]
+        scores[f"{group}_f1"] = Counts.pooled(pooled).f1
+        if group not in by_label:
+            scores[f"{group}_macro_f1"] = float(np.mean([counts.f1 for counts in pooled]))
+    return scores
 
 
 OBJECTIVES: dict[str, type[Objective]] = {GoldF1.NAME: GoldF1}

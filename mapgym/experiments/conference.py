@@ -6,8 +6,9 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from mapgym.experiments.findings import Finding, Lab, Measure
+from mapgym.experiments.findings import Finding, Runner, SeedCounts
 from mapgym.formats.entities import CLASS, PROPERTY
+from mapgym.graphs.interface import Counts
 from mapgym.leaderboard.entrants import entrant
 from mapgym.leaderboard.evaluation import evaluate
 from mapgym.progress import track
@@ -21,9 +22,9 @@ def leave_both_out(
 ) -> dict[str, np.ndarray]:
     """For each agent, `Counts` by seed and pair."""
     pairs = benchmarks.conference_pairs((CLASS, PROPERTY) if properties else (CLASS,))
-    counts = {name: np.zeros((seeds, len(pairs), 4)) for name in agents}
+    counts = {name: np.zeros((seeds, len(pairs), len(Counts()))) for name in agents}
     for place, (names, example) in enumerate(track(list(pairs.items()), "Leaving both ontologies out", least=0)):
-        train = [each for others, each in pairs.items() if not set(names) & set(others)]
+        train = [other for others, other in pairs.items() if not set(names) & set(others)]
         env = gym.make(ID, instances=train, featurizer=EquivalenceFeaturizer.fit(train, embeddings=embeddings))
         for name in agents:
             for seed in range(seeds):
@@ -33,11 +34,12 @@ def leave_both_out(
     return counts
 
 
-def conference(lab: Lab) -> list[Finding]:
+def conference(runner: Runner) -> list[Finding]:
     finding = Finding("conference", "The Conference track, leaving both ontologies out", "links", against="greedy")
-    agents = ["greedy"] if lab.quick else ["greedy", "ilp", "q-lambda:steps=10000", "samplerank:steps=10000"]
-    for done, setting in enumerate(["classes"] if lab.quick else ["classes", "with properties"]):
-        lab.say(f"conference: {setting}", done, 2)
-        for name, counts in leave_both_out(agents, lab.seeds, properties=bool(done)).items():
-            finding.add_scores(setting, name.partition(":")[0], Measure(counts, [""] * counts.shape[1]))
+    agents = ["greedy"] if runner.quick else ["greedy", "ilp", "q-lambda:steps=10000", "samplerank:steps=10000"]
+    settings = ["classes"] if runner.quick else ["classes", "with properties"]
+    for done, setting in enumerate(settings):
+        runner.say(f"conference: {setting}", done, len(settings))
+        for name, counts in leave_both_out(agents, runner.seeds, properties=setting != "classes").items():
+            finding.add_scores(setting, name.partition(":")[0], SeedCounts(counts, [""] * counts.shape[1]))
     return [finding]

@@ -1,56 +1,70 @@
 """The experiments of Punyakanok, Roth, Yih and Zimak. Their learners are deterministic, so they take no seeds."""
 
 import itertools
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 
-from mapgym.experiments.findings import Finding, Lab, Measure
+from mapgym.experiments.findings import Finding, Runner, SeedCounts
 from mapgym.leaderboard.evaluation import evaluate
 from mapgym.learning.classifiers import LEARNERS, PARADIGMS
 from mapgym.training.making import make_agent
 
-WITHOUT, WITH = "without inference", "with inference"
+WITHOUT = "without inference"
+WITH = "with inference"
+MANY_ARGUMENTS = 5  # the paper's subset of hard predicates has at least this many
 
 
-def _both_ways(lab: Lab, learner: str, paradigm: str, **options: Any) -> tuple[dict[str, Measure], int]:
-    """One classifier's scores without inference and with it, and its number of updates."""
-    env_id = "SRL-v0" if lab.quick else "SRL-PropBank-v0"
+class _Classifier(NamedTuple):
+    without_inference: SeedCounts
+    with_inference: SeedCounts
+    updates: int
+
+
+def _train_and_test(runner: Runner, learner: str, paradigm: str, **options: Any) -> _Classifier:
+    env_id = "SRL-v0" if runner.quick else "SRL-PropBank-v0"
     agent: Any = make_agent("ilp", learner=learner, paradigm=paradigm)
     agent.fit(gym.make(env_id, **options))
-    measures = {}
-    for name in (WITHOUT, WITH):
-        agent.inference = name == WITH
-        measures[name] = Measure.of([evaluate(agent, env_id, **options)])
-    return measures, agent.featurizer.updates
+
+    def test(inference: bool) -> SeedCounts:
+        agent.inference = inference
+        return SeedCounts.of_results([evaluate(agent, env_id, **options)])
+
+    return _Classifier(test(inference=False), test(inference=True), agent.featurizer.updates)
 
 
-def inference(lab: Lab) -> list[Finding]:
+def inference(runner: Runner) -> list[Finding]:
     """The paper's learner is Winnow, one versus all. Each subset is trained on itself."""
     finding = Finding("inference", "Table 1: the gain from inference", "learner, predicates", against=WITHOUT)
-    cases = list(
-        itertools.product([("winnow", "one-vs-all"), ("perceptron", "constraint")], (5,) if lab.quick else (0, 5))
-    )
-    for done, ((learner, paradigm), least) in enumerate(cases):
-        setting = f"{learner}, {f'{least} or more arguments' if least else 'all'}"
-        lab.say(f"inference: {setting}", done, len(cases))
-        measures, _ = _both_ways(lab, learner, paradigm, min_arguments=least)
-        for name, measure in measures.items():
-            gain = 1 - (1 - measure.pooled.f1) / (1 - measures[WITHOUT].pooled.f1)
-            finding.add_scores(setting, name, measure, **({"relative gain": gain} if name == WITH else {}))
+    learners = [("winnow", "one-vs-all"), ("perceptron", "constraint")]
+    subsets = [MANY_ARGUMENTS] if runner.quick else [0, MANY_ARGUMENTS]
+    cases = list(itertools.product(learners, subsets))
+    for done, ((learner, paradigm), min_arguments) in enumerate(cases):
+        setting = f"{learner}, {min_arguments} or more arguments" if min_arguments else f"{learner}, all"
+        runner.say(f"inference: {setting}", done, len(cases))
+        classifier = _train_and_test(runner, learner, paradigm, min_arguments=min_arguments)
+        error_without = 1 - classifier.without_inference.pooled.f1
+        error_with = 1 - classifier.with_inference.pooled.f1
+        gain = {"relative gain": 1 - error_with / error_without}
+        finding.add_scores(setting, WITHOUT, classifier.without_inference)
+        finding.add_scores(setting, WITH, classifier.with_inference, **gain)
     return [finding]
 
 
-def feedback(lab: Lab) -> list[Finding]:
+def feedback(runner: Runner) -> list[Finding]:
     """On predicates with five or more arguments, as in the paper. Fewer features make the problem harder."""
-    findings, sets = [], ("rich",) if lab.quick else ("minimal", "unlexical", "rich")
+    feature_sets = ["rich"] if runner.quick else ["minimal", "unlexical", "rich"]
+    cases = list(itertools.product(feature_sets, PARADIGMS))
+    findings = []
     for learner in LEARNERS:
-        name, title = f"feedback-{learner}", f"Figure 2: {learner}"
-        finding = Finding(name, title, "features", against="constraint", ordered=True, series="paradigm")
-        for done, (features, paradigm) in enumerate(itertools.product(sets, PARADIGMS)):
-            lab.say(f"feedback: {learner}, {features}, {paradigm}", done, len(sets) * len(PARADIGMS))
-            measures, updates = _both_ways(lab, learner, paradigm, min_arguments=5, features=features)
-            more = {f"F1 {WITHOUT}": measures[WITHOUT].pooled.f1, "updates": updates}
-            finding.add(features, paradigm, measures[WITH], **more)
+        title = f"Figure 2: {learner}"
+        finding = Finding(
+            f"feedback-{learner}", title, "features", against="constraint", ordered=True, series="paradigm"
+        )
+        for done, (features, paradigm) in enumerate(cases):
+            runner.say(f"feedback: {learner}, {features}, {paradigm}", done, len(cases))
+            classifier = _train_and_test(runner, learner, paradigm, min_arguments=MANY_ARGUMENTS, features=features)
+            more = {f"F1 {WITHOUT}": classifier.without_inference.pooled.f1, "updates": classifier.updates}
+            finding.add(features, paradigm, classifier.with_inference, **more)
         findings.append(finding)
     return findings

@@ -1,30 +1,40 @@
-"""What an experiment gives, and what it is given."""
+"""What an experiment gives, and what it is given. Both papers report F1, so every experiment does."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from mapgym.envs.objectives import GoldF1
 from mapgym.errors import MapgymError
 from mapgym.graphs.interface import Counts
 from mapgym.leaderboard import statistics
-from mapgym.leaderboard.comparison import Progress, compare
+from mapgym.leaderboard.comparison import compare
 from mapgym.leaderboard.evaluation import Result
+from mapgym.leaderboard.jobs import Progress
+from mapgym.leaderboard.runs import Run
 from mapgym.leaderboard.statistics import Estimate
 from mapgym.progress import counted
 
+F1 = GoldF1(metric="any")  # `Counts` pool in the same way under every metric
+QUICK_TRAIN_STEPS = 100
 
-class Measure(NamedTuple):
+
+class SeedCounts(NamedTuple):
     """`Counts` by seed and instance, and the instances' groups."""
 
     counts: np.ndarray
     groups: Sequence[str]
 
     @classmethod
-    def of(cls, results: Sequence[Result]) -> "Measure":
+    def of_results(cls, results: Sequence[Result]) -> Self:
         return cls(np.array([result.counts for result in results]), results[0].groups)
+
+    @classmethod
+    def of_runs(cls, runs: Sequence[Run]) -> Self:
+        return cls(np.array([run.measurements.tallies for run in runs]), runs[0].measurements.groups)
 
     @property
     def pooled(self) -> Counts:
@@ -37,7 +47,7 @@ class Line(NamedTuple):
     setting: str
     series: str
     estimate: Estimate
-    more: Mapping[str, float] = {}
+    more: Mapping[str, float] = {}  # further columns
 
 
 @dataclass
@@ -55,21 +65,22 @@ class Finding:
 
     @property
     def caption(self) -> str:
-        warning = "; quick run: the figures mean nothing" * self.quick
-        return f"test split, {counted(self.seeds, 'seed')}{warning}"
+        caption = f"test split, {counted(self.seeds, 'seed')}"
+        return f"{caption}; quick run: the figures mean nothing" if self.quick else caption
 
-    def add(self, setting: Any, series: str, measure: Measure, **more: float) -> None:
-        self.seeds = max(self.seeds, len(measure.counts))
-        estimate = statistics.estimate(measure.counts, measure.groups, f"{setting}{series}")
+    def add(self, setting: str | int, series: str, found: SeedCounts, **more: float) -> None:
+        self.seeds = max(self.seeds, len(found.counts))
+        estimate = statistics.estimate(F1, found.counts, found.groups, f"{setting}{series}")
         self.lines.append(Line(str(setting), series, estimate, more))
 
-    def add_scores(self, setting: Any, series: str, measure: Measure, **more: float) -> None:
-        pooled = measure.pooled
-        self.add(setting, series, measure, precision=pooled.precision, recall=pooled.recall, **more)
+    def add_scores(self, setting: str | int, series: str, found: SeedCounts, **more: float) -> None:
+        """`add`, with columns for precision and recall."""
+        pooled = found.pooled
+        self.add(setting, series, found, precision=pooled.precision, recall=pooled.recall, **more)
 
 
 @dataclass(frozen=True)
-class Lab:
+class Runner:
     """With `quick`, experiments take generated data and tiny budgets, which only shows that they run."""
 
     out: Path
@@ -78,23 +89,24 @@ class Lab:
     workers: int | None = None
     progress: Progress | None = None
 
-    def run(self, agents: Mapping[str, str], env_id: str, **options: Any) -> dict[str, Measure]:
-        """Through the leaderboard, so jobs run in parallel, are stored, and resume."""
-        rows = compare(
-            {specification: specification for specification in agents.values()},
+    def run(self, agents: Mapping[str, str], env_id: str, **options: Any) -> dict[str, SeedCounts]:
+        """Through the leaderboard, so jobs run in parallel, are stored, and resume. `agents` are by their label."""
+        leaderboard = compare(
+            {agent: agent for agent in agents.values()},
             env_id,
             seeds=self.seeds,
             out=self.out / "jobs",
             options=options,
-            train_steps=100 if self.quick else None,
+            train_steps=QUICK_TRAIN_STEPS if self.quick else None,
             workers=self.workers,
             progress=self.progress,
             reports=False,
         )
-        for row in rows.failed:
+        if leaderboard.failed:
+            row = leaderboard.failed[0]
             raise MapgymError(f"{row.agent} failed on {env_id}, {row.reason}")
-        measured = {name: [run.measured for run in rows.boards[0].runs[agent]] for name, agent in agents.items()}
-        return {n: Measure(np.array([each["counts"] for each in own]), own[0]["groups"]) for n, own in measured.items()}
+        (table,) = leaderboard.tables
+        return {label: SeedCounts.of_runs(table.runs[agent]) for label, agent in agents.items()}
 
     def say(self, what: str, done: int, total: int) -> None:
         if self.progress:

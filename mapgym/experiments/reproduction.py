@@ -5,9 +5,10 @@ from pathlib import Path
 
 from mapgym import registry
 from mapgym.errors import FileFormatError, check_choice, check_flag, check_integer
-from mapgym.experiments.findings import Finding, Lab
+from mapgym.experiments.findings import Finding, Runner
 from mapgym.experiments.writing import write
-from mapgym.leaderboard.comparison import SEEDS, Progress
+from mapgym.leaderboard.comparison import SEEDS
+from mapgym.leaderboard.jobs import Progress
 from mapgym.leaderboard.store import Folder
 
 
@@ -23,14 +24,15 @@ def reproduce(
     """By default all of them. Each finding goes to `out` as Markdown, CSV and PNG, as soon as it is there."""
     chosen = [names] if isinstance(names, str) else names or registry.EXPERIMENTS
     targets = [registry.EXPERIMENTS[check_choice("experiment", name, registry.EXPERIMENTS)].target for name in chosen]
-    lab = Lab(Path(out), check_integer("seeds", seeds, 1), check_flag("quick", quick), workers, progress)
+    runner = Runner(Path(out), check_integer("seeds", seeds, 1), check_flag("quick", quick), workers, progress)
     try:
-        lab.out.mkdir(parents=True, exist_ok=True)
+        runner.out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise FileFormatError(f"Cannot make the folder {out}: {error.strerror}.") from None
     findings = []
-    for finding in (each for target in targets for each in registry.resolve(target)(lab)):
-        finding.quick = quick
-        write(finding, lab.out)
-        findings.append(finding)
+    for target in targets:
+        for finding in registry.resolve(target)(runner):
+            finding.quick = quick
+            write(finding, runner.out)
+            findings.append(finding)
     return findings

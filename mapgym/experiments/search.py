@@ -1,33 +1,48 @@
 """The experiments of Rohanimanesh, Wick, Singh and McCallum (2008)."""
 
+from collections import defaultdict
+
 import gymnasium as gym
 import numpy as np
 
 from mapgym import registry
-from mapgym.agent import Chain
-from mapgym.experiments.findings import Finding, Lab, Measure
-from mapgym.graphs.interface import Counts
-from mapgym.leaderboard.evaluation import evaluate
+from mapgym.agent import Chain, core
+from mapgym.experiments.findings import F1, QUICK_TRAIN_STEPS, Finding, Runner, SeedCounts
+from mapgym.leaderboard.evaluation import evaluate, examples
 from mapgym.training.making import make_agent
 
-TRAP, ALIGNMENT, DIRECTORIES = "ClusterTrap-v0", "OntologyAlign-v0", "OntologyAlign-WebDirectory-v0"
-RL, SR = "q-lambda", "samplerank"
+TRAP = "ClusterTrap-v0"
+ALIGNMENT = "OntologyAlign-v0"
+DIRECTORIES = "OntologyAlign-WebDirectory-v0"
+RL = "q-lambda"
+SR = "samplerank"
+ESCAPED = 0.95  # an answer with a higher F1 has left the trap
+RESTARTS = 10
+QUICK_TEST_STEPS = 5
 
 
-def downhill(lab: Lab) -> list[Finding]:
-    path = Finding(
-        "downhill-path", "Figure 3: the best path of single moves, for two clusters of 20", "moves", ordered=True
-    )
-    env = gym.make(TRAP, split="test").unwrapped
-    instance, gold = env.instances[0], env.golds[0]  # type: ignore[attr-defined]
-    answer = np.zeros(instance.size, int)
-    for step, item in enumerate([None, *np.flatnonzero(gold.labels)]):
-        answer[[] if item is None else item] = 1
-        path.add(step, "best path", Measure(np.array([[gold.counts(instance, answer, "pairwise")]]), [""]))
+def downhill(runner: Runner) -> list[Finding]:
+    return [_best_path(), _escape_rates(runner)]
 
-    escapes = Finding(
-        "downhill", "Escaping the trap, with 31 single moves per step", "items", "escape rate", ordered=True
-    )
+
+def _best_path() -> Finding:
+    """From one cluster, the items of the second true cluster leave one at a time."""
+    title = "Figure 3: the best path of single moves, for two clusters of 20"
+    finding = Finding("downhill-path", title, "moves", ordered=True)
+    env = core(gym.make(TRAP, split="test"))
+    instance, gold = next(examples(env))
+    leavers = np.flatnonzero(gold.labels)  # type: ignore[attr-defined]
+    for moves in range(len(leavers) + 1):
+        answer = np.zeros(instance.size, int)
+        answer[leavers[:moves]] = 1
+        counts = env.objective.tally(instance, gold, answer)
+        finding.add(moves, "best path", SeedCounts(np.array([[counts]]), [""]))
+    return finding
+
+
+def _escape_rates(runner: Runner) -> Finding:
+    title = "Escaping the trap, with 31 single moves per step"
+    finding = Finding("downhill", title, "items", "escape rate", ordered=True)
     agents = {
         RL: RL,
         f"{RL}, gamma 0": f"{RL}:gamma=0",
@@ -35,69 +50,79 @@ def downhill(lab: Lab) -> list[Finding]:
         SR: SR,
         f"{SR}, paper's form": f"{SR}:form=paper",
     }
-    for size in (8,) if lab.quick else (8, 16, 24, 40, 80):
-        for name, measure in lab.run(agents, TRAP, size=size, num_moves=32).items():
-            escaped = np.apply_along_axis(lambda counts: Counts(*counts).f1 > 0.95, 2, measure.counts)
-            counts = np.stack([escaped, np.ones_like(escaped)] * 2, axis=-1)
-            escapes.add(size, name, measure._replace(counts=counts), F1=measure.pooled.f1)
-    return [path, escapes]
+    sizes = (8,) if runner.quick else (8, 16, 24, 40, 80)
+    for size in sizes:
+        for name, found in runner.run(agents, TRAP, size=size, num_moves=32).items():
+            # With each instance as one prediction that is right or wrong, the pooled F1 is the share that are right.
+            escaped = F1.pool(found.counts) > ESCAPED
+            one = np.ones_like(escaped)
+            escapes = SeedCounts(np.stack([escaped, one, escaped, one], axis=-1), found.groups)
+            finding.add(size, name, escapes, F1=found.pooled.f1)
+    return finding
 
 
-def alignment(lab: Lab) -> list[Finding]:
-    findings, limits = [], {"max_steps": 5} if lab.quick else {}
-    for env_id in (ALIGNMENT,) if lab.quick else (ALIGNMENT, DIRECTORIES):
-        name = "alignment" if env_id == ALIGNMENT else "alignment-directories"
-        finding = Finding(name, f"Table 2, on {env_id}", "protocol", against="GA")
-        ours = lab.run(
-            {"RL": RL, "SR": SR, "GA": "greedy", "GLUE": "glue:rounds=0" if lab.quick else "glue"}, env_id, **limits
-        )
-        single = {"proposer": "single", "start": "greedy", **limits}
-        paper = lab.run({"RL": f"{RL}:preset=paper"}, env_id, **single, num_moves="all")
-        paper |= lab.run({"SR": f"{SR}:preset=paper"}, env_id, **single, num_moves=2)
-        for protocol, measures in (("the paper's", ours | paper), ("our defaults", ours)):
-            for system, measure in measures.items():
-                finding.add_scores(protocol, system, measure)
-        findings.append(finding)
+def alignment(runner: Runner) -> list[Finding]:
+    findings = [_alignment(runner, "alignment", ALIGNMENT)]
+    if not runner.quick:
+        findings.append(_alignment(runner, "alignment-directories", DIRECTORIES))
     return findings
 
 
-def restarts(lab: Lab) -> list[Finding]:
+def _alignment(runner: Runner, name: str, env_id: str) -> Finding:
+    finding = Finding(name, f"Table 2, on {env_id}", "protocol", against="GA")
+    limits = {"max_steps": QUICK_TEST_STEPS} if runner.quick else {}
+    agents = {"RL": RL, "SR": SR, "GA": "greedy", "GLUE": "glue:rounds=0" if runner.quick else "glue"}
+    ours = runner.run(agents, env_id, **limits)
+    single_moves = {"proposer": "single", "start": "greedy", **limits}
+    papers = dict(ours)  # GA and GLUE take no steps, so the protocol is the same to them
+    papers |= runner.run({"RL": f"{RL}:preset=paper"}, env_id, **single_moves, num_moves="all")
+    papers |= runner.run({"SR": f"{SR}:preset=paper"}, env_id, **single_moves, num_moves=2)
+    for protocol, by_system in {"the paper's": papers, "our defaults": ours}.items():
+        for system, found in by_system.items():
+            finding.add_scores(protocol, system, found)
+    return finding
+
+
+def restarts(runner: Runner) -> list[Finding]:
     """Each seed's agents run from ten random starts, whose counts are pooled."""
-    finding, starts = Finding("restarts", f"Table 3, on {ALIGNMENT}", "start", against="SR"), 1 if lab.quick else 10
-    found: dict[tuple[str, str], list[Measure]] = {}
-    for seed in range(lab.seeds):
-        lab.say(f"restarts: seed {seed}", seed, lab.seeds)
-        agents = {name: make_agent(kind, steps=100 if lab.quick else None) for name, kind in (("RL", RL), ("SR", SR))}
+    finding = Finding("restarts", f"Table 3, on {ALIGNMENT}", "start", against="SR")
+    starts = 1 if runner.quick else RESTARTS
+    train_steps = QUICK_TRAIN_STEPS if runner.quick else None
+    max_steps = QUICK_TEST_STEPS if runner.quick else "auto"
+    by_seed: dict[tuple[str, str], list[SeedCounts]] = defaultdict(list)
+    for seed in range(runner.seeds):
+        runner.say(f"restarts: seed {seed}", seed, runner.seeds)
+        agents = {"RL": make_agent(RL, steps=train_steps), "SR": make_agent(SR, steps=train_steps)}
         for agent in agents.values():
             agent.fit(gym.make(ALIGNMENT), seed=seed)
         for name, agent in agents.items():
-            for start, solver in (("random", agent), ("where SR stopped", Chain(agents["SR"], agent))):
+            for start, solver in {"random": agent, "where SR stopped": Chain(agents["SR"], agent)}.items():
                 results = [
-                    evaluate(
-                        solver, ALIGNMENT, seed=starts * seed + k, start="random", max_steps=5 if lab.quick else "auto"
-                    )
-                    for k in range(starts)
+                    evaluate(solver, ALIGNMENT, seed=starts * seed + restart, start="random", max_steps=max_steps)
+                    for restart in range(starts)
                 ]
-                found.setdefault((start, name), []).append(Measure.of(results))
-    for (start, name), measures in sorted(found.items()):
-        finding.add_scores(start, name, Measure(np.array([m.counts.sum(axis=0) for m in measures]), measures[0].groups))
+                by_seed[start, name].append(SeedCounts.of_results(results))
+    for (start, name), seeds in sorted(by_seed.items()):
+        pooled_over_starts = np.array([found.counts.sum(axis=0) for found in seeds])
+        finding.add_scores(start, name, SeedCounts(pooled_over_starts, seeds[0].groups))
     return [finding]
 
 
-def rewards(lab: Lab) -> list[Finding]:
+def rewards(runner: Runner) -> list[Finding]:
     title = f"{RL} under the three rewards of section 3.3"
     finding = Finding("rewards", title, "environment", against="delta", series="reward")
-    for env_id in ("SRL-v0",) if lab.quick else (ALIGNMENT, "Coreference-v0", "SRL-v0"):
+    env_ids = ("SRL-v0",) if runner.quick else (ALIGNMENT, "Coreference-v0", "SRL-v0")
+    for env_id in env_ids:
         for reward in ("delta", "distance", "goal"):
-            finding.add(
-                env_id, reward, lab.run({RL: RL}, env_id, **({} if reward == "delta" else {"reward": reward}))[RL]
-            )
+            options = {} if reward == "delta" else {"reward": reward}  # the default's jobs serve other experiments too
+            finding.add(env_id, reward, runner.run({RL: RL}, env_id, **options)[RL])
     return [finding]
 
 
-def lookahead(lab: Lab) -> list[Finding]:
+def lookahead(runner: Runner) -> list[Finding]:
     finding = Finding("lookahead", f"{RL} beside itself with no lookahead", "environment", against="gamma 0")
-    for env_id in ("SRL-v0",) if lab.quick else registry.ENVIRONMENTS:
-        for name, measure in lab.run({"default": RL, "gamma 0": f"{RL}:gamma=0"}, env_id).items():
-            finding.add(env_id, name, measure)
+    env_ids = ["SRL-v0"] if runner.quick else list(registry.ENVIRONMENTS)
+    for env_id in env_ids:
+        for name, found in runner.run({"default": RL, "gamma 0": f"{RL}:gamma=0"}, env_id).items():
+            finding.add(env_id, name, found)
     return [finding]

@@ -3,105 +3,126 @@
 import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from mapgym import storage
 from mapgym.experiments.findings import Finding, Line
 from mapgym.formats.tables import table_bytes
-from mapgym.leaderboard.reports.sheets import NONE, Cell, Column, Sheet
-from mapgym.leaderboard.reports.texts import markdown_table
+from mapgym.leaderboard.reports.sheets import EMPTY, Cell, Column, Sheet
+from mapgym.leaderboard.reports.texts import CSV_DIGITS, markdown_table
 from mapgym.leaderboard.statistics import Estimate
 
 
 def write(finding: Finding, folder: Path) -> None:
-    table, path = sheet(finding), folder / finding.name
-    parts = [f"# {finding.title}", f"{finding.caption.capitalize()}.", "\n".join(markdown_table(table)), *table.notes]
-    storage.write_atomically(f"{path}.md", "\n\n".join([*parts, f"![]({finding.name}.png)\n"]).encode())
-    storage.write_atomically(f"{path}.csv", table_bytes("table.csv", _numbers(finding)))
-    storage.write_atomically(f"{path}.png", _plot(finding))
+    table = sheet(finding)
+    blocks = [
+        f"# {finding.title}",
+        f"{finding.caption.capitalize()}.",
+        markdown_table(table),
+        *table.notes,
+        f"![]({finding.name}.png)\n",
+    ]
+    storage.write_atomically(folder / f"{finding.name}.md", "\n\n".join(blocks).encode())
+    storage.write_atomically(folder / f"{finding.name}.csv", table_bytes("table.csv", _csv_rows(finding)))
+    storage.write_atomically(folder / f"{finding.name}.png", _plot(finding))
 
 
 def _lead(finding: Finding, line: Line) -> Estimate | None:
     """Over the series that the others are paired with, in the same setting."""
     for other in finding.lines:
-        if other is not line and (other.setting, other.series) == (line.setting, finding.against):
+        if other is not line and other.setting == line.setting and other.series == finding.against:
             return line.estimate.minus(other.estimate)
     return None
 
 
-def _headings(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+def _headings(rows: Sequence[Mapping[str, object]]) -> list[str]:
+    """In the order of the fullest row."""
     return list(dict.fromkeys(heading for row in sorted(rows, key=len, reverse=True) for heading in row))
 
 
-def _numbers(finding: Finding) -> list[list[Any]]:
-    def figures(line: Line) -> dict[str, Any]:
-        own = {finding.quantity: line.estimate.value}
-        if np.ptp(line.estimate.draws):
-            own["ci_low"], own["ci_high"] = line.estimate.interval()
-        if (lead := _lead(finding, line)) is not None:
-            own[name := f"vs {finding.against}"] = lead.value
-            if np.ptp(lead.draws):
-                own[f"{name} ci_low"], own[f"{name} ci_high"] = lead.interval(-1)
-        rounded = {name: round(value, 6) for name, value in (own | dict(line.more)).items()}
-        labels = {finding.setting: line.setting, finding.series: line.series}
-        return labels | rounded | {"seeds": finding.seeds, "quick run": "yes" if finding.quick else "no"}
+def _figures(finding: Finding, line: Line) -> dict[str, float]:
+    figures = {finding.quantity: line.estimate.value}
+    if line.estimate.varies:
+        figures["ci_low"], figures["ci_high"] = line.estimate.interval()
+    if (lead := _lead(finding, line)) is not None:
+        name = f"vs {finding.against}"
+        figures[name] = lead.value
+        if lead.varies:
+            figures[f"{name} ci_low"], figures[f"{name} ci_high"] = lead.interval()
+    return figures | dict(line.more)
 
-    rows = list(map(figures, finding.lines))
+
+def _csv_rows(finding: Finding) -> list[Sequence[object]]:
+    rows = []
+    for line in finding.lines:
+        row: dict[str, object] = {finding.setting: line.setting, finding.series: line.series}
+        row |= {name: round(value, CSV_DIGITS) for name, value in _figures(finding, line).items()}
+        row["seeds"] = finding.seeds
+        row["quick run"] = "yes" if finding.quick else "no"
+        rows.append(row)
     headings = _headings(rows)
     return [headings, *([row.get(heading, "") for heading in headings] for row in rows)]
 
 
-def sheet(finding: Finding) -> Sheet:
-    def cells(line: Line) -> dict[str, str]:
-        own = {finding.setting: line.setting, finding.series: line.series}
-        own[finding.quantity] = f"{line.estimate.value:.3f}"
-        if np.ptp(line.estimate.draws):
-            own["95% interval"] = "{:.3f} to {:.3f}".format(*line.estimate.interval())
-        if (lead := _lead(finding, line)) is not None:
-            interval = " ({:+.3f} to {:+.3f})".format(*lead.interval(-1)) if np.ptp(lead.draws) else ""
-            own[f"vs {finding.against}"] = f"{lead.value:+.3f}{interval}"
-        return own | {
-            name: format(value, "," if isinstance(value, int) else ".3f") for name, value in line.more.items()
-        }
+def _cells(finding: Finding, line: Line) -> dict[str, Cell]:
+    texts = {
+        finding.setting: line.setting,
+        finding.series: line.series,
+        finding.quantity: f"{line.estimate.value:.3f}",
+    }
+    if line.estimate.varies:
+        texts["95% interval"] = "{:.3f} to {:.3f}".format(*line.estimate.interval())
+    if (lead := _lead(finding, line)) is not None:
+        interval = " ({:+.3f} to {:+.3f})".format(*lead.interval()) if lead.varies else ""
+        texts[f"vs {finding.against}"] = f"{lead.value:+.3f}{interval}"
+    for name, value in line.more.items():
+        texts[name] = f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
+    return {heading: Cell(text) for heading, text in texts.items()}
 
-    rows = list(map(cells, finding.lines))
+
+def sheet(finding: Finding) -> Sheet:
+    rows = [_cells(finding, line) for line in finding.lines]
+    labels = (finding.setting, finding.series)
     columns = [
-        Column(name, [Cell(row.get(name, NONE)) for row in rows], place > 1)
-        for place, name in enumerate(_headings(rows))
+        Column(heading, [row.get(heading, EMPTY) for row in rows], numeric=heading not in labels)
+        for heading in _headings(rows)
     ]
-    paired = f"The vs column is {finding.quantity} less that of {finding.against!r}, on the same resamples."
-    return Sheet(finding.title, finding.caption, columns, [paired] if finding.against else [])
+    notes = []
+    if finding.against:
+        notes.append(f"The vs column is {finding.quantity} less that of {finding.against!r}, on the same resamples.")
+    return Sheet(finding.title, finding.caption, columns, notes)
 
 
 def _plot(finding: Finding) -> bytes:
+    """Settings that lie on a scale run along the x axis. Others are listed down the y axis."""
     from matplotlib.figure import Figure
 
     from mapgym.leaderboard.reports.plots import COLOURS
 
-    settings, series = (list(dict.fromkeys(getattr(line, n) for line in finding.lines)) for n in ("setting", "series"))
-    figure = Figure((8, 4.2 if finding.ordered else 1.4 + 0.2 * len(finding.lines)), layout="constrained")
+    settings = list(dict.fromkeys(line.setting for line in finding.lines))
+    series = list(dict.fromkeys(line.series for line in finding.lines))
+    height = 4.2 if finding.ordered else 1.4 + 0.2 * len(finding.lines)
+    spacing = 0.04 if finding.ordered else 0.7 / len(series)  # so that the series' bars do not cover each other
+    figure = Figure((8, height), layout="constrained")
     axes = figure.subplots()
     for number, name in enumerate(series):
         lines = [line for line in finding.lines if line.series == name]
-        spread = (number - (len(series) - 1) / 2) * (0.04 if finding.ordered else 0.7 / len(series))
-        places, values = (
-            [settings.index(line.setting) + spread for line in lines],
-            np.array([x.estimate.value for x in lines]),
-        )
+        offset = (number - (len(series) - 1) / 2) * spacing
+        places = [settings.index(line.setting) + offset for line in lines]
+        values = np.array([line.estimate.value for line in lines])
         errors = abs(np.array([line.estimate.interval() for line in lines]).T - values)
-        style = {"marker": "o", "color": COLOURS[number], "label": name}
         if finding.ordered:
-            axes.errorbar(places, values, yerr=errors, **style)
+            axes.errorbar(places, values, yerr=errors, marker="o", color=COLOURS[number], label=name)
         else:
-            axes.errorbar(values, places, xerr=errors, linestyle="", **style)
-    along, across = (axes.xaxis, axes.yaxis) if finding.ordered else (axes.yaxis, axes.xaxis)
-    along.set_ticks(range(len(settings)), settings)
-    along.set_label_text(finding.setting)
-    along.set_inverted(not finding.ordered)
-    across.set_label_text(finding.quantity)
-    across.grid(color="#e8e8e8")
+            axes.errorbar(values, places, xerr=errors, linestyle="", marker="o", color=COLOURS[number], label=name)
+    setting_axis = axes.xaxis if finding.ordered else axes.yaxis
+    setting_axis.set_ticks(range(len(settings)), settings)
+    setting_axis.set_label_text(finding.setting)
+    setting_axis.set_inverted(not finding.ordered)
+    value_axis = axes.yaxis if finding.ordered else axes.xaxis
+    value_axis.set_label_text(finding.quantity)
+    value_axis.grid(color="#e8e8e8")
     axes.set_title(f"{finding.title}\n({finding.caption})", fontsize=10)
     figure.legend(loc="outside right center", frameon=False)
     written = io.BytesIO()

@@ -1,28 +1,32 @@
 """Train, evaluate and rank several agents on several environments."""
 
 import contextlib
-import functools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from mapgym import registry
 from mapgym.agent import core
 from mapgym.errors import UsageError, check_integer, check_number
 from mapgym.leaderboard import schedulers
-from mapgym.leaderboard.entrants import Entrant, entrants_of
-from mapgym.leaderboard.jobs import Job
-from mapgym.leaderboard.reports import write as write_reports
-from mapgym.leaderboard.settings import Protocol
+from mapgym.leaderboard.entrants import Entrant, entrants_of, members
+from mapgym.leaderboard.factory import EnvFactory
+from mapgym.leaderboard.jobs import Job, Outcome, Progress
+from mapgym.leaderboard.merging import merge_stores
+from mapgym.leaderboard.reports.files import write_reports
+from mapgym.leaderboard.runs import Run
 from mapgym.leaderboard.standings import Leaderboard
 from mapgym.leaderboard.store import Folder, Store
 from mapgym.machine import available_cores
 from mapgym.progress import say
+from mapgym.tasks.task import Featurizer
 from mapgym.training.builtin import BuiltinAgent
 from mapgym.training.featurizers import featurizer_state
 
-SEEDS, TIMEOUT = 3, 3600.0
+SEEDS = 3
+TIMEOUT = 3600.0
 
-Progress = Callable[[str, int, int], None]  # what has just happened, the jobs done, and the jobs in all
+Featurizers = Mapping[str, Featurizer]  # the ids' own, by digest
 
 
 def compare(
@@ -41,7 +45,7 @@ def compare(
     progress: Progress | None = None,
     reports: bool = True,
 ) -> Leaderboard:
-    """Fit each agent on each environment's train split with seeds 0, 1, ..., and rank them by F1 on `split`.
+    """Fit each agent on each environment's train split with seeds 0, 1, ..., and rank them by their score on `split`.
 
     Args:
         agents: anything that `mapgym leaderboard --agent` takes, or objects; or a dict of them by name.
@@ -57,44 +61,34 @@ def compare(
     """
     check_integer("seeds", seeds, 1)
     check_number("timeout", timeout, 0, exclusive=True)
-    budget = None if train_steps is None else check_integer("train_steps", train_steps, 1)
+    if train_steps is not None:
+        train_steps = check_integer("train_steps", train_steps, 1)
     if scheduler is not None and workers is not None:
         raise UsageError("Give a number of local workers or a scheduler, not both.")
     if scheduler is not None:
         registry.require_extra("dask", "A scheduler")
     workers = available_cores() if workers is None else check_integer("workers", workers, 0)
-    protocols = [Protocol(env, split, dict(options or {}), instances) for env in _ids(envs)]
-    entrants, tell = entrants_of(agents), progress or (lambda *_: None)
-    total, jobs, featurizers = len(protocols) * len(entrants) * seeds, list[Job](), {}
-    for protocol in protocols:  # so that a mistake shows before anything is trained
-        tell(f"{protocol.env}: preparing", 0, total)
-        featurizer, setting = _rehearse(protocol, entrants), protocol.setting(budget)
-        featurizers[digest := featurizer and featurizer.digest] = featurizer
-        jobs += [Job(protocol, setting, each, seed, digest) for each in entrants for seed in range(seeds)]
+    announce = progress or _ignore_progress
+    factories = [EnvFactory(env_id, split, dict(options or {}), instances) for env_id in _ids(envs)]
+    jobs, featurizers = _plan(factories, entrants_of(agents), seeds, train_steps, announce)
 
     store = None if out is None else Store(out, create=True)
-    stored = [store and store.finished(job.blank().key) for job in jobs]
-    runs, pending = [run for run in stored if run], [job for job, run in zip(jobs, stored, strict=True) if not run]
+    runs, pending = ([], jobs) if store is None else _resume(store, jobs, featurizers)
     if runs:
-        tell(f"found in {out}", len(runs), total)
+        announce(f"found in {out}", len(runs), len(jobs))
     if scheduler is None or not pending:
         outcomes = schedulers.run_locally(pending, workers, timeout)
     else:
         outcomes = schedulers.run_on_cluster(pending, scheduler, timeout)
     with contextlib.closing(outcomes):
-        for run, state in outcomes:
+        for outcome in outcomes:
             if store is not None:
-                if run.featurizer is not None:
-                    own = featurizers.get(run.featurizer)
-                    store.add_featurizer(
-                        run.featurizer, state.copy if state else functools.partial(featurizer_state, own)
-                    )
-                store.add(run)
+                _save(store, outcome, featurizers)
+            run = outcome.run
             runs.append(run)
-            what = f"{run.setting.title}: {run.agent}, seed {run.seed}"
-            tell(what + (" failed" if run.failure else ""), len(runs), total)
+            announce(f"{run.title} failed" if run.failure else run.title, len(runs), len(jobs))
             if run.failure and progress is None:
-                say(f"mapgym: {what} failed: {run.failure}")
+                say(f"mapgym: {run.title} failed: {run.failure}")
     if store is not None and reports:
         report(store.folder)
     return Leaderboard(runs)
@@ -109,29 +103,84 @@ def report(folder: Folder) -> Leaderboard:
 
 def merge(folders: Iterable[Folder], out: Folder) -> Leaderboard:
     """Copy the folders' results into `out`, which may hold some already, and write its reports."""
-    sources = [Store(folder) for folder in ([folders] if isinstance(folders, str) else folders)]
-    target = Store(out, create=True)
-    for source in sources:
-        for note in target.absorb(source):
-            say(f"mapgym: {note}")
+    if isinstance(folders, str | os.PathLike):
+        folders = [folders]
+    sources = [Store(folder) for folder in folders]
+    merge_stores(sources, Store(out, create=True))
     return report(out)
 
 
+def _ignore_progress(what: str, done: int, total: int) -> None:
+    pass
+
+
 def _ids(envs: Iterable[str] | str | None) -> list[str]:
-    names = registry.offline_ids() if envs is None else [envs] if isinstance(envs, str) else envs
-    if not isinstance(names, Iterable):
+    if envs is None:
+        return registry.offline_ids()
+    if isinstance(envs, str):
+        envs = [envs]
+    if not isinstance(envs, Iterable):
         raise UsageError(f"envs must be ids, such as 'OntologyAlign-v0', not a {type(envs).__name__}.")
-    if ids := list(dict.fromkeys(map(registry.environment_id, names))):
-        return ids
-    raise UsageError("There is no environment to compare on.")
+    ids = list(dict.fromkeys(map(registry.environment_id, envs)))
+    if not ids:
+        raise UsageError("There is no environment to compare on.")
+    return ids
 
 
-def _rehearse(protocol: Protocol, entrants: Sequence[Entrant]) -> Any:
+def _plan(
+    factories: Sequence[EnvFactory], entrants: Sequence[Entrant], seeds: int, budget: int | None, announce: Progress
+) -> tuple[list[Job], Featurizers]:
+    """Every environment is tried first, so that a mistake shows before anything is trained."""
+    jobs = []
+    featurizers = {}
+    for factory in factories:
+        announce(f"{factory.env_id}: preparing", 0, len(factories) * len(entrants) * seeds)
+        digest = None
+        if (featurizer := _rehearse(factory, entrants)) is not None:
+            digest = featurizer.digest
+            featurizers[digest] = featurizer
+        setting = factory.setting(budget)
+        jobs += [Job(factory, setting, entrant, seed, digest) for entrant in entrants for seed in range(seeds)]
+    return jobs, featurizers
+
+
+def _rehearse(factory: EnvFactory, entrants: Sequence[Entrant]) -> Featurizer | None:
     """Begin an episode, check that trained agents fit it, and return its featurizer."""
-    env = protocol.training()
+    env = factory.training()
     env.reset(seed=0)
-    for agent in (each.build() for each in entrants if each.trained):
-        for part in getattr(agent, "agents", [agent]):
-            if isinstance(part, BuiltinAgent):
-                part.check_names(core(env))
+    for entrant in entrants:
+        if entrant.trained:
+            for agent in members(entrant.build()):
+                if isinstance(agent, BuiltinAgent):
+                    agent.check_names(core(env))
     return core(env).featurizer
+
+
+def _resume(store: Store, jobs: Sequence[Job], featurizers: Featurizers) -> tuple[list[Run], list[Job]]:
+    """The runs that the store holds, and the jobs left. A job runs again if only it can rebuild a lost featurizer."""
+    runs = []
+    pending = []
+    for job in jobs:
+        run = store.finished(job.empty_run().key)
+        if run is not None and _secure_featurizer(store, Outcome(run), featurizers):
+            runs.append(run)
+        else:
+            pending.append(job)
+    return runs, pending
+
+
+def _save(store: Store, outcome: Outcome, featurizers: Featurizers) -> None:
+    _secure_featurizer(store, outcome, featurizers)
+    store.add(outcome.run)
+
+
+def _secure_featurizer(store: Store, outcome: Outcome, featurizers: Featurizers) -> bool:
+    """Write the run's featurizer unless the store has a sound copy. False if it needs one and none is at hand."""
+    digest = outcome.run.featurizer
+    if digest is None or store.has_featurizer(digest):
+        return True
+    state = outcome.featurizer or featurizer_state(featurizers.get(digest))
+    if state is None:
+        return False
+    store.add_featurizer(digest, state)
+    return True

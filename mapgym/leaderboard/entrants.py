@@ -6,7 +6,7 @@ import json
 import os
 import re
 import secrets
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,9 +21,21 @@ from mapgym.training.loading import agent_from_state, load_agent
 from mapgym.training.making import import_agent, make_agent
 
 _WORDS = {"none": None, "true": True, "false": False}
+_SOURCES = (
+    "agents",
+    "baselines",
+    "training",
+    "envs",
+    "tasks",
+    "learning",
+    "graphs",
+    "compiled",
+)  # results follow these
 
 
 class Entrant(NamedTuple):
+    """An agent as it is entered in a comparison."""
+
     name: str
     build: Callable[[], Agent]  # a fresh agent for each run
     fingerprint: str  # equal for two entrants only if they would give the same results
@@ -37,7 +49,9 @@ def parse_value(text: str) -> Any:
     try:
         return json.loads(text)
     except ValueError:
-        return float(text) if re.fullmatch(r"[-+]?(\d*\.\d+|\d+\.)", text) else _WORDS.get(text.lower(), text)
+        if re.fullmatch(r"[-+]?(\d*\.\d+|\d+\.)", text):  # such as .5, which is no JSON
+            return float(text)
+        return _WORDS.get(text.lower(), text)
 
 
 def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
@@ -52,6 +66,11 @@ def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
     return parsed
 
 
+def members(agent: Agent) -> Sequence[Agent]:
+    """The agents of a chain, or else the agent alone."""
+    return getattr(agent, "agents", [agent])
+
+
 def entrants_of(agents: Any) -> list[Entrant]:
     """By default: the built-in agents that run everywhere with no extra, and those of installed packages."""
     if agents is None:
@@ -59,11 +78,11 @@ def entrants_of(agents: Any) -> list[Entrant]:
         return entrants + [_plugin(name) for name in registry.plugins()]
     if isinstance(agents, Mapping):
         entrants = [entrant(agent, str(name)) for name, agent in agents.items()]
+    elif isinstance(agents, Iterable) and not isinstance(agents, str):
+        entrants = [entrant(agent) for agent in agents]
     else:
-        entrants = list(
-            map(entrant, agents if isinstance(agents, Iterable) and not isinstance(agents, str) else [agents])
-        )
-    names = [each.name for each in entrants]
+        entrants = [entrant(agents)]
+    names = [entered.name for entered in entrants]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise UsageError(f"Two agents are named {repeated[0]!r}. Give each once, or pass a dict of them by name.")
     if not entrants:
@@ -71,50 +90,59 @@ def entrants_of(agents: Any) -> list[Entrant]:
     return entrants
 
 
-def entrant(given: Any, name: str | None = None) -> Entrant:
+def entrant(source: Any, name: str | None = None) -> Entrant:
     """An `Agent` object is copied and fitted for each run. A file, a model or a function is taken as trained."""
-    if isinstance(given, os.PathLike):
-        return _from_file(os.fspath(given), name)
-    if not isinstance(given, str):
-        agent = as_agent(given)
-        if agent is given:
-            return _entrant(name or agent.name, functools.partial(copy.deepcopy, agent), agent)
-        name = name or getattr(given, "__name__", type(given).__name__)
-        return _entrant(str(name), functools.partial(copy.copy, agent), agent)._replace(trained=True)
+    if isinstance(source, os.PathLike):
+        return _from_file(os.fspath(source), name)
+    if isinstance(source, str):
+        return _from_text(source, name)
+    return _from_object(source, name)
 
-    head, _, tail = given.partition(":")
-    if "+" in head and tail and "=" not in tail and not os.path.isfile(given):
-        raise UsageError(f"Only agents with names chain by name, not {given!r}. In Python, mapgym.Chain takes any.")
-    if not all(part in registry.AGENTS or part in registry.plugins() for part in head.split("+")):
-        if os.path.isfile(given):
-            return _from_file(given, name)
-        if tail and "=" not in tail.partition(":")[0] and all(map(str.isidentifier, head.split("."))):
-            return _from_class(given, name)
+
+def _from_object(source: object, name: str | None) -> Entrant:
+    agent = as_agent(source)
+    if agent is source:
+        return _entrant(name or agent.name, functools.partial(copy.deepcopy, agent), agent, agent, {})
+    name = name or str(getattr(source, "__name__", type(source).__name__))
+    return _entrant(name, functools.partial(copy.copy, agent), agent, agent, {})._replace(trained=True)
+
+
+def _from_text(text: str, name: str | None) -> Entrant:
+    head, _, tail = text.partition(":")
+    if "+" in head and tail and "=" not in tail and not os.path.isfile(text):
+        raise UsageError(f"Only agents with names chain by name, not {text!r}. In Python, mapgym.Chain takes any.")
+    is_known = all(part in registry.AGENTS or part in registry.plugins() for part in head.split("+"))
+    if not is_known:
+        if os.path.isfile(text):
+            return _from_file(text, name)
+        names_a_module = all(part.isidentifier() for part in head.split("."))
+        if names_a_module and tail and "=" not in tail.partition(":")[0]:
+            return _from_class(text, name)
         if Path(head).suffix or os.sep in head:
-            return _from_file(given, name)
+            return _from_file(text, name)
     keywords = _keywords(tail)
-    agent = as_agent(make_agent(head, **keywords))  # any mistake shows now, before anything is trained
-    kinds = [type(each) for each in getattr(agent, "agents", [agent])]
-    return _entrant(name or given, functools.partial(make_agent, head, **keywords), agent, [kinds, keywords], keywords)
+    build = functools.partial(make_agent, head, **keywords)
+    agent = as_agent(build())  # any mistake shows now, before anything is trained
+    classes = [type(member) for member in members(agent)]
+    return _entrant(name or text, build, agent, [classes, keywords], keywords)
 
 
-def _entrant(name: str, build: Any, agent: Agent, identity: Any = None, keywords: Mapping[str, Any] = {}) -> Entrant:
-    """One that cannot be fingerprinted gets a new mark each time, so that no stored result stands in for it."""
-    if builtin := is_builtin(agent):
-        own = storage.digest([(each.name, each.hyperparameters) for each in getattr(agent, "agents", [agent])])
-    else:
-        own = shipping.fingerprint(agent if identity is None else identity) or secrets.token_hex(12)
-    return Entrant(name, build, _with_code(own), keywords, builtin=builtin)
+def _from_file(path: str, name: str | None) -> Entrant:
+    state = load_agent(path).to_state()
+    build = functools.partial(agent_from_state, state)
+    return Entrant(name or path, build, _with_code(storage.digest(state)), trained=True, builtin=True)
 
 
-def _with_code(digest: str) -> str:
-    return storage.digest(
-        [digest, source_digest("agents", "baselines", "training", "envs", "tasks", "learning", "graphs")]
-    )
-
-
-def _keywords(text: str) -> dict[str, Any]:
-    return parse_settings(re.split(r",(?![^\[]*\])", text) if text else [])
+def _from_class(text: str, name: str | None) -> Entrant:
+    module, attribute, *settings = text.split(":", 2)
+    agent_class = import_agent(f"{module}:{attribute}")
+    keywords = _keywords("".join(settings))
+    build = functools.partial(agent_class, **keywords)
+    try:
+        agent = as_agent(build())
+    except Exception as error:
+        raise UsageError(f"Cannot make the agent {text!r}: {str(error).rstrip('.')}.") from None
+    return _entrant(name or text, build, agent, [agent_class, keywords], keywords)
 
 
 def _plugin(name: str) -> Entrant:
@@ -125,17 +153,22 @@ def _plugin(name: str) -> Entrant:
         return Entrant(name, functools.partial(make_agent, name), "broken")
 
 
-def _from_file(path: str, name: str | None) -> Entrant:
-    state = load_agent(path).to_state()
-    build = functools.partial(agent_from_state, state)
-    return Entrant(name or path, build, _with_code(storage.digest(state)), trained=True, builtin=True)
+def _entrant(
+    name: str, build: Callable[[], Agent], agent: Agent, identity: object, keywords: Mapping[str, Any]
+) -> Entrant:
+    """A user's agent is fingerprinted by its `identity`. If that fails, no stored result may stand in for it."""
+    builtin = is_builtin(agent)
+    if builtin:
+        digest = storage.digest([(member.name, getattr(member, "hyperparameters", {})) for member in members(agent)])
+    else:
+        digest = shipping.fingerprint(identity) or secrets.token_hex(12)
+    return Entrant(name, build, _with_code(digest), keywords, builtin=builtin)
 
 
-def _from_class(given: str, name: str | None) -> Entrant:
-    module, attribute, *settings = given.split(":", 2)
-    kind, keywords = import_agent(f"{module}:{attribute}"), _keywords("".join(settings))
-    try:
-        agent = as_agent(kind(**keywords))
-    except Exception as error:
-        raise UsageError(f"Cannot make the agent {given!r}: {str(error).rstrip('.')}.") from None
-    return _entrant(name or given, functools.partial(kind, **keywords), agent, [kind, keywords], keywords)
+def _with_code(digest: str) -> str:
+    return storage.digest([digest, source_digest(*_SOURCES)])
+
+
+def _keywords(text: str) -> dict[str, Any]:
+    """Settings are separated by commas, but for those inside a list."""
+    return parse_settings(re.split(r",(?![^\[]*\])", text) if text else [])

@@ -8,7 +8,7 @@ import random
 import sys
 import time
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -20,21 +20,25 @@ import numpy as np
 import mapgym
 from mapgym.agent import Agent, core
 from mapgym.envs.meter import REWARD, SUPERVISION, BudgetSpent, Meter
+from mapgym.envs.spec import spec_of
 from mapgym.errors import MapgymError, UsageError, check_choice
 from mapgym.graphs.interface import Model
 from mapgym.leaderboard.entrants import Entrant
 from mapgym.leaderboard.evaluation import attempt_all, means
-from mapgym.leaderboard.measures import learning_curve, measure
-from mapgym.leaderboard.runs import Run, Setting, trace_of
-from mapgym.leaderboard.settings import Protocol, plain
+from mapgym.leaderboard.factory import EnvFactory, plain
+from mapgym.leaderboard.measures import learning_curve, measure, trace_of
+from mapgym.leaderboard.runs import Run, Setting
+from mapgym.leaderboard.store import FeaturizerState
 from mapgym.training.featurizers import featurizer_state
 
 _LIBRARIES = ("gymnasium", "numpy", "numba", "scipy", "scikit-learn", "pulp", "highspy", "stable-baselines3", "torch")
 
+Progress = Callable[[str, int, int], None]  # what has just happened, the jobs done, and the jobs in all
+
 
 class Outcome(NamedTuple):
     run: Run
-    featurizer: dict[str, Any] | None = None  # the state of one that the client does not have
+    featurizer: FeaturizerState | None = None  # the run's, unless the sender of the job has it
 
 
 @functools.cache
@@ -52,73 +56,99 @@ def versions() -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Job:
-    protocol: Protocol
+    factory: EnvFactory
     setting: Setting
     entrant: Entrant
     seed: int
-    known_featurizer: str | None = None
+    known_featurizer: str | None = None  # the digest of the one that the sender has
 
-    def blank(self, **fields: Any) -> Run:
+    def empty_run(self) -> Run:
         entrant = self.entrant
-        return Run(self.setting, entrant.name, entrant.fingerprint, self.seed, entrant.trained, versions(), **fields)
+        return Run(self.setting, entrant.name, entrant.fingerprint, self.seed, entrant.trained, versions())
+
+    def failed(self, reason: str, *, traceback: str = "", timed_out: bool = False) -> Outcome:
+        return Outcome(dataclasses.replace(self.empty_run(), failure=reason, traceback=traceback, timed_out=timed_out))
 
     def run(self) -> Outcome:
         """Whatever the agent raises becomes a failed run."""
         try:
             return self._run()
         except (Exception, SystemExit) as error:
-            return Outcome(self.blank(failure=reason(error), traceback=traceback.format_exc()))
+            return self.failed(_reason(error), traceback=traceback.format_exc())
+
+    def _check_this_machine(self) -> None:
+        """The run will be filed under the sender's setting, so that must hold here too."""
+        setting = self.setting
+        fingerprint = spec_of(setting.env).fingerprint
+        if fingerprint != setting.env_fingerprint:
+            raise UsageError(
+                f"The worker refused the job: its {setting.env} has other dynamics (fingerprint {fingerprint}) than "
+                f"the sender's ({setting.env_fingerprint}). Install the same mapgym on both."
+            )
+        if any(self.factory.data_digest(split) != digest for split, digest in setting.data.items()):
+            raise UsageError("This machine's copy of the data differs from that of the one which sent the job.")
 
     def _run(self) -> Outcome:
-        if self.protocol.data_digest(self.setting.split) != self.setting.data[self.setting.split]:
-            raise UsageError("This machine's copy of the data differs from that of the one which sent the job.")
+        self._check_this_machine()
         _seed_globally(self.seed)
-        agent, meter = self.entrant.build(), Meter(self.setting.train_steps)
-        seconds = 0.0 if self.entrant.trained else fit(agent, self.protocol.training(), self.seed, meter)
+        agent = self.entrant.build()
+        train_meter = Meter(self.setting.train_steps)
+        if self.entrant.trained:
+            train_seconds = 0.0
+            train_steps = getattr(agent, "training_steps", None)
+        else:
+            train_seconds = fit(agent, self.factory.training(), self.seed, train_meter)
+            train_steps = train_meter.steps
 
-        judge, env = self.protocol.testing(agent.featurizer)
-        test_meter = core(env).meter or Meter()
-        attempts = attempt_all(agent, env, self.seed)
-        if not isinstance(model := agent.model(env), Model | None):
+        scoring_env, blind_env = self.factory.testing(agent.featurizer)
+        test_meter = core(blind_env).meter or Meter()
+        attempts = attempt_all(agent, blind_env, self.seed)
+        model = agent.model(blind_env)
+        if not isinstance(model, Model | None):
             raise UsageError(f"{agent.name}.model must return a mapgym.Model or None, not {model!r:.200}.")
-        measured, reported = measure(judge, attempts, model), means(attempt.report for attempt in attempts)
-        run = self.blank(
-            timed_out=bool(reported.get("timed_out") or (measured["gap"] or {}).get("timed_out")),
+        measured = measure(scoring_env, attempts, model)
+        reported = means(attempt.report for attempt in attempts)
+        featurizer = scoring_env.featurizer
+        run = dataclasses.replace(
+            self.empty_run(),
+            timed_out=bool(reported.get("timed_out") or (measured.gap and measured.gap.timed_out)),
             hyperparameters=_hyperparameters(agent, self.entrant.keywords),
-            supervision=_supervision(agent, meter),
-            featurizer=judge.featurizer and judge.featurizer.digest,
-            model=model and plain(model._asdict()),
-            train_seconds=seconds,
-            train_steps=getattr(agent, "training_steps", None) if self.entrant.trained else meter.steps,
-            train_proposals=meter.proposals,
+            supervision=_supervision(agent, train_meter),
+            featurizer=None if featurizer is None else featurizer.digest,
+            model=None if model is None else Model(**plain(model._asdict())),
+            train_seconds=train_seconds,
+            train_steps=train_steps,
+            train_proposals=train_meter.proposals,
             test_seconds=sum(attempt.seconds for attempt in attempts),
             test_steps=test_meter.steps,
             test_proposals=test_meter.proposals,
-            learning_curve=learning_curve(meter.endings),
+            learning_curve=learning_curve(train_meter.endings),
             reported=reported,
             trace=trace_of(attempts),
             measured=measured,
         )
-        return Outcome(run, None if run.featurizer == self.known_featurizer else featurizer_state(judge.featurizer))
+        return Outcome(run, None if run.featurizer == self.known_featurizer else featurizer_state(featurizer))
 
 
 def fit(agent: Agent, env: gym.Env, seed: int, meter: Meter | None = None) -> float:
     """Return the seconds that it took. An agent that steps past the meter's limit is stopped there."""
-    core(env).meter, started = meter, time.perf_counter()
+    core(env).meter = meter
+    started = time.perf_counter()
     with contextlib.suppress(BudgetSpent):
         agent.fit(env, seed=seed)
     return time.perf_counter() - started
 
 
-def reason(error: BaseException) -> str:
+def _reason(error: BaseException) -> str:
     """One line. For an error that is not mapgym's own, it names the last place in other code."""
-    if isinstance(error, MapgymError):
+    if isinstance(error, MapgymError) and str(error):
         return str(error)
+    reason = f"{type(error).__name__}: {error!s:.500}"
     frames = traceback.extract_tb(error.__traceback__)
     outside = [frame for frame in frames if not Path(frame.filename).is_relative_to(Path(mapgym.__file__).parent)]
-    own = [frame for frame in outside if "site-packages" not in frame.filename] or outside or frames
-    place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-    return f"{type(error).__name__}: {error!s:.500}{place}"
+    in_users_code = [frame for frame in outside if "site-packages" not in frame.filename]
+    last = (in_users_code or outside or frames)[-1]
+    return f"{reason} ({Path(last.filename).name}, line {last.lineno})"
 
 
 def _seed_globally(seed: int) -> None:
@@ -131,24 +161,36 @@ def _seed_globally(seed: int) -> None:
 
 def _supervision(agent: Agent, meter: Meter) -> str:
     """The strongest of what the agent declares and what it was seen to read."""
-    seen = meter.supervision | ({REWARD} if meter.steps else set())
-    declared = {check_choice("supervision", agent.supervision, SUPERVISION)} if agent.supervision else set()
-    return max(seen | declared, key=SUPERVISION.index, default="unknown")
+    kinds = set(meter.supervision)
+    if meter.steps:
+        kinds.add(REWARD)
+    if agent.supervision:
+        kinds.add(check_choice("supervision", agent.supervision, SUPERVISION))
+    return max(kinds, key=SUPERVISION.index, default="unknown")
 
 
 def _hyperparameters(agent: Agent, keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """The agent's `hyperparameters`; or else its keywords and its public numbers and words."""
+    """The agent's `hyperparameters`; or else its keywords and its public numbers and words.
+
+    They are read after fitting, since an agent may settle a value only once it has seen the environment.
+    """
     if hasattr(agent, "agents"):
-        return {f"{turn}:{each.name}": _hyperparameters(each, {}) for turn, each in enumerate(agent.agents, start=1)}
-    own = getattr(agent, "hyperparameters", None)
-    if not isinstance(own, Mapping):
-        names = [each.name for each in dataclasses.fields(agent)] if dataclasses.is_dataclass(agent) else vars(agent)
-        values = ((name, getattr(agent, name)) for name in names if not name.startswith("_"))
-        own = {name: value for name, value in values if isinstance(value, int | float | str)} | dict(keywords)
-    found = {}
-    for name, value in own.items():
+        turns = enumerate(agent.agents, start=1)
+        return {f"{turn}:{member.name}": _hyperparameters(member, {}) for turn, member in turns}
+    values = getattr(agent, "hyperparameters", None)
+    if not isinstance(values, Mapping):
+        public = _public_values(agent)
+        values = public | {name: value for name, value in keywords.items() if name not in public}
+    recorded = {}
+    for name, value in values.items():
         try:
-            found[str(name)] = plain(value)
+            recorded[str(name)] = plain(value)
         except (TypeError, ValueError):
-            found[str(name)] = f"{value!r:.200}"
-    return found
+            recorded[str(name)] = f"{value!r:.200}"
+    return recorded
+
+
+def _public_values(agent: Agent) -> dict[str, Any]:
+    names = [field.name for field in dataclasses.fields(agent)] if dataclasses.is_dataclass(agent) else vars(agent)
+    values = {name: getattr(agent, name) for name in names if not name.startswith("_")}
+    return {name: value for name, value in values.items() if isinstance(value, int | float | str)}

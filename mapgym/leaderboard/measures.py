@@ -1,67 +1,109 @@
 """Every figure that follows from a run's answers and actions. A job works them out, and `verify` does so again."""
 
+import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from mapgym.envs.search import SearchEnv
-from mapgym.graphs.interface import Counts, Model
-from mapgym.leaderboard.evaluation import Attempt, examples, mark, means
+from mapgym.graphs.interface import Model
+from mapgym.leaderboard.evaluation import Attempt, examples, score_answers
+from mapgym.leaderboard.runs import Gap, Measurements, Trace
 
-TOLERANCE = 1e-5  # between objectives
-CURVE_POINTS = 40
-
-
-def measure(judge: SearchEnv, attempts: Sequence[Attempt], model: Model | None) -> dict[str, Any]:
-    marks = mark(judge, [attempt.answer for attempt in attempts])
-    total = Counts.pooled(marks.counts)
-    stepped = [bool(len(each.journal.actions)) and np.array_equal(each.answer, each.journal.state) for each in attempts]
-    return {
-        **{"metric": judge.metric, "f1": total.f1, "precision": total.precision, "recall": total.recall},
-        **{"invalid": marks.invalid, "scores": marks.scores, "names": list(marks.names), "groups": list(marks.groups)},
-        "counts": np.array(marks.counts, float),
-        "stepped": float(np.mean(stepped)),  # the share of answers that are where the actions led
-        "checksums": np.array([attempt.journal.checksum for attempt in attempts], np.int64),
-        **_search_curve(judge, attempts, marks.counts),
-        "gap": None if model is None else _gap(judge, attempts, model),
-    }
+TOLERANCE = 1e-5  # between two values of a model
+MOST_CURVE_POINTS = 40
+EPISODES_PER_POINT = 10
 
 
-def _search_curve(judge: SearchEnv, attempts: Sequence[Attempt], final: Sequence[Counts]) -> dict[str, np.ndarray]:
-    """Proposals scored and F1, both over the split, after 0, 1, 2, 4, ... steps on each instance, and at the end."""
+def trace_of(attempts: Sequence[Attempt]) -> Trace:
+    journals = [attempt.journal for attempt in attempts]
+    return Trace(
+        answers=np.concatenate([attempt.answer for attempt in attempts]),
+        sizes=np.array([len(attempt.answer) for attempt in attempts]),
+        openings=[list(journal.openings) for journal in journals],
+        actions=np.concatenate([np.array(journal.actions, np.int16) for journal in journals]),
+        steps=np.concatenate([np.diff([*journal.firsts, len(journal.actions)]) for journal in journals]),
+    )
+
+
+def measure(scoring_env: SearchEnv, attempts: Sequence[Attempt], model: Model | None) -> Measurements:
+    scores = score_answers(scoring_env, [attempt.answer for attempt in attempts])
+    tallies = np.array(scores.tallies, float)
+    curve_proposals, curve_scores = _search_curve(scoring_env, attempts, tallies)
+    return Measurements(
+        metric=scoring_env.objective.metric,
+        score=scores.score,
+        figures=scores.figures,
+        breakdown=scores.breakdown,
+        invalid=scores.invalid,
+        stepped=float(np.mean([_was_reached_by_steps(attempt) for attempt in attempts])),
+        names=list(scores.names),
+        groups=list(scores.groups),
+        tallies=tallies,
+        checksums=np.array([attempt.journal.checksum for attempt in attempts], np.int64),
+        curve_proposals=curve_proposals,
+        curve_scores=curve_scores,
+        gap=None if model is None else _gap(scoring_env, attempts, model),
+    )
+
+
+def _was_reached_by_steps(attempt: Attempt) -> bool:
+    return len(attempt.journal.actions) > 0 and np.array_equal(attempt.answer, attempt.journal.state)
+
+
+def _search_curve(
+    scoring_env: SearchEnv, attempts: Sequence[Attempt], final_tallies: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Proposals and score, both over the split, after 0, 1, 2, 4, ... steps on each instance, and at the end."""
+    objective = scoring_env.objective
     longest = max(len(attempt.journal.snapshots) for attempt in attempts)
     points = longest + 1 if longest > 1 else 1
-    proposals, counts = np.zeros(points), np.zeros((points, len(Counts())))
-    for (instance, gold), attempt, last in zip(examples(judge), attempts, final, strict=True):
+    proposals = np.zeros(points)
+    totals = np.zeros((points, final_tallies.shape[1]))
+    for (instance, gold), attempt, final in zip(examples(scoring_env), attempts, final_tallies, strict=True):
         snapshots = attempt.journal.snapshots if len(attempt.journal.actions) else []
         for point, (scored, state) in enumerate(snapshots):
             proposals[point] += scored
-            counts[point] += last if (state == attempt.answer).all() else gold.counts(instance, state, judge.metric)
+            totals[point] += final if (state == attempt.answer).all() else objective.tally(instance, gold, state)
         proposals[len(snapshots) :] += attempt.journal.proposals
-        counts[len(snapshots) :] += last
-    return {"curve_proposals": proposals, "curve_f1": np.array([Counts(*each).f1 for each in counts])}
+        totals[len(snapshots) :] += final
+    return proposals, objective.pool(totals)
 
 
-def _gap(judge: SearchEnv, attempts: Sequence[Attempt], model: Model) -> dict[str, float] | None:
-    """Against the optimum of the agent's own model, on the instances where that is proven."""
-    figures, counts = list[dict[str, float]](), []
-    for (instance, gold), attempt in zip(examples(judge), attempts, strict=True):
-        if instance.violations(attempt.answer):  # it can score above any feasible one
+def _gap(scoring_env: SearchEnv, attempts: Sequence[Attempt], model: Model) -> Gap | None:
+    """None if no optimum is proven, or if an answer breaks a constraint: that can score above any feasible one."""
+    objective = scoring_env.objective
+    proven_gaps = []
+    timed_out = 0
+    optimum_tallies = []
+    for (instance, gold), attempt in zip(examples(scoring_env), attempts, strict=True):
+        if instance.violations(attempt.answer):
             return None
         value, solution = instance.certify(model, attempt.answer)
-        gap = solution.bound - value
-        figures.append({"proven": solution.proven, "timed_out": solution.timed_out})
-        figures[-1] |= {"gap": gap * (gap > TOLERANCE), "optimal": gap <= TOLERANCE} if solution.proven else {}
+        timed_out += bool(solution.timed_out)
+        if solution.proven:
+            shortfall = solution.bound - value
+            proven_gaps.append(shortfall if shortfall > TOLERANCE else 0.0)
         best = attempt.answer if value >= solution.objective - TOLERANCE else solution.assignment
-        counts.append(gold.counts(instance, best, judge.metric))
-    found = means(figures)
-    return found | {"optimum_f1": Counts.pooled(counts).f1} if found["proven"] else None
+        optimum_tallies.append(objective.tally(instance, gold, best))
+    if not proven_gaps:
+        return None
+    return Gap(
+        mean=float(np.mean(proven_gaps)),
+        optimal=proven_gaps.count(0.0) / len(proven_gaps),
+        proven=len(proven_gaps) / len(attempts),
+        timed_out=timed_out / len(attempts),
+        optimum_score=float(objective.pool(np.sum(optimum_tallies, axis=0))),
+    )
 
 
 def learning_curve(endings: Sequence[tuple[int, float]]) -> np.ndarray:
     """Rows of training steps, and the mean final score of the episodes that ended since the row before."""
     if not endings:
         return np.empty((0, 2))
-    parts = np.array_split(np.array(endings, float), min(CURVE_POINTS, -(-len(endings) // 10)))
-    return np.array([(part[-1, 0], part[:, 1].mean()) for part in parts])
+    points = min(MOST_CURVE_POINTS, math.ceil(len(endings) / EPISODES_PER_POINT))
+    curve = []
+    for part in np.array_split(np.array(endings, float), points):
+        steps, scores = part.T
+        curve.append((steps[-1], scores.mean()))
+    return np.array(curve)

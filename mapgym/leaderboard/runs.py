@@ -2,16 +2,18 @@
 
 import dataclasses
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from mapgym import storage
+from mapgym.envs.objectives import OBJECTIVES, Objective
 from mapgym.envs.replay import Opening
-from mapgym.leaderboard.evaluation import Attempt
+from mapgym.graphs.interface import Assignment, Model
+from mapgym.leaderboard import version1
 
 
 @dataclass(frozen=True)
@@ -24,35 +26,129 @@ class Setting:
     objects: dict[str, str]  # the fingerprints of the others, and of the user's instances
     train_steps: int | None
     data: dict[str, str]  # a hash of each split that was used
+    env_fingerprint: str  # of the id's spec, which stands for its features and dynamics
+    objective: str  # a key of `OBJECTIVES`
 
     @property
     def key(self) -> str:
-        return storage.digest([sorted(v.items()) if isinstance(v, dict) else v for v in dataclasses.astuple(self)])
+        """Files are named after it, so under the dynamics that version 1 implies it is the key of version 1."""
+        parts = [
+            self.env,
+            self.split,
+            sorted(self.options.items()),
+            sorted(self.objects.items()),
+            self.train_steps,
+            sorted(self.data.items()),
+        ]
+        if self.env_fingerprint != version1.FINGERPRINTS.get(self.env) or self.objective != version1.OBJECTIVE:
+            parts += [self.env_fingerprint, self.objective]
+        return storage.digest(parts)
 
     @property
     def title(self) -> str:
         details = [f"{name}={value}" for name, value in sorted(self.options.items())]
         details += [f"own {name}" for name in sorted(self.objects)]
-        details += [f"{self.train_steps:,} training steps"] if self.train_steps else []
-        details += [f"{self.split} split"] if self.split != "test" else []
-        return self.env + (f" ({', '.join(details)})" if details else "")
+        if self.train_steps:
+            details.append(f"{self.train_steps:,} training steps")
+        if self.split != "test":
+            details.append(f"{self.split} split")
+        return f"{self.env} ({', '.join(details)})" if details else self.env
+
+
+class Episode(NamedTuple):
+    opening: Opening
+    actions: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """A run's answers and actions, end to end in a few arrays."""
+
+    answers: np.ndarray
+    sizes: np.ndarray  # the length of each instance's answer
+    openings: list[list[Opening]]  # for each instance, how each of its episodes began
+    actions: np.ndarray
+    steps: np.ndarray  # the number of actions in each episode
+
+    def attempts(self) -> Iterator[tuple[Assignment, list[Episode]]]:
+        """For each instance, the answer and the episodes."""
+        actions = iter(np.split(self.actions, np.cumsum(self.steps)[:-1]))
+        answers = np.split(self.answers.astype(np.int64), np.cumsum(self.sizes)[:-1])
+        for answer, openings in zip(answers, self.openings, strict=True):
+            yield answer, [Episode(opening, next(actions)) for opening in openings]
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        openings = [[Opening(*values) for values in episodes] for episodes in state["openings"]]
+        return dataclasses.replace(cls(**state), openings=openings)
 
 
 @dataclass(frozen=True)
+class Gap:
+    """A run's answers beside the optimum of the agent's own model."""
+
+    mean: float  # from an answer's value to the optimum, over the instances on which that is proven
+    optimal: float  # the share of those answers that reach it
+    proven: float  # the share of the instances on which it is proven
+    timed_out: float  # the share on which the clock stopped the solver
+    optimum_score: float  # the score of the solver's answers
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    """All that follows from a run's trace."""
+
+    metric: str
+    score: float
+    figures: dict[str, float]  # see `Objective.figures`
+    breakdown: dict[str, float]  # see `Objective.breakdown`
+    invalid: int  # the answers that break a constraint
+    stepped: float  # the share of answers that are where the actions led
+    # One entry per instance
+    names: list[str]
+    groups: list[str]
+    tallies: np.ndarray
+    checksums: np.ndarray  # of the states in which its episodes were left
+    # The score over the split against the proposals scored, as the search goes on
+    curve_proposals: np.ndarray
+    curve_scores: np.ndarray
+    gap: Gap | None
+
+    def to_state(self) -> dict[str, Any]:
+        return vars(self) | {"gap": None if self.gap is None else vars(self.gap)}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        gap = None if state["gap"] is None else Gap(**state["gap"])
+        measured = dataclasses.replace(cls(**state), gap=gap)
+        _check_texts([measured.metric, *measured.groups])
+        _check_numbers([measured.score, measured.invalid, measured.stepped])
+        _check_numbers([*measured.figures.values(), *measured.breakdown.values()])
+        for array in (measured.tallies, measured.curve_proposals, measured.curve_scores):
+            _check_numbers(array.ravel().tolist())
+        if gap is not None:
+            _check_numbers(vars(gap).values())
+        one_tally_each = measured.tallies.ndim == 2 and 0 < len(measured.tallies) == len(measured.groups)
+        if not one_tally_each or measured.curve_scores.shape != measured.curve_proposals.shape:
+            raise ValueError("its arrays do not fit each other")
+        return measured
+
+
+@dataclass(frozen=True, eq=False)
 class Run:
     setting: Setting
     agent: str
-    fingerprint: str  # of its code and arguments, or of its weights
+    fingerprint: str  # of the agent's code and arguments, or of its weights
     seed: int
     pretrained: bool
     versions: dict[str, str]
     failure: str = ""  # empty if it finished
     traceback: str = ""
     timed_out: bool = False
-    hyperparameters: dict[str, Any] = field(default_factory=dict)
+    hyperparameters: dict[str, Any] = field(default_factory=dict)  # as they stood after fitting
     supervision: str = "unknown"
     featurizer: str | None = None  # the digest of the one that made the test instances
-    model: dict[str, Any] | None = None  # `Agent.model`
+    model: Model | None = None  # see `Agent.model`
     train_seconds: float = 0.0
     train_steps: int | None = None  # None where it was trained elsewhere, and does not say
     train_proposals: int = 0
@@ -61,54 +157,78 @@ class Run:
     test_proposals: int = 0
     learning_curve: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
     reported: dict[str, float] = field(default_factory=dict)  # the agent's own figures
-    trace: dict[str, Any] = field(default_factory=dict)  # see `trace_of`
-    measured: dict[str, Any] = field(default_factory=dict)  # see `measures.measure`
+    # A failed run has neither
+    trace: Trace | None = None
+    measured: Measurements | None = None
 
     @property
     def key(self) -> str:
         return storage.digest([self.setting.key, self.agent, self.fingerprint, self.seed])
 
+    @property
+    def title(self) -> str:
+        return f"{self.setting.title}: {self.agent}, seed {self.seed}"
+
+    @property
+    def measurements(self) -> Measurements:
+        """`measured`, of a run that finished."""
+        if self.measured is None:
+            raise ValueError("it has no scores")
+        return self.measured
+
+    @property
+    def objective(self) -> Objective:
+        """That which scored a run that finished."""
+        return OBJECTIVES[self.setting.objective](self.measurements.metric)
+
+    def attempts(self) -> Iterator[tuple[Assignment, list[Episode]]]:
+        if self.trace is None:
+            raise ValueError("it has no answers")
+        return self.trace.attempts()
+
     def to_state(self) -> dict[str, Any]:
-        return vars(self) | {"setting": vars(self.setting)}
+        return vars(self) | {
+            "setting": vars(self.setting),
+            "model": None if self.model is None else self.model._asdict(),
+            "trace": None if self.trace is None else vars(self.trace),
+            "measured": None if self.measured is None else self.measured.to_state(),
+        }
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         """Raises a built-in error unless a table can be made of it."""
-        run = dataclasses.replace(cls(**state), setting=Setting(**state["setting"]))
-        texts = [run.agent, run.fingerprint, run.failure, run.supervision, run.setting.title, run.key]
-        texts += [*run.versions, *run.versions.values(), *run.hyperparameters.keys(), *run.setting.data.values()]
-        numbers = [run.seed, run.train_seconds, run.test_seconds, run.train_steps or 0, run.test_proposals]
-        if not run.failure:
-            own, gap = run.measured, run.measured["gap"]
-            numbers += [own[name] for name in ("f1", "precision", "recall", "invalid", "stepped")]
-            numbers += [*own["scores"].values(), *run.reported.values(), *own["counts"].ravel().tolist()]
-            numbers += [gap[name] for name in ("gap", "optimal", "proven", "timed_out", "optimum_f1")] if gap else []
-            texts += [own["metric"], *own["groups"]]
-            curves = own["curve_f1"].shape == own["curve_proposals"].shape and run.learning_curve.shape[1:] == (2,)
-            if own["counts"].shape != (len(own["groups"]), 4) or not curves:
-                raise ValueError("its arrays do not fit each other")
-        if not all(isinstance(each, str) for each in texts):
-            raise ValueError("a name is not text")
-        if not all(isinstance(each, Real) and math.isfinite(each) for each in numbers):
-            raise ValueError("a figure is not a number")
+        if version1.is_version_1(state):
+            state = version1.upgraded(state)
+        run = dataclasses.replace(
+            cls(**state),
+            setting=Setting(**state["setting"]),
+            model=None if state["model"] is None else Model(**state["model"]),
+            trace=None if state["trace"] is None else Trace.from_state(state["trace"]),
+            measured=None if state["measured"] is None else Measurements.from_state(state["measured"]),
+        )
+        run._check()
         return run
 
-    def attempts(self) -> Iterator[tuple[np.ndarray, list[tuple[Opening, np.ndarray]]]]:
-        """For each instance: the answer, and its episodes, each with its actions."""
-        trace = self.trace
-        actions = iter(np.split(trace["actions"], np.cumsum(trace["steps"])[:-1]))
-        answers = np.split(trace["answers"].astype(np.int64), np.cumsum(trace["sizes"])[:-1])
-        for answer, openings in zip(answers, trace["openings"], strict=True):
-            yield answer, [(Opening(*opening), next(actions)) for opening in openings]
+    def _check(self) -> None:
+        setting = self.setting
+        if setting.objective not in OBJECTIVES:
+            raise ValueError(f"its objective, {setting.objective!r}, needs a newer mapgym")
+        _check_texts([self.agent, self.fingerprint, self.failure, self.supervision, self.key])
+        _check_texts([setting.env, setting.title, setting.env_fingerprint, *setting.data.values()])
+        _check_texts([*self.versions, *self.versions.values(), *self.hyperparameters.keys()])
+        _check_numbers([self.seed, self.train_seconds, self.test_seconds, self.train_steps or 0, self.test_proposals])
+        if not self.failure:
+            _check_numbers(self.reported.values())
+            _check_numbers(self.objective.pool(self.measurements.tallies).tolist())
+            if self.learning_curve.shape[1:] != (2,):
+                raise ValueError("its arrays do not fit each other")
 
 
-def trace_of(attempts: Sequence[Attempt]) -> dict[str, Any]:
-    """Answers and actions, end to end. `sizes` has an entry per instance, and `steps` one per episode."""
-    journals = [attempt.journal for attempt in attempts]
-    return {
-        "answers": np.concatenate([attempt.answer for attempt in attempts]),
-        "sizes": np.array([len(attempt.answer) for attempt in attempts]),
-        "openings": [[list(opening) for opening in journal.openings] for journal in journals],
-        "actions": np.concatenate([np.array(journal.actions, np.int16) for journal in journals]),
-        "steps": np.concatenate([np.diff([*journal.firsts, len(journal.actions)]) for journal in journals]),
-    }
+def _check_texts(values: Iterable[object]) -> None:
+    if not all(isinstance(value, str) for value in values):
+        raise ValueError("a name is not text")
+
+
+def _check_numbers(values: Iterable[object]) -> None:
+    if not all(isinstance(value, Real) and math.isfinite(value) for value in values):
+        raise ValueError("a figure is not a number")

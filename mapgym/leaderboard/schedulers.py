@@ -1,53 +1,80 @@
 """Where jobs run: in this process, in local ones, or on a Dask cluster. Each gives the outcomes as they finish."""
 
 import contextlib
-from collections.abc import Generator, Sequence
+import pickle
+from collections.abc import Callable, Generator, Sequence
 from concurrent import futures
-from typing import Any
 
 from mapgym import registry
 from mapgym.errors import MapgymError, UsageError
-from mapgym.leaderboard import processes, shipping
+from mapgym.leaderboard import shipping
 from mapgym.leaderboard.jobs import Job, Outcome
-from mapgym.leaderboard.processes import Lost, Parcel, Processes
+from mapgym.leaderboard.pool import PackedJob, Pool
+from mapgym.leaderboard.worker import Failure
 from mapgym.progress import say
 
 CONNECT_SECONDS = 10
 Outcomes = Generator[Outcome, None, None]
 
 
-def _parcel(job: Job, seconds: float, *, remote: bool) -> Parcel | str:
-    """The job, ready to send; or why it cannot be."""
+class _Unsendable(UsageError):
+    """A job that cannot be pickled."""
+
+
+def _pack(job: Job, timeout: float, *, remote: bool) -> PackedJob:
     try:
-        return Parcel(shipping.pack(job, remote), seconds, job.entrant.builtin and not job.setting.objects)
+        pickled = shipping.pack(job, remote)
     except Exception as error:
-        return f"{job.entrant.name} cannot be sent to another process ({type(error).__name__}: {error})"
+        cause = f"{type(error).__name__}: {error}"
+        raise _Unsendable(f"{job.entrant.name} cannot be sent to another process ({cause}).") from None
+    return PackedJob(pickled, timeout, trusted=job.entrant.builtin and not job.setting.objects)
 
 
-def _outcome(job: Job, reply: Outcome | Lost) -> Outcome:
-    return Outcome(job.blank(failure=reply.reason, timed_out=reply.timed_out)) if isinstance(reply, Lost) else reply
+def _outcome(job: Job, reply: Outcome | Failure) -> Outcome:
+    return job.failed(reply.reason, timed_out=reply.timed_out) if isinstance(reply, Failure) else reply
 
 
-def run_locally(jobs: Sequence[Job], workers: int, seconds: float) -> Outcomes:
+def run_locally(jobs: Sequence[Job], workers: int, timeout: float) -> Outcomes:
     """With no workers, and for a job that cannot be pickled, there is no protection from a crash or a hang."""
-    parcels = [_parcel(job, seconds, remote=False) if workers else "" for job in jobs]
-    for cause in dict.fromkeys(each for each in parcels if each and isinstance(each, str)):
-        say(f"mapgym: {cause}, so it runs in this one, with no time limit.")
-    with futures.ThreadPoolExecutor(max(workers, 1)) as threads, contextlib.closing(Processes()) as pool:
-        sent = {threads.submit(pool.run, p): job for job, p in zip(jobs, parcels, strict=True) if isinstance(p, Parcel)}
+    if workers == 0:
+        yield from (job.run() for job in jobs)
+        return
+    sendable = []
+    unsendable = []
+    causes = []
+    for job in jobs:
+        try:
+            sendable.append((job, _pack(job, timeout, remote=False)))
+        except _Unsendable as error:
+            unsendable.append(job)
+            causes.append(str(error))
+    for cause in dict.fromkeys(causes):
+        say(f"mapgym: {cause} So it runs in this one, with no time limit.")
+    # The pool closes first, which ends the jobs that the threads wait for.
+    with futures.ThreadPoolExecutor(workers) as threads, contextlib.closing(Pool()) as pool:
+        sent = {threads.submit(pool.run, packed): job for job, packed in sendable}
         for future in futures.as_completed(sent):
             yield _outcome(sent[future], future.result())
-    yield from (job.run() for job, parcel in zip(jobs, parcels, strict=True) if isinstance(parcel, str))
+    yield from (job.run() for job in unsendable)
 
 
-def run_on_cluster(jobs: Sequence[Job], address: str, seconds: float) -> Outcomes:
+def _dask_task() -> Callable[[bytes], bytes]:
+    """A Dask scheduler unpickles every task. A nested function is sent whole, so the scheduler needs no mapgym."""
+
+    def mapgym_job(packed: bytes) -> bytes:
+        from mapgym.leaderboard.pool import ON_DASK_WORKER
+
+        return pickle.dumps(ON_DASK_WORKER.run(pickle.loads(packed)))
+
+    return mapgym_job
+
+
+def run_on_cluster(jobs: Sequence[Job], address: str, timeout: float) -> Outcomes:
     """If a worker dies, Dask gives its jobs to another."""
     registry.require_extra("dask", "--scheduler")
     import distributed
 
-    parcels = [_parcel(job, seconds, remote=True) for job in jobs]
-    if unsendable := [each for each in parcels if isinstance(each, str)]:
-        raise UsageError(f"{unsendable[0]}.")
+    messages = [pickle.dumps(_pack(job, timeout, remote=True)) for job in jobs]
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, AssertionError) as error:
@@ -55,21 +82,23 @@ def run_on_cluster(jobs: Sequence[Job], address: str, seconds: float) -> Outcome
     with contextlib.closing(client):
         if not client.nthreads():
             say(f"mapgym: the scheduler at {address} has no worker yet. Waiting for one.")
-        sent: dict[Any, Job] = {
-            client.submit(processes.run_on_worker, parcel, pure=False): job
-            for job, parcel in zip(jobs, parcels, strict=True)
-        }
+        task = _dask_task()
+        sent = {client.submit(task, message, pure=False): index for index, message in enumerate(messages)}
         waiting = distributed.as_completed(sent, loop=client.loop)
         for future in waiting:
+            index = sent.pop(future)
             try:
-                reply = future.result()
+                reply = pickle.loads(future.result())
             except futures.CancelledError:
-                if client.status == "running":  # its worker died before the outcome was fetched
-                    again = client.submit(processes.run_on_worker, parcels[jobs.index(sent[future])], pure=False)
-                    sent[again] = sent[future]
-                    waiting.add(again)
-                    continue
-                raise MapgymError(f"The scheduler at {address} was lost. Run the command again to resume.") from None
+                if client.status != "running":
+                    lost = f"The scheduler at {address} was lost. Run the command again to resume."
+                    raise MapgymError(lost) from None
+                again = client.submit(task, messages[index], pure=False)  # its worker died with the outcome
+                sent[again] = index
+                waiting.add(again)
+                continue
+            except ImportError as error:
+                reply = Failure(f"The Dask worker cannot import this mapgym ({error}). Install it on every worker.")
             except Exception as error:
-                reply = Lost(f"The cluster could not run it. {type(error).__name__}: {error}")
-            yield _outcome(sent.pop(future), reply)
+                reply = Failure(f"The cluster could not run it. {type(error).__name__}: {error}")
+            yield _outcome(jobs[index], reply)

@@ -17,7 +17,7 @@ _INSTALLED = (*site.getsitepackages(), site.getusersitepackages(), sysconfig.get
 _CLASS_ID = re.compile(rb"\x8c [0-9a-f]{32}")  # cloudpickle draws one for each class that it sends whole
 
 
-class _Surveyor(cloudpickle.Pickler):
+class _RecordingPickler(cloudpickle.Pickler):
     """Notes the modules of the classes and functions that it meets, and leaves tensors' addresses out."""
 
     def __init__(self) -> None:
@@ -34,25 +34,34 @@ class _Surveyor(cloudpickle.Pickler):
             return bytes, (value.detach().cpu().numpy().tobytes(),)
         return super().reducer_override(value)
 
-
-def _own_modules(value: Any) -> list[types.ModuleType]:
-    """The user's modules that `value` leans on: those that are neither installed nor mapgym."""
-    surveyor = _Surveyor()
-    surveyor.dump(value)
-    modules = (sys.modules.get(name) for name in sorted(filter(None, surveyor.modules - {"__main__"})))
-    return [
-        module
-        for module in modules
-        if module and not (getattr(module, "__file__", None) or _INSTALLED[0]).startswith(_INSTALLED)
-        if module.__name__.partition(".")[0] != "mapgym"
-    ]
+    @property
+    def importable_modules(self) -> list[str]:
+        return sorted(name for name in self.modules if name and name != "__main__")
 
 
-def pack(value: Any, remote: bool) -> bytes:
+def _users_modules(value: object) -> list[types.ModuleType]:
+    """The modules that `value` leans on, and that are neither installed nor mapgym."""
+    pickler = _RecordingPickler()
+    pickler.dump(value)
+    modules = []
+    for name in pickler.importable_modules:
+        file = getattr(sys.modules.get(name), "__file__", None)
+        if file and not file.startswith(_INSTALLED) and _package(name) != "mapgym":
+            modules.append(sys.modules[name])
+    return modules
+
+
+def _package(module_name: str) -> str:
+    return module_name.partition(".")[0]
+
+
+def pack(value: object, remote: bool) -> bytes:
     """The user's own code goes along wherever the other process could not import it."""
-    find = importlib.machinery.PathFinder.find_spec
-    modules = [each for each in _own_modules(value) if remote or not find(each.__name__.partition(".")[0])]
-    modules = [each for each in modules if each.__name__ not in cloudpickle.list_registry_pickle_by_value()]
+    modules = []
+    for module in _users_modules(value):
+        importable = not remote and importlib.machinery.PathFinder.find_spec(_package(module.__name__)) is not None
+        if not importable and module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+            modules.append(module)
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
@@ -62,16 +71,16 @@ def pack(value: Any, remote: bool) -> bytes:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def fingerprint(value: Any) -> str | None:
+def fingerprint(value: object) -> str | None:
     """A hash of an object's state and of the code that defines it; None if it cannot be pickled."""
-    surveyor = _Surveyor()
+    pickler = _RecordingPickler()
     try:
-        surveyor.dump(value)
+        pickler.dump(value)
     except Exception:
         return None
-    hashed = hashlib.sha256(_CLASS_ID.sub(b"", surveyor.written.getvalue()))
-    for name in sorted(filter(None, surveyor.modules - {"__main__"})):
+    hashed = hashlib.sha256(_CLASS_ID.sub(b"", pickler.written.getvalue()))
+    for name in pickler.importable_modules:
         path = Path(getattr(sys.modules.get(name), "__file__", None) or "")
-        if path.suffix == ".py" and path.is_file() and name.partition(".")[0] not in sys.stdlib_module_names:
+        if path.suffix == ".py" and path.is_file() and _package(name) not in sys.stdlib_module_names:
             hashed.update(path.read_bytes())
     return hashed.hexdigest()[:24]

@@ -1,9 +1,7 @@
 """A folder of results: a file for each finished job, and the featurizers that replaying them needs."""
 
-import functools
 import os
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +10,13 @@ from mapgym.errors import FileFormatError
 from mapgym.leaderboard.runs import Run
 from mapgym.progress import say
 
-RESULT_KIND, FEATURIZER_KIND, VERSION = "mapgym result", "mapgym featurizer", 1
+RESULT_KIND = "mapgym result"
+RESULT_VERSION = 2
+FEATURIZER_KIND = "mapgym featurizer"
+FEATURIZER_VERSION = 1
+
 Folder = str | os.PathLike[str]
+FeaturizerState = dict[str, Any]  # see `training.featurizers.featurizer_state`
 
 
 class Store:
@@ -21,11 +24,13 @@ class Store:
 
     def __init__(self, folder: Folder, *, create: bool = False) -> None:
         self.folder = Path(folder)
-        self._results, self._featurizers = self.folder / "results", self.folder / "featurizers"
+        self._results = self.folder / "results"
+        self._featurizers = self.folder / "featurizers"
+        self._sound_featurizers: set[str] = set()
         if create:
             try:
-                for each in (self._results, self._featurizers):
-                    each.mkdir(parents=True, exist_ok=True)
+                self._results.mkdir(parents=True, exist_ok=True)
+                self._featurizers.mkdir(exist_ok=True)
             except OSError as error:
                 raise FileFormatError(f"Cannot make the folder {folder}: {error.strerror}.") from None
             storage.check_writable(self._results / "new")
@@ -40,7 +45,7 @@ class Store:
 
     @staticmethod
     def read(path: Path) -> Run:
-        state = storage.load(path, RESULT_KIND, VERSION)
+        state = storage.load(path, RESULT_KIND, RESULT_VERSION)
         try:
             return Run.from_state(state)
         except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
@@ -58,39 +63,42 @@ class Store:
         return list(runs.values())
 
     def finished(self, key: str) -> Run | None:
-        """The stored run, unless it failed or is damaged."""
+        """The stored run, unless it failed, or its file is damaged or holds another."""
         try:
             run = self.read(self.path(key))
         except FileFormatError:
             return None
-        return None if run.failure else run
+        return run if run.key == key and not run.failure else None
 
     def add(self, run: Run) -> None:
-        storage.save(self.path(run.key), RESULT_KIND, VERSION, run.to_state(), compress=True)
+        storage.save(self.path(run.key), RESULT_KIND, RESULT_VERSION, run.to_state(), compress=True)
+
+    def featurizer(self, digest: str) -> FeaturizerState:
+        """Raises `FileFormatError` if its file is missing or damaged, or holds another."""
+        path = self._featurizer_path(digest)
+        state = storage.load(path, FEATURIZER_KIND, FEATURIZER_VERSION)
+        if not isinstance(state, dict) or storage.digest([state.get("name"), state.get("state")]) != digest:
+            raise FileFormatError(f"{path} was changed: it is not the featurizer that its name stands for.")
+        return state
+
+    def has_featurizer(self, digest: str) -> bool:
+        """Whether its file is there and sound."""
+        if digest not in self._sound_featurizers:
+            try:
+                self.featurizer(digest)
+            except FileFormatError:
+                return False
+            self._sound_featurizers.add(digest)
+        return True
+
+    def add_featurizer(self, digest: str, state: FeaturizerState) -> None:
+        path = self._featurizer_path(digest)
+        if path.exists():
+            say(f"mapgym: {path} is damaged, so it is written again.")
+        storage.save(path, FEATURIZER_KIND, FEATURIZER_VERSION, state, compress=True)
+        self._sound_featurizers.add(digest)
 
     def _featurizer_path(self, digest: str) -> Path:
         if not re.fullmatch("[0-9a-f]+", digest):
             raise FileFormatError(f"{digest!r} is not the digest of a featurizer.")
         return self._featurizers / f"{digest}.zip"
-
-    def add_featurizer(self, digest: str, state: Callable[[], Any]) -> None:
-        if not (path := self._featurizer_path(digest)).exists():
-            storage.save(path, FEATURIZER_KIND, VERSION, state(), compress=True)
-
-    def featurizer(self, digest: str) -> dict[str, Any]:
-        return storage.load(self._featurizer_path(digest), FEATURIZER_KIND, VERSION)
-
-    def absorb(self, other: "Store") -> list[str]:
-        """Copy the other's runs. Where both finished the same job, this one's stays; a note says if they differ."""
-        notes = []
-        for run in [other.read(path) for path in other.paths()]:
-            if (own := self.finished(run.key)) is None:
-                if run.featurizer is not None:
-                    self.add_featurizer(run.featurizer, functools.partial(other.featurizer, run.featurizer))
-                self.add(run)
-            elif not run.failure and own.measured["f1"] != run.measured["f1"]:
-                notes.append(
-                    f"{run.agent} on {run.setting.title}, seed {run.seed}: kept F1 {own.measured['f1']:.4f}, and "
-                    f"{other.folder} has {run.measured['f1']:.4f}."
-                )
-        return notes

@@ -1,42 +1,61 @@
-"""The program of a job's process. It reads jobs on standard input, and ends when that closes."""
+"""What runs inside a job's process. It imports little, since the process must be set up before any job is loaded."""
 
+import multiprocessing
 import os
 import pickle
-import queue
 import signal
 import sys
 import threading
-from typing import Any, BinaryIO
+from multiprocessing.connection import Connection
+from typing import Any, NamedTuple
+
+STDIN, STDOUT, STDERR = range(3)
+SAFE_PATH = "PYTHONSAFEPATH"
 
 
-def _listen(source: BinaryIO, inbox: "queue.SimpleQueue[Any]") -> None:
-    """If the parent dies, so does this process and all that it started, even in the middle of a job."""
+class Failure(NamedTuple):
+    """Why a job has no outcome."""
+
+    reason: str
+    timed_out: bool = False
+
+
+def prepare(lifeline: Connection, path: list[str], safe_path: str | None) -> None:
+    """Make the process look to an agent like one that its user started, and tie its life to its parent's."""
+    if hasattr(os, "setsid"):
+        os.setsid()  # so that whatever the agent starts can be ended with it, and Ctrl-C reaches the parent alone
+    threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), STDIN)
+    os.dup2(STDERR, STDOUT)  # what an agent prints must not spoil the parent's JSON
+    sys.path[:] = path
+    multiprocessing.set_start_method(None, force=True)  # the platform's default, in place of loky's
+    restore_safe_path(safe_path)
+
+
+def restore_safe_path(value: str | None) -> None:
+    if value is None:
+        del os.environ[SAFE_PATH]
+    else:
+        os.environ[SAFE_PATH] = value
+
+
+def _end_with_parent(lifeline: Connection) -> None:
+    """Nothing is ever sent on the lifeline, so the wait ends only when the parent's end of it closes."""
     try:
-        while True:
-            inbox.put(pickle.load(source))
+        lifeline.poll(None)
     finally:
         if hasattr(os, "killpg"):
             os.killpg(os.getpid(), signal.SIGKILL)
         os._exit(0)
 
 
-def main() -> None:
-    source, sink = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)  # what an agent prints goes to standard error
-    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(source, inbox), daemon=True).start()
-    while True:
-        path, packed = inbox.get()
-        sys.path[:] = path
-        try:
-            reply = pickle.dumps(pickle.loads(packed).run())
-        except Exception as error:
-            reply = pickle.dumps(f"The job cannot be loaded in its process. {type(error).__name__}: {error}")
+def run_packed(packed: bytes) -> Any:
+    """The job's `Outcome`, or a `Failure`."""
+    try:
+        job = pickle.loads(packed)
+    except Exception as error:
+        return Failure(f"The job cannot be loaded in its process. {type(error).__name__}: {error}")
+    try:
+        return job.run()
+    finally:
         sys.stdout.flush()
-        pickle.dump(reply, sink)
-        sink.flush()
-
-
-if __name__ == "__main__":
-    main()

@@ -36,6 +36,37 @@ class Hangs(Keeps):
         time.sleep(600)
 
 
+class Forks(Keeps):
+    """Forks a child that sleeps, and leaves the child's process id in `folder`. Then it crashes or hangs."""
+
+    def __init__(self, folder, crash=False):
+        self.folder = folder
+        self.crash = crash
+
+    def fit(self, env, *, seed=0):
+        if child := os.fork():
+            Path(self.folder, str(child)).touch()
+            if self.crash:
+                os._exit(4)
+        time.sleep(600)
+
+
+class Settles(Keeps):
+    """Chooses its discount only when it has seen the environment."""
+
+    def __init__(self, gamma=None):
+        self.gamma = gamma
+
+    def fit(self, env, *, seed=0):
+        self.gamma = 0.25
+
+
+class Declares(Settles):
+    @property
+    def hyperparameters(self):
+        return {"gamma": self.gamma}
+
+
 class Returns(mapgym.Agent):
     def __init__(self, what):
         self.what = what

@@ -37,7 +37,7 @@ def test_the_json_is_alone_on_standard_output(run, tmp_path):
     assert [(row["rank"], row["agent"]) for row in rows] == [(1, agents[2]), (2, "random"), (3, agents[1])]
     for row in rows:
         assert row["ci_low"] < row["f1"] == pytest.approx(np.mean(row["f1_by_seed"]))
-        assert row["f1"] < row["ci_high"]
+        assert row["score"] == row["f1"] < row["ci_high"]
         assert {"env", "precision", "recall", "train_seconds", "test_seconds"} < set(row)
     assert "[5/6]" in err
 
@@ -45,7 +45,9 @@ def test_the_json_is_alone_on_standard_output(run, tmp_path):
 def test_train_evaluate_and_leaderboard_agree_on_a_file(run):
     name = "[bold]q.agent"
     assert run("train", "Coreference-v0", "--agent", "q-lambda:episodes=9", "-o", name, *SMALL[2:])[0] == 0
-    f1 = json.loads(run("evaluate", "Coreference-v0", name, "--json", *SMALL[2:])[1])["f1"]
+    figures = json.loads(run("evaluate", "Coreference-v0", name, "--json", *SMALL[2:])[1])
+    f1 = figures["f1"]
+    assert figures["score"] == f1
     assert f"F1 {f1:.4f}" in run("evaluate", "Coreference-v0", name, *SMALL[2:])[1]
     table = run("leaderboard", *SMALL, "--agent", name, "--agent", "q-lambda:episodes=9", "--seeds", "1")[1]
     assert [line.split()[:3] for line in table.splitlines() if f" {f1:.3f} " in line] == [

@@ -1,5 +1,6 @@
 """Jobs: what they record, how they fail, and where they run."""
 
+import dataclasses
 import json
 import os
 import signal
@@ -17,6 +18,10 @@ from distributed import Client
 
 import mapgym
 from mapgym import registry
+from mapgym.leaderboard import schedulers
+from mapgym.leaderboard.entrants import entrant
+from mapgym.leaderboard.factory import EnvFactory
+from mapgym.leaderboard.jobs import Job
 from mapgym.leaderboard.store import Store
 from tests.leaderboard import agents
 
@@ -61,8 +66,14 @@ def test_a_run_records_what_it_did(tmp_path):
             proposals += observation["action_mask"][1:].sum()
             observation = env.step(action)[0]
         assert np.array_equal(env.assignment, answer)
-    assert run.test_proposals == proposals == run.measured["curve_proposals"][-1]
-    assert run.measured["curve_f1"][0] < run.measured["curve_f1"][-1] == pytest.approx(run.measured["f1"])
+    assert run.test_proposals == proposals == run.measured.curve_proposals[-1]
+    assert run.measured.curve_scores[0] < run.measured.curve_scores[-1] == pytest.approx(run.measured.score)
+
+
+def test_hyperparameters_are_recorded_as_fitting_left_them(tmp_path):
+    names = [f"{MODULE}:Settles:gamma=none", f"{MODULE}:Declares"]
+    mapgym.compare(names, "ClusterTrap-v0", seeds=1, options={"size": 8}, out=tmp_path, workers=0)
+    assert [run.hyperparameters for run in Store(tmp_path).runs()] == [{"gamma": 0.25}] * 2
 
 
 def test_fit_sees_only_training_data_and_solve_no_gold():
@@ -149,7 +160,65 @@ def test_a_hang_is_ended():
     (row,) = mapgym.compare(agents.Hangs(), seeds=1, timeout=4, **SMALL)
     assert (row.status, row.timed_out) == ("failed", True)
     assert "time limit of 4 s" in row.reason
-    assert not [child for child in psutil.Process().children() if "worker.py" in " ".join(child.cmdline())]
+    assert not [child for child in psutil.Process().children() if "LokyProcess" in " ".join(child.cmdline())]
+
+
+def test_a_worker_with_other_dynamics_refuses_the_job():
+    factory = EnvFactory("ClusterTrap-v0", "test", {"size": 8})
+    setting = factory.setting(None)
+    senders = dataclasses.replace(setting, env_fingerprint="0123456789ab")
+    jobs = [Job(factory, each, entrant("random"), seed=0) for each in (senders, setting)]
+    failures = {each.run.setting.key: each.run.failure for each in schedulers.run_locally(jobs, 1, 600)}
+    assert f"other dynamics (fingerprint {setting.env_fingerprint})" in failures[senders.key]
+    assert failures[setting.key] == ""
+
+
+SCRIPT = """
+import multiprocessing, os, gymnasium as gym, mapgym
+print("started")
+
+class Parallel(mapgym.Agent):
+    def fit(self, env, *, seed=0):
+        print("training")
+        assert multiprocessing.get_start_method() == multiprocessing.get_all_start_methods()[0]
+        os.chdir("..")
+        for context in (None, "spawn"):
+            envs = gym.vector.AsyncVectorEnv([lambda: gym.make("CartPole-v1")], context=context)
+            envs.reset(seed=seed)
+            envs.close()
+
+    def act(self, observation):
+        return 0
+
+(row,) = mapgym.compare(Parallel(), "ClusterTrap-v0", seeds=1, options={"size": 8}, workers=1)
+print(row.status, row.reason)
+"""
+
+
+def test_a_script_needs_no_guard_and_its_agent_may_start_processes(tmp_path):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    (tmp_path / "work").mkdir()
+    (tmp_path / "work/queue.py").write_text("raise ImportError('this is not the library')")
+    done = subprocess.run([sys.executable, "../script.py"], cwd=tmp_path / "work", capture_output=True, text=True)
+    assert (done.stdout.split(), done.stderr.split()) == (["started", "ok"], ["training"])
+
+
+def test_a_crash_is_seen_and_cleared_up_while_the_agents_fork_lives(tmp_path):
+    (row,) = mapgym.compare(agents.Forks(tmp_path, crash=True), "ClusterTrap-v0", seeds=1, timeout=170)
+    assert "exited with status 4" in row.reason
+    (marker,) = tmp_path.iterdir()
+    wait_until(lambda: gone(int(marker.name)))
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "killed"])
+def test_a_stopped_run_leaves_no_process(tmp_path, stop):
+    with leaderboard(f"--agent={MODULE}:Forks:folder={tmp_path}", "--seeds=3", "--workers=1") as parent:
+        (marker,) = wait_until(lambda: list(tmp_path.iterdir()))
+        descendants = [each.pid for each in psutil.Process(parent.pid).children(recursive=True)]
+        parent.send_signal(stop)
+    assert int(marker.name) in descendants
+    wait_until(lambda: all(map(gone, descendants)))
+    assert list(tmp_path.iterdir()) == [marker]
 
 
 def test_nonsense_is_a_failed_row():
@@ -209,25 +278,32 @@ def test_a_killed_run_resumes_and_loses_no_finished_job(tmp_path):
 
 @pytest.fixture
 def cluster(tmp_path):
-    """A real scheduler and two workers. They start outside the checkout, so they cannot import the tests' agents."""
-    quiet = {
-        "cwd": tmp_path,
-        "stderr": subprocess.DEVNULL,
-        "env": os.environ | {"DASK_DISTRIBUTED__SCHEDULER__HTTP__ROUTES": "[]"},
-    }
+    """A real scheduler, which cannot import mapgym, and two workers. Those are daemons, as Dask's nanny makes them."""
+    (tmp_path / "bare").mkdir()
+    (tmp_path / "bare/mapgym.py").write_text("raise ImportError('mapgym is not installed here')")
+    environment = os.environ | {"DASK_DISTRIBUTED__SCHEDULER__HTTP__ROUTES": "[]"}
     shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     shared += ["--scheduler-file", str(tmp_path / "scheduler.json")]
-    worker = ["worker", "--nthreads", "1", "--no-nanny", "--local-directory", str(tmp_path)]
-    commands = [["scheduler", "--port", "0"], worker, worker]
-    started = [subprocess.Popen([sys.executable, "-m", "dask", *each, *shared], **quiet) for each in commands]
+
+    def start(*arguments, **variables):
+        command = [sys.executable, "-m", "dask", *arguments, *shared]
+        return subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL, env=environment | variables)
+
+    started = [
+        start("scheduler", "--port", "0", PYTHONPATH=str(tmp_path / "bare")),
+        start("worker", "--nworkers", "2", "--nthreads", "1", "--local-directory", str(tmp_path)),
+    ]
     try:
         wait_until((tmp_path / "scheduler.json").exists)
         with Client(scheduler_file=tmp_path / "scheduler.json", set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
             address = client.scheduler.address
-        yield address, {process.pid for process in started[1:]}
+            workers = set(client.run(os.getpid).values())
+        yield address, workers
     finally:
         for process in started:
+            for child in psutil.Process(process.pid).children():
+                child.kill()
             process.kill()
             process.wait()
 

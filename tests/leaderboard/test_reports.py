@@ -32,7 +32,7 @@ def test_the_aggregate_ranks_the_agents_that_finished_everywhere(results):
     assert {each.agent for each in rows.overall} == set(NAMES)
     for each in rows.overall:
         own = [row for row in rows if row.agent == each.agent]
-        assert each.f1 == pytest.approx(sum(row.f1 for row in own) / 2)
+        assert each.score == each.f1 == pytest.approx(sum(row.f1 for row in own) / 2)
         assert each.mean_rank == sum(row.rank for row in own) / 2
         assert each.ci_low <= each.f1 <= each.ci_high
 

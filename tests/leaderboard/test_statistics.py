@@ -1,9 +1,13 @@
+import functools
+
 import numpy as np
 import pytest
 
+from mapgym.envs.objectives import GoldF1
 from mapgym.graphs.interface import Counts
 from mapgym.leaderboard import statistics
-from mapgym.leaderboard.statistics import estimate
+
+estimate = functools.partial(statistics.estimate, GoldF1("pairwise"))
 
 
 def hits(found):
@@ -40,7 +44,13 @@ def test_differences_are_paired():
     hard = rng.uniform(20, 80, 30)
     better, worse = (estimate(hits([hard + lead + rng.normal(0, 0.5, 30)]), [""] * 30, str(lead)) for lead in (1, 0))
     assert better.interval()[0] < worse.value
-    assert 0 < better.minus(worse).interval(-1)[0] < 0.01
+    assert 0 < better.minus(worse).interval()[0] < 0.01
     assert better.beats(worse) == 1 - worse.beats(better) > 0.99
     assert better.beats(better) == 0.5
     assert statistics.mean([better, worse]).value == (better.value + worse.value) / 2
+
+
+def test_an_interval_stays_within_what_f1_can_be():
+    unsure = estimate(hits([[5], [95]]), [""])
+    assert unsure.interval() == (0, 1)
+    assert unsure.minus(estimate(hits([[50]]), [""])).interval() == (-1, 1)

@@ -1,17 +1,20 @@
 """Stored results: resuming, merging and verifying."""
 
 import dataclasses
+import errno
+import os
 import shutil
+import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import mapgym
 from mapgym import storage
+from mapgym.envs import spec
 from mapgym.errors import FileFormatError
-from mapgym.leaderboard.store import RESULT_KIND, Store
+from mapgym.leaderboard.store import FEATURIZER_KIND, RESULT_KIND, RESULT_VERSION, Store
 from tests.leaderboard import agents
 
 SMALL = {"options": {"size": 8}, "workers": 0}
@@ -34,17 +37,118 @@ def test_honest_results_verify(run, folder):
     assert run("verify", folder)[:2] == (0, "OK: 4 runs replay to their scores\n")
 
 
-def test_an_agent_with_a_featurizer_of_its_own_verifies(tmp_path):
-    mapgym.compare(
-        ["ilp:learner=winnow", "samplerank:steps=300"],
-        "EntityRelation-v0",
-        seeds=1,
-        out=tmp_path,
-        options={"size": 4},
-        workers=0,
-    )
-    assert len(list(tmp_path.glob("featurizers/*"))) == 2
-    assert mapgym.verify(tmp_path).verified == 2
+def compare_with_two_featurizers(out):
+    names = ["ilp:learner=winnow", "samplerank:steps=300"]
+    mapgym.compare(names, "EntityRelation-v0", seeds=1, out=out, options={"size": 4}, workers=0)
+
+
+@pytest.fixture(scope="module")
+def two_featurizers(tmp_path_factory):
+    """One run with the id's featurizer, and one with the agent's own."""
+    folder = tmp_path_factory.mktemp("featurizers")
+    compare_with_two_featurizers(folder)
+    return folder
+
+
+def test_an_agent_with_a_featurizer_of_its_own_verifies(two_featurizers):
+    assert len(list(two_featurizers.glob("featurizers/*"))) == 2
+    assert mapgym.verify(two_featurizers).verified == 2
+
+
+def featurizer_files(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("featurizers/*")}
+
+
+def truncate(path):
+    path.write_bytes(path.read_bytes()[:100])
+
+
+def exchange(path):
+    storage.save(path, FEATURIZER_KIND, 1, {"name": "relations", "state": {}})
+
+
+def damaged_copy(folder, copy, damage=truncate):
+    shutil.copytree(folder, copy)
+    for path in copy.glob("featurizers/*"):
+        damage(path)
+    return copy
+
+
+@pytest.mark.parametrize("damage", [truncate, exchange, os.remove])
+def test_a_lost_featurizer_is_named_and_rebuilt_though_every_job_is_finished(two_featurizers, tmp_path, damage):
+    folder = damaged_copy(two_featurizers, tmp_path / "damaged", damage)
+    problems = mapgym.verify(folder).problems
+    assert all(name in " ".join(problems) for name in featurizer_files(two_featurizers))
+    store = Store(folder)
+    (shared,) = [store.path(each.key) for each in store.runs() if each.agent.startswith("samplerank")]
+    before = shared.read_bytes()
+    compare_with_two_featurizers(folder)
+    assert featurizer_files(folder) == featurizer_files(two_featurizers)
+    assert shared.read_bytes() == before  # its featurizer is the id's, so it need not run again
+
+
+def test_merging_takes_each_featurizer_from_wherever_it_is_sound(two_featurizers, tmp_path):
+    damaged = damaged_copy(two_featurizers, tmp_path / "damaged")
+    mapgym.merge([damaged, two_featurizers], tmp_path / "new")
+    mapgym.merge(two_featurizers, damaged)
+    assert featurizer_files(tmp_path / "new") == featurizer_files(damaged) == featurizer_files(two_featurizers)
+
+
+def test_merging_rebuilds_the_ids_featurizer_and_names_the_one_that_it_cannot(two_featurizers, tmp_path, capsys):
+    rows = mapgym.merge(damaged_copy(two_featurizers, tmp_path / "damaged"), tmp_path / "new")
+    (lost,) = featurizer_files(two_featurizers).keys() - featurizer_files(tmp_path / "new").keys()
+    assert f"{lost} is damaged or missing" in capsys.readouterr().err
+    assert (len(rows), mapgym.verify(tmp_path / "new").verified) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "leaderboard --env ClusterTrap-v0 --option size=8 --agent random --seeds 1 --workers 0 --out copy",
+        "report copy",
+        "merge copy -o merged",
+        "reproduce downhill --quick --seeds 1 --workers 0",
+    ],
+)
+def test_a_full_disk_is_named_and_nothing_is_lost(run, folder, monkeypatch, command):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    before = {path: path.read_bytes() for path in folder.rglob("*.*")}
+    monkeypatch.setattr(os, "fsync", full)
+    status, _, error = run(*command.split())
+    assert (status, "Error: Cannot write" in error, "No space left on device" in error) == (2, True, True)
+    assert {path: path.read_bytes() for path in folder.rglob("*.*")} == before
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_disk_under_standard_output_is_named():
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([sys.executable, "-m", "mapgym", "list"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (2, "Error: Cannot write the output: No space left on device.\n")
+
+
+def test_other_dynamics_are_never_resumed_merged_or_called_an_edit(run, folder, monkeypatch):
+    ours = spec.spec_of("ClusterTrap-v0").fingerprint
+    try:
+        with monkeypatch.context() as patch:
+            patch.setattr(spec, "SWEEPS", spec.SWEEPS + 1)
+            spec.spec_of.cache_clear()
+            (row,) = mapgym.compare("greedy", "ClusterTrap-v0", seeds=1, out="theirs", **SMALL)
+    finally:
+        spec.spec_of.cache_clear()
+    theirs = row.env_fingerprint
+    tables = mapgym.merge("theirs", folder).tables
+    assert {table.title: len(table.rows) for table in tables} == {
+        f"ClusterTrap-v0 (size=8) [dynamics {ours}]": 4,
+        f"ClusterTrap-v0 (size=8) [dynamics {theirs}]": 1,
+    }
+    status, out, _ = run("verify", folder)
+    problem, summary = out.splitlines()
+    assert f"1 run made under other dynamics (fingerprint {theirs}) than this mapgym's ({ours})" in problem
+    assert (status, "4 runs replay" in summary) == (1, True)
+    assert mapgym.compare("greedy", "ClusterTrap-v0", seeds=1, out="theirs", **SMALL)[0].env_fingerprint == ours
+    assert len(Store("theirs").paths()) == 2
 
 
 def bump(array, index):
@@ -54,8 +158,13 @@ def bump(array, index):
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
-        (lambda run: run["measured"].update(f1=0.99), "records f1 0.99, but its answers give"),
-        (lambda run: bump(run["measured"]["counts"], (0, 0)), "counts do not follow"),
+        (lambda run: run["measured"].update(score=0.99), "records score 0.99, but its answers give"),
+        (lambda run: run["measured"]["figures"].update(f1=0.99), "records f1 0.99, but its answers give"),
+        (lambda run: run["setting"].update(env_fingerprint="0123456789ab"), "file's name"),
+        (lambda run: run["setting"].update(objective="later"), "needs a newer mapgym"),
+        (lambda run: run.update(measured=None), "no scores"),
+        (lambda run: run.update(trace=None), "no answers"),
+        (lambda run: bump(run["measured"]["tallies"], (0, 0)), "tallies does not follow"),
         (lambda run: run["trace"]["answers"].fill(0), "records f1"),
         (lambda run: run["trace"]["actions"].fill(0), "actions do not lead"),
         (lambda run: run["trace"]["actions"].fill(9999), "cannot be replayed"),
@@ -64,15 +173,15 @@ def bump(array, index):
         (lambda run: run["setting"]["data"].update(test="0"), "hash of the test data"),
         (lambda run: run["setting"]["options"].update(_task="os:getcwd"), "cannot be an option"),
         (lambda run: run.update(featurizer="../x"), "not the digest"),
-        (lambda run: run["measured"].update(f1="high"), "not a number"),
+        (lambda run: run["measured"].update(score="high"), "not a number"),
     ],
 )
 def test_an_edited_result_is_caught(run, folder, edit, cause):
     store = Store(folder)
     (path,) = [store.path(each.key) for each in store.runs() if each.agent == "walk"]
-    state = storage.load(path, RESULT_KIND, 1)
+    state = storage.load(path, RESULT_KIND, RESULT_VERSION)
     edit(state)
-    storage.save(path, RESULT_KIND, 1, state)
+    storage.save(path, RESULT_KIND, RESULT_VERSION, state)
     status, out, _ = run("verify", folder)
     assert status == 1
     assert cause in out
@@ -100,19 +209,9 @@ def test_a_damaged_result_is_reported_left_out_and_run_again(folder, capsys):
 
 
 def test_a_newer_format_asks_for_an_upgrade(folder):
-    storage.save(Store(folder).paths()[0], RESULT_KIND, 2, {})
+    storage.save(Store(folder).paths()[0], RESULT_KIND, RESULT_VERSION + 1, {})
     with pytest.raises(FileFormatError, match="Upgrade mapgym"):
         mapgym.merge([folder], folder.parent / "merged")
-
-
-def test_a_store_of_format_1_opens_whole():
-    rows = mapgym.leaderboard.standings.Leaderboard(Store(Path(__file__).parent / "format-1").runs())
-    assert [(row.agent, row.status, row.seeds) for row in rows] == [
-        ("greedy", "ok", [0]),
-        ("random", "ok", [0]),
-        ("Raises", "failed", [0, 1]),
-    ]
-    assert rows[0].f1 == rows[0].optimum_f1 == 1
 
 
 def test_a_changed_agent_is_not_answered_from_the_store(tmp_path, monkeypatch):
@@ -133,11 +232,11 @@ def test_stores_merge_and_only_like_settings_share_a_table(run, folder, tmp_path
     mapgym.compare("greedy", "ClusterTrap-v0", seeds=1, out="theirs", options={"size": 10}, workers=0)
     theirs = Store("theirs")
     twin = next(each for each in theirs.runs() if Store(folder).finished(each.key))
-    theirs.add(dataclasses.replace(twin, measured=twin.measured | {"f1": 0.5}))
+    theirs.add(dataclasses.replace(twin, measured=dataclasses.replace(twin.measured, score=0.5)))
     status, _, err = run("merge", folder, "theirs", "-o", "both")
     assert status == 0
     assert "theirs has 0.5000" in err
-    tables = {board.title: {row.agent: row.seeds for row in board.rows} for board in mapgym.report("both").boards}
+    tables = {table.title: {row.agent: row.seeds for row in table.rows} for table in mapgym.report("both").tables}
     assert tables["ClusterTrap-v0 (size=10)"] == {"greedy": [0]}
     assert sorted(map(len, tables["ClusterTrap-v0 (size=8)"].values())) == [1, 1, 1, 2, 2]
     assert mapgym.verify("both").verified == 8

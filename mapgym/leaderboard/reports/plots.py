@@ -4,110 +4,161 @@ import io
 import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import NamedTuple
 
 import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
 from mapgym.graphs.interface import printable
-from mapgym.leaderboard.standings import Board
+from mapgym.leaderboard.tables import Overall, Row, Table
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f3c8d", "#555555", "#8c564b", "#a3a500")
+INK = "#222222"
+WIDTH = 5.6  # inches
+CURVE_HEIGHT = 2.9
+LINEAR_RANGE = 0.05  # of the axis of differences, which is logarithmic beyond
+LONGEST_TICK_LABEL = 28
+LONGEST_LEGEND_LABEL = 20
 _STYLE = {
-    **{"svg.fonttype": "none", "text.parse_math": False, "text.usetex": False, "font.size": 9},
-    **{"axes.spines.top": False, "axes.spines.right": False, "axes.grid": True, "grid.color": "#e8e8e8"},
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "text.usetex": False,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
     "axes.axisbelow": True,
+    "grid.color": "#e8e8e8",
 }
-Colours = Mapping[str, str]
+Colours = Mapping[str, str]  # by agent
 
 
-def _svg(paint: Callable[[Any], None], height: float, salt: str) -> str:
+class Curve(NamedTuple):
+    x: np.ndarray
+    y: np.ndarray
+
+
+def _svg(paint: Callable[[Axes], None], height: float, salt: str) -> str:
+    """The `salt` keeps the ids of one plot's elements apart from those of the others on the page."""
     written = io.StringIO()
     with matplotlib.rc_context(_STYLE | {"svg.hashsalt": salt}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not")  # the browser draws the text
-        figure = Figure((5.6, height), layout="constrained")
+        figure = Figure((WIDTH, height), layout="constrained")
         paint(figure.subplots())
         figure.savefig(written, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return re.sub(r' xmlns(:\w+)?="[^"]*"', "", "<svg" + written.getvalue().partition("<svg")[2], count=2)
+    document = written.getvalue()
+    element = document[document.index("<svg") :]
+    return re.sub(r' xmlns(:\w+)?="[^"]*"', "", element, count=2)
 
 
-def _short(name: str) -> str:
-    return printable(name, 28)
+def _height(rows: Sequence[Row | Overall]) -> float:
+    return 0.9 + 0.27 * len(rows)
 
 
-def intervals(rows: Sequence[Any], colours: Colours, salt: str, *, paired: bool) -> str:
-    """F1, or F1 less the first agent's, with each seed's as a tick."""
-    names = ("behind", "behind_low", "behind_high") if paired else ("f1", "ci_low", "ci_high")
+def _list_agents(axes: Axes, rows: Sequence[Row | Overall]) -> None:
+    axes.set_yticks(range(len(rows)), [printable(row.agent, LONGEST_TICK_LABEL) for row in rows])
+    axes.set_ylim(len(rows) - 0.5, -0.5)
 
-    def paint(axes: Any) -> None:
+
+def _interval(axes: Axes, place: int, low_value_high: Sequence[float | None], colour: str) -> None:
+    low, value, high = np.array(low_value_high, float)
+    axes.plot([low, high], [place, place], color=colour, linewidth=2)
+    axes.plot(value, place, "o", color=colour)
+
+
+def scores(rows: Sequence[Row | Overall], label: str, colours: Colours, salt: str) -> str:
+    """Each agent's score with its interval, and each seed's as a tick."""
+
+    def paint(axes: Axes) -> None:
         for place, row in enumerate(rows):
-            (value, low, high), colour = (getattr(row, name) for name in names), colours[row.agent]
-            axes.plot([low, high], [place, place], color=colour, linewidth=2)
-            axes.plot(value, place, "o", color=colour)
-            seeds = [] if paired else getattr(row, "f1_by_seed", [])
-            axes.plot(seeds, [place] * len(seeds), "|", color="#222222", markersize=9, alpha=0.6)
-        axes.set_yticks(range(len(rows)), [_short(row.agent) for row in rows])
-        axes.set_ylim(len(rows) - 0.5, -0.5)
-        axes.set_xlabel(f"F1 less that of {_short(rows[0].agent)}" if paired else "F1")
-        if paired:
-            axes.axvline(0, color="#222222", linewidth=0.8)
-            axes.set_xscale("symlog", linthresh=0.05, linscale=1.2)
-            ticks = [-0.5, -0.15, -0.05, -0.025, -0.01, 0, 0.01, 0.025, 0.05, 0.15, 0.5]
-            low, high = axes.get_xlim()
-            ticks = [t for t in ticks if low <= t <= high and (abs(t) != 0.01 or high - low < 0.1)]
-            axes.set_xticks(ticks, [f"{t:g}" for t in ticks])
-            axes.minorticks_off()
+            _interval(axes, place, (row.ci_low, row.score, row.ci_high), colours[row.agent])
+            if isinstance(row, Row):
+                places = [place] * len(row.score_by_seed)
+                axes.plot(row.score_by_seed, places, "|", color=INK, markersize=9, alpha=0.6)
+        _list_agents(axes, rows)
+        axes.set_xlabel(label)
 
-    return _svg(paint, 0.9 + 0.27 * len(rows), salt)
+    return _svg(paint, _height(rows), salt)
 
 
-def _band(axes: Any, curves: Sequence[tuple[np.ndarray, np.ndarray]], colour: str) -> Any:
+def differences(rows: Sequence[Row | Overall], label: str, colours: Colours, salt: str) -> str:
+    """Each agent's score less the first agent's, with its paired interval."""
+
+    def paint(axes: Axes) -> None:
+        for place, row in enumerate(rows):
+            _interval(axes, place, (row.behind_low, row.behind, row.behind_high), colours[row.agent])
+        _list_agents(axes, rows)
+        axes.set_xlabel(f"{label} less that of {printable(rows[0].agent, LONGEST_TICK_LABEL)}")
+        axes.axvline(0, color=INK, linewidth=0.8)
+        axes.set_xscale("symlog", linthresh=LINEAR_RANGE, linscale=1.2)
+        ticks = _difference_ticks(*axes.get_xlim())
+        axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+        axes.minorticks_off()
+
+    return _svg(paint, _height(rows), salt)
+
+
+def _difference_ticks(low: float, high: float) -> list[float]:
+    sizes = [0.025, 0.05, 0.15, 0.5, 1.5, 5]
+    if high - low < 2 * LINEAR_RANGE:  # only then is there room for it
+        sizes.append(0.01)
+    ticks = [0, *sizes, *(-size for size in sizes)]
+    return sorted(tick for tick in ticks if low <= tick <= high)
+
+
+def _band(axes: Axes, curves: Sequence[Curve], colour: str) -> Line2D:
     """The mean of the seeds' curves, and their range. Each holds its last value."""
-    grid = np.unique(np.concatenate([x for x, _ in curves]))
-    values = np.array([np.interp(grid, x, y) for x, y in curves])
+    grid = np.unique(np.concatenate([curve.x for curve in curves]))
+    values = np.array([np.interp(grid, curve.x, curve.y) for curve in curves])
     axes.fill_between(grid, values.min(axis=0), values.max(axis=0), color=colour, alpha=0.15, linewidth=0)
-    marks = {"marker": "o", "markevery": [len(grid) - 1], "markersize": 4}
-    return axes.plot(grid, values.mean(axis=0), color=colour, **marks)[0]
+    (line,) = axes.plot(grid, values.mean(axis=0), color=colour, marker="o", markevery=[len(grid) - 1], markersize=4)
+    return line
 
 
-def _legend(axes: Any, lines: Mapping[str, Any]) -> None:
+def _legend(axes: Axes, lines: Mapping[str, Line2D]) -> None:
     legend = axes.figure.legend(lines.values(), ["agent"] * len(lines), loc="outside right upper", frameon=False)
     for text, name in zip(legend.get_texts(), lines, strict=True):  # a label that begins with _ would be dropped
-        text.set_text(printable(name, 20))
+        text.set_text(printable(name, LONGEST_LEGEND_LABEL))
 
 
-def learning(board: Board, colours: Colours, salt: str) -> str | None:
-    curves = {
-        row.agent: [tuple(run.learning_curve.T) for run in board.runs[row.agent] if len(run.learning_curve)]
-        for row in board.rows
-        if row.rank
-    }
+def learning(table: Table, colours: Colours, salt: str) -> str | None:
+    curves_by_agent = {}
+    for row in table.ranked:
+        curves = [Curve(*run.learning_curve.T) for run in table.runs[row.agent] if len(run.learning_curve)]
+        if curves:
+            curves_by_agent[row.agent] = curves
 
-    def paint(axes: Any) -> None:
-        _legend(axes, {name: _band(axes, own, colours[name]) for name, own in curves.items() if own})
-        axes.set(xlabel="training steps", ylabel="F1 of training episodes")
+    def paint(axes: Axes) -> None:
+        _legend(axes, {agent: _band(axes, curves, colours[agent]) for agent, curves in curves_by_agent.items()})
+        axes.set(xlabel="training steps", ylabel=f"{table.objective.LABEL} of training episodes")
         axes.set_xlim(left=0)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
-    return _svg(paint, 2.9, salt) if any(curves.values()) else None
+    return _svg(paint, CURVE_HEIGHT, salt) if curves_by_agent else None
 
 
-def search(board: Board, colours: Colours, salt: str) -> str | None:
-    ranked = [row for row in board.rows if row.rank]
-
-    def paint(axes: Any) -> None:
+def search(table: Table, colours: Colours, salt: str) -> str | None:
+    def paint(axes: Axes) -> None:
         lines = {}
-        for row in ranked:
-            curves = [(run.measured["curve_proposals"], run.measured["curve_f1"]) for run in board.runs[row.agent]]
-            if curves := [(x[x > 0], y[x > 0]) for x, y in curves if x.any()]:
+        for row in table.ranked:
+            curves = []
+            for run in table.runs[row.agent]:
+                measured = run.measurements
+                shown = measured.curve_proposals > 0  # the axis is logarithmic
+                if shown.any():
+                    curves.append(Curve(measured.curve_proposals[shown], measured.curve_scores[shown]))
+            if curves:
                 lines[row.agent] = _band(axes, curves, colours[row.agent])
             else:
-                lines[row.agent] = axes.axhline(row.f1, color=colours[row.agent], linestyle="--", linewidth=1)
+                score = table.estimates[row.agent].value
+                lines[row.agent] = axes.axhline(score, color=colours[row.agent], linestyle="--", linewidth=1)
         _legend(axes, lines)
-        axes.set(xscale="log", xlabel="proposals scored on the split", ylabel="F1")
+        axes.set(xscale="log", xlabel="proposals scored on the split", ylabel=table.objective.LABEL)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.minorticks_off()
 
-    return _svg(paint, 2.9, salt) if any(row.proposals for row in ranked) else None
+    return _svg(paint, CURVE_HEIGHT, salt) if any(row.proposals for row in table.ranked) else None

@@ -3,54 +3,54 @@
 import io
 from collections.abc import Iterable
 
-from rich import box
+import rich.box
+import rich.table
 from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
 
 from mapgym.leaderboard.reports.sheets import Column, Sheet, sheets
-from mapgym.leaderboard.standings import Leaderboard
+from mapgym.leaderboard.tables import Standings
 
-_FIRST_TO_GO = ("proposals", "recall", "precision", "train steps", "test s", "train s", "F1 at optimum", "supervision")
 LONGEST_NAME = 30  # a longer one is folded
+GUTTER = 2  # between two columns
+TEXT_WIDTH = 120
 
 
 def _width(column: Column) -> int:
-    widest = max(map(cell_len, [*column.heading.split(), *(cell.text for cell in column.cells)]))
-    return min(widest, LONGEST_NAME) + 2
+    """A heading may break between its words."""
+    texts = [*column.heading.split(), *(cell.text for cell in column.cells)]
+    return min(max(map(cell_len, texts)), LONGEST_NAME)
 
 
-def _fitting(columns: list[Column], width: int) -> list[Column]:
-    scores = [column.heading for column in columns if column.heading.endswith(" F1")]
-    for heading in (*_FIRST_TO_GO, *scores, "vs first"):
-        if sum(map(_width, columns)) - 2 > width:
+def _narrowed(sheet: Sheet, width: int) -> Sheet:
+    columns = sheet.columns
+    for heading in sheet.expendable:
+        if sum(map(_width, columns)) + GUTTER * (len(columns) - 1) > width:
             columns = [column for column in columns if column.heading != heading]
-    return columns
+    return sheet._replace(columns=columns)
 
 
 def show(tables: Iterable[Sheet], console: Console) -> None:
     """`console` must take no markup, since names come from users."""
-    for sheet in tables:
+    for whole in tables:
+        sheet = _narrowed(whole, console.width)
         console.print(f"{sheet.title}: {sheet.caption}", style="bold")
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-        columns = _fitting(sheet.columns, console.width)
-        for column in columns:
+        grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+        for column in sheet.columns:
             if column.numeric:
-                table.add_column(column.heading, justify="right", width=_width(column) - 2)
+                grid.add_column(column.heading, justify="right", width=_width(column))
             else:
-                table.add_column(column.heading, overflow="fold")
-        for cells in zip(*(column.cells for column in columns), strict=True):
-            table.add_row(*(cell.text for cell in cells))
-        console.print(table)
+                grid.add_column(column.heading, overflow="fold")
+        for row in sheet.rows:
+            grid.add_row(*(cell.text for cell in row))
+        console.print(grid)
         for note in sheet.notes:
             console.print(note, soft_wrap=True)
         console.print()
 
 
-def text(leaderboard: Leaderboard) -> str:
+def to_text(standings: Standings) -> str:
     written = io.StringIO()
-    show(
-        sheets(leaderboard),
-        Console(file=written, width=120, markup=False, emoji=False, highlight=False, force_jupyter=False),
-    )
+    console = Console(file=written, width=TEXT_WIDTH, markup=False, emoji=False, highlight=False, force_jupyter=False)
+    show(sheets(standings), console)
     return written.getvalue().rstrip()

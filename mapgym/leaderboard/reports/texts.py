@@ -5,50 +5,59 @@ import dataclasses
 import io
 import json
 import re
-from typing import Any
+from collections.abc import Sequence
 
-from mapgym.leaderboard.reports.sheets import LEGEND, Sheet, sheets
-from mapgym.leaderboard.standings import Leaderboard, Row
+from mapgym.leaderboard.reports.sheets import Sheet, legend, sheets
+from mapgym.leaderboard.tables import Row, Standings
+
+FIELDS = tuple(field.name for field in dataclasses.fields(Row))
+CSV_DIGITS = 6
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$@]|:(?=//)|(?<=www)\.|^#(?=.)")
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")  # how a cell begins that a spreadsheet would run
 
 
-def to_json(leaderboard: Leaderboard) -> str:
-    return json.dumps([dataclasses.asdict(row) for row in leaderboard], indent=2)
+def to_json(standings: Standings, fields: Sequence[str] = FIELDS) -> str:
+    return json.dumps([{name: getattr(row, name) for name in fields} for row in standings], indent=2)
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~$@]|:(?=//)|(?<=www)\.|^#(?=.)", r"\\\g<0>", text)
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text)
 
 
-def markdown_table(sheet: Sheet) -> list[str]:
-    lines = [[_escaped(column.heading) for column in sheet.columns]]
-    lines += [["---:" if column.numeric else "---" for column in sheet.columns]]
-    lines += [[_escaped(cell.text) for cell in row] for row in zip(*(c.cells for c in sheet.columns), strict=True)]
-    return [f"| {' | '.join(line)} |" for line in lines]
+def markdown_table(sheet: Sheet) -> str:
+    headings = [_escaped(column.heading) for column in sheet.columns]
+    alignments = ["---:" if column.numeric else "---" for column in sheet.columns]
+    rows = [[_escaped(cell.text) for cell in row] for row in sheet.rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in [headings, alignments, *rows])
 
 
-def to_markdown(leaderboard: Leaderboard) -> str:
-    lines = ["# mapgym leaderboard", ""]
-    for sheet in sheets(leaderboard):
-        lines += [f"## {_escaped(sheet.title)}", "", f"{_escaped(sheet.caption)}.", "", *markdown_table(sheet), ""]
-        lines += [*(f"- {_escaped(note)}" for note in sheet.notes), ""] if sheet.notes else []
-    return "\n".join([*lines, "## Columns", "", *(f"- **{name}**: {text}." for name, text in LEGEND.items()), ""])
+def to_markdown(standings: Standings) -> str:
+    blocks = ["# mapgym leaderboard"]
+    for sheet in sheets(standings):
+        blocks += [f"## {_escaped(sheet.title)}", f"{_escaped(sheet.caption)}.", markdown_table(sheet)]
+        if sheet.notes:
+            blocks.append("\n".join(f"- {_escaped(note)}" for note in sheet.notes))
+    blocks.append("## Columns")
+    blocks.append("\n".join(f"- **{heading}**: {meaning}." for heading, meaning in legend(standings).items()))
+    return "\n\n".join(blocks) + "\n"
 
 
-def _cell(value: Any) -> Any:
+def _csv_cell(value: object) -> object:
     if isinstance(value, dict | list):
         return json.dumps(value, default=float) if value else ""
-    if isinstance(value, str):
-        return f"'{value}" if re.match(r"\s*[=+\-@]|[\t\r]", value) else value
-    return round(value, 6) if isinstance(value, float) else value
+    if isinstance(value, str) and _FORMULA.match(value):
+        return f"'{value}"
+    return round(value, CSV_DIGITS) if isinstance(value, float) else value
 
 
-def to_csv(leaderboard: Leaderboard) -> str:
+def to_csv(standings: Standings, fields: Sequence[str] = FIELDS) -> str:
     """A row per environment and agent. Each of `extra` is a column."""
-    names = [each.name for each in dataclasses.fields(Row) if each.name != "extra"]
-    extras = list(dict.fromkeys(name for row in leaderboard for name in row.extra))
+    names = [name for name in fields if name != "extra"]
+    extras = list(dict.fromkeys(name for row in standings for name in row.extra))
     written = io.StringIO()
     writer = csv.writer(written)
     writer.writerow([*names, *(f"extra.{name}" for name in extras)])
-    for row in leaderboard:
-        writer.writerow(map(_cell, [*(getattr(row, name) for name in names), *map(row.extra.get, extras)]))
+    for row in standings:
+        values = [getattr(row, name) for name in names] + [row.extra.get(name) for name in extras]
+        writer.writerow(map(_csv_cell, values))
     return written.getvalue()

@@ -1,0 +1,110 @@
+"""The options and instances of a comparison: checked, split into training and testing, and described for the record."""
+
+import json
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from mapgym import registry, storage
+from mapgym.agent import core
+from mapgym.envs.rewards import ends_at_gold
+from mapgym.envs.search import SearchEnv
+from mapgym.envs.spec import spec_of
+from mapgym.errors import UsageError, check_choice
+from mapgym.leaderboard import shipping
+from mapgym.leaderboard.evaluation import examples, scoring_and_blind
+from mapgym.leaderboard.runs import Setting
+from mapgym.tasks.task import SPLITS, Featurizer
+
+_REFUSED_OPTIONS = {
+    "split": "training is on the train split, and --split (or `split=`) picks the one to score",
+    "blind": "training needs the gold, and testing is blind",
+    "instances": "pass instances={'train': ..., 'test': ...} to mapgym.compare",
+    "_task": "the id decides it",
+}
+
+
+def plain(value: Any) -> Any:
+    """As JSON would give it back. Raises TypeError or ValueError for what JSON cannot hold."""
+
+    def listed(array: Any) -> Any:
+        if isinstance(array, np.ndarray | np.generic):
+            return array.tolist()
+        raise TypeError(type(array).__name__)
+
+    return json.loads(json.dumps(value, default=listed, allow_nan=False))
+
+
+def object_fingerprint(value: object) -> str | None:
+    """Of an option that is no plain value. None if it can have none."""
+    return getattr(value, "digest", None) or shipping.fingerprint(value)
+
+
+@dataclass(frozen=True)
+class EnvFactory:
+    """Makes the environments of a run."""
+
+    env_id: str
+    split: str  # the one to score
+    options: Mapping[str, Any]
+    instances: Mapping[str, Any] | None = None  # the user's, by split
+
+    def __post_init__(self) -> None:
+        registry.environment_id(self.env_id)
+        check_choice("split", self.split, SPLITS)
+        for name, advice in _REFUSED_OPTIONS.items():
+            if name in self.options:
+                raise UsageError(f"{name!r} cannot be an option here: {advice}.")
+        has_splits = isinstance(self.instances, Mapping) and {"train", self.split} <= self.instances.keys()
+        if self.instances is not None and not has_splits:
+            raise UsageError(
+                f"instances must be a dict with a list of examples for 'train' and one for {self.split!r}."
+            )
+
+    def _options(self, split: str) -> dict[str, Any]:
+        options = {**self.options, "split": split}
+        if self.instances:
+            options["instances"] = self.instances[split]
+        return options
+
+    def training(self) -> gym.Env:
+        return gym.make(self.env_id, **self._options("train"))
+
+    def testing(self, featurizer: Featurizer | None = None) -> tuple[SearchEnv, gym.Env]:
+        """The scoring and the blind environment. The agent's featurizer, if it has one, makes their instances."""
+        options = self._options(self.split)
+        if featurizer is not None:
+            options["featurizer"] = featurizer
+        if ends_at_gold(options.get("reward")):  # those are for training only
+            del options["reward"]
+        return scoring_and_blind(self.env_id, options)
+
+    def setting(self, train_steps: int | None) -> Setting:
+        options = {}
+        objects = {"instances": ""} if self.instances else {}  # the hashes of the data stand for their content
+        for name, value in self.options.items():
+            try:
+                options[name] = plain(value)
+            except (TypeError, ValueError):
+                objects[name] = object_fingerprint(value) or secrets.token_hex(12)
+        data = {split: self.data_digest(split) for split in dict.fromkeys(("train", self.split))}
+        spec = spec_of(self.env_id)
+        return Setting(self.env_id, self.split, options, objects, train_steps, data, spec.fingerprint, spec.objective)
+
+    def data_digest(self, split: str) -> str:
+        """A hash of the problems and their gold."""
+        env = core(gym.make(self.env_id, **self._options(split)))
+        if env.blind:
+            raise UsageError(f"The {split!r} instances have no gold. Pass each of them paired with its gold.")
+        if not self.instances:
+            task = registry.resolve(registry.ENVIRONMENTS[self.env_id].target)
+            return task.dataset(split, env.options.settings).content_digest
+        digests = []
+        for instance, gold in examples(env):
+            source = getattr(instance.problem, "digest", None) or instance.to_state()
+            digests.append(storage.digest([source, gold.to_state()]))
+        return storage.digest(digests)

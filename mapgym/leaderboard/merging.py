@@ -1,0 +1,65 @@
+"""Copying the runs of several stores into one."""
+
+from collections.abc import Sequence
+
+from mapgym.envs.spec import spec_of
+from mapgym.errors import FileFormatError, MapgymError
+from mapgym.leaderboard.factory import EnvFactory
+from mapgym.leaderboard.runs import Run, Setting
+from mapgym.leaderboard.store import FeaturizerState, Store
+from mapgym.progress import say
+from mapgym.training.featurizers import featurizer_state
+
+
+def merge_stores(sources: Sequence[Store], target: Store) -> None:
+    """Where two stores finished the same job, the first run stays, and a message says if their scores differ."""
+    incoming = [(source, source.read(path)) for source in sources for path in source.paths()]
+    _gather_featurizers([*target.runs(), *(run for _, run in incoming)], sources, target)
+    for source, run in incoming:
+        kept = target.finished(run.key)
+        if kept is None:
+            target.add(run)
+        elif not run.failure and kept.measurements.score != run.measurements.score:
+            say(
+                f"mapgym: {run.title}: kept {kept.objective.LABEL} {kept.measurements.score:.4f}, "
+                f"and {source.folder} has {run.measurements.score:.4f}."
+            )
+
+
+def _gather_featurizers(runs: Sequence[Run], sources: Sequence[Store], target: Store) -> None:
+    """Give the target a sound copy of each featurizer: from any source that has one, or else made afresh."""
+    users = {run.featurizer: run for run in runs if run.featurizer is not None}
+    for digest, run in users.items():
+        if target.has_featurizer(digest):
+            continue
+        state = _copied(digest, sources) or _rebuilt(digest, run.setting)
+        if state is None:
+            say(
+                f"mapgym: featurizers/{digest}.zip is damaged or missing in every folder, and cannot be rebuilt "
+                f"without its agent. The runs that used it, such as {run.title}, are kept but cannot be verified. "
+                f"Run them again with `mapgym leaderboard --out {target.folder}`."
+            )
+        else:
+            target.add_featurizer(digest, state)
+
+
+def _copied(digest: str, sources: Sequence[Store]) -> FeaturizerState | None:
+    for source in sources:
+        try:
+            return source.featurizer(digest)
+        except FileFormatError:
+            continue
+    return None
+
+
+def _rebuilt(digest: str, setting: Setting) -> FeaturizerState | None:
+    """The id's own featurizer, if that is the one wanted."""
+    try:
+        if spec_of(setting.env).fingerprint != setting.env_fingerprint:
+            return None
+        scoring_env, _ = EnvFactory(setting.env, setting.split, setting.options).testing()
+    except MapgymError as error:
+        say(f"mapgym: cannot fit the featurizer of {setting.title} again: {error}")
+        return None
+    featurizer = scoring_env.featurizer
+    return featurizer_state(featurizer) if featurizer is not None and featurizer.digest == digest else None

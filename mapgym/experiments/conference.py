@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from mapgym.experiments.findings import Finding, Runner, SeedCounts
+from mapgym.experiments.findings import ExperimentRunner, Finding, SeedCounts
 from mapgym.formats.entities import CLASS, PROPERTY
 from mapgym.graphs.interface import Counts
 from mapgym.leaderboard.entrants import entrant
@@ -34,7 +34,7 @@ def leave_both_out(
     return counts
 
 
-def conference(runner: Runner) -> list[Finding]:
+def conference(runner: ExperimentRunner) -> list[Finding]:
     finding = Finding("conference", "The Conference track, leaving both ontologies out", "links", against="greedy")
     agents = ["greedy"] if runner.quick else ["greedy", "ilp", "q-lambda:steps=10000", "samplerank:steps=10000"]
     settings = ["classes"] if runner.quick else ["classes", "with properties"]

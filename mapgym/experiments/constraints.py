@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import gymnasium as gym
 
-from mapgym.experiments.findings import Finding, Runner, SeedCounts
+from mapgym.experiments.findings import ExperimentRunner, Finding, SeedCounts
 from mapgym.leaderboard.evaluation import evaluate
 from mapgym.learning.classifiers import LEARNERS, PARADIGMS
 from mapgym.training.making import make_agent
@@ -21,7 +21,7 @@ class _Classifier(NamedTuple):
     updates: int
 
 
-def _train_and_test(runner: Runner, learner: str, paradigm: str, **options: Any) -> _Classifier:
+def _train_and_test(runner: ExperimentRunner, learner: str, paradigm: str, **options: Any) -> _Classifier:
     env_id = "SRL-v0" if runner.quick else "SRL-PropBank-v0"
     agent: Any = make_agent("ilp", learner=learner, paradigm=paradigm)
     agent.fit(gym.make(env_id, **options))
@@ -33,7 +33,7 @@ def _train_and_test(runner: Runner, learner: str, paradigm: str, **options: Any)
     return _Classifier(test(inference=False), test(inference=True), agent.featurizer.updates)
 
 
-def inference(runner: Runner) -> list[Finding]:
+def inference(runner: ExperimentRunner) -> list[Finding]:
     """The paper's learner is Winnow, one versus all. Each subset is trained on itself."""
     finding = Finding("inference", "Table 1: the gain from inference", "learner, predicates", against=WITHOUT)
     learners = [("winnow", "one-vs-all"), ("perceptron", "constraint")]
@@ -51,7 +51,7 @@ def inference(runner: Runner) -> list[Finding]:
     return [finding]
 
 
-def feedback(runner: Runner) -> list[Finding]:
+def feedback(runner: ExperimentRunner) -> list[Finding]:
     """On predicates with five or more arguments, as in the paper. Fewer features make the problem harder."""
     feature_sets = ["rich"] if runner.quick else ["minimal", "unlexical", "rich"]
     cases = list(itertools.product(feature_sets, PARADIGMS))

@@ -80,7 +80,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Runner:
+class ExperimentRunner:
     """With `quick`, experiments take generated data and tiny budgets, which only shows that they run."""
 
     out: Path

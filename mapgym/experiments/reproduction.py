@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mapgym import registry
 from mapgym.errors import FileFormatError, check_choice, check_flag, check_integer
-from mapgym.experiments.findings import Finding, Runner
+from mapgym.experiments.findings import ExperimentRunner, Finding
 from mapgym.experiments.writing import write
 from mapgym.leaderboard.comparison import SEEDS
 from mapgym.leaderboard.jobs import Progress
@@ -24,7 +24,9 @@ def reproduce(
     """By default all of them. Each finding goes to `out` as Markdown, CSV and PNG, as soon as it is there."""
     chosen = [names] if isinstance(names, str) else names or registry.EXPERIMENTS
     targets = [registry.EXPERIMENTS[check_choice("experiment", name, registry.EXPERIMENTS)].target for name in chosen]
-    runner = Runner(Path(out), check_integer("seeds", seeds, 1), check_flag("quick", quick), workers, progress)
+    runner = ExperimentRunner(
+        Path(out), check_integer("seeds", seeds, 1), check_flag("quick", quick), workers, progress
+    )
     try:
         runner.out.mkdir(parents=True, exist_ok=True)
     except OSError as error:

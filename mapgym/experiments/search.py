@@ -7,7 +7,7 @@ import numpy as np
 
 from mapgym import registry
 from mapgym.agent import Chain, core
-from mapgym.experiments.findings import F1, QUICK_TRAIN_STEPS, Finding, Runner, SeedCounts
+from mapgym.experiments.findings import F1, QUICK_TRAIN_STEPS, ExperimentRunner, Finding, SeedCounts
 from mapgym.leaderboard.evaluation import evaluate, examples
 from mapgym.training.making import make_agent
 
@@ -21,7 +21,7 @@ RESTARTS = 10
 QUICK_TEST_STEPS = 5
 
 
-def downhill(runner: Runner) -> list[Finding]:
+def downhill(runner: ExperimentRunner) -> list[Finding]:
     return [_best_path(), _escape_rates(runner)]
 
 
@@ -40,7 +40,7 @@ def _best_path() -> Finding:
     return finding
 
 
-def _escape_rates(runner: Runner) -> Finding:
+def _escape_rates(runner: ExperimentRunner) -> Finding:
     title = "Escaping the trap, with 31 single moves per step"
     finding = Finding("downhill", title, "items", "escape rate", ordered=True)
     agents = {
@@ -61,14 +61,14 @@ def _escape_rates(runner: Runner) -> Finding:
     return finding
 
 
-def alignment(runner: Runner) -> list[Finding]:
+def alignment(runner: ExperimentRunner) -> list[Finding]:
     findings = [_alignment(runner, "alignment", ALIGNMENT)]
     if not runner.quick:
         findings.append(_alignment(runner, "alignment-directories", DIRECTORIES))
     return findings
 
 
-def _alignment(runner: Runner, name: str, env_id: str) -> Finding:
+def _alignment(runner: ExperimentRunner, name: str, env_id: str) -> Finding:
     finding = Finding(name, f"Table 2, on {env_id}", "protocol", against="GA")
     limits = {"max_steps": QUICK_TEST_STEPS} if runner.quick else {}
     agents = {"RL": RL, "SR": SR, "GA": "greedy", "GLUE": "glue:rounds=0" if runner.quick else "glue"}
@@ -83,7 +83,7 @@ def _alignment(runner: Runner, name: str, env_id: str) -> Finding:
     return finding
 
 
-def restarts(runner: Runner) -> list[Finding]:
+def restarts(runner: ExperimentRunner) -> list[Finding]:
     """Each seed's agents run from ten random starts, whose counts are pooled."""
     finding = Finding("restarts", f"Table 3, on {ALIGNMENT}", "start", against="SR")
     starts = 1 if runner.quick else RESTARTS
@@ -108,7 +108,7 @@ def restarts(runner: Runner) -> list[Finding]:
     return [finding]
 
 
-def rewards(runner: Runner) -> list[Finding]:
+def rewards(runner: ExperimentRunner) -> list[Finding]:
     title = f"{RL} under the three rewards of section 3.3"
     finding = Finding("rewards", title, "environment", against="delta", series="reward")
     env_ids = ("SRL-v0",) if runner.quick else (ALIGNMENT, "Coreference-v0", "SRL-v0")
@@ -119,7 +119,7 @@ def rewards(runner: Runner) -> list[Finding]:
     return [finding]
 
 
-def lookahead(runner: Runner) -> list[Finding]:
+def lookahead(runner: ExperimentRunner) -> list[Finding]:
     finding = Finding("lookahead", f"{RL} beside itself with no lookahead", "environment", against="gamma 0")
     env_ids = ["SRL-v0"] if runner.quick else list(registry.ENVIRONMENTS)
     for env_id in env_ids:

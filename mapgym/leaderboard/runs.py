@@ -206,22 +206,23 @@ class Run:
             trace=None if state["trace"] is None else Trace.from_state(state["trace"]),
             measured=None if state["measured"] is None else Measurements.from_state(state["measured"]),
         )
-        run._check()
+        _check_run(run)
         return run
 
-    def _check(self) -> None:
-        setting = self.setting
-        if setting.objective not in OBJECTIVES:
-            raise ValueError(f"its objective, {setting.objective!r}, needs a newer mapgym")
-        _check_texts([self.agent, self.fingerprint, self.failure, self.supervision, self.key])
-        _check_texts([setting.env, setting.title, setting.env_fingerprint, *setting.data.values()])
-        _check_texts([*self.versions, *self.versions.values(), *self.hyperparameters.keys()])
-        _check_numbers([self.seed, self.train_seconds, self.test_seconds, self.train_steps or 0, self.test_proposals])
-        if not self.failure:
-            _check_numbers(self.reported.values())
-            _check_numbers(self.objective.pool(self.measurements.tallies).tolist())
-            if self.learning_curve.shape[1:] != (2,):
-                raise ValueError("its arrays do not fit each other")
+
+def _check_run(run: Run) -> None:
+    setting = run.setting
+    if setting.objective not in OBJECTIVES:
+        raise ValueError(f"its objective, {setting.objective!r}, needs a newer mapgym")
+    _check_texts([run.agent, run.fingerprint, run.failure, run.supervision, run.key])
+    _check_texts([setting.env, setting.title, setting.env_fingerprint, *setting.data.values()])
+    _check_texts([*run.versions, *run.versions.values(), *run.hyperparameters.keys()])
+    _check_numbers([run.seed, run.train_seconds, run.test_seconds, run.train_steps or 0, run.test_proposals])
+    if not run.failure:
+        _check_numbers(run.reported.values())
+        _check_numbers(run.objective.pool(run.measurements.tallies).tolist())
+        if run.learning_curve.shape[1:] != (2,):
+            raise ValueError("its arrays do not fit each other")
 
 
 def _check_texts(values: Iterable[object]) -> None:

@@ -55,7 +55,7 @@ class Setting:
         return f"{self.env} ({', '.join(details)})" if details else self.env
 
 
-class Episode(NamedTuple):
+class RecordedEpisode(NamedTuple):
     opening: Opening
     actions: np.ndarray
 
@@ -70,12 +70,12 @@ class Trace:
     actions: np.ndarray
     steps: np.ndarray  # the number of actions in each episode
 
-    def attempts(self) -> Iterator[tuple[Assignment, list[Episode]]]:
+    def attempts(self) -> Iterator[tuple[Assignment, list[RecordedEpisode]]]:
         """For each instance, the answer and the episodes."""
         actions = iter(np.split(self.actions, np.cumsum(self.steps)[:-1]))
         answers = np.split(self.answers.astype(np.int64), np.cumsum(self.sizes)[:-1])
         for answer, openings in zip(answers, self.openings, strict=True):
-            yield answer, [Episode(opening, next(actions)) for opening in openings]
+            yield answer, [RecordedEpisode(opening, next(actions)) for opening in openings]
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
@@ -181,7 +181,7 @@ class Run:
         """That which scored a run that finished."""
         return OBJECTIVES[self.setting.objective](self.measurements.metric)
 
-    def attempts(self) -> Iterator[tuple[Assignment, list[Episode]]]:
+    def attempts(self) -> Iterator[tuple[Assignment, list[RecordedEpisode]]]:
         if self.trace is None:
             raise ValueError("it has no answers")
         return self.trace.attempts()

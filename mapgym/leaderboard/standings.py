@@ -1,7 +1,7 @@
 """What `compare`, `report` and `merge` return. It stands above the reports, which know only `Standings`."""
 
 from mapgym.leaderboard.reports import terminal
-from mapgym.leaderboard.tables import Overall, Row, Standings, Table
+from mapgym.leaderboard.tables import Overall, Row, ScoreTable, Standings
 
 __all__ = ["Leaderboard", "Overall", "Row"]
 
@@ -10,7 +10,7 @@ class Leaderboard(Standings):
     """A list of rows that prints as tables. `overall` is the aggregate, and `failed` holds the failed rows."""
 
     @property
-    def boards(self) -> list[Table]:
+    def boards(self) -> list[ScoreTable]:
         """The name that `tables` had in mapgym 0.1.0."""
         return self.tables
 

@@ -88,7 +88,7 @@ class Overall:
     objective: str
 
 
-class Table(NamedTuple):
+class ScoreTable(NamedTuple):
     """The agents that ran under one setting."""
 
     title: str
@@ -106,11 +106,11 @@ class Table(NamedTuple):
         return [row for row in self.rows if row.rank is not None]
 
 
-class Summary(NamedTuple):
+class OverallTable(NamedTuple):
     """The ranking over all the tables of one objective."""
 
     objective: type[Objective]
-    tables: list[Table]
+    tables: list[ScoreTable]
     rows: list[Overall]
 
 
@@ -122,8 +122,8 @@ class Standings(list[Row]):
 
     def __init__(self, runs: Iterable[Run] = ()) -> None:
         self.tables = _tables(list(runs))
-        self.summaries = _summaries(self.tables)
-        self.overall = [row for summary in self.summaries for row in summary.rows]
+        self.overall_tables = _overall_tables(self.tables)
+        self.overall = [row for overall_table in self.overall_tables for row in overall_table.rows]
         super().__init__(row for table in self.tables for row in table.rows)
 
     @property
@@ -131,7 +131,7 @@ class Standings(list[Row]):
         return [row for row in self if row.status != "ok"]
 
 
-def _tables(runs: Sequence[Run]) -> list[Table]:
+def _tables(runs: Sequence[Run]) -> list[ScoreTable]:
     agent_names = _distinct({(run.agent, run.fingerprint): (run.agent, run.fingerprint) for run in runs})
     settings = {run.setting.key: run.setting for run in runs}
     titles = _titles(settings)
@@ -166,7 +166,7 @@ def _distinct(names_and_hashes: Mapping[Key, tuple[str, str]]) -> dict[Key, str]
     }
 
 
-def _table(title: str, setting: Setting, runs_by_agent: dict[str, list[Run]]) -> Table:
+def _table(title: str, setting: Setting, runs_by_agent: dict[str, list[Run]]) -> ScoreTable:
     estimates = {}
     for agent, runs in runs_by_agent.items():
         if not any(run.failure for run in runs):
@@ -175,7 +175,7 @@ def _table(title: str, setting: Setting, runs_by_agent: dict[str, list[Run]]) ->
             estimates[agent] = statistics.estimate(runs[0].objective, tallies, groups, title + agent)
     rows = [_row(agent, runs, estimates) for agent, runs in runs_by_agent.items()]
     rows.sort(key=lambda row: row.rank or len(runs_by_agent) + 1)
-    return Table(title, setting, rows, runs_by_agent, estimates)
+    return ScoreTable(title, setting, rows, runs_by_agent, estimates)
 
 
 class _Placing(TypedDict):
@@ -280,15 +280,15 @@ def _with_costs(row: Row, runs: Sequence[Run]) -> Row:
     )
 
 
-def _summaries(tables: Sequence[Table]) -> list[Summary]:
+def _overall_tables(tables: Sequence[ScoreTable]) -> list[OverallTable]:
     by_objective = defaultdict(list)
     for table in tables:
         by_objective[table.objective].append(table)
-    summaries = [Summary(objective, alike, _overall(alike)) for objective, alike in by_objective.items()]
-    return [summary for summary in summaries if summary.rows]
+    overall_tables = [OverallTable(objective, alike, _overall(alike)) for objective, alike in by_objective.items()]
+    return [overall_table for overall_table in overall_tables if overall_table.rows]
 
 
-def _overall(tables: Sequence[Table]) -> list[Overall]:
+def _overall(tables: Sequence[ScoreTable]) -> list[Overall]:
     if len(tables) < 2:
         return []
     agents = [agent for agent in tables[0].estimates if all(agent in table.estimates for table in tables)]
@@ -308,7 +308,7 @@ def _overall(tables: Sequence[Table]) -> list[Overall]:
     return sorted(rows, key=lambda row: row.rank)
 
 
-def _place(agent: str, rivals: Sequence[str], table: Table) -> float:
+def _place(agent: str, rivals: Sequence[str], table: ScoreTable) -> float:
     """Among the rivals alone. Equals share the mean of their places."""
     leads = [table.estimates[rival].value - table.estimates[agent].value for rival in rivals if rival != agent]
     ahead = sum(lead > TIE for lead in leads)

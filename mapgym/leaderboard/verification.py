@@ -23,7 +23,7 @@ from mapgym.leaderboard.factory import EnvFactory, object_fingerprint
 from mapgym.leaderboard.jobs import Progress
 from mapgym.leaderboard.measures import measure
 from mapgym.leaderboard.reports.files import outdated_reports
-from mapgym.leaderboard.runs import Episode, Gap, Measurements, Run, Setting
+from mapgym.leaderboard.runs import Gap, Measurements, RecordedEpisode, Run, Setting
 from mapgym.leaderboard.store import Folder, Store
 from mapgym.leaderboard.tables import Standings
 from mapgym.progress import counted, say
@@ -172,7 +172,7 @@ class _Replayer:
         yield from _differences(stored, replayed)
 
 
-def _replay(env: gym.Env, index: int, answer: Assignment, episodes: Sequence[Episode]) -> Attempt:
+def _replay(env: gym.Env, index: int, answer: Assignment, episodes: Sequence[RecordedEpisode]) -> Attempt:
     search = core(env)
     journal = Journal(search.meter or Meter())
     search.journal = journal

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from mapgym.leaderboard.reports import sheets
 from mapgym.leaderboard.reports.sheets import Sheet
-from mapgym.leaderboard.tables import Overall, Row, Standings, Summary, Table
+from mapgym.leaderboard.tables import Overall, OverallTable, Row, ScoreTable, Standings
 
 
 class Plot(NamedTuple):
@@ -42,15 +42,15 @@ def _template() -> jinja2.Template:
 def to_html(standings: Standings, *, plots: bool = True, fingerprints: bool = True) -> str:
     agents = sorted({row.agent for row in standings})
     sections: list[Section] = []
-    parts: list[Summary | Table] = [*standings.summaries, *standings.tables]
+    parts: list[OverallTable | ScoreTable] = [*standings.overall_tables, *standings.tables]
     for number, part in enumerate(parts):
-        ranked: Sequence[Row | Overall] = part.ranked if isinstance(part, Table) else part.rows
+        ranked: Sequence[Row | Overall] = part.ranked if isinstance(part, ScoreTable) else part.rows
         details = [sheets.beats_sheet(ranked)] if len(ranked) > 1 else []
-        if isinstance(part, Table):
+        if isinstance(part, ScoreTable):
             sheet = sheets.table_sheet(part)
             details.append(sheets.provenance_sheet(part, fingerprint=fingerprints))
         else:
-            sheet = sheets.summary_sheet(part)
+            sheet = sheets.overall_sheet(part)
         drawn = _plots(part, ranked, agents, str(number)) if plots and ranked else []
         sections.append(Section(sheet, drawn, details))
     script = "\n" + _source("sort.js")
@@ -63,7 +63,9 @@ def to_html(standings: Standings, *, plots: bool = True, fingerprints: bool = Tr
     )
 
 
-def _plots(part: Summary | Table, ranked: Sequence[Row | Overall], agents: Sequence[str], salt: str) -> list[Plot]:
+def _plots(
+    part: OverallTable | ScoreTable, ranked: Sequence[Row | Overall], agents: Sequence[str], salt: str
+) -> list[Plot]:
     from mapgym.leaderboard.reports import plots  # Matplotlib is slow to import
 
     label = part.objective.LABEL
@@ -81,7 +83,7 @@ def _plots(part: Summary | Table, ranked: Sequence[Row | Overall], agents: Seque
             "The paired difference from the first agent, with its 95% interval. "
             f"The scale is compressed beyond {plots.LINEAR_RANGE}.",
         )
-    if isinstance(part, Table):
+    if isinstance(part, ScoreTable):
         add(
             plots.learning(part, colours, f"{salt}c"),
             f"Learning: the {label} at which training episodes ended, exploration included. Mean and range over "

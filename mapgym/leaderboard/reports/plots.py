@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
 from mapgym.graphs.interface import printable
-from mapgym.leaderboard.tables import Overall, Row, Table
+from mapgym.leaderboard.tables import Overall, Row, ScoreTable
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f3c8d", "#555555", "#8c564b", "#a3a500")
 INK = "#222222"
@@ -125,7 +125,7 @@ def _legend(axes: Axes, lines: Mapping[str, Line2D]) -> None:
         text.set_text(printable(name, LONGEST_LEGEND_LABEL))
 
 
-def learning(table: Table, colours: Colours, salt: str) -> str | None:
+def learning(table: ScoreTable, colours: Colours, salt: str) -> str | None:
     curves_by_agent = {}
     for row in table.ranked:
         curves = [Curve(*run.learning_curve.T) for run in table.runs[row.agent] if len(run.learning_curve)]
@@ -141,7 +141,7 @@ def learning(table: Table, colours: Colours, salt: str) -> str | None:
     return _svg(paint, CURVE_HEIGHT, salt) if curves_by_agent else None
 
 
-def search(table: Table, colours: Colours, salt: str) -> str | None:
+def search(table: ScoreTable, colours: Colours, salt: str) -> str | None:
     def paint(axes: Axes) -> None:
         lines = {}
         for row in table.ranked:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from mapgym.graphs.interface import printable
-from mapgym.leaderboard.tables import Overall, Row, Standings, Summary, Table
+from mapgym.leaderboard.tables import Overall, OverallTable, Row, ScoreTable, Standings
 from mapgym.progress import counted
 
 LONGEST_TITLE = 200
@@ -60,10 +60,10 @@ def legend(standings: Standings) -> dict[str, str]:
 
 
 def sheets(standings: Standings) -> list[Sheet]:
-    return [*map(table_sheet, standings.tables), *map(summary_sheet, standings.summaries)]
+    return [*map(table_sheet, standings.tables), *map(overall_sheet, standings.overall_tables)]
 
 
-def table_sheet(table: Table) -> Sheet:
+def table_sheet(table: ScoreTable) -> Sheet:
     rows = table.rows
     label = table.objective.LABEL
     finished = [table.runs[row.agent][0].measurements for row in table.ranked]
@@ -103,15 +103,15 @@ def table_sheet(table: Table) -> Sheet:
     )
 
 
-def summary_sheet(summary: Summary) -> Sheet:
-    label = summary.objective.LABEL
-    entered = {row.agent for table in summary.tables for row in table.rows}
+def overall_sheet(overall_table: OverallTable) -> Sheet:
+    label = overall_table.objective.LABEL
+    entered = {row.agent for table in overall_table.tables for row in table.rows}
     notes = []
-    if absent := sorted(entered - {row.agent for row in summary.rows}):
+    if absent := sorted(entered - {row.agent for row in overall_table.rows}):
         notes.append(printable(f"Left out, since they lack a result somewhere: {', '.join(absent)}.", LONGEST_NOTE))
-    mean_ranks = _numbers("mean rank", (row.mean_rank for row in summary.rows), ".2f")
-    columns = [*_placing_columns(summary.rows, label), mean_ranks]
-    return Sheet("Overall", f"mean {label} of the {len(summary.tables)} tables", columns, notes, ["vs first"])
+    mean_ranks = _numbers("mean rank", (row.mean_rank for row in overall_table.rows), ".2f")
+    columns = [*_placing_columns(overall_table.rows, label), mean_ranks]
+    return Sheet("Overall", f"mean {label} of the {len(overall_table.tables)} tables", columns, notes, ["vs first"])
 
 
 def beats_sheet(ranked: Sequence[Row | Overall]) -> Sheet:
@@ -121,7 +121,7 @@ def beats_sheet(ranked: Sequence[Row | Overall]) -> Sheet:
     return Sheet("Who beats whom", "The probability that the row's agent beats the column's", columns, [])
 
 
-def provenance_sheet(table: Table, *, fingerprint: bool = True) -> Sheet:
+def provenance_sheet(table: ScoreTable, *, fingerprint: bool = True) -> Sheet:
     """How each agent's first seed was run."""
     texts: dict[str, list[str]] = {"agent": [], "seeds": [], "hyperparameters": [], "versions": []}
     for row in table.rows:
@@ -190,11 +190,11 @@ def _placing_columns(rows: Sequence[Row | Overall], label: str) -> list[Column]:
     ]
 
 
-def _most_seeds(table: Table) -> int:
+def _most_seeds(table: ScoreTable) -> int:
     return max((len(row.seeds) for row in table.ranked), default=0)
 
 
-def _caption(table: Table) -> str:
+def _caption(table: ScoreTable) -> str:
     split = f"{table.setting.split} split"
     if not table.ranked:
         return split
@@ -205,7 +205,7 @@ def _caption(table: Table) -> str:
     return f"{first.metric} {table.objective.LABEL}, {split}, {size}, {counted(_most_seeds(table), 'seed')}"
 
 
-def _notes(table: Table) -> list[str]:
+def _notes(table: ScoreTable) -> list[str]:
     notes = []
     most_seeds = _most_seeds(table)
     if table.ranked and table.ranked[0].groups == 1:

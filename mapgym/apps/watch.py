@@ -25,8 +25,8 @@ def scenes(agent: Agent, factory: EnvFactory, instance: int, seed: int) -> list[
     moves = np.flatnonzero(journal.actions)
     kept = set(moves[:: -(-len(moves) // MOST_FRAMES) or 1].tolist())
     scores, states = list[float](), []
-    for opening, first, last in zip(journal.openings, journal.firsts, [*journal.firsts[1:], None], strict=True):
-        score = judge.begin(opening)[1]["score"]
+    for setup, first, last in zip(journal.setups, journal.firsts, [*journal.firsts[1:], None], strict=True):
+        score = judge.begin(setup)[1]["score"]
         if not scores or score != scores[-1]:  # a restart from elsewhere counts as a step
             scores.append(score)
             states.append((judge.assignment, len(scores)))

@@ -8,7 +8,7 @@ from mapgym.compiled.lanes import WIDTH, load, splat, store
 from mapgym.compiled.records import LaneTable, Part, Record
 
 
-class Table(Record):
+class Vector(Record):
     values: LaneTable
 
 
@@ -22,9 +22,9 @@ def _double(table: Record) -> None:
     """Double a table's values."""
 
 
-@_double.register(Table)
+@_double.register(Vector)
 @inlined
-def _double_table(table: Table) -> None:
+def _double_table(table: Vector) -> None:
     store(table.values, 0, 0, load(table.values, 0, 0) * splat(2))
 
 
@@ -35,7 +35,7 @@ def _try_out(holder: Holder) -> None:
 
 
 def run() -> None:
-    holder = Holder(table=Table(values=np.ones((1, WIDTH))), first=0.0)
+    holder = Holder(table=Vector(values=np.ones((1, WIDTH))), first=0.0)
     _try_out(holder)
     if holder.first != 2 or (holder.table.values != 2).any():
         raise ArithmeticError("a kernel gave a wrong answer")

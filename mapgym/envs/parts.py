@@ -29,7 +29,12 @@ class Parts:
 
 
 def assemble(
-    task: Task, *, instances: supply.UserInstances | None = None, featurizer: Featurizer | None = None, **keywords: Any
+    task: Task,
+    /,
+    *,
+    instances: supply.UserInstances | None = None,
+    featurizer: Featurizer | None = None,
+    **keywords: Any,
 ) -> Parts:
     """The parts of a task's environment. The keywords are the options of `gym.make`."""
     options = parse_options(task, keywords)

@@ -11,7 +11,7 @@ from mapgym.envs.options import Start
 from mapgym.graphs.interface import Assignment, Search
 
 
-class Opening(NamedTuple):
+class EpisodeSetup(NamedTuple):
     """All that decides how an episode begins, and what it will propose."""
 
     instance: int
@@ -33,8 +33,8 @@ class Journal:
     def __init__(self, meter: Meter) -> None:
         self._meter = meter
         self._proposals_before = meter.proposals
-        self.openings: list[Opening] = []
-        self.firsts: list[int] = []  # where each opening's actions begin
+        self.setups: list[EpisodeSetup] = []
+        self.firsts: list[int] = []  # where each episode's actions begin
         self.actions = array("h")
         self.snapshots: list[Checkpoint] = []
         self._checksum = 0  # of the episodes before the current one
@@ -66,14 +66,14 @@ class Journal:
         """Of the state in which each episode was left."""
         return zlib.crc32(self.state.astype("<i8").tobytes(), self._checksum)
 
-    def open(self, opening: Opening, search: Search) -> None:
+    def open(self, setup: EpisodeSetup, search: Search) -> None:
         if self._end is None:
             self.snapshots.append(Checkpoint(0, search.assignment))
         else:
             self._checksum = self.checksum
         self._end = search
-        start = opening.start if isinstance(opening.start, str) else np.asarray(opening.start).tolist()
-        self.openings.append(opening._replace(start=start))
+        start = setup.start if isinstance(setup.start, str) else np.asarray(setup.start).tolist()
+        self.setups.append(setup._replace(start=start))
         self.firsts.append(len(self.actions))
 
     def closed(self) -> Self:

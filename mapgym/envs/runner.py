@@ -13,7 +13,7 @@ from mapgym.envs.observations import Observation
 from mapgym.envs.options import AUTO, STEPS_PER_ITEM, SWEEPS
 from mapgym.envs.parts import Parts
 from mapgym.envs.prepared import InstanceCache, PreparedInstance
-from mapgym.envs.replay import Journal, Opening
+from mapgym.envs.replay import EpisodeSetup, Journal
 from mapgym.envs.rewards import ends_at_gold
 from mapgym.envs.transition import KEEP, NO_PATIENCE, Episode
 from mapgym.errors import MapgymError, UsageError
@@ -40,7 +40,7 @@ class Runner:
 
     # Set by `begin`
     episode: Episode  # the same record from one episode to the next
-    opening: Opening
+    setup: EpisodeSetup
     prepared: PreparedInstance
     search: Search
     history: list[float] | None  # the answer's value after each step, if it is to be drawn
@@ -70,27 +70,25 @@ class Runner:
             step=specialise(transition.step, self.episode, 0, *arrays),
         )
 
-    def begin(self, opening: Opening, journal: Journal | None, keep_history: bool) -> tuple[Observation, float]:
+    def begin(self, setup: EpisodeSetup, journal: Journal | None, keep_history: bool) -> tuple[Observation, float]:
         """The first observation, and the first answer's value. If the start is refused, the last episode goes on."""
         parts = self._parts
-        prepared = self._cache[opening.instance]
-        seeds = (opening.sweep_seed, opening.start_seed)
+        prepared = self._cache[setup.instance]
+        seeds = (setup.sweep_seed, setup.start_seed)
         search = prepared.instance.begin(
-            opening.start, parts.proposals, prepared.gold, parts.objective.metric, seeds, prepared.take_spare()
+            setup.start, parts.proposals, prepared.gold, parts.objective.metric, seeds, prepared.take_spare()
         )
         if journal is not None:
-            journal.open(opening, search)
+            journal.open(setup, search)
         self._switch_to(prepared, search)
-        self.opening = opening
+        self.setup = setup
         self.history = [] if keep_history else None
         self.needs_python = keep_history or self._proposer is not None or self._observer.EXTENDS
         if self._proposer is not None:
-            self._proposer_rng = np.random.default_rng(opening.sweep_seed)
+            self._proposer_rng = np.random.default_rng(setup.sweep_seed)
 
         log_size = math.log(prepared.instance.size)
-        self._kernels.begin(
-            self.episode, self._max_steps(opening), self._patience(opening), prepared.sweep_steps, log_size
-        )
+        self._kernels.begin(self.episode, self._max_steps(setup), self._patience(setup), prepared.sweep_steps, log_size)
         observation = self._observer.empty()
         value = self._look(KEEP, observation)
         if self.needs_python:
@@ -113,15 +111,15 @@ class Runner:
         self.search = search
         self.has_begun = True
 
-    def _max_steps(self, opening: Opening) -> int:
-        if opening.max_steps == AUTO:
+    def _max_steps(self, setup: EpisodeSetup) -> int:
+        if setup.max_steps == AUTO:
             return STEPS_PER_ITEM * self.prepared.instance.size + SWEEPS * self.prepared.sweep_steps
-        return int(opening.max_steps)
+        return int(setup.max_steps)
 
-    def _patience(self, opening: Opening) -> int:
-        if opening.patience is None or ends_at_gold(self._parts.options.reward):
+    def _patience(self, setup: EpisodeSetup) -> int:
+        if setup.patience is None or ends_at_gold(self._parts.options.reward):
             return NO_PATIENCE
-        return self.prepared.sweep_steps if opening.patience == AUTO else int(opening.patience)
+        return self.prepared.sweep_steps if setup.patience == AUTO else int(setup.patience)
 
     def step(self, action: int) -> tuple[Observation, StepResult]:
         observation = self._observer.empty()

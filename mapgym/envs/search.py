@@ -17,7 +17,7 @@ from mapgym.envs.observations import Observation
 from mapgym.envs.options import RENDER_MODES, parse_reset_options
 from mapgym.envs.parts import Parts, assemble, check_patience
 from mapgym.envs.prepared import InstanceCache
-from mapgym.envs.replay import Journal, Opening
+from mapgym.envs.replay import EpisodeSetup, Journal
 from mapgym.envs.runner import ResetNeeded, Runner
 from mapgym.envs.supply import UserInstances
 from mapgym.envs.transition import EPISODE_FEATURES, KEEP, NO_PATIENCE
@@ -123,15 +123,15 @@ class SearchEnv(gym.Env[Any, Any]):
             drawn, sweep_seed, start_seed = (self.np_random.bit_generator.random_raw(3) >> 1).tolist()
             if index is None:
                 index = drawn % len(self.instances)
-            return self._begin(Opening(index, sweep_seed, start_seed, start, patience, max_steps))
+            return self._begin(EpisodeSetup(index, sweep_seed, start_seed, start, patience, max_steps))
 
-    def begin(self, opening: Opening) -> tuple[Observation, Info]:
+    def begin(self, setup: EpisodeSetup) -> tuple[Observation, Info]:
         """The part of `reset` that follows its checks and draws. A replay starts here."""
         with self.guard:
-            return self._begin(opening)
+            return self._begin(setup)
 
-    def _begin(self, opening: Opening) -> tuple[Observation, Info]:
-        observation, value = self._runner.begin(opening, self.journal, keep_history=self.render_mode == "rgb_array")
+    def _begin(self, setup: EpisodeSetup) -> tuple[Observation, Info]:
+        observation, value = self._runner.begin(setup, self.journal, keep_history=self.render_mode == "rgb_array")
         return observation, self._info(observation, value)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
@@ -215,13 +215,13 @@ class SearchEnv(gym.Env[Any, Any]):
 
     @property
     def instance_index(self) -> int:
-        return self.runner.opening.instance
+        return self.runner.setup.instance
 
     @property
     def episode_options(self) -> dict[str, Any]:
         """The options of `reset` that give this episode's instance and limits again."""
-        opening = self.runner.opening
-        return {"instance": opening.instance, "patience": opening.patience, "max_steps": opening.max_steps}
+        setup = self.runner.setup
+        return {"instance": setup.instance, "patience": setup.patience, "max_steps": setup.max_steps}
 
     @property
     def assignment(self) -> Assignment:

@@ -14,7 +14,7 @@ from mapgym.tasks.task import SPLITS, Dataset, Featurizer, LazyList, Problem, Ta
 UserInstances = Iterable[Instance | Problem | tuple[Instance | Problem, Gold]]
 
 
-class Examples(NamedTuple):
+class InstancesAndGolds(NamedTuple):
     instances: Sequence[Instance]
     golds: Sequence[Gold] | None
 
@@ -24,11 +24,11 @@ class _UserEntry(NamedTuple):
     gold: Gold | None
 
 
-def from_split(task: Task, split: str, settings: Mapping[str, Any], featurizer: Featurizer | None) -> Examples:
+def from_split(task: Task, split: str, settings: Mapping[str, Any], featurizer: Featurizer | None) -> InstancesAndGolds:
     data = task.dataset(split, settings)
     if not len(data):
         raise UsageError(f"With {dict(settings)}, the {split} split is empty, so there is no episode to run.")
-    return Examples(_transformed(_featurizer_for(task, settings, featurizer), data), data.golds)
+    return InstancesAndGolds(_transformed(_featurizer_for(task, settings, featurizer), data), data.golds)
 
 
 def most_rows(task: Task, settings: Mapping[str, Any], featurizer: Featurizer | None) -> int:
@@ -45,7 +45,7 @@ def most_rows(task: Task, settings: Mapping[str, Any], featurizer: Featurizer | 
 
 def from_user(
     task: Task, user_instances: UserInstances, settings: Mapping[str, Any], featurizer: Featurizer | None
-) -> Examples:
+) -> InstancesAndGolds:
     """Each entry is an instance or one of the task's problems, alone or paired with its gold."""
     if not isinstance(user_instances, Iterable) or isinstance(user_instances, str):
         raise UsageError(f"instances must be a list, not {type(user_instances).__name__}.")
@@ -66,7 +66,7 @@ def from_user(
         if instance.move_feature_names != instances[0].move_feature_names:
             raise UsageError(f"Instances 0 and {index} have different features. All must share theirs.")
     golds = tuple(entry.gold for entry in entries if entry.gold is not None)
-    return Examples(instances, golds or None)
+    return InstancesAndGolds(instances, golds or None)
 
 
 def _parse_entry(entry: object) -> _UserEntry:

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-import mapgym
+from mapgym import version
 from mapgym.agent import Agent, core
 from mapgym.envs.meter import REWARD, SUPERVISION, BudgetSpent, Meter
 from mapgym.envs.spec import spec_of
@@ -44,7 +44,7 @@ class Outcome(NamedTuple):
 @functools.cache
 def versions() -> dict[str, str]:
     found = {
-        "mapgym": mapgym.__version__,
+        "mapgym": version.__version__,
         "python": platform.python_version(),
         "platform": platform.platform(terse=True),
     }
@@ -145,7 +145,7 @@ def _reason(error: BaseException) -> str:
         return str(error)
     reason = f"{type(error).__name__}: {error!s:.500}"
     frames = traceback.extract_tb(error.__traceback__)
-    outside = [frame for frame in frames if not Path(frame.filename).is_relative_to(Path(mapgym.__file__).parent)]
+    outside = [frame for frame in frames if not Path(frame.filename).is_relative_to(Path(version.__file__).parent)]
     in_users_code = [frame for frame in outside if "site-packages" not in frame.filename]
     last = (in_users_code or outside or frames)[-1]
     return f"{reason} ({Path(last.filename).name}, line {last.lineno})"

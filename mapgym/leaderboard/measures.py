@@ -20,7 +20,7 @@ def trace_of(attempts: Sequence[Attempt]) -> Trace:
     return Trace(
         answers=np.concatenate([attempt.answer for attempt in attempts]),
         sizes=np.array([len(attempt.answer) for attempt in attempts]),
-        openings=[list(journal.openings) for journal in journals],
+        openings=[list(journal.setups) for journal in journals],
         actions=np.concatenate([np.array(journal.actions, np.int16) for journal in journals]),
         steps=np.concatenate([np.diff([*journal.firsts, len(journal.actions)]) for journal in journals]),
     )

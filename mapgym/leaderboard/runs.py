@@ -11,7 +11,7 @@ import numpy as np
 
 from mapgym import storage
 from mapgym.envs.objectives import OBJECTIVES, Objective
-from mapgym.envs.replay import Opening
+from mapgym.envs.replay import EpisodeSetup
 from mapgym.graphs.interface import Assignment, Model
 from mapgym.leaderboard import version1
 
@@ -56,7 +56,7 @@ class Setting:
 
 
 class RecordedEpisode(NamedTuple):
-    opening: Opening
+    setup: EpisodeSetup
     actions: np.ndarray
 
 
@@ -66,7 +66,7 @@ class Trace:
 
     answers: np.ndarray
     sizes: np.ndarray  # the length of each instance's answer
-    openings: list[list[Opening]]  # for each instance, how each of its episodes began
+    openings: list[list[EpisodeSetup]]  # for each instance, how each of its episodes began. Stored files use this name
     actions: np.ndarray
     steps: np.ndarray  # the number of actions in each episode
 
@@ -75,11 +75,11 @@ class Trace:
         actions = iter(np.split(self.actions, np.cumsum(self.steps)[:-1]))
         answers = np.split(self.answers.astype(np.int64), np.cumsum(self.sizes)[:-1])
         for answer, openings in zip(answers, self.openings, strict=True):
-            yield answer, [RecordedEpisode(opening, next(actions)) for opening in openings]
+            yield answer, [RecordedEpisode(setup, next(actions)) for setup in openings]
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        openings = [[Opening(*values) for values in episodes] for episodes in state["openings"]]
+        openings = [[EpisodeSetup(*values) for values in episodes] for episodes in state["openings"]]
         return dataclasses.replace(cls(**state), openings=openings)
 
 

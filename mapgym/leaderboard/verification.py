@@ -176,10 +176,10 @@ def _replay(env: gym.Env, index: int, answer: Assignment, episodes: Sequence[Rec
     search = core(env)
     journal = Journal(search.meter or Meter())
     search.journal = journal
-    if episodes[0].opening.instance != index:
+    if episodes[0].setup.instance != index:
         raise UsageError(f"the episodes of instance {index} begin with another")
-    for opening, actions in episodes:
-        search.begin(opening)
+    for setup, actions in episodes:
+        search.begin(setup)
         for action in actions.tolist():
             search.step(action)
     return Attempt(answer, journal.closed(), {}, 0.0)

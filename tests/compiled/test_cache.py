@@ -84,5 +84,5 @@ def test_nothing_is_cached_whose_source_lies_outside_mapgym(new_kernel, folder):
     assert kernel(triple)(2) == 6
     assert new_kernel(first_of)(Outsider(first=1.0)) == 1
     assert not list(folder.rglob("*.kernel"))
-    assert new_kernel(first_of)(probe.Holder(table=probe.Table(values=[[0.0]]), first=1.0)) == 1
+    assert new_kernel(first_of)(probe.Holder(table=probe.Vector(values=[[0.0]]), first=1.0)) == 1
     assert list(folder.rglob("*.kernel"))

@@ -60,8 +60,8 @@ def test_a_run_records_what_it_did(tmp_path):
     assert min(run.train_seconds, run.test_seconds, run.train_proposals) > 0
 
     env, proposals = gym.make("Coreference-v0", split="test", **SMALL["options"]).unwrapped, 0
-    for answer, ((opening, actions),) in run.attempts():
-        observation, _ = env.begin(opening)
+    for answer, ((setup, actions),) in run.attempts():
+        observation, _ = env.begin(setup)
         for action in actions:
             proposals += observation["action_mask"][1:].sum()
             observation = env.step(action)[0]

@@ -104,6 +104,7 @@ class Ilp(BuiltinAgent):
             self._refuse_labeling_options()
             if self.threshold is None and search.golds is not None:
                 threshold = best_threshold(search.instances, search.golds, search.metric)
+                self.chosen["threshold"] = threshold
         return {"threshold": np.array(threshold)}
 
     @property

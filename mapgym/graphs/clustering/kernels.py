@@ -27,7 +27,10 @@ class SearchState(Record):
 
 @compiled
 def _work_out(search: SearchState, row: int, out: LaneTable, out_row: int, lasting: bool) -> bool:
-    """Write the row's columns to `out[out_row]` if its move is feasible. If `lasting`, make the move too."""
+    """Write the row's columns to `out[out_row]` if its move is feasible. If `lasting`, make the move too.
+
+    Trying a move and making it are one function, so that the factors' code is compiled only once.
+    """
     partition, change, moves = search.partition, search.change, search.moves
     stage_items(change, moves, row)
     feasible = lasting or (change.resized_count > 0 and is_feasible(change))
@@ -51,7 +54,8 @@ def _work_out(search: SearchState, row: int, out: LaneTable, out_row: int, lasti
 @kernel
 def advance(search: SearchState, row: int, out: LaneTable, state: np.ndarray, mask: np.ndarray) -> float:
     """Make the move in `row`, propose the next ones, and describe them. AS_SET only describes those already set."""
-    partition, factors = search.partition, search.partition.graph.factors
+    partition = search.partition
+    factors = partition.graph.factors
     if row > 0:
         _work_out(search, row, search.made, 0, True)
         for column in range(factors):
@@ -68,7 +72,8 @@ def advance(search: SearchState, row: int, out: LaneTable, state: np.ndarray, ma
         if not mask[k]:
             for column in range(out.shape[1]):
                 out[k, column] = 0
-    mask[0] = out[0, factors + f.KEEP] = 1
+    mask[0] = 1
+    out[0, factors + f.KEEP] = 1
     return search.scorer.score
 
 

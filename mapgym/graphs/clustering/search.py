@@ -46,7 +46,8 @@ class ClusteringSearch(CompiledSearch):
         record = self.record
         items = np.flatnonzero(start != record.partition.group)
         self._set_moves([CheckedMove(items, start[items], 0.0)])
-        mode, record.sweep.mode = record.sweep.mode, EXTERNAL
+        mode = record.sweep.mode
+        record.sweep.mode = EXTERNAL  # so that no proposal is drawn yet
         self.advance(1, record.made.copy(), record.made[0].copy(), np.empty(1, np.int8))
         record.sweep.mode = mode
         record.partition.moved_at[:] = NEVER

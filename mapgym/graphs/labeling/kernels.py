@@ -87,7 +87,9 @@ def restart(search: SearchState, at_random: bool, sweep_seed: int, start_seed: i
     labeling, sweep = search.labeling, search.sweep
     if not search.begun:
         link_terms(labeling)
-    search.begun, search.moves_made, sweep.rng.state = 1, 0, start_seed
+    search.begun = True
+    search.moves_made = 0
+    sweep.rng.state = start_seed
     for variable in range(len(search.moved_at)):
         search.moved_at[variable] = NEVER
     found = not at_random or scatter(labeling, sweep.rng, sweep.by_label)
@@ -109,6 +111,7 @@ def advance(search: SearchState, row: int, out: np.ndarray, state: np.ndarray, m
     for column in range(f.FACTORS):
         state[len(state) - f.FACTORS + column] = labeling.tallies[column] / len(labeling.labels)
 
+    # First the rows that are already set: the plain draws, or the caller's
     for k in range(len(out)):
         for column in range(out.shape[1]):
             out[k, column] = 0
@@ -119,6 +122,7 @@ def advance(search: SearchState, row: int, out: np.ndarray, state: np.ndarray, m
                 mask[k] = 1
                 _describe(search, k, out)
             undo_entries(sweep, labeling, moves, first, last)
+    # Then the sweep's, which are found by trying them out, and so are described in the same go
     for _ in range(0 if row == AS_SET else slots(sweep)):
         if not has_room(moves):
             break
@@ -126,7 +130,8 @@ def advance(search: SearchState, row: int, out: np.ndarray, state: np.ndarray, m
             mask[moves.rows - 1] = 1
             _describe(search, moves.rows - 1, out)
             undo_entries(sweep, labeling, moves, moves.first[moves.rows - 1], moves.entries)
-    mask[0] = out[0, f.KEEP] = 1
+    mask[0] = 1
+    out[0, f.KEEP] = 1
     return _f1(search)
 
 

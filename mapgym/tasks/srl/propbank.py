@@ -51,7 +51,9 @@ def _words(folder: Path) -> dict[str, list[str]]:
 
 def _read(folder: Path, split: str) -> Iterator[corpus.Proposition]:
     frames, words = _frames(folder), _words(folder)
-    for listed in track((folder / "splits" / f"ewt.{split}.txt").read_text().split(), "Reading PropBank", least=300):
+    for listed in track(
+        (folder / "splits" / f"ewt.{split}.txt").read_text("utf-8").split(), "Reading PropBank", least=300
+    ):
         document = listed.removesuffix(".conllu")
         path = folder / "skeletons" / f"{document}.gold_skel"
         if not path.exists():  # some listed documents were never annotated

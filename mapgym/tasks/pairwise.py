@@ -67,7 +67,10 @@ class PairFeaturizer(Featurizer):
         local: Mapping[str, float] | None = None,
         shift: np.ndarray | None = None,
     ) -> None:
-        self._columns, self._model, self._folds, self._fold_of = list(columns), model, list(folds), fold_of
+        self._columns = list(columns)
+        self._model = model
+        self._folds = list(folds)
+        self._fold_of = fold_of
         self.knowledge = Knowledge(str(embeddings), tuple((str(a), str(b)) for a, b in glossary))
         self._local = {str(name): float(weight) for name, weight in (local or {}).items()}
         self._shift = shift  # what `adapted` has added to the last round's weights
@@ -102,7 +105,8 @@ class PairFeaturizer(Featurizer):
 
     @classmethod
     def fit(cls, examples: Sequence[tuple[Any, Gold]], *, embeddings: Any = False) -> Self:
-        data, knowledge = [], Knowledge(encoder_name(embeddings))
+        knowledge = Knowledge(encoder_name(embeddings))
+        data = []
         for example in examples:
             problem, gold = example if isinstance(example, tuple) and len(example) == 2 else (None, None)
             if not isinstance(problem, cls.PROBLEM) or not isinstance(gold, ClusteringGold):
@@ -120,7 +124,7 @@ class PairFeaturizer(Featurizer):
             raise UsageError("Out-of-fold scores need at least two problems, of different groups, to fit on.")
         fold_of = {problem.digest: numbers[group] for (problem, _, _), group in zip(data, groups, strict=True)}
         folds = [
-            cls._fit_model([each for each in data if fold_of[each[0].digest] != fold])
+            cls._fit_model([example for example in data if fold_of[example[0].digest] != fold])
             for fold in range(min(FOLDS, len(numbers)))
         ]
         return cls(list(data[0][1].columns), cls._fit_model(data), folds, fold_of, knowledge.embeddings)
@@ -152,13 +156,14 @@ class PairFeaturizer(Featurizer):
     @classmethod
     def _rows(cls, problem: Any, evidence: Evidence, earlier: RoundWeights) -> np.ndarray:
         """The input of the round that follows the `earlier` ones."""
-        own = list(evidence.columns.values())
-        rows = np.column_stack(own)
+        columns = list(evidence.columns.values())
+        rows = np.column_stack(columns)
         for weights in earlier:
             if weights.ndim == 2:
                 return widened(rows, weights)
-            logit, rows = logits(weights, rows), rows[:0].copy()  # frees the memory first
-            rows = np.column_stack([*own, *cls._context(problem, evidence, logit)])
+            logit = logits(weights, rows)
+            del rows  # frees the memory before the next are made
+            rows = np.column_stack([*columns, *cls._context(problem, evidence, logit)])
         return rows
 
     def scored(self, problem: Any) -> Scored:
@@ -166,7 +171,8 @@ class PairFeaturizer(Featurizer):
             raise UsageError(
                 f"The {self.NAME} featurizer reads a {self.PROBLEM.__name__}, not {type(problem).__name__}."
             )
-        evidence, fold = self._recalled(problem, self.knowledge), self._fold_of.get(problem.digest)
+        evidence = self._recalled(problem, self.knowledge)
+        fold = self._fold_of.get(problem.digest)
         *earlier, last = self._model if fold is None else self._folds[fold]
         rows = self._rows(problem, evidence, earlier) if list(evidence.columns) == self._columns else None
         if rows is None or rows.shape[1] + 1 != len(last):
@@ -177,9 +183,9 @@ class PairFeaturizer(Featurizer):
     def rescored(self, scored: Scored) -> Scored:
         """With all that `adapted` has taught this featurizer."""
         local = scored.evidence.local
-        own = (weight * local[name] for name, weight in self._local.items() if name in local)
+        local_terms = (weight * local[name] for name, weight in self._local.items() if name in local)
         shifted = scored.unadapted if self._shift is None else scored.unadapted + logits(self._shift, scored.rows)
-        return scored._replace(logit=sum(own, shifted))
+        return scored._replace(logit=sum(local_terms, shifted))
 
     def instance(self, problem: Any, evidence: Evidence, logit: np.ndarray) -> ClusteringInstance:
         instance = self._instance(problem, evidence, logit)
@@ -195,11 +201,12 @@ class PairFeaturizer(Featurizer):
 
         `offset` is added to the logits while fitting, for labels that over-represent one class.
         """
-        used, local = counts > 0, scored.evidence.local
+        used = counts > 0
+        local = scored.evidence.local
         rows = np.column_stack([scored.rows[used], *(column[used] for column in local.values())])
         change = adjust(rows, (scored.logit + offset)[used], targets[used], counts[used], PENALTY)
-        shared, own = np.split(change[:-1], [scored.rows.shape[1]])
-        weights = {name: self._local.get(name, 0.0) + weight for name, weight in zip(local, own, strict=True)}
+        shared, local_change = np.split(change[:-1], [scored.rows.shape[1]])
+        weights = {name: self._local.get(name, 0.0) + weight for name, weight in zip(local, local_change, strict=True)}
         shift = np.append(shared, change[-1]) + (0 if self._shift is None else self._shift)
         return self.changed(shift=shift, local=self._local | weights)
 
@@ -208,7 +215,8 @@ class PairFeaturizer(Featurizer):
         return self.from_state(self.to_state() | {"folds": [], "fold_of": {}} | state)
 
     def transform_cached(self, data: Dataset) -> Sequence[Instance]:
-        problems, inputs = data.problems, [self.digest, data.digest]
+        problems = data.problems
+        inputs = [self.digest, data.digest]
         states = cached("instances", inputs, lambda: [self.transform(problem).to_state() for problem in problems])
         instances: list[Instance] = [ClusteringInstance.from_state(state) for state in states]
         for instance, problem in zip(instances, problems, strict=True):

@@ -46,7 +46,7 @@ class LazyList(Immutable, Sequence[Item]):
 
     def __getitem__(self, index: Any) -> Any:
         chosen = self._indices[index]
-        return [self._make(each) for each in chosen] if isinstance(chosen, range) else self._make(chosen)
+        return [self._make(position) for position in chosen] if isinstance(chosen, range) else self._make(chosen)
 
 
 class Dataset(LazyList[Example]):
@@ -66,9 +66,9 @@ class Dataset(LazyList[Example]):
     def of(cls, examples: Sequence[tuple[Any, Any]], name: str | None = None) -> "Dataset":
         if isinstance(examples, Dataset):
             return examples
-        if not all(isinstance(each, tuple | list) and len(each) == 2 for each in examples):
+        if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in examples):
             raise UsageError("Expected a list of (problem, gold) pairs.")
-        return cls(tuple(each[0] for each in examples), tuple(each[1] for each in examples), name)
+        return cls(tuple(problem for problem, _ in examples), tuple(gold for _, gold in examples), name)
 
     @functools.cached_property
     def digest(self) -> str:
@@ -150,10 +150,10 @@ class Task:
         return _once(self.auxiliary) if self.auxiliary and check_flag("auxiliary", settings["auxiliary"]) else None
 
     def dataset(self, split: str, settings: Mapping[str, Any]) -> Dataset:
-        own = {name: value for name, value in settings.items() if name not in (*self.fitting, "auxiliary")}
-        if unusable := [name for name, value in own.items() if not isinstance(value, Hashable)]:
-            raise UsageError(f"{unusable[0]} must be a number, not {own[unusable[0]]!r}.")
-        return _loaded(self, split, os.environ.get("MAPGYM_DATA"), **own)
+        loading = {name: value for name, value in settings.items() if name not in (*self.fitting, "auxiliary")}
+        if unusable := [name for name, value in loading.items() if not isinstance(value, Hashable)]:
+            raise UsageError(f"{unusable[0]} must be a number, not {loading[unusable[0]]!r}.")
+        return _loaded(self, split, os.environ.get("MAPGYM_DATA"), **loading)
 
 
 @functools.cache

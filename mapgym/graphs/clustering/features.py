@@ -39,8 +39,17 @@ CLUSTERS, UNPAIRED_ITEMS, PAIRS, CANDIDATE_PAIRS = range(len(SHAPE_NAMES))
 
 # Columns that describe the move itself. They follow the factors.
 MOVE_NAMES = (
-    *("keep", "attach", "detach", "transfer", "merge", "split", "other"),
-    *("recency", "affinity_left", "affinity_joined", "log_ratio"),
+    "keep",
+    "attach",
+    "detach",
+    "transfer",
+    "merge",
+    "split",
+    "other",
+    "recency",
+    "affinity_left",
+    "affinity_joined",
+    "log_ratio",
 )
 KEEP, ATTACH, DETACH, TRANSFER, MERGE, SPLIT, OTHER, RECENCY, AFFINITY_LEFT, AFFINITY_JOINED, LOG_RATIO = range(11)
 

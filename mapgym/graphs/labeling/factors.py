@@ -53,6 +53,11 @@ class LabelPairs:
         return _PairScores(finite, read_only(forbidden) if forbidden.any() else None, not finite.any())
 
     @property
+    def finite_tables(self) -> np.ndarray:
+        """`tables` with 0 for -inf. Kernels hold this very array, so it must not be written to."""
+        return self._scores.finite
+
+    @property
     def forbidden(self) -> np.ndarray | None:
         """Whether each entry of `tables` is -inf; None if none is."""
         return self._scores.forbidden
@@ -190,7 +195,7 @@ def as_interactions(labels: int, pairs: LabelPairs | None, sequence: LabelSequen
         return absent
     return Interactions(
         pairs=pairs.pairs if pairs else absent.pairs,
-        tables=pairs._scores.finite.reshape(-1, labels) if pairs else absent.tables,
+        tables=pairs.finite_tables.reshape(-1, labels) if pairs else absent.tables,
         symbols=sequence.symbols if sequence else absent.symbols,
         keys=sequence.table.keys if sequence else absent.keys,
         values=sequence.table.values if sequence else absent.values,

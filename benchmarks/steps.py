@@ -43,7 +43,7 @@ def rate(env: gym.Env, seed: int, offered: list[int] | None = None) -> float:
 
 
 def main() -> None:
-    others = [REFERENCE, *[GRID] * bool(importlib.util.find_spec("minigrid"))]
+    others = [REFERENCE, GRID] if importlib.util.find_spec("minigrid") else [REFERENCE]
     envs = {name: gym.make(name) for name in [*others, *(sys.argv[1:] or mapgym.registry.offline_ids())]}
     first, offered = {}, {name: [] for name in envs}
     for name, env in envs.items():

@@ -15,7 +15,7 @@ UNTYPED = "?"
 _WORD_COLUMN, _COLUMNS = 5, 9
 
 
-class Record(NamedTuple):
+class MarkedSentence(NamedTuple):
     words: list[str]
     spans: list[tuple[int, int]]
     types: list[str]
@@ -27,7 +27,7 @@ Answer = tuple[Sequence[str], Sequence[Relation]]
 
 @dataclass
 class RelationFile:
-    records: list[Record]
+    records: list[MarkedSentence]
     form: str  # "corpus", "json" or "lines"
     originals: list[Any]
 
@@ -71,7 +71,7 @@ def _read_json(text: str, path: Any) -> RelationFile:
     return RelationFile(records, "json" if text.lstrip()[0] == "[" else "lines", objects)
 
 
-def _json_record(sentence: Any) -> Record:
+def _json_record(sentence: Any) -> MarkedSentence:
     if not isinstance(sentence, dict):
         raise TypeError("it is not an object")
     words = sentence["tokens"]
@@ -92,7 +92,7 @@ def _json_record(sentence: Any) -> Record:
             type(head) is type(tail) is int and {head, tail} <= set(range(len(mentions))) and isinstance(label, str)
         ):
             raise ValueError(f"the relation {head!r} to {tail!r} does not join two of its {len(mentions)} mentions")
-    return Record(words, [each[:2] for each in mentions], [each[2] for each in mentions], relations)
+    return MarkedSentence(words, [each[:2] for each in mentions], [each[2] for each in mentions], relations)
 
 
 def _tagged(tags: Any, length: int) -> list[tuple[int, int, str]]:
@@ -110,7 +110,9 @@ def _tagged(tags: Any, length: int) -> list[tuple[int, int, str]]:
     return mentions
 
 
-def _json_object(original: dict[str, Any], record: Record, types: Sequence[str], relations: Sequence[Relation]) -> Any:
+def _json_object(
+    original: dict[str, Any], record: MarkedSentence, types: Sequence[str], relations: Sequence[Relation]
+) -> Any:
     changed = dict(original)
     if "entities" in original:
         changed["entities"] = [each | {"type": label} for each, label in zip(original["entities"], types, strict=True)]
@@ -123,7 +125,7 @@ def _json_object(original: dict[str, Any], record: Record, types: Sequence[str],
 
 def _read_corpus(text: str, path: Any) -> RelationFile:
     """Token rows, a blank line, relation rows, a blank line. A mention is one row, with its words joined by slashes."""
-    records: list[Record] = []
+    records: list[MarkedSentence] = []
     blocks: list[list[list[str]]] = []
     mention_at: dict[str, int] = {}
     ended = True
@@ -133,7 +135,7 @@ def _read_corpus(text: str, path: Any) -> RelationFile:
             ended = True
         elif len(row) == _COLUMNS and row[2].isdigit():
             if ended or row[2] == "0":
-                records.append(Record([], [], [], []))
+                records.append(MarkedSentence([], [], [], []))
                 blocks.append([])
                 mention_at, ended = {}, False
             words, record = _words(row), records[-1]

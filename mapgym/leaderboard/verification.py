@@ -18,6 +18,7 @@ from mapgym.envs.replay import Journal
 from mapgym.envs.spec import spec_of
 from mapgym.errors import DataError, FileFormatError, UsageError
 from mapgym.graphs.interface import Assignment
+from mapgym.leaderboard import version1
 from mapgym.leaderboard.evaluation import Attempt
 from mapgym.leaderboard.factory import EnvFactory, object_fingerprint
 from mapgym.leaderboard.jobs import Progress
@@ -165,6 +166,8 @@ class _Replayer:
             replayed = dataclasses.replace(measure(scoring_env, attempts, None), gap=stored.gap)
         else:
             replayed = measure(scoring_env, attempts, run.model)
+        if _is_from_a_weaker_solver(run, replayed.gap):
+            replayed = dataclasses.replace(replayed, gap=stored.gap)
         if not _same(stored.checksums, replayed.checksums):
             yield "its actions do not lead to the states that it recorded"
         elif _understates_its_work(run, replayed, core(blind_env).meter or Meter()):
@@ -183,6 +186,16 @@ def _replay(env: gym.Env, index: int, answer: Assignment, episodes: Sequence[Rec
         for action in actions.tolist():
             search.step(action)
     return Attempt(answer, journal.closed(), {}, 0.0)
+
+
+def _is_from_a_weaker_solver(run: Run, gap: Gap | None) -> bool:
+    """mapgym 0.1.0 did not ask the ILP about a user's interacting factors, so its gap may cover fewer instances."""
+    if run.versions.get("mapgym") != version1.RELEASE or "instances" not in run.setting.objects:
+        return False
+    if gap is None or run.model is None or run.model.weights is None:
+        return False
+    stored = run.measurements.gap
+    return stored is None or stored.proven < gap.proven
 
 
 def _understates_its_work(run: Run, replayed: Measurements, meter: Meter) -> bool:

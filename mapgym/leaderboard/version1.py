@@ -5,6 +5,7 @@ Version 1 knew F1 alone, and recorded no fingerprint. All of its runs were made 
 
 from typing import Any
 
+RELEASE = "0.1.0"
 OBJECTIVE = "gold-f1"
 
 # The fingerprints of the ids' specs at that release. They are history, so they must never be edited.

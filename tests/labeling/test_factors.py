@@ -202,3 +202,18 @@ def test_instances_that_default_to_different_models_have_no_gap():
     featurized = gym.make("SRL-v0", split="dev").instances[0]
     env = gym.make("SRL-v0", instances=[featurized, long_chain(0)[0]])
     assert mapgym.make_agent("ilp").model(env) is None
+
+
+@pytest.mark.parametrize(("version", "verifies"), [("0.1.0", True), (mapgym.__version__, False)])
+def test_a_gap_that_the_first_release_could_not_prove_still_verifies(version, verifies, tmp_path, monkeypatch):
+    instance = long_chain(0)
+    examples = [(instance, LabelingGold(instance.names(instance.best_match())))]
+    instances = {"train": examples, "test": examples}
+    with monkeypatch.context() as patch:  # as that release ran: with no nodes for the ILP's proof
+        patch.setattr("mapgym.graphs.labeling.instance.NODES", 0)
+        patch.setattr("mapgym.leaderboard.jobs.versions", lambda: {"mapgym": version})
+        (row,) = mapgym.compare(
+            ["ilp:interactions=true"], "SRL-v0", instances=instances, seeds=1, workers=0, out=tmp_path
+        )
+    assert row.gap is None
+    assert bool(mapgym.verify(tmp_path, instances=instances)) == verifies

@@ -206,8 +206,7 @@ def test_instances_that_default_to_different_models_have_no_gap():
 
 @pytest.mark.parametrize(("version", "verifies"), [("0.1.0", True), (mapgym.__version__, False)])
 def test_a_gap_that_the_first_release_could_not_prove_still_verifies(version, verifies, tmp_path, monkeypatch):
-    instance = long_chain(0)
-    examples = [(instance, LabelingGold(instance.names(instance.best_match())))]
+    examples = [long_chain(0)]
     instances = {"train": examples, "test": examples}
     with monkeypatch.context() as patch:  # as that release ran: with no nodes for the ILP's proof
         patch.setattr("mapgym.graphs.labeling.instance.NODES", 0)

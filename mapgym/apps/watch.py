@@ -1,6 +1,7 @@
 """One blind episode of an agent, replayed with its scores: as scenes, and as a GIF."""
 
 import io
+import math
 import os
 from collections.abc import Iterator, Sequence
 
@@ -22,22 +23,34 @@ def scenes(agent: Agent, factory: EnvFactory, instance: int, seed: int) -> list[
     judge, env = factory.testing(agent.featurizer)
     check_integer("instance", instance, 0, len(judge.instances) - 1)
     answer, journal, _, _ = attempt(agent, env, instance, seed, seed)
-    moves = np.flatnonzero(journal.actions)
-    kept = set(moves[:: -(-len(moves) // MOST_FRAMES) or 1].tolist())
-    scores, states = list[float](), []
+    moving_steps = np.flatnonzero(journal.actions)
+    stride = max(math.ceil(len(moving_steps) / MOST_FRAMES), 1)
+    shown_steps = set(moving_steps[::stride].tolist())
+
+    objective = judge.objective
+    shown = judge.instances[instance]
+    gold = (judge.golds or ())[instance]
+    values: list[float] = []
+    found: list[Scene] = []
+
+    def add_scene(state: np.ndarray) -> None:
+        found.append(Scene(shown, state, gold, values.copy(), objective.metric, objective.LABEL))
+
     for setup, first, last in zip(journal.setups, journal.firsts, [*journal.firsts[1:], None], strict=True):
-        score = judge.begin(setup)[1]["score"]
-        if not scores or score != scores[-1]:  # a restart from elsewhere counts as a step
-            scores.append(score)
-            states.append((judge.assignment, len(scores)))
+        _, info = judge.begin(setup)
+        if not values or info[objective.INFO_KEY] != values[-1]:  # a restart from elsewhere counts as a step
+            values.append(info[objective.INFO_KEY])
+            add_scene(judge.assignment)
         for step, action in enumerate(journal.actions[first:last], start=first):
-            scores.append(judge.step(action)[4]["score"])
-            states += [(judge.assignment, len(scores))] if step in kept else []
-    shown, gold = judge.instances[instance], (judge.golds or ())[instance]
+            *_, info = judge.step(action)
+            values.append(info[objective.INFO_KEY])
+            if step in shown_steps:
+                add_scene(judge.assignment)
     if not np.array_equal(answer, judge.assignment):
-        scores.append(gold.counts(shown, answer, judge.metric).f1)
-    states += [(answer, len(scores))] * (len(scores) > states[-1][1])
-    return [Scene(shown, state, gold, scores[:length], judge.metric) for state, length in states]
+        values.append(float(objective.pool(objective.tally(shown, gold, answer))))
+    if len(values) > len(found[-1].scores):
+        add_scene(answer)
+    return found
 
 
 def save_gif(episode: Sequence[Scene], path: str | os.PathLike[str], fps: float) -> None:

@@ -82,7 +82,7 @@ def print_review(path: object) -> None:
 def headline(scene: "Scene") -> str:
     scores = scene.scores
     downhill = sum(after < before - 1e-12 for before, after in itertools.pairwise(scores))
-    return f"Step {len(scores) - 1}: {scene.metric} F1 {scores[-1]:.4f}, downhill moves: {downhill}"
+    return f"Step {len(scores) - 1}: {scene.metric} {scene.label} {scores[-1]:.4f}, downhill moves: {downhill}"
 
 
 def _sparkline(scores: Sequence[float]) -> str:

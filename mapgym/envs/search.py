@@ -294,7 +294,10 @@ class SearchEnv(gym.Env[Any, Any]):
         if self.render_mode == "rgb_array":
             from mapgym.envs.pictures import Scene, draw
 
-            return draw(Scene(instance, self.assignment, runner.prepared.gold, runner.history or [value], self.metric))
+            values = runner.history or [value]
+            return draw(
+                Scene(instance, self.assignment, runner.prepared.gold, values, self.metric, self.objective.LABEL)
+            )
         heading = f"{instance.name}: step {self.steps} of {self.max_steps}"
         if not self.blind:
             heading += f", {self.objective.describe(value)}"

@@ -23,6 +23,7 @@ class Scene(NamedTuple):
     gold: Any  # None when blind
     scores: Sequence[float]  # at the start, and after each step
     metric: str
+    label: str = "F1"  # the objective's name for its values
 
 
 class Box(NamedTuple):

@@ -14,7 +14,7 @@ def paint(canvas: Canvas, box: Box, scene: Scene) -> None:
         canvas.text(box.left, box.top + 18, "blind: no score", 20, GREY)
         return
     downhill = np.flatnonzero(np.diff(scores) < -1e-12)
-    canvas.text(box.left, box.top + 18, f"{scene.metric} F1 {scores[-1]:.3f}", 20, bold=True)
+    canvas.text(box.left, box.top + 18, f"{scene.metric} {scene.label} {scores[-1]:.3f}", 20, bold=True)
     canvas.text(box.left, box.top + 70, counted(len(downhill), "downhill move"), 14, WRONG)
 
     plot = Box(box.left + 300, box.top + 6, box.right - 6, box.bottom - 6)

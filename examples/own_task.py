@@ -6,10 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-import mapgym
 from mapgym import storage
-from mapgym.envs.parts import assemble
-from mapgym.envs.search import SearchEnv
+from mapgym.graphs.clustering import ClusteringGold, ClusteringInstance, PairFeature
 from mapgym.learning.logistic import sigmoid
 from mapgym.tasks.generating import generated_split, made_up_words, mistyped, seeded
 from mapgym.tasks.pairwise import Evidence, Knowledge, PairFeaturizer, background, logit_feature
@@ -36,7 +34,7 @@ def generate(seed: int, *, size: int, noise: float) -> Example:
     rng = seeded("spellings", seed)
     originals = rng.choices(made_up_words(rng, max(size // 4, 2)), k=size)
     words = [mistyped(rng, word) if rng.random() < noise else word for word in originals]
-    return Example(Spellings(tuple(words), f"spellings-{seed}"), mapgym.ClusteringGold(originals))
+    return Example(Spellings(tuple(words), f"spellings-{seed}"), ClusteringGold(originals))
 
 
 class SpellingFeaturizer(PairFeaturizer):
@@ -58,13 +56,13 @@ class SpellingFeaturizer(PairFeaturizer):
         return Evidence(pairs, columns)
 
     @staticmethod
-    def _instance(problem: Spellings, evidence: Evidence, logit: np.ndarray) -> mapgym.ClusteringInstance:
+    def _instance(problem: Spellings, evidence: Evidence, logit: np.ndarray) -> ClusteringInstance:
         kept = sigmoid(logit) >= LIKELY
-        return mapgym.ClusteringInstance(
+        return ClusteringInstance(
             problem.words,
             evidence.pairs[kept],
             sigmoid(logit[kept]),
-            [mapgym.PairFeature("likeness", evidence.columns["likeness"][kept]), logit_feature(logit[kept])],
+            [PairFeature("likeness", evidence.columns["likeness"][kept]), logit_feature(logit[kept])],
             background=background(logit[~kept]),
             name=problem.name,
         )
@@ -79,6 +77,10 @@ SPELLINGS = Task(
 
 
 def main() -> None:
+    from mapgym import compare
+    from mapgym.envs.parts import assemble
+    from mapgym.envs.search import SearchEnv
+
     train = SearchEnv(assemble(SPELLINGS))
     dev = SearchEnv(assemble(SPELLINGS, split="dev"))
     instances = {
@@ -88,9 +90,7 @@ def main() -> None:
     # Until the task has an id of its own, it borrows that of another clustering.
     agents = ["q-lambda:steps=5000", "random"]
     options = {"metric": "pairwise"}
-    print(
-        mapgym.compare(agents, "Coreference-v0", instances=instances, options=options, split="dev", seeds=1, workers=0)
-    )
+    print(compare(agents, "Coreference-v0", instances=instances, options=options, split="dev", seeds=1, workers=0))
 
 
 if __name__ == "__main__":

@@ -16,14 +16,14 @@ def shipped_path(env_id: str, name: str) -> Path:
 
 
 def is_shipped(env_id: str, name: str) -> bool:
-    return name in NAMES and env_id in registry.offline_ids()
+    return name in NAMES and shipped_path(env_id, name).is_file()
 
 
 def load_pretrained(env_id: str, name: str = "q-lambda") -> Agent:
     """Trained with seed 0 and all defaults. The file holds no featurizer, so the agent uses the id's own."""
     env_id = registry.environment_id(env_id)
     if not is_shipped(env_id, check_choice("agent", name, registry.AGENTS)):
-        shipped = f"only {', '.join(NAMES)} are" if is_shipped(env_id, NAMES[0]) else "only the offline ids have any"
+        shipped = f"only {', '.join(NAMES)} are" if is_shipped(env_id, NAMES[0]) else "it has none"
         raise UsageError(
             f"No trained {name} is shipped for {env_id}: {shipped}. "
             f"`mapgym train {env_id} --agent {name} -o FILE` makes one."

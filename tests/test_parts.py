@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
+from mapgym import ClusteringInstance
 from mapgym.envs import rollout
 from mapgym.envs.meter import ROW_REWARDS, BudgetSpent, Meter
 from mapgym.envs.objectives import GoldF1
@@ -16,7 +17,7 @@ from mapgym.envs.parts import assemble
 from mapgym.envs.search import SearchEnv
 from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import UsageError
-from mapgym.tasks.coreference import GENERATED
+from mapgym.tasks.coreference import GENERATED, CitationFeaturizer
 
 SIZE = 30
 
@@ -131,3 +132,50 @@ def test_a_compiled_loops_mistakes_are_named():
         run_compiled(gym.wrappers.TransformReward(env, math.tanh), [1])
     with pytest.raises(UsageError, match="'moves' differs"):
         rollout.run_episode(env, gym.make("SRL-v0", num_moves=4).reset()[0], follow)
+
+
+def test_a_loop_without_its_decorator_runs_as_plain_python():
+    env = gym.make("SRL-v0", patience=None, max_steps=4)
+    _, expected = run_compiled(env, [1, 2, 3, 4])
+    observation, _ = env.reset(seed=0)
+    rewards = np.zeros(4)
+    assert rollout.run_episode(env, observation, follow.py_func, [1, 2, 3, 4], rewards, np.zeros(32)) == 4
+    assert rewards.tolist() == expected
+
+
+@rollout.kernel
+def step_into(episode, moves, state, mask, action, *others):
+    rollout.step(episode, action, others[0], others[1], others[2])
+
+
+@pytest.mark.parametrize("loop", [step_into, step_into.py_func], ids=["compiled", "plain"])
+def test_a_loops_step_refuses_arrays_that_it_would_overrun(loop):
+    env = gym.make("SRL-v0")
+    observation, _ = env.reset(seed=0)
+    moves, state, mask = observation["moves"], observation["state"], observation["action_mask"]
+    for arrays in ((moves[:, :4].copy(), state, mask), (moves, state[:2], mask), (moves, mask, state)):
+        with pytest.raises(UsageError, match="moves, state, mask"):
+            rollout.run_episode(env, observation, loop, 1, *arrays)
+    with pytest.raises(UsageError, match="no integer"):
+        rollout.run_episode(env, observation, loop, 1.7, moves, state, mask)
+    assert env.steps == 0
+
+
+def test_move_rewards_are_not_rounded_into_an_array_of_integers():
+    env = gym.make("SRL-v0")
+    with pytest.raises(UsageError, match="float64"):
+        rollout.run_episode(env, env.reset()[0], follow, np.ones(1, int), np.zeros(1), np.zeros(32, int))
+
+
+def test_an_edit_to_a_featurizer_outside_mapgym_takes_effect():
+    def candidates(likely):
+        class Edited(CitationFeaturizer):
+            @staticmethod
+            def _instance(problem, evidence, logit):
+                kept = logit > likely
+                return ClusteringInstance(problem.size, evidence.pairs[kept], np.full(kept.sum(), 0.5))
+
+        task = dataclasses.replace(GENERATED, featurizer=Edited)
+        return len(assemble(task, size=10).instances[0].pairs)
+
+    assert candidates(-np.inf) > candidates(0.0)

@@ -1,5 +1,8 @@
 """One environment in two threads is an error. Environments of their own may share everything else."""
 
+import copy
+import io
+import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -46,6 +49,7 @@ def test_a_second_thread_is_refused_and_the_episode_goes_on():
     env = gym.make("SRL-v0", proposer=proposer)
     env.reset(seed=0)
     calls = [lambda: env.step(0), env.reset, env.move_rewards, lambda: env.simulate(0), lambda: env.assignment]
+    calls += [lambda: copy.copy(env), lambda: copy.deepcopy(env), lambda: pickle.dumps(env)]
     refused_during(lambda: env.step(0), proposer, calls)
     env.step(0)
     assert env.steps == 2
@@ -56,6 +60,7 @@ def test_so_it_is_by_a_vector_environment_and_its_members():
     envs = gym.make_vec("SRL-v0", 2, proposer=proposer)
     envs.reset(seed=0)
     calls = [lambda: envs.step([0, 0]), envs.reset, lambda: envs.call("move_rewards"), lambda: envs.envs[1].step(0)]
+    calls += [lambda: copy.deepcopy(envs), lambda: pickle.dumps(envs)]
     refused_during(lambda: envs.step([0, 0]), proposer, calls)
     assert envs.call("steps") == (1, 1)
 
@@ -94,3 +99,15 @@ def test_a_proposer_may_look_at_its_own_environment():
     env = gym.make("SRL-v0", proposer=Curious())
     env.reset(seed=0)
     assert env.step(0)[0]["action_mask"].sum() == 1
+
+
+def test_a_step_during_pickling_does_not_reach_the_pickle():
+    class Interrupted(pickle.Pickler):
+        def persistent_id(self, value):
+            if value is env.instances and not env.steps:
+                env.step(1)
+
+    env, file = gym.make("OntologyAlign-v0"), io.BytesIO()
+    env.reset(seed=0)
+    Interrupted(file).dump(env)
+    assert (env.steps, pickle.loads(file.getvalue()).steps) == (1, 0)

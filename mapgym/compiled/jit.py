@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.registry import CPUDispatcher
 
 from mapgym.compiled.cache import KernelCache, is_cachable
 from mapgym.compiled.interpreted import INTERPRETED, widened
@@ -16,41 +17,55 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _HasNoEntryPoint(CPUDispatcher):
+    """Its machine code has no wrapper for Python, which saves compiling one. Numba would crash on a call from there."""
+
+    def __call__(self, *arguments: Any) -> Any:
+        return _interpreted(self.py_func)(*arguments)
+
+
+def _for_kernels(function: Function, **options: object) -> Function:
+    dispatcher = numba.njit(**_OPTIONS, no_cpython_wrapper=True, **options)(function)
+    if not INTERPRETED:
+        dispatcher.__class__ = _HasNoEntryPoint
+    return dispatcher
+
+
 def compiled(function: Function) -> Function:
-    """A function that only other compiled functions call."""
-    return numba.njit(**_OPTIONS, no_cpython_wrapper=True)(function)
+    """A function for other compiled functions to call. Called from Python, it runs as plain Python."""
+    return _for_kernels(function)
 
 
 def inlined(function: Function) -> Function:
     """As `compiled`, and always inlined."""
-    return numba.njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)(function)
+    return _for_kernels(function, forceinline=True)
 
 
 def pasted(function: Function) -> Function:
     """For a thin function around a large one. It is pasted into its callers, which saves compiling a copy."""
-    return numba.njit(**_OPTIONS, no_cpython_wrapper=True, inline="always")(function)
+    return _for_kernels(function, inline="always")
 
 
 def vectorised(function: Function) -> Function:
     """As `compiled`, and free to add in any order."""
-    return numba.njit(**_OPTIONS, no_cpython_wrapper=True, fastmath={"reassoc"})(function)
+    return _for_kernels(function, fastmath={"reassoc"})
 
 
 def kernel(function: Function) -> Function:
     """A compiled function that Python may call. mapgym's own are cached on disk."""
     if INTERPRETED:
-        return _interpreted_kernel(function)
+        return _interpreted(function)
     dispatcher = numba.njit(**_OPTIONS, nogil=True)(function)
     if is_cachable(function):
         dispatcher._cache = KernelCache(function)
     return dispatcher
 
 
-def _interpreted_kernel(function: Function) -> Function:
+def _interpreted(function: Function) -> Function:
     @functools.wraps(function)
     def run(*arguments: Any) -> Any:
         with np.errstate(all="ignore"):  # as in machine code, integers wrap and a division by zero is no error
-            return function(*map(widened, arguments))
+            return function(*(map(widened, arguments) if INTERPRETED else arguments))
 
     return cast(Function, run)
 

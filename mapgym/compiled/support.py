@@ -19,6 +19,7 @@ NEWEST_TESTED = (0, 68)
 # `_numba_type_`, and `cache.KernelCache` takes the place of a dispatcher's `_cache`.
 INTERNALS = {
     ("numba.core.cpu", "CPUTargetOptions._nrt"): "kernels without reference counting",
+    ("numba.core.registry", "CPUDispatcher"): "functions with no wrapper for Python, which compile sooner",
     ("numba.core.typing.templates", "AttributeTemplate"): "a record's fields, with no compiled function for each",
     ("numba.core.compiler", "CompileResult._reduce"): "saving machine code with a checksum",
     ("numba.core.compiler", "CompileResult._rebuild"): "loading it",

@@ -19,7 +19,7 @@ from typing import TypeVar
 import gymnasium as gym
 import numpy as np
 
-from mapgym.compiled.jit import kernel, pasted
+from mapgym.compiled.jit import inlined, kernel, pasted
 from mapgym.envs import transition
 from mapgym.envs.meter import ROW_REWARDS
 from mapgym.envs.observations import Observation
@@ -32,11 +32,24 @@ __all__ = ["Episode", "can_compile", "is_running", "kernel", "run_episode", "ste
 Result = TypeVar("Result")
 
 
+@inlined
+def _is_observation(episode: Episode, moves: np.ndarray, state: np.ndarray, mask: np.ndarray) -> bool:
+    """The step checks no bounds, so any other arrays would have it write outside them."""
+    rows = len(episode.mask)
+    if moves.shape[0] != rows or moves.size != rows * episode.columns:
+        return False
+    if len(state) != episode.state_size or len(mask) != rows:
+        return False
+    return isinstance(moves[0, 0], np.float32) and isinstance(state[0], np.float32) and mask.itemsize == 1
+
+
 @pasted
 def step(episode: Episode, action: int, moves: np.ndarray, state: np.ndarray, mask: np.ndarray) -> float:
     """Take an action, overwrite the observation, and return the reward. `episode.terminated` tells how it ended."""
-    if not 0 <= action < len(mask):
-        raise UsageError("A compiled loop took an action that is out of range.")
+    if not _is_observation(episode, moves, state, mask):
+        raise UsageError("rollout.step takes the loop's own arrays, in the order moves, state, mask.")
+    if isinstance(action, (float, np.float32)) or not 0 <= action < len(mask):
+        raise UsageError("A compiled loop took an action that is out of range, or is no integer.")
     if not is_running(episode):
         raise UsageError("A compiled loop stepped past the episode's end. Test is_running(episode) before each step.")
     # One type of action, so that one compiled step serves every loop
@@ -46,8 +59,8 @@ def step(episode: Episode, action: int, moves: np.ndarray, state: np.ndarray, ma
 @pasted
 def write_move_rewards(episode: Episode, rewards: np.ndarray) -> None:
     """`env.move_rewards()`, into an array of float64 with an entry for each row."""
-    if len(rewards) != len(episode.mask):
-        raise UsageError("write_move_rewards needs an array with one entry for each row.")
+    if len(rewards) != len(episode.mask) or rewards.itemsize != 8 or not isinstance(rewards[0], float):
+        raise UsageError("write_move_rewards needs an array of float64, with one entry for each row.")
     transition.write_move_rewards(episode, rewards)
 
 

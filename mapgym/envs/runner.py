@@ -104,7 +104,7 @@ class Runner:
         else:
             parts = self._parts
             self.episode = transition.new_episode(
-                search.record, parts.proposals.rows, parts.reward.kind, parts.reward.weights, parts.objective.PERFECT
+                search.record, parts.observer, parts.reward.kind, parts.reward.weights, parts.objective.PERFECT
             )
             self._kernels = self._specialised()
         self.prepared = prepared

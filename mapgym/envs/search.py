@@ -105,13 +105,32 @@ class SearchEnv(gym.Env[Any, Any]):
 
     def sibling(self) -> Self:
         """A new environment with the same instances, options and meter."""
-        other = copy.copy(self)
-        other.journal = None
-        other.guard = ThreadGuard()
-        other._runner = Runner(self._parts, self._cache)
-        other._np_random = None
-        other._np_random_seed = None
+        other = object.__new__(type(self))
+        vars(other).update(
+            vars(self),
+            journal=None,
+            guard=ThreadGuard(),
+            _runner=Runner(self._parts, self._cache),
+            _np_random=None,
+            _np_random_seed=None,
+        )
         return other
+
+    # A copy that was taken while another thread's kernel had a move staged would be corrupt.
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        other = memo[id(self)] = object.__new__(type(self))
+        with self.guard:
+            vars(other).update(copy.deepcopy(vars(self), memo))
+        return other
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickle reads the state after this returns, so it gets a copy of all that a step changes."""
+        unchanging = (self._parts, self._cache, self.observer, self._parts.options.proposer)
+        memo = {id(part): part for part in unchanging}
+        with self.guard:
+            changing = copy.deepcopy({"_runner": self._runner, "_np_random": self._np_random}, memo)
+        return vars(self) | changing | {"journal": None}
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Info]:
         index, start, patience, max_steps = parse_reset_options(options, self.options, len(self.instances))

@@ -4,7 +4,6 @@ import functools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from mapgym.data.cache import cached
 from mapgym.envs.options import Constraints
 from mapgym.errors import UsageError, unknown
 from mapgym.graphs.interface import Gold, Instance
@@ -40,7 +39,7 @@ def most_rows(task: Task, settings: Mapping[str, Any], featurizer: Featurizer | 
         instances = (instance for data in splits if len(data) for instance in _transformed(chosen, data))
         return max(instance.exhaustive_rows() for instance in instances)
 
-    return cached("rows", [chosen.digest, [data.digest for data in splits]], count)
+    return chosen.cached("rows", [chosen.digest, [data.digest for data in splits]], count)
 
 
 def from_user(

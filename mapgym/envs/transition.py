@@ -10,6 +10,7 @@ import numpy as np
 
 from mapgym.compiled.jit import inlined, kernel, vectorised
 from mapgym.compiled.records import Bytes, Fixed, Floats, Part, Record, RecordList, entry
+from mapgym.envs.observations import RowObserver
 from mapgym.graphs import stepping
 
 KEEP = 0  # the row that changes nothing
@@ -32,6 +33,8 @@ class Episode(Record):
     search: Part  # the structure's record: the current answer, and the moves on offer
 
     # The same in every episode
+    columns: Fixed  # of an observation's `moves`
+    state_size: Fixed
     reward_kind: Fixed
     weights: Floats  # by column, if the reward is WEIGHTED
     perfect: float  # the value of an answer that cannot be bettered
@@ -58,9 +61,13 @@ class Episode(Record):
     row_rewards: Floats  # if the reward is WEIGHTED
 
 
-def new_episode(search: Record, rows: int, reward_kind: int, weights: np.ndarray, perfect: float) -> Episode:
+def new_episode(
+    search: Record, observer: RowObserver, reward_kind: int, weights: np.ndarray, perfect: float
+) -> Episode:
     return Episode(
         search=search,
+        columns=observer.columns,
+        state_size=observer.state_size,
         reward_kind=reward_kind,
         weights=weights,
         perfect=perfect,
@@ -76,9 +83,9 @@ def new_episode(search: Record, rows: int, reward_kind: int, weights: np.ndarray
         proposals=0,
         asked_for_rewards=False,
         last_step=0,
-        mask=np.zeros(rows, np.int8),
+        mask=np.zeros(observer.rows, np.int8),
         offered=0,
-        row_rewards=np.zeros(rows),
+        row_rewards=np.zeros(observer.rows),
     )
 
 

@@ -1,5 +1,6 @@
 """Many environments in one compiled call per thread. Trajectories equal those of single environments."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
@@ -90,6 +91,22 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
             raise UsageError(f"Expected an environment from gym.make with a mapgym id, not {env!r}.")
         return cls(num_envs, _like=inner, **keywords)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """All the members as they stand at one moment, whatever another thread does afterwards."""
+        with self._guard:
+            return vars(self) | {
+                "envs": tuple(map(copy.copy, self.envs)),
+                "_ended": self._ended.copy(),
+                "_episodes": self._episodes is not None,  # the list is made again, of the copies' records
+            }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._episodes = self._member_episodes() if state["_episodes"] else None
+
+    def _member_episodes(self) -> RecordList:
+        return RecordList([env.runner.episode for env in self.envs])
+
     def close_extras(self, **keywords: Any) -> None:
         if hasattr(self, "_workers"):  # Gymnasium also closes one whose constructor raised
             self._workers.close()
@@ -115,7 +132,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
                     values[index] = self._reset_one(index, observations, seeds[index], episode_options[index])
                 else:
                     _put(observations, index, env.runner.observe_again())
-            self._episodes = RecordList([env.runner.episode for env in self.envs])
+            self._episodes = self._member_episodes()
         return observations, self._info(observations, values, chosen)
 
     def _seeds(self, seed: Any) -> list[int | None]:

@@ -3,7 +3,6 @@
 import functools
 from typing import Any
 
-from mapgym.data.cache import cached
 from mapgym.tasks.task import Dataset, Featurizer
 
 
@@ -19,4 +18,4 @@ def _fitted(kind: type[Featurizer], data: Dataset, further: Dataset | None, outs
         return kind.fit(examples, **options).to_state()
 
     inputs = [kind.NAME, data.digest, further and further.digest, outside, sorted(options.items())]
-    return kind.from_state(cached("featurizer", inputs, fit))
+    return kind.from_state(kind.cached("featurizer", inputs, fit))

@@ -7,7 +7,6 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from mapgym.data.cache import cached
 from mapgym.errors import UsageError
 from mapgym.graphs.clustering import ClusteringGold, ClusteringInstance, PairFeature
 from mapgym.graphs.interface import Gold, Instance, Settings
@@ -217,7 +216,7 @@ class PairFeaturizer(Featurizer):
     def transform_cached(self, data: Dataset) -> Sequence[Instance]:
         problems = data.problems
         inputs = [self.digest, data.digest]
-        states = cached("instances", inputs, lambda: [self.transform(problem).to_state() for problem in problems])
+        states = self.cached("instances", inputs, lambda: [self.transform(problem).to_state() for problem in problems])
         instances: list[Instance] = [ClusteringInstance.from_state(state) for state in states]
         for instance, problem in zip(instances, problems, strict=True):
             instance.problem, instance.featurizer = problem, self

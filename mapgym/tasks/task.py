@@ -116,6 +116,11 @@ class Featurizer(Immutable, ABC):
         """Names what `fit` would read beside its examples, such as an encoder. It is asked before any cache is."""
         return ""
 
+    @classmethod
+    def cached(cls, name: str, inputs: object, build: Callable[[], Any]) -> Any:
+        """What `build` returns, kept on disk. Not for a class outside mapgym, since nothing tells when it is edited."""
+        return cached(name, inputs, build) if cls.__module__.startswith("mapgym.") else build()
+
     def transform_all(self, problems: Sequence[Any]) -> Sequence[Instance]:
         return [self.transform(problem) for problem in problems]
 

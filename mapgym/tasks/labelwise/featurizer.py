@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from mapgym.data.cache import cached
 from mapgym.errors import UsageError, check_choice
 from mapgym.graphs.interface import Gold, Instance, Settings
 from mapgym.graphs.labeling import LabelingGold, LabelingInstance, LabelPairs, SequenceScores
@@ -208,7 +207,7 @@ class LabelFeaturizer(Featurizer):
 
     def transform_cached(self, data: Dataset) -> Sequence[Instance]:
         table = _LAST_TABLE.pop((data, self.options["features"]), None)
-        scored = cached("scores", [self.digest, data.digest], lambda: self._scored(data.problems, table))
+        scored = self.cached("scores", [self.digest, data.digest], lambda: self._scored(data.problems, table))
         return self.lazily(data.problems, scored)
 
     def to_state(self) -> dict[str, Any]:

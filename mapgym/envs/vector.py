@@ -78,7 +78,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         if threads is None:
             threads = max(min(available_cores(), self.num_envs * template.proposals.rows // ROWS_PER_THREAD), 1)
         self.threads = min(check_integer("threads", threads, 1), self.num_envs)
-        self._workers = Workers(self.threads)
+        self._workers = Workers()
         self._observer = template.observer
         self._value_key = None if template.blind else template.objective.INFO_KEY
         self._episodes: RecordList | None = None  # None until all the environments have been reset
@@ -221,7 +221,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         observations = self._observer.empty_batch(self.num_envs)
         outcomes = Outcomes.zeros(self.num_envs)
         arrays = (rows, observations["moves"], observations["state"], observations["action_mask"], outcomes)
-        self._workers.share_out(lambda part: transition.step_batch(episodes, part, *arrays), chosen)
+        self._workers.share_out(lambda part: transition.step_batch(episodes, part, *arrays), chosen, self.threads)
         if self.max_episode_steps is not None:
             outcomes.truncated[outcomes.steps >= self.max_episode_steps] = True
 

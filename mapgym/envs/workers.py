@@ -9,25 +9,24 @@ import numpy as np
 
 
 class Workers:
-    """The caller's thread, and `threads - 1` others that start at the first use. A copy has threads of its own."""
+    """The caller's thread, and others that start at the first use. A copy has threads of its own."""
 
-    def __init__(self, threads: int) -> None:
-        self.threads = threads
+    def __init__(self) -> None:
         self._pool: ThreadPoolExecutor | None = None
         self._process = os.getpid()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Workers, (self.threads,)
+        return Workers, ()
 
-    def share_out(self, work: Callable[[np.ndarray], None], indices: np.ndarray) -> None:
+    def share_out(self, work: Callable[[np.ndarray], None], indices: np.ndarray, threads: int) -> None:
         """Call `work` on equal parts of `indices` at the same time, and return once all are done."""
-        if self.threads == 1 or len(indices) < 2:
+        if threads == 1 or len(indices) < 2:
             work(indices)
             return
         if self._pool is None or self._process != os.getpid():  # a fork inherits no threads
-            self._pool = ThreadPoolExecutor(self.threads - 1, "mapgym")
+            self._pool = ThreadPoolExecutor(threads - 1, "mapgym")
             self._process = os.getpid()
-        share = -(-len(indices) // self.threads)
+        share = -(-len(indices) // threads)
         futures = [
             self._pool.submit(work, indices[start : start + share]) for start in range(share, len(indices), share)
         ]

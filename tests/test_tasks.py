@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import tracemalloc
 
 import gymnasium as gym
@@ -165,3 +167,12 @@ def test_nothing_is_dense_in_the_items():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < size**2 / 10
+
+
+def test_a_fingerprint_does_not_wait_for_scikit_learn():
+    program = (
+        "import sys; from mapgym import registry; from mapgym.envs.spec import spec_of\n"
+        "fingerprints = {spec_of(env_id).fingerprint for env_id in registry.ENVIRONMENTS}\n"
+        "print(len(fingerprints) == len(registry.ENVIRONMENTS), 'sklearn' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["True", "False"]

@@ -7,8 +7,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.preprocessing import normalize
 
 from mapgym.compiled.jit import kernel
 
@@ -52,6 +50,8 @@ def letter_runs(text: str) -> list[str]:
 
 def tfidf(texts: Sequence[str], analyzer: Analyzer) -> sparse.csr_array:
     """A unit row for each text, or a zero one where it has no terms. Repeated texts count once."""
+    from sklearn.feature_extraction.text import TfidfVectorizer  # slow to import, and a warm start does without
+
     distinct = {text: row for row, text in enumerate(dict.fromkeys(texts))}
     if not any(map(analyzer, distinct)):
         return sparse.csr_array((len(texts), 1))
@@ -60,6 +60,8 @@ def tfidf(texts: Sequence[str], analyzer: Analyzer) -> sparse.csr_array:
 
 
 def unit(vectors: sparse.csr_array) -> sparse.csr_array:
+    from sklearn.preprocessing import normalize
+
     return sparse.csr_array(normalize(vectors)) if vectors.shape[0] else vectors
 
 

@@ -31,7 +31,7 @@ class CitationFeaturizer(PairFeaturizer):
 
     @staticmethod
     def _evidence(problem: Bibliography, knowledge: Knowledge) -> Evidence:
-        import mapgym.tasks.coreference.comparison as comparison  # needs scikit-learn, which a warm start does without
+        import mapgym.tasks.coreference.comparison as comparison  # needs SciPy, which a warm start does without
 
         return comparison.evidence(problem, knowledge)
 

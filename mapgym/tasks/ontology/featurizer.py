@@ -39,7 +39,7 @@ class OntologyFeaturizer(PairFeaturizer):
 
     @staticmethod
     def _evidence(problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
-        import mapgym.tasks.ontology.lexical as lexical  # needs scikit-learn, which a warm start does without
+        import mapgym.tasks.ontology.lexical as lexical  # needs SciPy, which a warm start does without
 
         return lexical.evidence(problem, knowledge)
 

@@ -2,7 +2,8 @@
 
 import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any
 
 import gymnasium as gym
@@ -27,6 +28,10 @@ class Agent:
     featurizer: Featurizer | None = None
     # What it learns from: "none", "reward", "row rewards" or "labels". The leaderboard raises this to what it sees.
     supervision: str | None = None
+    # Options of `gym.make` that change what it is shown, and not the dynamics: `{"observation": "graph"}`.
+    env_options: Mapping[str, Any] = MappingProxyType({})
+    # Whether it needs the gold at test time. It then gets it, and is shown as a ceiling and never ranked.
+    reads_gold: bool = False
 
     @property
     def name(self) -> str:
@@ -72,6 +77,8 @@ class Chain(Agent):
         self.agents = agents
         declared = [agent.supervision for agent in agents if agent.supervision]
         self.supervision = max(declared, key=SUPERVISION.index, default=None)
+        self.env_options = {name: value for agent in agents for name, value in agent.env_options.items()}
+        self.reads_gold = any(agent.reads_gold for agent in agents)
         self._adopt_featurizer()
 
     def _adopt_featurizer(self) -> None:

@@ -23,7 +23,7 @@ def fitted(name, env_id="Coreference-v0", seed=0, options=SMALL, **hyperparamete
     return agent
 
 
-LEARNING_AGENTS = [name for name, entry in registry.AGENTS.items() if "learning" in entry.tracks]
+LEARNING_AGENTS = [name for name, entry in registry.AGENTS.items() if "learning" in entry.tracks and name != "expert"]
 
 
 @ids_of("learning")

@@ -4,7 +4,7 @@ import itertools
 import json
 import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import gymnasium as gym
@@ -54,6 +54,7 @@ class EnvFactory:
     split: str  # the one to score
     options: Mapping[str, Any]
     instances: Mapping[str, Any] | None = None  # the user's, by split
+    test_options: Mapping[str, Any] = field(default_factory=dict)  # for the scored split alone
 
     def __post_init__(self) -> None:
         registry.environment_id(self.env_id)

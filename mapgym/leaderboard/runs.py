@@ -18,6 +18,10 @@ from mapgym.leaderboard import version1
 from mapgym.leaderboard.values import Values
 from mapgym.tracks import LEARNING, SEARCH
 
+# A run's flags: why its score may not compare with the others' in its table
+OPENED_TEST = "training opened the test split"
+UNCOUNTED_STEPS = "steps could not be counted"
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -31,6 +35,7 @@ class Setting:
     data: dict[str, str]  # a hash of each split that was used
     env_fingerprint: str  # of the id's spec, which stands for its features and dynamics
     objective: str  # a key of `OBJECTIVES`
+    test_options: dict[str, Any] = field(default_factory=dict)  # for the scored split alone, over `options`
 
     @property
     def key(self) -> str:
@@ -45,6 +50,8 @@ class Setting:
         ]
         if self.env_fingerprint != version1.FINGERPRINTS.get(self.env) or self.objective != version1.OBJECTIVE:
             parts += [self.env_fingerprint, self.objective]
+        if self.test_options:
+            parts.append(sorted(self.test_options.items()))
         return storage.digest(parts)
 
     @property
@@ -55,6 +62,7 @@ class Setting:
     def title(self) -> str:
         details = [f"{name}={value}" for name, value in sorted(self.options.items())]
         details += [f"own {name}" for name in sorted(self.objects)]
+        details += [f"tested with {name}={value}" for name, value in sorted(self.test_options.items())]
         if self.train_steps:
             details.append(f"{self.train_steps:,} training steps")
         if self.split != "test":
@@ -178,6 +186,8 @@ class Run:
     test_proposals: int = 0
     learning_curve: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
     reported: dict[str, float] = field(default_factory=dict)  # the agent's own figures
+    flags: tuple[str, ...] = ()  # such as OPENED_TEST and UNCOUNTED_STEPS
+    ceiling: bool = False  # the agent read the gold at test time, so it is shown but never ranked
     # A failed run has neither
     trace: Trace | None = None
     measured: Measurements | None = None
@@ -235,6 +245,7 @@ class Run:
         run = dataclasses.replace(
             cls(**state),
             setting=Setting(**state["setting"]),
+            flags=tuple(state.get("flags", ())),
             model=None if state["model"] is None else Model(**state["model"]),
             trace=None if state["trace"] is None else Trace.from_state(state["trace"]),
             measured=None if state["measured"] is None else Measurements.from_state(state["measured"]),
@@ -247,7 +258,9 @@ def _check_run(run: Run) -> None:
     setting = run.setting
     if setting.objective not in OBJECTIVES:
         raise ValueError(f"its objective, {setting.objective!r}, needs a newer mapgym")
-    _check_texts([run.agent, run.fingerprint, run.failure, run.supervision, run.key])
+    _check_texts([run.agent, run.fingerprint, run.failure, run.supervision, run.key, *run.flags])
+    if not isinstance(run.ceiling, bool):
+        raise ValueError("it does not say whether it is a ceiling")
     _check_texts([setting.env, setting.title, setting.env_fingerprint, *setting.data.values()])
     _check_texts([*run.versions, *run.versions.values(), *run.hyperparameters.keys()])
     _check_numbers([run.seed, run.train_seconds, run.test_seconds, run.train_steps or 0, run.test_proposals])

@@ -11,7 +11,7 @@ from mapgym.leaderboard.runs import Run
 from mapgym.progress import say
 
 RESULT_KIND = "mapgym result"
-RESULT_VERSION = 3
+RESULT_VERSION = 4
 FEATURIZER_KIND = "mapgym featurizer"
 FEATURIZER_VERSION = 1
 

@@ -14,18 +14,12 @@ from mapgym.errors import UsageError, check_flag, check_number
 
 registry.require_extra("sb3", "mapgym.agents.sb3")
 
-import torch  # noqa: E402
 from stable_baselines3.common.policies import ActorCriticPolicy  # noqa: E402
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor  # noqa: E402
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor  # noqa: E402
 from torch import Tensor, nn  # noqa: E402
 
-MASKED = -1e9  # as a logit
-
-
-def _squashed(values: Tensor) -> Tensor:
-    """Columns run from fractions to sums over large clusters. This needs no running statistics, and keeps the sign."""
-    return torch.log1p(values.abs()).copysign(values)
+from mapgym.agents.networks import CRITIC_WIDTH, RowActorCritic  # noqa: E402
 
 
 class _Unchanged(BaseFeaturesExtractor):
@@ -36,29 +30,16 @@ class _Unchanged(BaseFeaturesExtractor):
         return observation
 
 
-class RowNetwork(nn.Module):
-    """A row's logit is linear in the row, plus one hidden layer over the row and the state.
+class RowNetwork(RowActorCritic):
+    """`RowActorCritic` as a policy's `mlp_extractor`, which stops short of the value."""
 
-    The critic reads the state and the row that the policy expects to take, so no weight depends on the number of rows.
-    """
+    def __init__(self, space: Any, hidden: int) -> None:
+        super().__init__(space, hidden)
+        self.latent_dim_pi = space["moves"].shape[0]
+        self.latent_dim_vf = CRITIC_WIDTH
 
-    def __init__(self, rows: int, columns: int, state: int, hidden: int) -> None:
-        super().__init__()
-        self.row = nn.Linear(columns, hidden, bias=False)
-        self.context = nn.Linear(state, hidden)
-        self.direct = nn.Linear(columns, 1, bias=False)
-        self.output = nn.Linear(hidden, 1, bias=False)
-        self.critic = nn.Sequential(nn.Linear(columns + state, 64), nn.Tanh(), nn.Linear(64, 64), nn.Tanh())
-        self.latent_dim_pi, self.latent_dim_vf = rows, 64
-        for layer in (self.direct, self.output):  # the first policy is uniform
-            nn.init.zeros_(layer.weight)
-
-    def forward(self, observation: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
-        moves, state = _squashed(observation["moves"]), _squashed(observation["state"])
-        hidden = torch.relu(self.row(moves) + self.context(state)[:, None])
-        logits = (self.direct(moves) + self.output(hidden))[..., 0].masked_fill(observation["action_mask"] == 0, MASKED)
-        expected = (logits.detach().softmax(-1)[:, None] @ moves)[:, 0]
-        return logits, self.critic(torch.cat([expected, state], -1))
+    def forward(self, observation: Any) -> tuple[Tensor, Tensor]:
+        return self.logits_and_features(observation)
 
     def forward_actor(self, observation: dict[str, Tensor]) -> Tensor:
         return self(observation)[0]
@@ -78,11 +59,10 @@ class RowPolicy(ActorCriticPolicy):
         super().__init__(observation_space, action_space, lr_schedule, **more)
 
     def _build(self, lr_schedule: Any) -> None:
-        spaces: Any = self.observation_space
-        rows, columns = spaces["moves"].shape
-        self.mlp_extractor = RowNetwork(rows, columns, spaces["state"].shape[0], self.hidden)
+        self.mlp_extractor = RowNetwork(self.observation_space, self.hidden)
         self.action_net = nn.Identity()
-        self.value_net = nn.Linear(self.mlp_extractor.latent_dim_vf, 1)
+        self.value_net = self.mlp_extractor.value  # saved models have the value head under this name alone
+        del self.mlp_extractor.value
         self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:

@@ -1,0 +1,111 @@
+"""PyTorch modules that score each row of an observation with shared weights. They belong to no RL library."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium as gym
+
+from mapgym import registry
+from mapgym.errors import UsageError, check_integer
+
+registry.require_extra("torch", "mapgym.agents.networks")
+
+import torch  # noqa: E402
+from torch import Tensor, nn  # noqa: E402
+
+MASKED = -1e9  # the score of a masked row. Minus infinity would make an entropy NaN.
+CRITIC_WIDTH = 64
+
+
+def squash(values: Tensor) -> Tensor:
+    """Columns run from fractions to sums over large clusters. This needs no running statistics, and keeps the sign."""
+    return torch.log1p(values.abs()).copysign(values)
+
+
+class RowScorer(nn.Module):
+    """From an observation to a score for each row, for use as logits or as Q values. Masked rows get `MASKED`.
+
+    `space` is a single environment's observation space. An observation may hold arrays or tensors, and may have batch
+    dimensions in front. A row's score is linear in the row, plus one hidden layer over the row and the state, so no
+    weight depends on the number of rows.
+    """
+
+    def __init__(self, space: gym.Space, hidden: int = 32) -> None:
+        super().__init__()
+        if not isinstance(space, gym.spaces.Dict) or not {"moves", "state"} <= space.spaces.keys():
+            raise UsageError(
+                f"{type(self).__name__} takes the observation space of a mapgym environment that is not flattened, "
+                f"not {space!r:.200}."
+            )
+        hidden = check_integer("hidden", hidden, 1)
+        boxes: Any = space
+        self.columns = boxes["moves"].shape[-1]
+        self.state_size = boxes["state"].shape[-1]
+        self.row = nn.Linear(self.columns, hidden, bias=False)
+        self.context = nn.Linear(self.state_size, hidden)
+        self.direct = nn.Linear(self.columns, 1, bias=False)
+        self.output = nn.Linear(hidden, 1, bias=False)
+        for layer in (self.direct, self.output):  # the first policy is uniform
+            nn.init.zeros_(layer.weight)
+
+    def forward(self, observation: Mapping[str, Any]) -> Any:
+        return self._scores(*self._inputs(observation))
+
+    @torch.no_grad()
+    def act(self, observation: Mapping[str, Any]) -> int:
+        """The valid row with the highest score, for one observation."""
+        scores = self._scores(*self._inputs(observation))
+        if scores.ndim != 1:
+            raise UsageError("act takes one observation. For a batch, call the module and take the argmax.")
+        return int(scores.argmax())
+
+    def _inputs(self, observation: Mapping[str, Any]) -> tuple[Tensor, Tensor, Tensor]:
+        """The squashed rows, the squashed state and the mask, on the weights' device."""
+        weight = self.row.weight
+        moves, state, mask = (
+            torch.as_tensor(observation[key], dtype=weight.dtype, device=weight.device)
+            for key in ("moves", "state", "action_mask")
+        )
+        if (moves.shape[-1], state.shape[-1]) != (self.columns, self.state_size):
+            raise UsageError(
+                f"The network was built for rows of {self.columns} columns and a state of {self.state_size}, and this "
+                f"observation has {moves.shape[-1]} and {state.shape[-1]}. Use the same id and features as in training."
+            )
+        if ((mask != 0) & (mask != 1)).any():
+            raise UsageError(
+                "action_mask holds values other than 0 and 1, so a wrapper has normalised it. "
+                "Use mapgym.NormalizeFeatures or mapgym.NormalizeVectorFeatures, which leave masks alone."
+            )
+        return squash(moves), squash(state), mask
+
+    def _scores(self, moves: Tensor, state: Tensor, mask: Tensor) -> Tensor:
+        hidden = torch.relu(self.row(moves) + self.context(state)[..., None, :])
+        return (self.direct(moves) + self.output(hidden))[..., 0].masked_fill(mask == 0, MASKED)
+
+
+class RowActorCritic(RowScorer):
+    """From an observation to the rows' masked logits and the state's value.
+
+    The critic reads the state and the row that the policy expects to take. It shares no weights with the policy.
+    """
+
+    def __init__(self, space: gym.Space, hidden: int = 32) -> None:
+        super().__init__(space, hidden)
+        self.critic = nn.Sequential(
+            nn.Linear(self.columns + self.state_size, CRITIC_WIDTH),
+            nn.Tanh(),
+            nn.Linear(CRITIC_WIDTH, CRITIC_WIDTH),
+            nn.Tanh(),
+        )
+        self.value = nn.Linear(CRITIC_WIDTH, 1)
+
+    def forward(self, observation: Mapping[str, Any]) -> tuple[Tensor, Tensor]:
+        logits, features = self.logits_and_features(observation)
+        return logits, self.value(features)[..., 0]
+
+    def logits_and_features(self, observation: Mapping[str, Any]) -> tuple[Tensor, Tensor]:
+        """The logits, and the critic's last hidden layer, for a library that adds a value head of its own."""
+        moves, state, mask = self._inputs(observation)
+        logits = self._scores(moves, state, mask)
+        expected = (logits.detach().softmax(-1)[..., None, :] @ moves)[..., 0, :]
+        return logits, self.critic(torch.cat([expected, state], -1))

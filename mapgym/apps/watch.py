@@ -26,7 +26,7 @@ MOST_SEARCH_FRAMES = 80  # nearly all of the search track's picture changes from
 
 def scenes(agent: Agent, factory: EnvFactory, instance: int, seed: int) -> list[Scene]:
     """The start, each state that a move leads to, and the answer. A long search is thinned evenly."""
-    judge, env = factory.testing(agent.featurizer)
+    judge, env = factory.testing(agent.featurizer, agent)
     check_integer("instance", instance, 0, len(judge.instances) - 1)
     answer, journal, *_ = attempt(agent, env, instance, seed, seed)
     if judge.track == SEARCH:

@@ -82,7 +82,7 @@ def train(
         raise UsageError(f"train takes the name of a built-in agent, since only those save to a file, not {agent!r}.")
     storage.check_writable(output)
     with display.progress(f"{env_id}: training {entrant.name}"):
-        seconds = jobs.fit(learner, factory.training(), seed)
+        seconds = jobs.fit(learner, factory.training(learner), seed)
     learner.save(output)
     say(f"Trained {entrant.name} on {env_id} in {seconds:.1f} s, and saved it to {output}")
 
@@ -192,7 +192,7 @@ def watch(
         shipped = is_shipped(factory.env_id, agent) and not factory.options
         player = mapgym.load_pretrained(env_id, agent) if shipped else entrant.build()
         if not entrant.trained and not shipped:
-            jobs.fit(player, factory.training(), seed)
+            jobs.fit(player, factory.training(player), seed)
         episode = scenes(player, factory, instance, seed)
         if output is not None:
             save_gif(episode, output, fps)

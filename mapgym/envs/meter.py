@@ -1,5 +1,6 @@
 """What an agent took from an environment: steps, proposals and supervision."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from mapgym.errors import MapgymError
@@ -23,7 +24,7 @@ class UnscoredEnding(NamedTuple):
 
 
 class Meter(Immutable):
-    """Copies of an environment, and vector environments made from it, count on the same meter."""
+    """Deep copies of an environment, and vector environments made like it, count on the same meter."""
 
     def __init__(self, limit: int | None = None) -> None:
         self.limit = limit
@@ -37,7 +38,12 @@ class Meter(Immutable):
     def steps_left(self) -> int | None:
         return None if self.limit is None else self.limit - self.steps
 
+    def check(self, steps: int) -> None:
+        if self.limit is not None and self.steps + steps > self.limit:
+            raise self.spent()
+
     def spend(self, steps: int, proposals: int) -> None:
+        """It calls nothing between the test and the sum, so that no other thread comes between them."""
         if self.limit is not None and self.steps + steps > self.limit:
             raise self.spent()
         self.steps += steps
@@ -48,3 +54,17 @@ class Meter(Immutable):
 
     def end_episode(self, score: float) -> None:
         self.endings.append((self.steps, score))
+
+
+def steps_left(meters: Iterable[Meter]) -> int | None:
+    """Under the tightest of their limits, if any has one."""
+    return min((meter.limit - meter.steps for meter in meters if meter.limit is not None), default=None)
+
+
+def charge(meters: Sequence[Meter], steps: int, proposals: int) -> None:
+    """All of them, or none if one's limit does not allow it."""
+    if len(meters) > 1:
+        for meter in meters:
+            meter.check(steps)
+    for meter in meters:
+        meter.spend(steps, proposals)

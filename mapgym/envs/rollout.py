@@ -13,7 +13,8 @@ A loop is a `kernel` that takes the episode, the observation's three arrays, and
     total = run_episode(env, observation, take_first_rows)
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import gymnasium as gym
@@ -21,7 +22,7 @@ import numpy as np
 
 from mapgym.compiled.jit import inlined, kernel, pasted
 from mapgym.envs import transition
-from mapgym.envs.meter import ROW_REWARDS
+from mapgym.envs.meter import ROW_REWARDS, Meter, charge, steps_left
 from mapgym.envs.observations import Observation
 from mapgym.envs.search import SearchEnv
 from mapgym.envs.transition import Episode, is_running
@@ -88,16 +89,19 @@ def run_episode(env: gym.Env, observation: Observation, loop: Callable[..., Resu
     with env.guard:
         steps_before = episode.steps
         proposals_before = episode.proposals
-        episode.last_step = episode.max_steps
-        if env.steps_left is not None:
-            episode.last_step = min(episode.max_steps, steps_before + env.steps_left)
+        meters = env.meters(is_step=True)
+        left = steps_left(meters)
+        # The steps are paid for in advance, since loops in other threads may draw on the same budget meanwhile.
+        paid = 0 if left is None else max(min(episode.max_steps - steps_before, left), 0)
+        charge(meters, paid, 0)
+        episode.last_step = episode.max_steps if left is None else steps_before + paid
         episode.asked_for_rewards = False
         try:
             result = loop(episode, *arrays, *arguments)
         finally:
-            _charge(env, episode.steps - steps_before, episode.proposals - proposals_before)
-    if env.meter is not None and env.steps_left == 0 and not (episode.terminated or episode.truncated):
-        raise env.meter.spent()
+            _settle(env, meters, paid, episode.steps - steps_before, episode.proposals - proposals_before)
+    if left == episode.steps - steps_before and not (episode.terminated or episode.truncated):
+        raise min(meters, key=lambda meter: math.inf if meter.steps_left is None else meter.steps_left).spent()
     return result
 
 
@@ -109,14 +113,13 @@ def run_policy(env: gym.Env, observation: Observation, act: Callable[[Observatio
         done = terminated or truncated
 
 
-def _charge(env: SearchEnv, steps: int, proposals: int) -> None:
+def _settle(env: SearchEnv, meters: Sequence[Meter], paid: int, steps: int, proposals: int) -> None:
     episode = env.runner.episode
-    if env.meter is None:
-        return
-    env.meter.spend(steps, proposals)
-    if episode.asked_for_rewards and env.reward_needs_gold and not env.blind:
-        env.meter.supervision.add(ROW_REWARDS)
-    if steps and (episode.terminated or episode.truncated):
+    for meter in meters:
+        meter.spend(steps - paid, proposals)
+        if episode.asked_for_rewards and env.reward_needs_gold and not env.blind:
+            meter.supervision.add(ROW_REWARDS)
+    if meters and steps and (episode.terminated or episode.truncated):
         env.record_ending(episode.score)
 
 

@@ -11,10 +11,10 @@ import numpy as np
 from gymnasium import spaces
 
 from mapgym import registry
-from mapgym.envs import transition
+from mapgym.envs import audit, transition
 from mapgym.envs.climb import Climb
 from mapgym.envs.guard import ThreadGuard, in_use
-from mapgym.envs.meter import LABELS, ROW_REWARDS, Meter, UnscoredEnding
+from mapgym.envs.meter import LABELS, ROW_REWARDS, Meter, UnscoredEnding, charge, steps_left
 from mapgym.envs.observations import Observation
 from mapgym.envs.options import RENDER_MODES, parse_reset_options
 from mapgym.envs.parts import Parts, assemble, check_patience
@@ -102,12 +102,14 @@ class SearchEnv(gym.Env[Any, Any]):
         self.action_space = spaces.Discrete(parts.proposals.rows)
         self.observation_space = parts.observer.space()
 
-        self.meter: Meter | None = None  # set by whoever wants to know what an agent does
+        self.own_meter: Meter | None = None  # see `meter`
         self.journal: Journal | None = None
         self.guard = ThreadGuard()
         self._rows = parts.proposals.rows
         self._cache = InstanceCache(parts.instances, parts.golds, parts.proposals)
         self._runner = Runner(parts, self._cache)
+        self._findings = (parts.options.split,) if self.blind else (parts.options.split, audit.SIGHTED)
+        audit.note(parts.options.split)
 
     def sibling(self) -> Self:
         """A new environment with the same instances, options and meter."""
@@ -156,6 +158,8 @@ class SearchEnv(gym.Env[Any, Any]):
             return self._begin(setup)
 
     def _begin(self, setup: EpisodeSetup) -> tuple[Observation, Info]:
+        if audit.active:
+            self.meters()
         observation = self._runner.begin(setup, self.journal)
         episode = self._runner.episode
         return observation, self._info(observation, episode.value, episode.best, episode.score)
@@ -168,10 +172,11 @@ class SearchEnv(gym.Env[Any, Any]):
         if not lock.acquire(False):
             raise in_use()
         try:
-            if self.meter is not None:
-                self.meter.spend(1, runner.episode.offered)
+            is_metered = self.own_meter is not None or audit.active
+            if is_metered:
+                charge(self.meters(is_step=True), 1, runner.episode.offered)
             observation, (reward, value, best, score, terminated, truncated, invalid) = runner.step(action)
-            if self.meter is not None:
+            if is_metered:
                 self.record_step(KEEP if invalid else action, score, terminated or truncated)
         finally:
             lock.release()
@@ -197,6 +202,28 @@ class SearchEnv(gym.Env[Any, Any]):
             info[self.objective.INFO_KEY] = score
         return info
 
+    # Counting
+
+    @property
+    def meter(self) -> Meter | None:
+        """Set by whoever wants to know what an agent does. Otherwise it is that of the job which is running, if any."""
+        if self.own_meter is not None or not audit.active:
+            return self.own_meter
+        return audit.watching()[-1].meter
+
+    @meter.setter
+    def meter(self, meter: Meter | None) -> None:
+        self.own_meter = meter
+
+    def meters(self, *, is_step: bool = False) -> list[Meter]:
+        """All that count this environment's use: its own, and those of the open audits, which are told of the use."""
+        meters = [] if self.own_meter is None else [self.own_meter]
+        for watcher in audit.watching():
+            watcher.note_use(self._findings, is_step=is_step)
+            if watcher.meter is not None and watcher.meter is not self.own_meter:
+                meters.append(watcher.meter)
+        return meters
+
     def record_step(self, row: int, score: float, ended: bool) -> None:
         """Tell the journal and the meter of a step that has been taken. The meter was charged before it."""
         if self.journal is not None:
@@ -205,14 +232,16 @@ class SearchEnv(gym.Env[Any, Any]):
             self.record_ending(score)
 
     def record_ending(self, score: float) -> None:
-        if self.meter is None:
+        """A job's learning curve is of training episodes, so those on other splits stay out of it."""
+        meter = self.meter if self.options.split == "train" else self.own_meter
+        if meter is None:
             return
         if not math.isnan(score):  # it is NaN where there is no reference
-            self.meter.end_episode(score)
+            meter.end_episode(score)
         elif self.objective.IS_GIVEN:
             episode = self.runner.episode
-            ending = UnscoredEnding(self.meter.steps, self.instance_index, episode.best, episode.unit)
-            self.meter.unscored_endings.append(ending)
+            ending = UnscoredEnding(meter.steps, self.instance_index, episode.best, episode.unit)
+            meter.unscored_endings.append(ending)
 
     # The current episode
 
@@ -301,8 +330,9 @@ class SearchEnv(gym.Env[Any, Any]):
     # What the gold tells, which the meter notes
 
     def _reveal(self, supervision: str) -> None:
-        if self.meter is not None and not self.blind:
-            self.meter.supervision.add(supervision)
+        if not self.blind:
+            for meter in self.meters():
+                meter.supervision.add(supervision)
 
     @property
     def gold(self) -> Gold | None:
@@ -312,6 +342,11 @@ class SearchEnv(gym.Env[Any, Any]):
     @property
     def golds(self) -> Sequence[Gold] | None:
         self._reveal(LABELS)
+        return self._parts.golds
+
+    @property
+    def scoring_golds(self) -> Sequence[Gold] | None:
+        """`golds`, for code that scores answers and shows an agent no label. An agent must not read it."""
         return self._parts.golds
 
     @property
@@ -335,7 +370,8 @@ class SearchEnv(gym.Env[Any, Any]):
     @property
     def steps_left(self) -> int | None:
         """What is left of the training budget, if there is one. A step past it raises `BudgetSpent`."""
-        return None if self.meter is None else self.meter.steps_left
+        meters = [self.own_meter, *(watcher.meter for watcher in audit.watching())]
+        return steps_left(meter for meter in meters if meter is not None)
 
     def render(self) -> Any:
         if self.render_mode is None:

@@ -11,7 +11,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from mapgym.compiled.records import RecordList
-from mapgym.envs import transition
+from mapgym.envs import audit, transition
 from mapgym.envs.guard import ThreadGuard
 from mapgym.envs.meter import Meter
 from mapgym.envs.observations import Observation
@@ -220,7 +220,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
     def _step_chosen(self, episodes: RecordList, chosen: np.ndarray, rows: np.ndarray) -> tuple[Observation, Outcomes]:
         """`SearchEnv.step` for these environments. The others' outcomes are zero, and their observations unwritten."""
         envs = {index: self.envs[index] for index in chosen.tolist()}
-        metered = {index: env for index, env in envs.items() if env.meter is not None}
+        metered = {index: env for index, env in envs.items() if env.own_meter is not None or audit.active}
         _charge(list(metered.values()))
 
         observations = self._observer.empty_batch(self.num_envs)
@@ -326,7 +326,9 @@ def _charge(envs: Sequence[SearchEnv]) -> None:
     """Charge each meter for all its environments at once, so that a budget allows the whole step or none of it."""
     offered: dict[Meter, list[int]] = defaultdict(list)
     for env in envs:
-        if env.meter is not None:
-            offered[env.meter].append(env.runner.episode.offered)
+        for meter in env.meters(is_step=True):
+            offered[meter].append(env.runner.episode.offered)
+    for meter, counts in offered.items():
+        meter.check(len(counts))
     for meter, counts in offered.items():
         meter.spend(len(counts), sum(counts))

@@ -16,6 +16,7 @@ from mapgym.agents.outside import as_agent
 from mapgym.errors import UsageError
 from mapgym.graphs.walks.columns import COLUMN_NAMES
 from mapgym.leaderboard import shipping
+from mapgym.leaderboard.evaluation import env_options_of
 from mapgym.paths import source_digest
 from mapgym.tracks import LEARNING, SEARCH, TRACKS
 from mapgym.training.builtin import BuiltinAgent, is_builtin
@@ -44,6 +45,7 @@ class Entrant(NamedTuple):
     keywords: Mapping[str, Any] = {}
     trained: bool = False
     builtin: bool = False
+    ceiling: bool = False  # see `Agent.reads_gold`
 
 
 def parse_value(text: str) -> Any:
@@ -149,9 +151,12 @@ def _from_text(text: str, name: str | None) -> Entrant:
 
 
 def _from_file(path: str, name: str | None) -> Entrant:
-    state = load_agent(path).to_state()
+    agent = load_agent(path)
+    state = agent.to_state()
     build = functools.partial(agent_from_state, state)
-    return Entrant(name or path, build, _with_code(storage.digest(state)), trained=True, builtin=True)
+    return Entrant(
+        name or path, build, _with_code(storage.digest(state)), trained=True, builtin=True, ceiling=agent.reads_gold
+    )
 
 
 def _from_class(text: str, name: str | None) -> Entrant:
@@ -178,12 +183,13 @@ def _entrant(
     name: str, build: Callable[[], Agent], agent: Agent, identity: object, keywords: Mapping[str, Any]
 ) -> Entrant:
     """A user's agent is fingerprinted by its `identity`. If that fails, no stored result may stand in for it."""
+    env_options_of(agent)  # a mistake shows now
     builtin = is_builtin(agent)
     if builtin:
         digest = storage.digest([_settings_by_track(member) for member in members(agent)])
     else:
         digest = shipping.fingerprint(identity) or secrets.token_hex(12)
-    return Entrant(name, build, _with_code(digest), keywords, builtin=builtin)
+    return Entrant(name, build, _with_code(digest), keywords, builtin=builtin, ceiling=bool(agent.reads_gold))
 
 
 def _settings_by_track(agent: Any) -> list[object]:

@@ -23,6 +23,7 @@ from mapgym.graphs.interface import Assignment, Gold, Instance
 from mapgym.tracks import SEARCH
 
 Tally = tuple[float, ...]  # see `Objective.tally`
+OBSERVING_OPTIONS = ("observation", "render_mode")  # they change what an agent is shown, and not the dynamics
 
 
 @dataclass(frozen=True)
@@ -90,8 +91,9 @@ def evaluate(agent: Any, env_id: str, split: str = "test", seed: int = 0, **opti
     """Run the agent once on every instance of a split. Further keywords go to `gym.make`."""
     solver = as_agent(agent)
     env_id = registry.environment_id(env_id)
-    scoring_env, blind_env = scoring_and_blind(env_id, {"featurizer": solver.featurizer, **options, "split": split})
-    attempts = attempt_all(solver, blind_env, check_integer("seed", seed, 0))
+    options = {"featurizer": solver.featurizer, **options, "split": split}
+    scoring_env, agents_env = scoring_and_blind(env_id, options, solver)
+    attempts = attempt_all(solver, agents_env, check_integer("seed", seed, 0))
     answers = tuple(attempt.answer for attempt in attempts)
     scores = score_answers(scoring_env, answers)
     objective = scoring_env.objective
@@ -122,18 +124,39 @@ def is_f1(objective: Objective) -> bool:
     return isinstance(objective, GoldF1)
 
 
-def scoring_and_blind(env_id: str, options: Mapping[str, Any]) -> tuple[SearchEnv, gym.Env]:
-    """An environment with the gold or any reference values, and a metered one of the same instances without it."""
+def env_options_of(agent: Agent | None) -> dict[str, Any]:
+    """The agent's `env_options`, checked. They take precedence over the options of a comparison."""
+    if agent is None:
+        return {}
+    if not isinstance(agent.env_options, Mapping):
+        raise UsageError(f"{agent.name}.env_options must be a dict of options, not {agent.env_options!r:.200}.")
+    for name in agent.env_options:
+        if name not in OBSERVING_OPTIONS:
+            raise UsageError(
+                f"{agent.name}.env_options cannot set {name!r}. An agent may choose what it is shown "
+                f"({', '.join(OBSERVING_OPTIONS)}), but any other option must be the same for all: give it as --option."
+            )
+    return dict(agent.env_options)
+
+
+def scoring_and_blind(env_id: str, options: Mapping[str, Any], agent: Agent | None = None) -> tuple[SearchEnv, gym.Env]:
+    """An environment with the gold or any reference values, and a metered one of the same instances for the agent.
+
+    The agent's has its `env_options`, and is blind unless the agent `reads_gold`.
+    """
     if "blind" in options:
         raise UsageError("evaluate takes no `blind` option: the agent's episodes always are.")
     scoring_env = core(gym.make(env_id, **options))
     if scoring_env.blind and scoring_env.track != SEARCH:
         raise UsageError("evaluate needs gold to score against. Pass each of `instances` paired with its gold.")
-    if options.get("instances") is not None:  # without their gold, and with any constraints already applied
-        options = {**options, "instances": scoring_env.instances, "constraints": None, "relax": ()}
-    blind_env = gym.make(env_id, **options, blind=True)
-    core(blind_env).meter = Meter()
-    return scoring_env, blind_env
+    blind = agent is None or not agent.reads_gold
+    options = {**options, **env_options_of(agent)}
+    if options.get("instances") is not None:  # with any constraints already applied
+        instances = scoring_env.instances if blind or scoring_env.blind else list(examples(scoring_env))
+        options |= {"instances": instances, "constraints": None, "relax": ()}
+    agents_env = gym.make(env_id, **options, blind=blind)
+    core(agents_env).meter = Meter()
+    return scoring_env, agents_env
 
 
 def attempt_all(agent: Agent, env: gym.Env, seed: int) -> list[Attempt]:
@@ -165,7 +188,7 @@ def _checked_report(agent: Agent) -> dict[str, float]:
 
 
 def examples(scoring_env: SearchEnv) -> Iterator[tuple[Instance, Gold]]:
-    return zip(scoring_env.instances, scoring_env.golds or (), strict=True)
+    return zip(scoring_env.instances, scoring_env.scoring_golds or (), strict=True)
 
 
 def score_answers(scoring_env: SearchEnv, answers: Sequence[Assignment]) -> SplitScores:
@@ -187,10 +210,10 @@ def score_answers(scoring_env: SearchEnv, answers: Sequence[Assignment]) -> Spli
         tallies=((),) * len(instances),
         objectives=objectives,
     )
-    if scoring_env.golds is None:
+    if scoring_env.scoring_golds is None:
         return unscored
     objective = scoring_env.objective
-    answered = list(zip(instances, scoring_env.golds, answers, strict=True))
+    answered = list(zip(instances, scoring_env.scoring_golds, answers, strict=True))
     tallies = tuple(objective.tally(instance, gold, answer) for instance, gold, answer in answered)
     total = np.sum(tallies, axis=0)
     return unscored._replace(

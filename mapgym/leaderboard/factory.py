@@ -5,19 +5,19 @@ import json
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import gymnasium as gym
 import numpy as np
 
 from mapgym import registry, storage
-from mapgym.agent import core
+from mapgym.agent import Agent, core
 from mapgym.envs.rewards import ends_at_gold
 from mapgym.envs.search import SearchEnv
 from mapgym.envs.spec import spec_of
 from mapgym.errors import UsageError, check_choice
 from mapgym.leaderboard import shipping
-from mapgym.leaderboard.evaluation import scoring_and_blind
+from mapgym.leaderboard.evaluation import env_options_of, scoring_and_blind
 from mapgym.leaderboard.runs import Setting
 from mapgym.tasks.task import SPLITS, Featurizer
 from mapgym.tracks import SEARCH
@@ -56,6 +56,11 @@ class EnvFactory:
     instances: Mapping[str, Any] | None = None  # the user's, by split
     test_options: Mapping[str, Any] = field(default_factory=dict)  # for the scored split alone
 
+    @classmethod
+    def of(cls, setting: Setting) -> Self:
+        """For a setting that used no objects of the user's."""
+        return cls(setting.env, setting.split, setting.options, test_options=setting.test_options)
+
     def __post_init__(self) -> None:
         registry.environment_id(self.env_id)
         check_choice("split", self.split, SPLITS)
@@ -63,11 +68,27 @@ class EnvFactory:
             trains_blind = name == "blind" and self.track == SEARCH
             if name in self.options and not trains_blind:
                 raise UsageError(f"{name!r} cannot be an option here: {advice}.")
+        self._check_test_options()
         has_splits = isinstance(self.instances, Mapping) and {"train", self.split} <= self.instances.keys()
         if self.instances is not None and not has_splits:
             raise UsageError(
                 f"instances must be a dict with a list of examples for 'train' and one for {self.split!r}."
             )
+
+    def _check_test_options(self) -> None:
+        for name, value in self.test_options.items():
+            if name in _REFUSED_OPTIONS:
+                raise UsageError(f"{name!r} cannot be a test option: {_REFUSED_OPTIONS[name]}.")
+            try:
+                plain(value)
+            except (TypeError, ValueError):
+                raise UsageError(
+                    f"Test options are stored, so {name!r} must be a number, a word or a list, not {value!r:.200}."
+                ) from None
+        if ends_at_gold(self.test_options.get("reward")):
+            raise UsageError(f"reward={self.test_options['reward']} needs the gold, so it cannot be a test option.")
+        if self.test_options and self.split == "train":
+            raise UsageError("Test options are for a split that is held out. Score the dev or the test split.")
 
     @property
     def track(self) -> str:
@@ -76,21 +97,27 @@ class EnvFactory:
     def _options(self, split: str) -> dict[str, Any]:
         options = {**self.options, "split": split}
         options.pop("blind", None)  # it is for training only
+        if split != "train":
+            options |= self.test_options
         if self.instances:
             options["instances"] = self.instances[split]
         return options
 
-    def training(self) -> gym.Env:
-        return gym.make(self.env_id, **self._options("train"), blind=self.options.get("blind", False))
+    def training(self, agent: Agent | None = None) -> gym.Env:
+        """With the `env_options` of the agent, if one is given."""
+        options = self._options("train") | env_options_of(agent)
+        return gym.make(self.env_id, **options, blind=self.options.get("blind", False))
 
-    def testing(self, featurizer: Featurizer | None = None) -> tuple[SearchEnv, gym.Env]:
-        """The scoring and the blind environment. The agent's featurizer, if it has one, makes their instances."""
+    def testing(self, featurizer: Featurizer | None = None, agent: Agent | None = None) -> tuple[SearchEnv, gym.Env]:
+        """See `scoring_and_blind`. The featurizer that is given, or else that of training, makes their instances."""
         options = self._options(self.split)
+        if featurizer is None and self.test_options:  # or the id would fit another, on training data of their kind
+            featurizer = core(self.training()).featurizer
         if featurizer is not None:
             options["featurizer"] = featurizer
         if ends_at_gold(options.get("reward")):  # those are for training only
             del options["reward"]
-        return scoring_and_blind(self.env_id, options)
+        return scoring_and_blind(self.env_id, options, agent)
 
     def setting(self, train_steps: int | None) -> Setting:
         options = {}
@@ -102,11 +129,24 @@ class EnvFactory:
                 objects[name] = object_fingerprint(value) or secrets.token_hex(12)
         data = {split: self.data_digest(split) for split in dict.fromkeys(("train", self.split))}
         spec = spec_of(self.env_id)
-        return Setting(self.env_id, self.split, options, objects, train_steps, data, spec.fingerprint, spec.objective)
+        return Setting(
+            env=self.env_id,
+            split=self.split,
+            options=options,
+            objects=objects,
+            train_steps=train_steps,
+            data=data,
+            env_fingerprint=spec.fingerprint,
+            objective=spec.objective,
+            test_options=plain(dict(self.test_options)),
+        )
 
     def data_digest(self, split: str) -> str:
         """A hash of the problems and their gold, or any reference values."""
-        env = core(gym.make(self.env_id, **self._options(split)))
+        if split != "train" and self.test_options:
+            env, _ = self.testing()
+        else:
+            env = core(gym.make(self.env_id, **self._options(split)))
         if env.blind and self.track != SEARCH:
             raise UsageError(f"The {split!r} instances have no gold. Pass each of them paired with its gold.")
         if not self.instances:

@@ -19,15 +19,16 @@ import numpy as np
 from mapgym import version
 from mapgym.agent import Agent, core
 from mapgym.compiled import clock
-from mapgym.envs.meter import REWARD, SUPERVISION, BudgetSpent, Meter, UnscoredEnding
+from mapgym.envs.audit import ELSEWHERE, SIGHTED, Audit
+from mapgym.envs.meter import REWARD, ROW_REWARDS, SUPERVISION, BudgetSpent, Meter, UnscoredEnding
 from mapgym.envs.spec import spec_of
 from mapgym.errors import MapgymError, UsageError, check_choice
 from mapgym.graphs.interface import Model
-from mapgym.leaderboard.entrants import Entrant
+from mapgym.leaderboard.entrants import Entrant, members
 from mapgym.leaderboard.evaluation import Attempt, attempt_all, means
 from mapgym.leaderboard.factory import EnvFactory, plain
 from mapgym.leaderboard.measures import learning_curve, measure, trace_of
-from mapgym.leaderboard.runs import Run, Setting
+from mapgym.leaderboard.runs import OPENED_DEV, OPENED_TEST, TESTED_WITH_GOLD, UNCOUNTED_STEPS, Run, Setting
 from mapgym.leaderboard.search_measures import over_the_split
 from mapgym.leaderboard.store import FeaturizerState
 from mapgym.tracks import SEARCH
@@ -66,7 +67,15 @@ class Job:
 
     def empty_run(self) -> Run:
         entrant = self.entrant
-        return Run(self.setting, entrant.name, entrant.fingerprint, self.seed, entrant.trained, versions())
+        return Run(
+            self.setting,
+            entrant.name,
+            entrant.fingerprint,
+            self.seed,
+            entrant.trained,
+            versions(),
+            ceiling=entrant.ceiling,
+        )
 
     def failed(self, reason: str, *, traceback: str = "", timed_out: bool = False) -> Outcome:
         return Outcome(dataclasses.replace(self.empty_run(), failure=reason, traceback=traceback, timed_out=timed_out))
@@ -93,20 +102,18 @@ class Job:
     def _run(self) -> Outcome:
         self._check_this_machine()
         _seed_globally(self.seed)
-        agent = self.entrant.build()
         train_meter = Meter(self.setting.train_steps)
-        if self.entrant.trained:
-            train_seconds = 0.0
-            train_steps = getattr(agent, "training_steps", None)
-        else:
-            train_seconds = fit(agent, self.factory.training(), self.seed, train_meter)
-            train_steps = train_meter.steps
+        with Audit(train_meter) as training:
+            agent = self.entrant.build()
+            train_seconds = 0.0 if self.entrant.trained else fit(agent, self.factory.training(agent), self.seed)
+        train_steps = getattr(agent, "training_steps", None) if self.entrant.trained else train_meter.steps
 
-        scoring_env, blind_env = self.factory.testing(agent.featurizer)
-        test_meter = core(blind_env).meter or Meter()
-        attempts = attempt_all(agent, blind_env, self.seed)
-        # On the search track every agent has the same model, and the reference stands for its optimum.
-        model = None if scoring_env.track == SEARCH else agent.model(blind_env)
+        scoring_env, agents_env = self.factory.testing(agent.featurizer, agent)
+        test_meter = core(agents_env).own_meter or Meter()
+        with Audit(test_meter) as testing:
+            attempts = attempt_all(agent, agents_env, self.seed)
+            # On the search track every agent has the same model, and the reference stands for its optimum.
+            model = None if scoring_env.track == SEARCH else agent.model(agents_env)
         if not isinstance(model, Model | None):
             raise UsageError(f"{agent.name}.model must return a mapgym.Model or None, not {model!r:.200}.")
         measured = measure(scoring_env, attempts, model)
@@ -127,12 +134,33 @@ class Job:
             test_proposals=test_meter.proposals,
             learning_curve=learning_curve(train_meter.endings),
             reported=reported,
+            flags=self._flags(agent, training.findings, testing.findings),
+            ceiling=bool(agent.reads_gold),
             trace=trace_of(attempts),
             measured=measured,
         )
         if scoring_env.track == SEARCH:
             run = _with_search_records(run, attempts, train_meter)
         return Outcome(run, None if run.featurizer == self.known_featurizer else featurizer_state(featurizer))
+
+    def _flags(self, agent: Agent, training: set[str], testing: set[str]) -> tuple[str, ...]:
+        """From the findings of the two audits."""
+        flags = []
+        if "test" in training:
+            flags.append(OPENED_TEST)
+        if "dev" in training and self.setting.split == "dev":
+            flags.append(OPENED_DEV)
+        took_no_steps = self.entrant.builtin and not any(map(_may_step, members(agent)))
+        if ELSEWHERE in training | testing or (self.entrant.trained and not took_no_steps):
+            flags.append(UNCOUNTED_STEPS)
+        if SIGHTED in testing and not agent.reads_gold:
+            flags.append(TESTED_WITH_GOLD)
+        return tuple(flags)
+
+
+def _may_step(agent: Agent) -> bool:
+    """In training."""
+    return agent.supervision in (None, REWARD, ROW_REWARDS)
 
 
 def _with_search_records(run: Run, attempts: Sequence[Attempt], train_meter: Meter) -> Run:
@@ -145,10 +173,9 @@ def _with_search_records(run: Run, attempts: Sequence[Attempt], train_meter: Met
     )
 
 
-def fit(agent: Agent, env: gym.Env, seed: int, meter: Meter | None = None) -> float:
-    """Return the seconds that it took. An agent that steps past the meter's limit is stopped there."""
+def fit(agent: Agent, env: gym.Env, seed: int) -> float:
+    """Return the seconds that it took. An agent that steps past the budget is stopped there."""
     search = core(env)
-    search.meter = meter
     if search.track == SEARCH:
         for instance in search.instances:
             _ = instance.unit  # each is loaded and prepared before the clock starts

@@ -64,7 +64,7 @@ def _rebuilt(digest: str, setting: Setting) -> FeaturizerState | None:
     try:
         if spec_of(setting.env).fingerprint != setting.env_fingerprint:
             return None
-        scoring_env, _ = EnvFactory(setting.env, setting.split, setting.options).testing()
+        scoring_env, _ = EnvFactory.of(setting).testing()
     except MapgymError as error:
         say(f"mapgym: cannot fit the featurizer of {setting.title} again: {error}")
         return None

@@ -20,7 +20,9 @@ from mapgym.tracks import LEARNING, SEARCH
 
 # A run's flags: why its score may not compare with the others' in its table
 OPENED_TEST = "training opened the test split"
+OPENED_DEV = "training opened the dev split, on which it is scored"
 UNCOUNTED_STEPS = "steps could not be counted"
+TESTED_WITH_GOLD = "testing used an environment that holds gold"
 
 
 @dataclass(frozen=True)

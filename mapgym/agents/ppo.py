@@ -11,11 +11,12 @@ from mapgym.agent import core
 from mapgym.envs.meter import REWARD
 from mapgym.envs.observations import Observation
 from mapgym.envs.vector import SearchVectorEnv
-from mapgym.errors import DivergenceError, UsageError, check_integer, check_number
+from mapgym.errors import DivergenceError, UsageError, check_flag, check_integer, check_number
 from mapgym.learning.ranking import best_row
 from mapgym.training.builtin import BuiltinAgent
 from mapgym.training.episodes import DEFAULT_STARTS, OWN, checked_starts, episode_length, resets
 from mapgym.training.learner import rows_of
+from mapgym.training.settling import settled_row
 
 STEPS = 200_000
 MOST_ROWS = 64  # with more, the default budget shrinks in proportion
@@ -30,7 +31,7 @@ class Ppo(BuiltinAgent):
         envs, rollout: an update follows `rollout` steps of each of `envs` environments.
         gamma, lam, rate, epochs, batch, entropy: PPO's. The rate falls to 0.
         hidden: the width of the policy's hidden layer.
-        move_cost, starts, episode_steps: as for `q-lambda`.
+        move_cost, starts, episode_steps, settle: as for `q-lambda`.
         temperature: at test time it draws a row from its policy, sharpened by this. At 0 it takes the likeliest.
     """
 
@@ -45,7 +46,9 @@ class Ppo(BuiltinAgent):
         "move_cost": 0.0,
         "starts": (OWN,),
         "temperature": 1.0,
+        "settle": False,
     }
+    BEFORE_ADDED: ClassVar[dict[str, Any]] = {"settle": False}
     supervision = REWARD
 
     steps: int | None = None
@@ -62,6 +65,7 @@ class Ppo(BuiltinAgent):
     starts: tuple[str, ...] = DEFAULT_STARTS
     episode_steps: int | None = None
     temperature: float = 0.0
+    settle: bool = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -79,6 +83,7 @@ class Ppo(BuiltinAgent):
         check_number("entropy", self.entropy, 0)
         check_number("move_cost", self.move_cost, 0)
         check_number("temperature", self.temperature, 0)
+        check_flag("settle", self.settle)
         self.starts = checked_starts(self.starts)
 
     def _shapes(self, columns: int) -> dict[str, tuple[int, ...]]:
@@ -160,7 +165,14 @@ class Ppo(BuiltinAgent):
         logits = self.logits(observation)
         if self.temperature:
             logits = logits + self.temperature * self._rng.gumbel(size=len(logits))
-        return best_row(logits, observation["action_mask"])
+        if not self.settle:
+            return best_row(logits, observation["action_mask"])
+
+        def logits_of(moves: np.ndarray) -> np.ndarray:
+            return self.logits({**observation, "moves": moves})
+
+        names = self.move_feature_names or ()
+        return settled_row(logits, observation, names, logits_of, self.learned["direct.weight"][0])
 
     def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
         self._rng = np.random.default_rng(seed)

@@ -1,6 +1,6 @@
 """Watkins's Q(lambda) for factor graphs: Algorithm 1 of Rohanimanesh, Wick, Singh and McCallum (2008)."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -22,6 +22,7 @@ from mapgym.training import linear
 from mapgym.training.episodes import OWN, DrawnAhead, RandomSource
 from mapgym.training.learner import SteppingLearner
 from mapgym.training.scales import Scales
+from mapgym.training.settling import settled_row
 
 SHORT_SIGHTED = 0.3  # the default discounts
 FAR_SIGHTED = 0.95
@@ -40,6 +41,7 @@ PAPER = {
     "normalise": False,
     "scale": False,
     "average": False,
+    "settle": False,
 }
 
 
@@ -54,11 +56,12 @@ class QLambda(SteppingLearner):
             `hyperparameters` has the value that was used.
         explore_keep: the share of exploratory steps that are keeps. As one row among many, keep would rarely be tried,
             its value would go stale, and the policy would not learn to stop.
-        move_cost: taken from the reward of every move, so that keeping beats a move and its undoing.
+        move_cost: taken from the reward of every move, so that keeping beats a move that gains nothing.
         normalise: divide the step by the trace's squared norm.
         features: "all"; "rows" to leave out the structure's part of the state; or "factors" for phi(s') - phi(s) alone,
             without the describing columns, the state and a bias.
         rank_rate, margin: above 0, each step also takes a ranking step of at most `rank_rate`, on every row's reward.
+        settle: on the learning track, `act` passes over a move unless it is valued above its own undoing.
         scale: also multiplies rewards by the number of items, which makes one item's worth about the same everywhere.
     """
 
@@ -74,7 +77,9 @@ class QLambda(SteppingLearner):
         "starts": (OWN,),
         "scale": False,
         "features": "rows",
+        "settle": False,
     }
+    BEFORE_ADDED: ClassVar[dict[str, Any]] = {"settle": False}
 
     gamma: float | None = None
     lam: float = 0.9
@@ -86,6 +91,7 @@ class QLambda(SteppingLearner):
     features: str = "all"
     rank_rate: float = 0.0
     margin: float = 1.0
+    settle: bool = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -101,11 +107,21 @@ class QLambda(SteppingLearner):
         for name in ("move_cost", "rank_rate", "margin"):
             check_number(name, getattr(self, name), 0)
         check_flag("normalise", self.normalise)
+        check_flag("settle", self.settle)
         check_choice("features", self.features, ("all", "rows", "factors"))
 
     def act(self, observation: Observation) -> int:
         weights = self._weights_for(observation)
-        return best_row(observation["moves"] @ weights, observation["action_mask"])
+        return self._greedy_row(observation, lambda moves: moves @ weights, weights)
+
+    def _greedy_row(
+        self, observation: Observation, q_of: Callable[[np.ndarray], np.ndarray], weights: np.ndarray
+    ) -> int:
+        """`q_of` gives the values of rows, and `weights` are its linear part."""
+        q = q_of(observation["moves"])
+        if self.settle:
+            return settled_row(q, observation, self.move_feature_names or (), q_of, weights)
+        return best_row(q, observation["action_mask"])
 
     def _q_scales(self, env: gym.Env, rng: np.random.Generator) -> Scales:
         scales = self.scales(env, rng)

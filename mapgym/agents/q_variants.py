@@ -13,13 +13,15 @@ from mapgym.agents.values import LinearValue, NeuralValue
 from mapgym.baselines.samplerank import ROUNDING, SampleRank
 from mapgym.envs.meter import ROW_REWARDS
 from mapgym.envs.observations import Observation
+from mapgym.envs.rollout import run_policy
 from mapgym.envs.transition import KEEP
 from mapgym.errors import check_integer
 from mapgym.graphs.interface import Model
 from mapgym.learning.ranking import best_row
 from mapgym.tracks import LEARNING
-from mapgym.training.learner import factor_model, rows_of
+from mapgym.training.learner import factor_model
 from mapgym.training.scales import Scales
+from mapgym.training.settling import settled_row
 
 NO_PRESETS: dict[str, dict[str, Any]] = {}
 PRACTICE_SLACK = 4  # an episode of `QReward`'s practice has this many steps more than the instance has items
@@ -59,18 +61,19 @@ class QNeural(QLambda):
         return value.row_weights(self.learn(env, value, self._training_episodes(env, rng), rng))
 
     def act(self, observation: Observation) -> int:
-        self.check_fitted()
+        return self._greedy_row(observation, self._q, self._weights_for(observation))
+
+    def _q(self, moves: np.ndarray) -> np.ndarray:
         learned = self.learned
-        moves = rows_of(self, observation, len(learned["weights"]))
-        values = moves @ learned["weights"] + np.tanh(moves @ learned["inner"] + learned["offsets"]) @ learned["outer"]
-        return best_row(values, observation["action_mask"])
+        return moves @ learned["weights"] + np.tanh(moves @ learned["inner"] + learned["offsets"]) @ learned["outer"]
 
 
 class _ModelReward(gym.Wrapper[Any, Any, Any, Any]):
     """Rewards a move by the change in the model's score, and remembers the best state so far."""
 
-    def __init__(self, env: gym.Env, weights: np.ndarray, observation: Observation) -> None:
+    def __init__(self, env: gym.Env, weights: np.ndarray, observation: Observation, *, settle: bool) -> None:
         super().__init__(env)
+        self._settle = settle
         self._weights = weights
         self._observation = observation
         self.best = core(env).assignment
@@ -92,12 +95,16 @@ class _ModelReward(gym.Wrapper[Any, Any, Any, Any]):
 
     def climb(self, weights: np.ndarray, observation: Observation) -> None:
         """Take the row that these weights like best, to the episode's end."""
-        done = False
-        while not done:
+        names = core(self.env).move_feature_names
+
+        def act(observation: Observation) -> int:
             values = observation["moves"] @ weights
             values[KEEP] += ROUNDING
-            observation, _, terminated, truncated, _ = self.step(best_row(values, observation["action_mask"]))
-            done = terminated or truncated
+            if self._settle:
+                return settled_row(values, observation, names, lambda moves: moves @ weights, weights)
+            return best_row(values, observation["action_mask"])
+
+        run_policy(self, observation, act)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -153,7 +160,7 @@ class QReward(QLambda):
         options = search.episode_options
         weights = self.learned["weights"]
         scales = Scales(self.learned["move_scales"], self.learned["state_scales"])
-        rewarded = _ModelReward(env, weights, observation)
+        rewarded = _ModelReward(env, weights, observation, settle=self.settle)
         value = LinearValue(scales, bias=True)
         value.theta[: len(weights)] = weights / scales.moves
 

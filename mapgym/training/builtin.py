@@ -28,6 +28,8 @@ class BuiltinAgent(Agent):
     WHY_NOT: ClassVar[str] = ""  # on the other
     # On the search track, these replace the defaults of the hyperparameters that the user has not set.
     SEARCH_DEFAULTS: ClassVar[Mapping[str, Any]] = {}
+    # For an agent file that is older than a hyperparameter: the value with which the agent behaves as it did.
+    BEFORE_ADDED: ClassVar[Mapping[str, Any]] = {}
 
     def __new__(cls, *arguments: Any, **hyperparameters: Any) -> Self:
         agent = super().__new__(cls)

@@ -30,7 +30,8 @@ def load_agent(path: str | os.PathLike[str]) -> Agent:
 def agent_from_state(state: dict[str, Any]) -> Agent:
     if "chain" in state:
         return Chain(*map(agent_from_state, state["chain"]))
-    agent = builtin_class(state["agent"])(**state["hyperparameters"])
+    agent_class = builtin_class(state["agent"])
+    agent = agent_class(**{**agent_class.BEFORE_ADDED, **state["hyperparameters"]})
     if state["featurizer"] is not None:
         agent.featurizer = featurizer_from(state["featurizer"])
     agent.learned = state["learned"]

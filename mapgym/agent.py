@@ -1,6 +1,8 @@
 """The one interface that serves learners, samplers and solvers, and chains of agents."""
 
 import contextlib
+import dataclasses
+import inspect
 import os
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
@@ -14,7 +16,7 @@ from mapgym.envs.meter import REWARD, ROW_REWARDS, SUPERVISION, BudgetSpent
 from mapgym.envs.observations import Observation
 from mapgym.envs.rollout import run_policy
 from mapgym.envs.search import SearchEnv
-from mapgym.errors import UsageError
+from mapgym.errors import UsageError, check_integer
 from mapgym.graphs.interface import Model
 from mapgym.tasks.task import Featurizer
 
@@ -68,6 +70,32 @@ class Agent:
         storage.save(path, FILE_KIND, FILE_VERSION, self.to_state())
 
 
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Progress:
+    """What the `callback` of a built-in agent's `fit` is given. It stops the training by returning False."""
+
+    agent: Agent  # a copy of the agent as it stands, ready to evaluate or save. Further training leaves it alone.
+    steps: int  # of training, so far
+    score: float | None  # the mean final score of the latest training episodes; None if there is none
+    call: int  # 1 in the first call, 2 in the second, and so on
+    done: bool  # whether training has run to its end
+
+
+Callback = Callable[[Progress], object]
+
+
+def check_callback(callback: object, every: object) -> None:
+    if callback is not None and not callable(callback):
+        raise UsageError(f"callback must be a function of one argument, the progress, not {callback!r:.200}.")
+    if every is not None:
+        check_integer("callback_every, unless None,", every, 1)
+
+
+def says_stop(returned: object) -> bool:
+    """Only False does, so that a callback which returns nothing lets training go on."""
+    return returned is False or returned is np.False_
+
+
 class Chain(Agent):
     """Each agent starts from the answer of the one before it, repaired if it breaks a constraint."""
 
@@ -91,19 +119,31 @@ class Chain(Agent):
     def name(self) -> str:
         return "+".join(agent.name for agent in self.agents)
 
-    def fit(self, env: gym.Env, *, seed: int = 0) -> None:
-        """Those that may learn by stepping have equal shares of any budget."""
+    def fit(
+        self, env: gym.Env, *, seed: int = 0, callback: Callback | None = None, callback_every: int | None = None
+    ) -> None:
+        """Those that may learn by stepping have equal shares of any budget.
+
+        The callback sees the chain up to the agent that is learning. If it stops the training, the later agents still
+        train until their first report, so that the chain can be used.
+        """
+        check_callback(callback, callback_every)
+        relay = None if callback is None else _Relay(callback, callback_every)
         meter = core(env).meter
         limit = meter.limit if meter else None
         stepping = [agent.supervision in (None, REWARD, ROW_REWARDS) for agent in self.agents]
-        for turn, agent in enumerate(self.agents):
-            if meter and limit:
-                meter.limit = meter.steps + (limit - meter.steps) // max(sum(stepping[turn:]), 1)
-            with contextlib.suppress(BudgetSpent):
-                agent.fit(env, seed=seed)
-        if meter:
-            meter.limit = limit
+        try:
+            for turn, agent in enumerate(self.agents):
+                if meter and limit:
+                    meter.limit = meter.steps + (limit - meter.steps) // max(sum(stepping[turn:]), 1)
+                with contextlib.suppress(BudgetSpent):
+                    agent.fit(env, seed=seed, **(relay.keywords_for(agent) if relay else {}))
+        finally:
+            if meter:
+                meter.limit = limit
         self._adopt_featurizer()
+        if relay:
+            relay.finish()
 
     def solve(self, env: gym.Env, observation: Observation, *, seed: int = 0) -> np.ndarray:
         return self._pass_on(env, observation, seed, self.agents[0].solve)
@@ -131,6 +171,45 @@ class Chain(Agent):
 
     def to_state(self) -> dict[str, Any]:
         return {"chain": [agent.to_state() for agent in self.agents]}
+
+
+class _Relay:
+    """Passes the reports of a chain's agents to one callback, as those of a single training."""
+
+    def __init__(self, callback: Callback, every: int | None) -> None:
+        self._callback = callback
+        self._every = every
+        self._agents: list[Agent] = []  # so far, each as it last reported itself
+        self._steps_before = 0  # the present agent's turn
+        self._steps = 0
+        self._score: float | None = None
+        self._calls = 0
+        self._stopped = False
+
+    def keywords_for(self, agent: Agent) -> dict[str, Any]:
+        """Begin this agent's turn. A user's `fit` need take neither keyword."""
+        self._agents.append(agent)
+        self._steps_before = self._steps
+        offered = {"callback": self._report, "callback_every": self._every}
+        return {name: value for name, value in offered.items() if name in inspect.signature(agent.fit).parameters}
+
+    def _report(self, progress: Progress) -> bool:
+        self._agents[-1] = progress.agent
+        self._steps = self._steps_before + progress.steps
+        if progress.score is not None:
+            self._score = progress.score
+        if not progress.done and not self._stopped:
+            self._stopped = says_stop(self._call(done=False))
+        return not self._stopped
+
+    def finish(self) -> None:
+        if not self._stopped:
+            self._call(done=True)
+
+    def _call(self, *, done: bool) -> object:
+        self._calls += 1
+        agent = Chain(*self._agents) if len(self._agents) > 1 else self._agents[0]
+        return self._callback(Progress(agent=agent, steps=self._steps, score=self._score, call=self._calls, done=done))
 
 
 def core(env: gym.Env) -> SearchEnv:

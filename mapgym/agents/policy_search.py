@@ -99,6 +99,11 @@ class PolicySearch(BuiltinAgent):
         trials = Trials(env, rng)
         centre = Average(len(free))  # of the generations, since the last alone is noisy
         play = functools.partial(_answer, env)
+
+        def learned() -> dict[str, np.ndarray]:
+            return {"weights": weights_at(centre.mean())}
+
+        self.reporter.plan(self.steps if search.steps_left is None else search.steps_left)
         with contextlib.suppress(BudgetSpent):
             while True:
                 points = [strategy.ask() for _ in range(self.population)]
@@ -106,9 +111,10 @@ class PolicySearch(BuiltinAgent):
                 scores = np.mean([trials.scores(policies, play) for _ in range(self.trials)], axis=0)
                 strategy.tell(list(zip(points, -scores, strict=True)))
                 centre.add(strategy.mean)
+                trials.report(self.reporter, learned)
                 if search.steps_left is None and trials.steps >= self.steps:
                     break
-        return {"weights": weights_at(centre.mean())}
+        return learned()
 
     def act(self, observation: Observation) -> int:
         self.check_fitted()

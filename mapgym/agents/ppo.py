@@ -1,6 +1,8 @@
 """Stable-Baselines3's PPO with `RowPolicy`. Training needs the `sb3` extra; a trained agent acts in NumPy."""
 
+import importlib.util
 import itertools
+import os
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -11,7 +13,7 @@ from mapgym.agent import core
 from mapgym.envs.meter import REWARD
 from mapgym.envs.observations import Observation
 from mapgym.envs.vector import SearchVectorEnv
-from mapgym.errors import DivergenceError, UsageError, check_flag, check_integer, check_number
+from mapgym.errors import DivergenceError, MissingExtra, UsageError, check_flag, check_integer, check_number
 from mapgym.learning.ranking import best_row
 from mapgym.training.builtin import BuiltinAgent
 from mapgym.training.episodes import DEFAULT_STARTS, OWN, checked_starts, episode_length, resets
@@ -33,6 +35,7 @@ class Ppo(BuiltinAgent):
         hidden: the width of the policy's hidden layer.
         move_cost, starts, episode_steps, settle: as for `q-lambda`.
         temperature: at test time it draws a row from its policy, sharpened by this. At 0 it takes the likeliest.
+        tensorboard_log: a folder, in which each `fit` writes a run for TensorBoard. Files and results leave it out.
     """
 
     NAME = "ppo"
@@ -49,6 +52,7 @@ class Ppo(BuiltinAgent):
         "settle": False,
     }
     BEFORE_ADDED: ClassVar[dict[str, Any]] = {"settle": False}
+    UNRECORDED = ("tensorboard_log",)
     supervision = REWARD
 
     steps: int | None = None
@@ -66,6 +70,7 @@ class Ppo(BuiltinAgent):
     episode_steps: int | None = None
     temperature: float = 0.0
     settle: bool = True
+    tensorboard_log: str | os.PathLike[str] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -85,6 +90,11 @@ class Ppo(BuiltinAgent):
         check_number("temperature", self.temperature, 0)
         check_flag("settle", self.settle)
         self.starts = checked_starts(self.starts)
+        if self.tensorboard_log is not None:
+            if not isinstance(self.tensorboard_log, str | os.PathLike) or not os.fspath(self.tensorboard_log):
+                raise UsageError(f"tensorboard_log must be a folder's path or None, not {self.tensorboard_log!r}.")
+            if importlib.util.find_spec("tensorboard") is None:
+                raise MissingExtra("tensorboard_log needs tensorboard, which is not installed: pip install tensorboard")
 
     def _shapes(self, columns: int) -> dict[str, tuple[int, ...]]:
         return {
@@ -98,9 +108,10 @@ class Ppo(BuiltinAgent):
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
         from mapgym.agents.sb3 import RowPolicy, VecEnvAdapter
 
+        from mapgym.agents.ppo_reports import Reports, actor_weights, new_logger  # isort: skip
+
         import torch  # isort: skip
         from stable_baselines3 import PPO  # isort: skip
-        from stable_baselines3.common.logger import Logger  # isort: skip
 
         search = core(env)
         if env is not search and env.spec is not None and env.spec.additional_wrappers:
@@ -135,11 +146,12 @@ class Ppo(BuiltinAgent):
             seed=int(rng.integers(2**31)),
             device="cpu",
         )
-        model.set_logger(Logger(None, []))
+        model.set_logger(new_logger(self.tensorboard_log, env.spec.id if env.spec else self.name))
+        self.reporter.plan(steps // size * size)
         threads = torch.get_num_threads()
         torch.set_num_threads(1)  # the same sums in the same order, whatever the number of cores
         try:
-            model.learn(steps // size * size)
+            model.learn(steps // size * size, Reports(self.reporter, search.objective.INFO_KEY))
         except ValueError:  # torch refuses logits that are not numbers
             if all(each.isfinite().all() for each in model.policy.parameters()):
                 raise
@@ -149,8 +161,8 @@ class Ppo(BuiltinAgent):
         finally:
             torch.set_num_threads(threads)
             envs.close()
-        weights: Any = model.policy.mlp_extractor.state_dict()
-        return {name: value.numpy().copy() for name, value in weights.items() if not name.startswith("critic")}
+            model.logger.close()
+        return actor_weights(model)
 
     def logits(self, observation: Observation) -> np.ndarray:
         """Those of `RowNetwork`, before the mask."""

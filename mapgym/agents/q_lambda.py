@@ -20,7 +20,7 @@ from mapgym.errors import DivergenceError, check_choice, check_flag, check_numbe
 from mapgym.learning.ranking import Average, best_and_rival, best_row, mira_step
 from mapgym.training import linear
 from mapgym.training.episodes import OWN, DrawnAhead, RandomSource
-from mapgym.training.learner import SteppingLearner
+from mapgym.training.learner import AfterEpisode, SteppingLearner
 from mapgym.training.scales import Scales
 from mapgym.training.settling import settled_row
 
@@ -145,14 +145,15 @@ class QLambda(SteppingLearner):
         value = LinearValue(self._q_scales(env, rng), bias=self.features != "factors")
         draws = DrawnAhead(core(env), rng)
         episodes = draws.before_each(self._training_episodes(env, rng))
-        if self._trains_compiled(env):
-            theta = self._learn_compiled(env, value, episodes, draws)
-        else:
-            theta = self.learn(env, value, episodes, draws)
-        return {"weights": value.row_weights(theta)}
+
+        def learned_from(theta: np.ndarray) -> dict[str, np.ndarray]:
+            return {"weights": value.row_weights(theta)}
+
+        learn = self._learn_compiled if self._trains_compiled(env) else self.learn
+        return learned_from(learn(env, value, episodes, draws, self._reporting(env, learned_from)))
 
     def _learn_compiled(
-        self, env: gym.Env, value: LinearValue, episodes: Iterable[Observation], draws: DrawnAhead
+        self, env: gym.Env, value: LinearValue, episodes: Iterable[Observation], draws: DrawnAhead, report: AfterEpisode
     ) -> np.ndarray:
         search = core(env)
         model = linear.new_linear(value.theta, value.scales, search.proposals.rows)
@@ -175,14 +176,21 @@ class QLambda(SteppingLearner):
             reward_scale = float(search.reward_scale if self.scale else 1)
             if not rollout.run_episode(env, observation, q_kernel.learn, model, learner, draws.array, reward_scale):
                 raise self._diverged(learner.delta, learner.largest_reward)
+            report(lambda: linear.learned(model, self.average))
         return linear.learned(model, self.average)
 
     def learn(
-        self, env: gym.Env, value: ValueFunction, episodes: Iterable[Observation], rng: RandomSource
+        self,
+        env: gym.Env,
+        value: ValueFunction,
+        episodes: Iterable[Observation],
+        rng: RandomSource,
+        report: AfterEpisode | None = None,
     ) -> np.ndarray:
         """Algorithm 1, with its line numbers. The environment samples and simulates: each row is an action."""
         gamma = self._discount(env)
         average = Average(len(value.theta))
+        result = average.mean if self.average else lambda: value.theta
         largest_reward = 1.0
         for observation in episodes:  # 3-8
             reward_scale = core(env).reward_scale if self.scale else 1
@@ -214,7 +222,9 @@ class QLambda(SteppingLearner):
                 value.theta += self.alpha * delta / norm * trace  # 32
                 average.add(value.theta)
                 done = terminated or truncated  # 34
-        return average.mean() if self.average else value.theta
+            if report:
+                report(result)
+        return result()
 
     def _rank(self, value: ValueFunction, observation: Observation, rewards: np.ndarray, reward_scale: float) -> None:
         """SampleRank's step: put the best row ahead of its closest worse rival, by the gap in their rewards up to 1."""

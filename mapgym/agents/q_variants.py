@@ -58,7 +58,8 @@ class QNeural(QLambda):
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
         value = NeuralValue(self._q_scales(env, rng), self.hidden, rng)
-        return value.row_weights(self.learn(env, value, self._training_episodes(env, rng), rng))
+        report = self._reporting(env, value.row_weights)
+        return value.row_weights(self.learn(env, value, self._training_episodes(env, rng), rng, report))
 
     def act(self, observation: Observation) -> int:
         return self._greedy_row(observation, self._q, self._weights_for(observation))
@@ -147,10 +148,14 @@ class QReward(QLambda):
             compiled=self.compiled,
             inference="climb",
         )
+        ranker.reporter = self.reporter
         scales = ranker.scales(env, rng)
-        weights = ranker.learn(env, rng)
-        self.chosen |= ranker.chosen
-        return {"weights": weights, "move_scales": scales.moves, "state_scales": scales.state}
+
+        def learned_from(weights: np.ndarray) -> dict[str, np.ndarray]:
+            self.chosen |= ranker.chosen
+            return {"weights": weights, "move_scales": scales.moves, "state_scales": scales.state}
+
+        return learned_from(ranker.learn(env, rng, learned_from))
 
     def model(self, env: gym.Env) -> Model | None:
         return factor_model(env, self.learned["weights"])

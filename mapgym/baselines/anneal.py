@@ -72,8 +72,11 @@ class Anneal(BuiltinAgent):
             return self._annealed(env, schedule, rng)
 
         if len(schedules := self._schedules()) > 1:
-            *_, winner = race(Trials(env, rng), schedules, play, self.rounds)
-            self.chosen = {name: value for name, value in winner._asdict().items() if getattr(self, name) is None}
+            trials = Trials(env, rng)
+            self.reporter.plan(None, self.rounds)
+            for leader in race(trials, schedules, play, self.rounds):
+                self.chosen = {name: value for name, value in leader._asdict().items() if getattr(self, name) is None}
+                trials.report(self.reporter)
         return {}
 
     def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """SampleRank: learn a factor graph's weights by ranking neighbouring states, then search for its best state."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -23,7 +23,8 @@ from mapgym.learning.ranking import TIE, Average, best_and_rival, best_row, mira
 from mapgym.tracks import LEARNING
 from mapgym.training import linear
 from mapgym.training.episodes import DrawnAhead, RandomSource
-from mapgym.training.learner import SteppingLearner, factor_model
+from mapgym.training.learner import AfterEpisode, SteppingLearner, factor_model
+from mapgym.training.reporting import Learned
 
 COOLING = 100  # the first temperature over the last
 ROUNDING = 1e-6  # in a row's score: a move must gain more than this to be taken
@@ -39,6 +40,10 @@ PAPER = {
     "episode_steps": 10_000,
     "starts": ("random",),
 }
+
+
+def _as_learned(weights: np.ndarray) -> Learned:
+    return {"weights": weights}
 
 
 @dataclass(kw_only=True, eq=False)
@@ -79,10 +84,12 @@ class SampleRank(SteppingLearner):
         check_integer("sweeps", self.sweeps, 1)
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        return {"weights": self.learn(env, rng)}
+        return _as_learned(self.learn(env, rng))
 
-    def learn(self, env: gym.Env, rng: np.random.Generator) -> np.ndarray:
-        """A weight for each move feature. Those that describe the move are 0."""
+    def learn(
+        self, env: gym.Env, rng: np.random.Generator, learned_from: Callable[[np.ndarray], Learned] = _as_learned
+    ) -> np.ndarray:
+        """A weight for each move feature. Those that describe the move are 0. `learned_from` is for the reports."""
         search = core(env)
         if self.form == "paper" or self.inference in ("anneal", "both"):
             metropolis.check_drawable(search)
@@ -92,12 +99,18 @@ class SampleRank(SteppingLearner):
         steps_per_item = 20 if self.form == "paper" else 2
         draws = DrawnAhead(search, rng)
         episodes = draws.before_each(self._training_episodes(env, rng, steps_per_item))
+        report = self._reporting(env, lambda weights: learned_from(weights * scales))
         if self._trains_compiled(env):
-            return self._learn_compiled(search, scales, episodes, draws) * scales
-        return self._learn_by_steps(env, scales, episodes, draws) * scales
+            return self._learn_compiled(search, scales, episodes, draws, report) * scales
+        return self._learn_by_steps(env, scales, episodes, draws, report) * scales
 
     def _learn_compiled(
-        self, env: SearchEnv, scales: np.ndarray, episodes: Iterable[Observation], draws: DrawnAhead
+        self,
+        env: SearchEnv,
+        scales: np.ndarray,
+        episodes: Iterable[Observation],
+        draws: DrawnAhead,
+        report: AfterEpisode,
     ) -> np.ndarray:
         model = linear.new_linear(np.zeros(len(scales)), scales, env.proposals.rows)
         ranker = samplerank_kernel.Ranker(
@@ -109,14 +122,16 @@ class SampleRank(SteppingLearner):
         )
         for observation in episodes:
             rollout.run_episode(env, observation, samplerank_kernel.learn, model, ranker, draws.array)
+            report(lambda: linear.learned(model, self.average))
         return linear.learned(model, self.average)
 
     def _learn_by_steps(
-        self, env: gym.Env, scales: np.ndarray, episodes: Iterable[Observation], rng: RandomSource
+        self, env: gym.Env, scales: np.ndarray, episodes: Iterable[Observation], rng: RandomSource, report: AfterEpisode
     ) -> np.ndarray:
         search = core(env)
         weights = np.zeros(len(scales))
         average = Average(len(scales))
+        result = average.mean if self.average else lambda: weights
         rank = self._rank_draw if self.form == "paper" else self._rank_rows
         for observation in episodes:
             done = False
@@ -125,7 +140,8 @@ class SampleRank(SteppingLearner):
                 observation, _, terminated, truncated, _ = env.step(action)
                 average.add(weights)
                 done = terminated or truncated
-        return average.mean() if self.average else weights
+            report(result)
+        return result()
 
     def _rank_draw(
         self,

@@ -73,9 +73,12 @@ class Tabu(BuiltinAgent):
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
         if self.tenure is None:
             self.chosen["tenure"] = TENURES[0]
+            trials = Trials(env, rng)
+            self.reporter.plan(core(env).steps_left, self.rounds)
             with contextlib.suppress(BudgetSpent):
-                for leader in race(Trials(env, rng), TENURES, functools.partial(_answer, env), self.rounds):
+                for leader in race(trials, TENURES, functools.partial(_answer, env), self.rounds):
                     self.chosen["tenure"] = leader
+                    trials.report(self.reporter)
         return {}
 
     def act(self, observation: Observation) -> int:

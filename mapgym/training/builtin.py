@@ -1,6 +1,8 @@
 """What the built-in agents share: hyperparameters by name, and the features that they were fitted on."""
 
+import copy
 import dataclasses
+import functools
 import warnings
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
@@ -9,12 +11,14 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym import registry
-from mapgym.agent import Agent, Chain, core
+from mapgym.agent import Agent, Callback, Chain, core
 from mapgym.envs.observations import Observation
 from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError, check_choice, check_integer
+from mapgym.tasks.task import Featurizer
 from mapgym.tracks import SEARCH, TRACKS
 from mapgym.training.featurizers import featurizer_state
+from mapgym.training.reporting import Learned, Reporter, TrainingStopped
 
 
 @dataclasses.dataclass(kw_only=True, eq=False)
@@ -30,6 +34,7 @@ class BuiltinAgent(Agent):
     SEARCH_DEFAULTS: ClassVar[Mapping[str, Any]] = {}
     # For an agent file that is older than a hyperparameter: the value with which the agent behaves as it did.
     BEFORE_ADDED: ClassVar[Mapping[str, Any]] = {}
+    UNRECORDED: ClassVar[tuple[str, ...]] = ()  # fields that change no result, and so stay out of files and records
 
     def __new__(cls, *arguments: Any, **hyperparameters: Any) -> Self:
         agent = super().__new__(cls)
@@ -44,6 +49,7 @@ class BuiltinAgent(Agent):
         self.move_feature_names: tuple[str, ...] | None = None
         self.learned: dict[str, np.ndarray] = {}
         self.chosen: dict[str, float] = {}  # what `fit` took for hyperparameters that were left at None
+        self.reporter = Reporter()  # during `fit`, the one that `_fit` tells of its progress
         self._check()
 
     @property
@@ -53,8 +59,10 @@ class BuiltinAgent(Agent):
     @property
     def hyperparameters(self) -> dict[str, Any]:
         """As they were used. One that is left at None stays so on the agent, and the next `fit` chooses afresh."""
-        fields = dataclasses.asdict(self)
-        return {name: self.chosen.get(name) if value is None else value for name, value in fields.items()}
+        return {name: self.chosen.get(name) if value is None else value for name, value in self._settings().items()}
+
+    def _settings(self) -> dict[str, Any]:
+        return {name: value for name, value in dataclasses.asdict(self).items() if name not in self.UNRECORDED}
 
     @classmethod
     def refusal(cls, track: str) -> str | None:
@@ -81,8 +89,11 @@ class BuiltinAgent(Agent):
         """Raise on a hyperparameter that is out of range."""
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        """All that is learned."""
+        """All that is learned. On the way, a learner calls `plan` and `advance` of `self.reporter`."""
         return {}
+
+    def _fitted_featurizer(self, env: gym.Env) -> Featurizer | None:
+        return core(env).featurizer
 
     def _shapes(self, columns: int) -> dict[str, tuple[int, ...]]:
         """The shapes of what `_fit` returns, given the number of move features."""
@@ -91,15 +102,39 @@ class BuiltinAgent(Agent):
     def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
         return super().solve(env, observation, seed=seed)
 
-    def fit(self, env: gym.Env, *, seed: int = 0) -> None:
+    def fit(
+        self, env: gym.Env, *, seed: int = 0, callback: Callback | None = None, callback_every: int | None = None
+    ) -> None:
+        """`callback` gets a `Progress` every `callback_every` steps, or twenty times in all, and at the end."""
         search = core(env)
         self._enter_track(search.track)
         if self.LEARNS and search.blind and search.reward_needs_gold:
             raise UsageError(f"{self.name} cannot learn from a blind environment. Fit it on one that holds gold.")
+        rng = np.random.default_rng(check_integer("seed", seed, 0))
+        self.reporter = reporter = Reporter(callback, callback_every, functools.partial(self._copy_with, env))
         self.chosen = {}
-        self.learned = self._fit(env, np.random.default_rng(check_integer("seed", seed, 0)))
-        self.featurizer = search.featurizer
-        self.move_feature_names = search.move_feature_names
+        try:
+            learned = self._fit(env, rng)
+        except TrainingStopped:
+            return
+        finally:
+            self.reporter = Reporter()
+        if callback is None:
+            self._adopt(env, learned)
+        reporter.finish(learned)
+
+    def _adopt(self, env: gym.Env, learned: Learned) -> None:
+        self.learned = learned
+        self.featurizer = self._fitted_featurizer(env)
+        self.move_feature_names = core(env).move_feature_names
+
+    def _copy_with(self, env: gym.Env, learned: Learned) -> Self:
+        """Adopt what has been learned so far, and return a copy that further training leaves alone."""
+        self._adopt(env, learned)
+        other = copy.copy(self)
+        other.chosen = dict(self.chosen)
+        other.reporter = Reporter()
+        return other
 
     def solve(self, env: gym.Env, observation: Observation, *, seed: int = 0) -> np.ndarray:
         self._enter_track(core(env).track)
@@ -133,7 +168,7 @@ class BuiltinAgent(Agent):
             return super().to_state()
         return {
             "agent": self.NAME,
-            "hyperparameters": dataclasses.asdict(self),
+            "hyperparameters": self._settings(),
             "chosen": self.chosen,
             "move_feature_names": self.move_feature_names,
             "featurizer": featurizer_state(self.featurizer),

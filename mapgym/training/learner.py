@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import gymnasium as gym
@@ -16,11 +16,15 @@ from mapgym.graphs.interface import Model
 from mapgym.tracks import SEARCH
 from mapgym.training.builtin import BuiltinAgent
 from mapgym.training.episodes import DEFAULT_STARTS, checked_starts, episode_length, resets
+from mapgym.training.reporting import Learned, episode_score
 from mapgym.training.scales import Scales, measured_scales, unit_scales
 
 STEPS = 50_000
 EXHAUSTIVE_STEPS = 24_000
 SEARCH_STEPS = 300_000
+
+# A training loop calls this after each episode, with a function that gives the weights that it would return now.
+AfterEpisode = Callable[[Callable[[], np.ndarray]], None]
 
 
 def rows_of(agent: Agent, observation: Observation, columns: int) -> np.ndarray:
@@ -91,6 +95,7 @@ class SteppingLearner(BuiltinAgent):
         """Reset `env` for each episode of the budget, and yield its first observation."""
         search = core(env)
         steps_left, episodes = self._budget(env)
+        self.reporter.plan(steps_left, episodes)
         if not steps_left:
             return
         for options in itertools.islice(resets(search, self.starts, rng), episodes):
@@ -101,6 +106,14 @@ class SteppingLearner(BuiltinAgent):
             steps_left -= search.steps
             if steps_left <= 0:
                 return
+
+    def _reporting(self, env: gym.Env, learned_from: Callable[[np.ndarray], Learned]) -> AfterEpisode:
+        search = core(env)
+
+        def report(weights: Callable[[], np.ndarray]) -> None:
+            self.reporter.advance(search.steps, [episode_score(search)], lambda: learned_from(weights()))
+
+        return report
 
     def _budget(self, env: gym.Env) -> tuple[float, int | None]:
         """The most steps and the most episodes."""

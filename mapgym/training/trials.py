@@ -1,4 +1,4 @@
-"""Trying settings against each other on training episodes. It reads objectives alone, and no reference value."""
+"""Trying settings against each other on training episodes. Objectives alone decide, and no reference value."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -9,6 +9,7 @@ import numpy as np
 from mapgym.agent import core
 from mapgym.envs.observations import Observation
 from mapgym.training.episodes import OWN, resets
+from mapgym.training.reporting import Learned, Reporter, episode_score
 
 Setting = TypeVar("Setting")
 Play = Callable[[Setting, Observation], np.ndarray]  # from a setting and an episode's first observation, to its answer
@@ -22,6 +23,14 @@ class Trials:
         self._rng = rng
         self._episodes: Iterator[dict[str, Any]] = resets(core(env), (OWN,), rng)
         self.steps = 0  # taken so far
+        self._reported_steps = 0
+        self._episode_scores: list[float] = []  # since the last report, which is all that they are for
+
+    def report(self, reporter: Reporter, learned: Callable[[], Learned] = dict) -> None:
+        """Tell of the episodes that have been played since the last report."""
+        reporter.advance(self.steps - self._reported_steps, self._episode_scores, learned)
+        self._reported_steps = self.steps
+        self._episode_scores = []
 
     def scores(self, settings: Sequence[Setting], play: Play[Setting]) -> np.ndarray:
         """Each setting's score in the next trial, with the best objective among them as the reference."""
@@ -33,6 +42,7 @@ class Trials:
             observation, _ = self._env.reset(seed=seed, options=options)
             answers.append(play(setting, observation))
             self.steps += search.steps
+            self._episode_scores.append(episode_score(search))
         instance: Any = search.instance
         best = max(map(instance.objective, answers))
         if best == -np.inf:

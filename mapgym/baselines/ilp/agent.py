@@ -19,6 +19,7 @@ from mapgym.graphs.labeling import LabelingInstance
 from mapgym.graphs.labeling.inference import SOLVERS
 from mapgym.graphs.labeling.objective import whole_model
 from mapgym.learning.classifiers import LEARNERS, PARADIGMS
+from mapgym.tasks.task import Featurizer
 from mapgym.tracks import LEARNING, SEARCH
 
 NO_THRESHOLD = 0.0  # in `learned`, which holds only arrays, where none was fitted
@@ -95,10 +96,10 @@ class Ilp(Decoder):
     def _shapes(self, columns: int) -> dict[str, tuple[int, ...]]:
         return {"threshold": ()}
 
-    def fit(self, env: gym.Env, *, seed: int = 0) -> None:
-        super().fit(env, seed=seed)
+    def _fitted_featurizer(self, env: gym.Env) -> Featurizer | None:
         if self.learner or self.paradigm:
-            self.featurizer = retrained_featurizer(env, self.learner, self.paradigm)
+            return retrained_featurizer(env, self.learner, self.paradigm)
+        return super()._fitted_featurizer(env)
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
         search = core(env)

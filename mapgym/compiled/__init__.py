@@ -5,6 +5,7 @@
 | `jit`      | the decorators                                                       |
 | `records`  | named arrays and numbers that Python and the kernels share           |
 | `generic`  | a function with one compiled definition for each class of record     |
+| `images`   | a record's content as bytes, for snapshots                           |
 | `lanes`    | sixteen numbers as one machine vector                                |
 | `rings`    | linked lists                                                         |
 | `rng`      | random numbers                                                       |

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mapgym.compiled.jit import inlined
+from mapgym.compiled.jit import inlined, kernel
 from mapgym.compiled.records import Record
 
 
@@ -25,3 +25,13 @@ def uniform(rng: Rng) -> float:
 def below(rng: Rng, count: int) -> int:
     """A draw from 0 to `count - 1`."""
     return int(uniform(rng) * count)
+
+
+@kernel
+def shuffle_around(rng: Rng, values: np.ndarray, pivot: int) -> None:
+    """Shuffle the values before `pivot`, and those after it. Each stays on its side."""
+    for place in range(len(values)):
+        if place != pivot:
+            first = 0 if place < pivot else pivot + 1
+            other = first + below(rng, place - first + 1)
+            values[place], values[other] = values[other], values[place]

@@ -2,6 +2,7 @@
 
 import zlib
 from array import array
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -21,6 +22,8 @@ class EpisodeSetup(NamedTuple):
     start: Start  # in a journal, a name or a list of integers
     patience: int | str | None
     max_steps: int | str
+    # Where a planner went on from `restore(snapshot, seed)`: pairs of the episode's steps until then, and the seed
+    reseeds: Sequence[Sequence[int]] = ()
 
 
 class Checkpoint(NamedTuple):
@@ -33,6 +36,17 @@ class Checkpoint(NamedTuple):
 class EpisodeEnd(NamedTuple):
     answer: Assignment
     last_state: Assignment  # the same, except on the search track
+
+
+class JournalMark(NamedTuple):
+    """What a journal held at one moment."""
+
+    journal: "Journal | None"  # None in a pickled copy
+    setups: list[EpisodeSetup]
+    firsts: list[int]
+    actions: "array[int]"
+    snapshots: list[Checkpoint]
+    ends: list[EpisodeEnd]
 
 
 class Journal:
@@ -112,3 +126,19 @@ class Journal:
         self.actions.append(row)
         if len(self.actions).bit_count() == 1:
             self.snapshots.append(self._now())
+
+    def mark(self) -> JournalMark:
+        return JournalMark(self, self.setups[:], self.firsts[:], self.actions[:], self.snapshots[:], self.ends[:])
+
+    def return_to(self, mark: JournalMark, search: Search, seed: int | None) -> None:
+        """Steps that a planner takes back are counted by the meter, but are not the episode's."""
+        self.setups = mark.setups[:]
+        self.firsts = mark.firsts[:]
+        self.actions = mark.actions[:]
+        self.snapshots = mark.snapshots[:]
+        self.ends = mark.ends[:]
+        self._search = search
+        if seed is not None:
+            setup = self.setups[-1]
+            steps = len(self.actions) - self.firsts[-1]
+            self.setups[-1] = setup._replace(reseeds=(*setup.reseeds, (steps, seed)))

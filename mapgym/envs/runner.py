@@ -1,5 +1,6 @@
 """The Python side of an environment's episodes. It sets each one up for `transition`, and does what a kernel cannot."""
 
+import copy
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -7,8 +8,9 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
+from mapgym.compiled.images import RecordMemory
 from mapgym.compiled.jit import specialise
-from mapgym.envs import transition
+from mapgym.envs import snapshots, transition
 from mapgym.envs.climb import ClimbRecorder
 from mapgym.envs.observations import Observation
 from mapgym.envs.options import AUTO, STEPS_PER_ITEM, SWEEPS
@@ -16,12 +18,16 @@ from mapgym.envs.parts import Parts
 from mapgym.envs.prepared import InstanceCache, PreparedInstance
 from mapgym.envs.replay import EpisodeSetup, Journal
 from mapgym.envs.rewards import ends_at_gold
+from mapgym.envs.snapshots import Snapshot
 from mapgym.envs.transition import KEEP, NO_PATIENCE, Episode
 from mapgym.errors import MapgymError, UsageError
 from mapgym.graphs.interface import Move, Proposer, Search
 from mapgym.graphs.moves import AS_SET
 
 StepResult = tuple[float, float, float, float, bool, bool, bool]  # see `transition.step`
+SEEDS = 2**63  # a kernel's generator holds a signed word
+# Of the `Episode` record. The search saves itself, and describing the moves again fills the last two.
+NOT_SAVED = frozenset({"Episode.search", "Episode.weights", "Episode.mask", "Episode.row_rewards"})
 
 
 class ResetNeeded(MapgymError, gym.error.ResetNeeded):
@@ -53,15 +59,21 @@ class Runner:
         self._parts = parts
         self._cache = cache
         self._observer = parts.observer
+        self._rules = snapshots.rules_of(parts)
         self._proposer = None if isinstance(parts.options.proposer, str) else parts.options.proposer
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_kernels"}
+        return {name: value for name, value in vars(self).items() if name not in ("_kernels", "_counters")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         if self.has_begun:
-            self._kernels = self._specialised()
+            self._attach()
+
+    def _attach(self) -> None:
+        """What depends on where the episode's record is in memory."""
+        self._kernels = self._specialised()
+        self._counters = RecordMemory(self.episode, NOT_SAVED)
 
     def _specialised(self) -> _Kernels:
         observation = self._observer.empty()
@@ -88,7 +100,8 @@ class Runner:
         self.history = [] if render_mode == "rgb_array" and not parts.objective.IS_GIVEN else None
         self.climb = ClimbRecorder() if render_mode is not None and parts.objective.IS_GIVEN else None
         keeps_history = self.history is not None or self.climb is not None
-        self.needs_python = keeps_history or self._proposer is not None or self._observer.EXTENDS
+        extends = self._observer.EXTENDS
+        self.needs_python = keeps_history or self._proposer is not None or extends or bool(setup.reseeds)
         if self._proposer is not None:
             self._proposer_rng = np.random.default_rng(setup.sweep_seed)
 
@@ -118,7 +131,7 @@ class Runner:
                 parts.reward.weights,
                 parts.objective.PERFECT,
             )
-            self._kernels = self._specialised()
+            self._attach()
         self.prepared = prepared
         self.search = search
         self.has_begun = True
@@ -152,6 +165,9 @@ class Runner:
         if self.history is not None:
             self.history.append(self.episode.value)
         self.note_climb()
+        for steps, seed in self.setup.reseeds:  # in the replay of a planner's episode
+            if steps == self.episode.steps:
+                self._reseed(seed)
 
     def note_climb(self) -> None:
         if self.climb is not None:
@@ -178,3 +194,46 @@ class Runner:
         moves, state, mask = observation["moves"], observation["state"], observation["action_mask"]
         value = self.search.advance(row, moves, state, mask)
         self._kernels.observe(self.episode, value, moves, state, mask)
+
+    # Snapshots
+
+    def snapshot(self, journal: Journal | None) -> Snapshot:
+        python_side = None
+        if self.needs_python:
+            generator = None if self._proposer is None else self._proposer_rng.bit_generator.state
+            python_side = (generator, copy.copy(self.history), copy.deepcopy(self.climb) if self.climb else None)
+        mark = None if journal is None else journal.mark()
+        search = self.search.save()
+        return Snapshot(self.setup, self.prepared, self._rules, search, self._counters.save(), python_side, mark)
+
+    def restore(self, snapshot: Snapshot, seed: int | None, journal: Journal | None) -> Observation:
+        mark = None if journal is None else snapshots.mark_in(journal, snapshot)
+        if not self.has_begun or snapshot.prepared is not self.prepared:
+            self._turn_to(snapshot)
+        self.setup = snapshot.setup
+        self.search.load(snapshot.search)
+        self._counters.load(snapshot.counters)
+        if snapshot.python_side is not None:
+            generator, history, climb = snapshot.python_side
+            self.history = copy.copy(history)
+            self.climb = copy.deepcopy(climb) if climb else None
+            if generator is not None:
+                self._proposer_rng.bit_generator.state = generator
+        if seed is not None:
+            self._reseed(seed)
+        if journal is not None and mark is not None:
+            journal.return_to(mark, self.search, seed)
+        return self.observe_again()
+
+    def _turn_to(self, snapshot: Snapshot) -> None:
+        """Have a search of the snapshot's instance, which may be from an earlier episode or another environment."""
+        index = snapshot.setup.instance
+        prepared = self._cache[index] if index < len(self._parts.instances) else None
+        snapshots.check_fits(snapshot, self._parts, prepared)
+        if not self.has_begun or prepared is not self.prepared:
+            self.begin(snapshot.setup, None)
+
+    def _reseed(self, seed: int) -> None:
+        self.search.reseed(seed % SEEDS)
+        if self._proposer is not None:
+            self._proposer_rng = np.random.default_rng(seed)

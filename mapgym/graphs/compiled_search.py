@@ -1,13 +1,15 @@
 """The Python side of a search that runs in kernels."""
 
+import functools
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from mapgym.compiled.images import RecordMemory
 from mapgym.compiled.jit import specialise
 from mapgym.compiled.records import Record
 from mapgym.errors import UsageError
@@ -27,8 +29,20 @@ class CheckedMove(NamedTuple):
     log_ratio: float
 
 
+class SavedSearch(NamedTuple):
+    image: bytes  # of the record
+    # The entries of the moves on offer. Their arrays have room for many more, so they are not in the image.
+    items: np.ndarray
+    groups: np.ndarray
+    further: Any = None  # the structure's own
+
+
 class CompiledSearch(Search):
     """Its record has a field `moves`, and definitions of the functions in `stepping`."""
+
+    # What `save` leaves out, as "Class.field": what never changes, scratch, and what the structure's `load` can put
+    # back for less than a copy costs.
+    NOT_SAVED: ClassVar[frozenset[str]] = frozenset()
 
     def __init__(self, record: Record) -> None:
         compiled_type = record._numba_type_
@@ -90,3 +104,24 @@ class CompiledSearch(Search):
         assignment = self.assignment
         assignment[moves.items[entries]] = moves.groups[entries]
         return assignment
+
+    @functools.cached_property
+    def _memory(self) -> RecordMemory:
+        return RecordMemory(self.record, self.NOT_SAVED | {"Moves.items", "Moves.groups"})
+
+    def _save_further(self) -> Any:
+        return None
+
+    def save(self) -> SavedSearch:
+        moves = self.record.moves
+        end = moves.entries
+        return SavedSearch(
+            self._memory.save(), moves.items[:end].copy(), moves.groups[:end].copy(), self._save_further()
+        )
+
+    def load(self, saved: SavedSearch) -> None:
+        moves = self.record.moves
+        end = len(saved.items)
+        self._memory.load(saved.image)
+        moves.items[:end] = saved.items
+        moves.groups[:end] = saved.groups

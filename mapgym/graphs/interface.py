@@ -149,6 +149,18 @@ class Search(ABC):
     def simulate(self, row: int) -> Assignment:
         """The answer that `row` leads to."""
 
+    def save(self) -> Any:
+        """All that its further course depends on. It can be loaded by any search of this instance and these options."""
+        raise UsageError(f"A {type(self).__name__} takes no snapshots. Use copy.deepcopy on the environment.")
+
+    def load(self, saved: Any) -> None:
+        """Go back, or forward, to where `save` was called."""
+        raise NotImplementedError
+
+    def reseed(self, seed: int) -> None:
+        """Draw all later proposals from this seed. The moves on offer stay."""
+        raise NotImplementedError
+
 
 class InstanceData(Immutable, ABC):
     """What may be seen at test time: items, features and constraints.

@@ -12,7 +12,7 @@ from mapgym.graphs.clustering.factors import write_factors
 from mapgym.graphs.clustering.partition import Partition, relocate
 from mapgym.graphs.clustering.scorer import Scorer, score_after
 from mapgym.graphs.clustering.sweep import Sweep, propose
-from mapgym.graphs.moves import AS_SET, Moves
+from mapgym.graphs.moves import AS_SET, Moves, close, put
 
 
 class SearchState(Record):
@@ -89,3 +89,15 @@ def score_rows(search: SearchState, scores: np.ndarray) -> None:
             if is_feasible(change):
                 scores[row] = score_after(search.scorer, change, moves, row, False)
             unstage_items(change, moves, row)
+
+
+@kernel
+def offer_jump(search: SearchState, target: np.ndarray) -> bool:
+    """Replace the moves on offer by the one that leads to `target`. False if that is the current answer."""
+    moves = search.moves
+    moves.rows, moves.entries = 1, 0
+    for item in range(len(target)):
+        if target[item] != search.partition.group[item]:
+            put(moves, item, target[item])
+    close(moves, 0.0)
+    return moves.entries > 0

@@ -4,6 +4,7 @@ import numpy as np
 
 import mapgym.graphs.clustering.features as f
 import mapgym.graphs.clustering.kernels as kernels
+from mapgym.compiled.rng import shuffle_around
 from mapgym.graphs.arrays import canonical, with_free_numbers
 from mapgym.graphs.clustering.change import no_change
 from mapgym.graphs.clustering.graph import Graph
@@ -11,12 +12,38 @@ from mapgym.graphs.clustering.metrics import ClusteringGold
 from mapgym.graphs.clustering.partition import singletons
 from mapgym.graphs.clustering.scorer import singleton_scorer
 from mapgym.graphs.clustering.sweep import EXTERNAL, new_sweep
-from mapgym.graphs.compiled_search import CheckedMove, CompiledSearch
+from mapgym.graphs.compiled_search import CompiledSearch, SavedSearch
 from mapgym.graphs.interface import Assignment, Proposals
 from mapgym.graphs.moves import NEVER, no_moves
 
 
 class ClusteringSearch(CompiledSearch):
+    # Most of a search is the clusters' cached statistics. Their sums are exact, so moving the items back restores them.
+    NOT_SAVED = frozenset(
+        {
+            "SearchState.change",
+            "SearchState.sums",
+            "SearchState.made",
+            "Partition.graph",
+            "Partition.counts",
+            "Partition.home",
+            "Partition.links",
+            "Partition.values",
+            "Partition.applicable",
+            "Partition.summaries",
+            "Partition.witnesses",
+            "Scorer.label",
+            "Scorer.label_size",
+            "Scorer.first_partner",
+            "Scorer.partner",
+            "Scorer.first_joining",
+            "Scorer.next_joining",
+            "Scorer.gathered",
+            "Scorer.tally",
+            "Sampler.affinity",
+        }
+    )
+
     def __init__(
         self,
         graph: Graph,
@@ -39,18 +66,30 @@ class ClusteringSearch(CompiledSearch):
             made=np.zeros((1, graph.factors + len(f.MOVE_NAMES)), np.float32),
         )
         super().__init__(record)
-        self._jump_to(canonical(start))
+        kernels.offer_jump(record, canonical(start).astype(np.int32))
+        self._jump()
+        partition.moved_at[:] = NEVER  # the jump counts as nobody's recent move
 
-    def _jump_to(self, start: Assignment) -> None:
-        """Go from singletons to the start in one move, which counts as nobody's recent one."""
+    def _jump(self) -> None:
+        """Make the move that `offer_jump` has set, and propose nothing."""
         record = self.record
-        items = np.flatnonzero(start != record.partition.group)
-        self._set_moves([CheckedMove(items, start[items], 0.0)])
         mode = record.sweep.mode
-        record.sweep.mode = EXTERNAL  # so that no proposal is drawn yet
+        record.sweep.mode = EXTERNAL
         self.advance(1, record.made.copy(), record.made[0].copy(), np.empty(1, np.int8))
         record.sweep.mode = mode
-        record.partition.moved_at[:] = NEVER
+
+    def _save_further(self) -> np.ndarray:
+        return self.record.partition.group.copy()
+
+    def load(self, saved: SavedSearch) -> None:
+        if kernels.offer_jump(self.record, saved.further):
+            self._jump()
+        super().load(saved)
+
+    def reseed(self, seed: int) -> None:
+        sweep = self.record.sweep
+        sweep.sampler.rng.state = seed
+        shuffle_around(sweep.sampler.rng, sweep.order, sweep.position)
 
     @property
     def assignment(self) -> Assignment:

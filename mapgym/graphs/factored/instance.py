@@ -26,6 +26,9 @@ PER_LINE = 40
 
 class LabelsSearch(WalkSearch):
     BLOCK_SHARE = 0.25
+    NOT_SAVED = frozenset(
+        {"Labels.graph", "Labels.movable", "Labels.reached", "Labels.earlier_labels", "Proposer.offered"}
+    )
 
     def _numbered(self, after: Assignment, before: Assignment) -> Assignment:
         """A move against the evidence becomes no move, and so is masked."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 import mapgym.graphs.labeling.kernels as kernels
+from mapgym.compiled.rng import shuffle_around
 from mapgym.errors import UsageError
 from mapgym.graphs.compiled_search import CompiledSearch
 from mapgym.graphs.interface import Assignment, Proposals
@@ -17,6 +18,22 @@ class LabelingSearch(CompiledSearch):
     """Episodes are short, and building one costs as much as thirty steps. So it can be used again: see `restart`."""
 
     REUSABLE = True
+    NOT_SAVED = frozenset(
+        {
+            "Labeling.rows",
+            "Labeling.scores",
+            "Labeling.probability",
+            "Labeling.interactions",
+            "Labeling.gold",
+            "Labeling.first_term",
+            "Labeling.next_term",
+            "Labeling.term_row",
+            "Labeling.first_end",
+            "Labeling.next_end",
+            "Sweep.ranking",
+            "Sweep.parent",
+        }
+    )
 
     def __init__(self, instance: LabelingData, proposals: Proposals, gold: LabelingGold | None) -> None:
         right = np.full(instance.size, NO_LABEL) if gold is None else gold.numbers(instance)
@@ -36,6 +53,11 @@ class LabelingSearch(CompiledSearch):
         if start is not None:
             self.record.labeling.labels[:] = start
         return kernels.restart(self.record, start is None, sweep_seed, start_seed)
+
+    def reseed(self, seed: int) -> None:
+        sweep = self.record.sweep
+        sweep.rng.state = seed
+        shuffle_around(sweep.rng, sweep.order, sweep.position)
 
     @property
     def assignment(self) -> Assignment:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from mapgym.errors import UsageError, check_choice, check_integer
 from mapgym.graphs.arrays import as_labels, as_pairs, canonical, components, read_only, with_free_numbers
 from mapgym.graphs.budget import Budget
+from mapgym.graphs.compiled_search import SavedSearch
 from mapgym.graphs.interface import Assignment, Settings, Solution, printable
 from mapgym.graphs.signed import conversion, draws
 from mapgym.graphs.signed.adjacency import Adjacency, adjacency_of, typical_size
@@ -33,6 +34,21 @@ QUICKLY_MERGED = 20_000  # pairs
 
 class PartitionSearch(WalkSearch):
     BLOCK_SHARE = 0.14
+    NOT_SAVED = frozenset({"Partition.graph", "Partition.movable", "Partition.pulls", "Proposer.offered"})
+
+    def _pulling(self) -> np.ndarray:
+        """The rows of `pulls` that can be other than zero."""
+        partition = self.record.position
+        return partition.order[: partition.clusters if partition.graph.tabled else 0]
+
+    def _save_further(self) -> np.ndarray:
+        return self.record.position.pulls.take(self._pulling(), axis=0)
+
+    def load(self, saved: SavedSearch) -> None:
+        pulls = self.record.position.pulls
+        pulls[self._pulling()] = 0
+        super().load(saved)
+        pulls[self._pulling()] = saved.further
 
     def _numbered(self, after: Assignment, before: Assignment) -> Assignment:
         return with_free_numbers(after, before)

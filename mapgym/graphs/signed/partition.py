@@ -154,6 +154,9 @@ def relocate(partition: Partition, item: int, cluster: int) -> None:
         for k in range(graph.first[item], graph.first[item + 1]):
             pulls[left, graph.neighbours[k]] -= graph.weights[k]
             pulls[cluster, graph.neighbours[k]] += graph.weights[k]
+    if partition.sizes[left] == 0:  # only rounding is left, which a snapshot would otherwise have to keep
+        for other in range(graph.size):
+            pulls[left, other] = 0
 
 
 @walks.add_affected.register(Partition)

@@ -35,6 +35,9 @@ class WalkSearch(CompiledSearch):
         )
         super().__init__(walk)
 
+    def reseed(self, seed: int) -> None:
+        self.record.proposer.rng.state = seed
+
     @property
     def assignment(self) -> Assignment:
         return self.record.position.group.astype(np.int64)

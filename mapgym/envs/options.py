@@ -20,6 +20,9 @@ MOST_ROWS = 20_000
 STEPS_PER_ITEM = {LEARNING: 5, SEARCH: 10}  # by track: `max_steps="auto"` allows this many steps per item,
 SWEEPS = {LEARNING: 10, SEARCH: 0}  # and this many sweeps on top
 RENDER_MODES = ("ansi", "rgb_array")
+ROWS = "rows"
+GRAPH = "graph"
+OWN_INSTANCES = "instances"  # as `pad_to`
 
 Start = str | ArrayLike  # a name, or an assignment
 Constraints = Iterable[object] | Callable[[Instance], object] | None
@@ -41,6 +44,8 @@ class Options:
     constraints: Constraints = None
     relax: str | Iterable[str] = ()
     render_mode: str | None = None
+    observation: str = ROWS
+    pad_to: str | Sequence[int] | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)  # the task's own options
 
 
@@ -75,6 +80,7 @@ def parse_options(task: Task, keywords: Mapping[str, Any]) -> Options:
     if options.render_mode is not None:
         check_choice("render_mode", options.render_mode, RENDER_MODES)
     _check_limits(options.patience, options.max_steps)
+    _check_observation(options.observation, options.pad_to)
     return options
 
 
@@ -107,6 +113,19 @@ def _check_proposals(proposer: object, num_moves: object) -> None:
         check_integer("num_moves, unless 'all',", num_moves, 2, MOST_ROWS)
     elif proposer != "single":
         raise UsageError("num_moves='all' lists every single move, so it needs proposer='single'.")
+
+
+def _check_observation(observation: object, pad_to: object) -> None:
+    check_choice("observation", observation, (ROWS, GRAPH))
+    if pad_to is None:
+        return
+    if observation != GRAPH:
+        raise UsageError("pad_to sets the size of the graph's arrays, so it needs observation='graph'.")
+    if isinstance(pad_to, tuple | list) and len(pad_to) == 2:
+        check_integer("The nodes of pad_to", pad_to[0], 1)
+        check_integer("The edges of pad_to", pad_to[1], 0)
+    elif not is_word(pad_to, OWN_INSTANCES):
+        raise UsageError(f"pad_to must be None, 'instances' or a pair (nodes, edges), not {pad_to!r:.100}.")
 
 
 def _check_limits(patience: object, max_steps: object) -> None:

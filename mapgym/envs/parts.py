@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mapgym.envs import supply
+from mapgym.envs import padding, supply
 from mapgym.envs.objectives import OBJECTIVES, Objective
-from mapgym.envs.observations import RowObserver
-from mapgym.envs.options import ALL, AUTO, MOST_ROWS, Options, is_word, parse_options
+from mapgym.envs.observations import GraphObserver, RowObserver
+from mapgym.envs.options import ALL, AUTO, GRAPH, MOST_ROWS, Options, is_word, parse_options
 from mapgym.envs.rewards import Reward, ends_at_gold, parse_reward
 from mapgym.envs.transition import EPISODE_FEATURES
 from mapgym.errors import UsageError, check_choice
@@ -64,6 +64,14 @@ def assemble(
     else:
         rows = _checked_rows(max(instance.exhaustive_rows() for instance in constrained))
 
+    shape = (rows, len(first.move_feature_names), len(EPISODE_FEATURES) + len(first.state_names))
+    if options.observation != GRAPH:
+        observer = RowObserver(*shape)
+    elif instances is None:
+        observer = GraphObserver(*shape, first, padding.extent_for_split(task, options, featurizer))
+    else:
+        observer = GraphObserver(*shape, first, padding.extent_for_instances(constrained, options))
+
     return Parts(
         options=options,
         instances=constrained,
@@ -71,7 +79,7 @@ def assemble(
         auxiliary=task.further_examples(options.settings) if golds is not None and instances is None else None,
         proposals=Proposals(options.proposer if isinstance(options.proposer, str) else None, rows, exhaustive),
         objective=OBJECTIVES[task.objective](options.metric),
-        observer=RowObserver(rows, len(first.move_feature_names), len(EPISODE_FEATURES) + len(first.state_names)),
+        observer=observer,
         reward=reward,
     )
 

@@ -23,6 +23,9 @@ class RowObserver:
 
     EXTENDS: ClassVar[bool] = False
 
+    node_feature_names: tuple[str, ...] = ()  # those of a graph observation
+    edge_feature_names: tuple[str, ...] = ()
+
     def __init__(self, rows: int, columns: int, state_size: int) -> None:
         self.rows = rows
         self.columns = columns

@@ -115,6 +115,11 @@ class ClusteringData(InstanceData):
     def _layout(self) -> ColumnLayout:
         return layout((("probability", "real"), *((feature.name, feature.kind) for feature in self.features)))
 
+    @property
+    def lanes(self) -> dict[str, int]:
+        """By extractor: its column in the kernels' tables of values."""
+        return self._layout.lane
+
     @functools.cached_property
     def graph(self) -> Graph:
         extractors = (PairFeature("probability", self.probability), *self.features)

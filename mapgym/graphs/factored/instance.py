@@ -139,7 +139,7 @@ class FactorGraph(ObjectiveInstance):
         return f"<FactorGraph {self.name!r}: {self.size:,} variables, {len(self.tables):,} factors>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_incidence"}
+        return {name: value for name, value in vars(self).items() if name != "incidence"}
 
     def to_state(self) -> dict[str, Any]:
         tables = self.tables
@@ -183,7 +183,7 @@ class FactorGraph(ObjectiveInstance):
         return math.fsum(self.tables.entries[self.tables.selected(self.as_assignment(assignment))].tolist())
 
     def penalised_objective(self, assignment: ArrayLike) -> float:
-        return math.fsum(self._incidence.entries[self.tables.selected(self.as_assignment(assignment))].tolist())
+        return math.fsum(self.incidence.entries[self.tables.selected(self.as_assignment(assignment))].tolist())
 
     def label_name(self, variable: int, label: int) -> str:
         return str(label if self.label_names is None else self.label_names[variable][label])
@@ -235,14 +235,15 @@ class FactorGraph(ObjectiveInstance):
         return median_or_one(lowest_and_spread(self.tables, ruled_out(self.tables))[1])
 
     @functools.cached_property
-    def _incidence(self) -> Incidence:
+    def incidence(self) -> Incidence:
+        """The model as the kernels read it."""
         is_movable = self.domains > 1
         is_movable[list(self._evidence)] = False
         return incidence_of(self.tables, is_movable)
 
     def position(self, start: Assignment) -> Labels:
         start = self.repair(start)
-        return labels_at(self._incidence, start, self.tables.selected(start), RESOLUTION * self.typical_weight)
+        return labels_at(self.incidence, start, self.tables.selected(start), RESOLUTION * self.typical_weight)
 
 
 def _number_of(what: str, name: str, names: tuple[Hashable, ...]) -> int:

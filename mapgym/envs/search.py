@@ -21,6 +21,7 @@ from mapgym.envs.parts import Parts, assemble, check_patience
 from mapgym.envs.prepared import InstanceCache
 from mapgym.envs.replay import EpisodeSetup, Journal
 from mapgym.envs.runner import ResetNeeded, Runner
+from mapgym.envs.snapshots import Snapshot
 from mapgym.envs.supply import UserInstances
 from mapgym.envs.transition import EPISODE_FEATURES, KEEP, NO_PATIENCE
 from mapgym.errors import UsageError, check_integer
@@ -56,10 +57,14 @@ class SearchEnv(gym.Env[Any, Any]):
         instances: the user's instances or problems, each alone or paired with its gold or reference value.
         featurizer: makes the instances, in place of the one fitted on the id's training split.
         render_mode: None, "ansi" or "rgb_array".
+        observation: "rows"; or "graph", which adds the instance's nodes and edges, the answer, and what each row moves.
+        pad_to: for "graph": None for room for all the id's splits, "instances" for this one's, or (nodes, edges).
         size: for generated tasks; on the learning track also noise.
         family: for CP-Lib.
         embeddings: for ontologies and citations: True, or an ONNX encoder's name or folder.
-        features, min_arguments: for semantic roles.
+        features: for ontologies and citations, "raw" shows the evidence and no classifier's verdict; for semantic
+            roles, "minimal".
+        min_arguments: for semantic roles.
 
     `reset(options=...)` takes `instance` (an index), `start` (a name or an assignment), `patience` and `max_steps`.
     """
@@ -99,6 +104,8 @@ class SearchEnv(gym.Env[Any, Any]):
         self.factor_names = first.factor_names
         self.move_feature_names = first.move_feature_names
         self.state_feature_names = EPISODE_FEATURES + first.state_names
+        self.node_feature_names = parts.observer.node_feature_names
+        self.edge_feature_names = parts.observer.edge_feature_names
         self.action_space = spaces.Discrete(parts.proposals.rows)
         self.observation_space = parts.observer.space()
 
@@ -162,7 +169,7 @@ class SearchEnv(gym.Env[Any, Any]):
             self.meters()
         observation = self._runner.begin(setup, self.journal)
         episode = self._runner.episode
-        return observation, self._info(observation, episode.value, episode.best, episode.score)
+        return observation, self._info(observation, episode.value, episode.best, episode.score, invalid=False)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
         runner = self.runner
@@ -180,9 +187,7 @@ class SearchEnv(gym.Env[Any, Any]):
                 self.record_step(KEEP if invalid else action, score, terminated or truncated)
         finally:
             lock.release()
-        info = self._info(observation, value, best, score)
-        info["invalid_action"] = invalid
-        return observation, reward, terminated, truncated, info
+        return observation, reward, terminated, truncated, self._info(observation, value, best, score, invalid)
 
     def _checked_action(self, action: Any) -> int:
         try:
@@ -193,14 +198,36 @@ class SearchEnv(gym.Env[Any, Any]):
             raise UsageError(f"Action {row} is out of range: the rows are 0 to {self._rows - 1}.")
         return row
 
-    def _info(self, observation: Observation, value: float, best: float, score: float) -> Info:
-        info: Info = {"action_mask": observation["action_mask"]}
+    def _info(self, observation: Observation, value: float, best: float, score: float, invalid: bool) -> Info:
+        """The same keys after `reset` and `step`, which recorders and replay buffers rely on."""
+        info: Info = {"action_mask": observation["action_mask"], "invalid_action": invalid}
         if self.objective.IS_GIVEN:
             info["objective"] = value
             info["best_objective"] = best
         if not self.blind:
             info[self.objective.INFO_KEY] = score
         return info
+
+    # Snapshots
+
+    def snapshot(self) -> Snapshot:
+        """A cheap copy of the episode, which `restore` can return to any number of times."""
+        runner = self.runner
+        with self.guard:
+            return runner.snapshot(self.journal)
+
+    def restore(self, snapshot: Snapshot, seed: int | None = None) -> Observation:
+        """Return to a snapshot, and to its observation. Steps that were taken since still count against any budget.
+
+        Without a seed, the same actions lead to the same proposals again. With one, later proposals are drawn afresh.
+        The snapshot may be of an earlier episode, or of another environment with the same instances and options.
+        """
+        if not isinstance(snapshot, Snapshot):
+            raise UsageError(f"restore takes what snapshot() returned, not a {type(snapshot).__name__}.")
+        if seed is not None:
+            seed = check_integer("seed", seed, 0, 2**128)
+        with self.guard:
+            return self._runner.restore(snapshot, seed, self.journal)
 
     # Counting
 

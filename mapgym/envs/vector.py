@@ -181,6 +181,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         outcomes.values[index] = episode.value
         outcomes.bests[index] = episode.best
         outcomes.scores[index] = episode.score
+        outcomes.invalid[index] = False
 
     # Stepping
 
@@ -205,8 +206,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
                 self._reset_one(index, observations, outcomes)
 
         info = self._info(observations, outcomes, np.ones(self.num_envs, bool))
-        info |= _invalid_actions(outcomes, ~resetting) | final
-        return observations, outcomes.rewards, outcomes.terminated, outcomes.truncated, info
+        return observations, outcomes.rewards, outcomes.terminated, outcomes.truncated, info | final
 
     def _checked_actions(self, actions: Any) -> np.ndarray:
         rows = self._one_each(actions, "iu", f"The actions must be {self.num_envs} integers")
@@ -241,6 +241,8 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
     def _info(self, observations: Observation, outcomes: Outcomes, present: np.ndarray) -> Info:
         """In Gymnasium's layout: `info["_key"]` tells which environments have the key."""
         info = {"action_mask": observations["action_mask"] * present[:, None], "_action_mask": present.copy()}
+        info["invalid_action"] = outcomes.invalid & present
+        info["_invalid_action"] = present.copy()
         for key, field in self._info_fields.items():
             info[key] = np.where(present, getattr(outcomes, field), 0.0)
             info[f"_{key}"] = present.copy()
@@ -254,7 +256,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         return {
             "final_obs": last_observations,
             "_final_obs": ended.copy(),
-            "final_info": self._info(observations, outcomes, ended) | _invalid_actions(outcomes, ended),
+            "final_info": self._info(observations, outcomes, ended),
             "_final_info": ended.copy(),
         }
 
@@ -314,12 +316,6 @@ def _info_fields(env: SearchEnv) -> dict[str, str]:
 def _put(observations: Observation, index: int, observation: Observation) -> None:
     for name, array in observation.items():
         observations[name][index] = array
-
-
-def _invalid_actions(outcomes: Outcomes, stepped: np.ndarray) -> Info:
-    if not stepped.any():
-        return {}
-    return {"invalid_action": outcomes.invalid & stepped, "_invalid_action": stepped.copy()}
 
 
 def _charge(envs: Sequence[SearchEnv]) -> None:

@@ -7,7 +7,7 @@ import typer
 
 import mapgym
 from mapgym.cli import display
-from mapgym.cli.arguments import AGENT_FORMS, AsJson, Options, Split
+from mapgym.cli.arguments import AGENT_FORMS, AsJson, Options
 from mapgym.graphs.interface import printable
 from mapgym.progress import counted, say
 
@@ -17,7 +17,16 @@ if TYPE_CHECKING:
 REPRODUCED = Path("reproduced")
 
 app = typer.Typer()
-Results = Annotated[Path, typer.Argument(metavar="DIR", help="A folder from `mapgym leaderboard --out`.")]
+Results = Annotated[
+    Path, typer.Argument(metavar="DIR", help="A folder from `mapgym leaderboard --out`, or `published`.")
+]
+
+
+def _means_published(folder: Path) -> bool:
+    """A folder of that name comes first."""
+    from mapgym.leaderboard.protocols import PUBLISHED
+
+    return folder == Path(PUBLISHED) and not folder.exists()
 
 
 def _print(leaderboard: "Leaderboard", as_json: bool, folder: Path | None) -> None:
@@ -27,6 +36,8 @@ def _print(leaderboard: "Leaderboard", as_json: bool, folder: Path | None) -> No
         print(texts.to_json(leaderboard))
     else:
         terminal.show(sheets.sheets(leaderboard), display.console())
+    if any(run.published for table in leaderboard.tables for runs in table.runs.values() for run in runs):
+        say("The published rows were timed on another machine, so their seconds do not compare with yours.")
     if folder is not None:
         say(f"Wrote {folder / 'leaderboard.html'}, and the same as .md, .csv and .json")
 
@@ -36,15 +47,24 @@ def leaderboard(
     env: Annotated[list[str] | None, typer.Option(metavar="ID", help="Repeatable. Default: all offline ids.")] = None,
     agent: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="NAME", help=f"{AGENT_FORMS} Repeatable. Default: all of the id's track but glue and ppo."
-        ),
+        typer.Option(metavar="NAME", help=f"{AGENT_FORMS} Repeatable. Default: the built-in ones of the id's track."),
     ] = None,
-    seeds: Annotated[int, typer.Option(help="Runs for each agent and environment.")] = 3,
-    split: Split = "test",
+    seeds: Annotated[int | None, typer.Option(help="Runs for each agent and environment. Default: 3.")] = None,
+    split: Annotated[str | None, typer.Option(help="The split to score: train, dev or test. Default: test.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Store results and reports here, and resume.")] = None,
     option: Options = None,
-    train_steps: Annotated[int | None, typer.Option(metavar="N", help="The same training budget for all.")] = None,
+    test_option: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="For the scored split alone. Repeatable.")
+    ] = None,
+    train_steps: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="The same training budget for all. Repeat it for a curve.")
+    ] = None,
+    protocol: Annotated[
+        str | None, typer.Option(metavar="NAME", help="standard-v1 fixes the seeds, the split and the budgets.")
+    ] = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="published|DIR", help="Rank the agents beside these stored results.")
+    ] = None,
     workers: Annotated[int | None, typer.Option(metavar="N", help="Local processes. Default: one per core.")] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="After this, a job counts as hung.")] = 3600,
@@ -62,7 +82,10 @@ def leaderboard(
             split=split,
             out=out,
             options=options,
-            train_steps=train_steps,
+            test_options=entrants.parse_settings(test_option or []),
+            train_steps=train_steps or None,
+            protocol=protocol,
+            against=against,
             workers=workers,
             scheduler=scheduler,
             timeout=timeout,
@@ -84,7 +107,14 @@ def leaderboard(
 @app.command()
 def report(folder: Results, as_json: AsJson = False) -> None:
     """Print the leaderboard of all that DIR holds, and write its reports afresh."""
-    _print(mapgym.report(folder), as_json, folder)
+    from mapgym.leaderboard.protocols import PUBLISHED
+    from mapgym.leaderboard.rivals import Rivals
+    from mapgym.leaderboard.standings import Leaderboard
+
+    if _means_published(folder):
+        _print(Leaderboard(Rivals(PUBLISHED).runs), as_json, None)
+    else:
+        _print(mapgym.report(folder), as_json, folder)
 
 
 @app.command()
@@ -123,8 +153,10 @@ def reproduce(
 @app.command()
 def verify(folder: Results) -> None:
     """Replay the stored actions and score the answers again. Exits with status 1 if anything differs."""
+    from mapgym.leaderboard.protocols import PUBLISHED_FOLDER
+
     with display.progress("verifying") as update:
-        verdict = mapgym.verify(folder, progress=update)
+        verdict = mapgym.verify(PUBLISHED_FOLDER if _means_published(folder) else folder, progress=update)
     for problem in verdict.problems:
         print(printable(problem, 700))
     outcome = "OK" if verdict else f"NOT VERIFIED ({counted(len(verdict.problems), 'problem')})"

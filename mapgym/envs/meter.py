@@ -27,7 +27,8 @@ class Meter(Immutable):
     """Deep copies of an environment, and vector environments made like it, count on the same meter."""
 
     def __init__(self, limit: int | None = None) -> None:
-        self.limit = limit
+        self._limit = limit
+        self.limit_mattered = False  # whether anyone has read the limit or run into it
         self.steps = 0
         self.proposals = 0  # the valid rows, keep aside, of each observation that was acted on
         self.supervision: set[str] = set()
@@ -35,16 +36,25 @@ class Meter(Immutable):
         self.unscored_endings: list[UnscoredEnding] = []
 
     @property
+    def limit(self) -> int | None:
+        self.limit_mattered |= self._limit is not None
+        return self._limit
+
+    @limit.setter
+    def limit(self, limit: int | None) -> None:
+        self._limit = limit
+
+    @property
     def steps_left(self) -> int | None:
         return None if self.limit is None else self.limit - self.steps
 
     def check(self, steps: int) -> None:
-        if self.limit is not None and self.steps + steps > self.limit:
+        if self._limit is not None and self.steps + steps > self._limit:
             raise self.spent()
 
     def spend(self, steps: int, proposals: int) -> None:
         """It calls nothing between the test and the sum, so that no other thread comes between them."""
-        if self.limit is not None and self.steps + steps > self.limit:
+        if self._limit is not None and self.steps + steps > self._limit:
             raise self.spent()
         self.steps += steps
         self.proposals += proposals

@@ -7,8 +7,8 @@ from mapgym import registry
 from mapgym.errors import FileFormatError, check_choice, check_flag, check_integer
 from mapgym.experiments.findings import ExperimentRunner, Finding
 from mapgym.experiments.writing import write
-from mapgym.leaderboard.comparison import SEEDS
 from mapgym.leaderboard.jobs import Progress
+from mapgym.leaderboard.plans import SEEDS
 from mapgym.leaderboard.store import Folder
 
 

@@ -1,19 +1,23 @@
 """Train, evaluate and rank several agents on several environments."""
 
 import contextlib
+import dataclasses
+import functools
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from mapgym import registry
 from mapgym.agent import core
 from mapgym.errors import UsageError, check_integer, check_number
-from mapgym.leaderboard import schedulers
+from mapgym.leaderboard import plans, protocols, schedulers
 from mapgym.leaderboard.entrants import Entrant, default_entrants, entrants_of, members, refusal
 from mapgym.leaderboard.factory import EnvFactory
 from mapgym.leaderboard.jobs import Job, Outcome, Progress
 from mapgym.leaderboard.merging import merge_stores
+from mapgym.leaderboard.plans import Plan
 from mapgym.leaderboard.reports.files import write_reports
+from mapgym.leaderboard.rivals import Rivals
 from mapgym.leaderboard.runs import Run
 from mapgym.leaderboard.standings import Leaderboard
 from mapgym.leaderboard.store import Folder, Store
@@ -24,23 +28,26 @@ from mapgym.tasks.task import Featurizer
 from mapgym.training.builtin import BuiltinAgent
 from mapgym.training.featurizers import featurizer_state
 
-SEEDS = 3
 TIMEOUT = 3600.0
 
 Featurizers = Mapping[str, Featurizer]  # the ids' own, by digest
-LineUp = tuple[EnvFactory, list[Entrant]]  # an environment, and the agents that will run on it
+LineUp = tuple[Plan, list[Entrant]]  # tables, and the agents that will run for them
+Scheduler = Callable[[Sequence[Job]], schedulers.Outcomes]
 
 
 def compare(
     agents: Iterable[Any] | Mapping[str, Any] | None = None,
     envs: Iterable[str] | str | None = None,
     *,
-    seeds: int = SEEDS,
-    split: str = "test",
+    seeds: int | None = None,
+    split: str | None = None,
     out: Folder | None = None,
     options: Mapping[str, Any] | None = None,
     instances: Mapping[str, Any] | None = None,
-    train_steps: int | None = None,
+    test_options: Mapping[str, Any] | None = None,
+    train_steps: Iterable[int] | int | None = None,
+    protocol: str | None = None,
+    against: Folder | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     timeout: float = TIMEOUT,
@@ -53,38 +60,48 @@ def compare(
         agents: anything that `mapgym leaderboard --agent` takes, or objects; or a dict of them by name.
             By default, those of each id's track. One that cannot run on an id's track is skipped there.
         envs: ids. By default, those that work offline.
+        seeds, split: by default, 3 and "test".
         out: a folder for the results and their reports. Jobs that it already holds are not run again.
         options: for `gym.make`.
         instances: the user's, by split.
-        train_steps: the same budget of training steps for every agent.
+        test_options: for `gym.make` on the scored split alone, such as a larger `size`.
+        train_steps: the same budget of training steps for every agent; or a list of budgets, for a table each.
+        protocol: the name of one, such as "standard-v1". It fixes the seeds, the split and each id's budget.
+        against: "published", or a folder of results. The agents run as those did, and are ranked beside them.
         workers: the number of local processes; by default one per core. 0 runs jobs in this one, for a debugger.
         scheduler: the address of a Dask scheduler, to use in their place.
         timeout: the seconds after which a job counts as hung.
         reports: False stores the results in `out` without writing their reports.
     """
-    check_integer("seeds", seeds, 1)
-    check_number("timeout", timeout, 0, exclusive=True)
-    if train_steps is not None:
-        train_steps = check_integer("train_steps", train_steps, 1)
-    if scheduler is not None and workers is not None:
-        raise UsageError("Give a number of local workers or a scheduler, not both.")
-    if scheduler is not None:
-        registry.require_extra("dask", "A scheduler")
-    workers = available_cores() if workers is None else check_integer("workers", workers, 0)
+    request = plans.Request(
+        envs=plans.checked_ids(envs),
+        seeds=None if seeds is None else check_integer("seeds", seeds, 1),
+        split=split,
+        budgets=plans.checked_budgets(train_steps),
+        options=plans.checked_options("options", options),
+        test_options=plans.checked_options("test_options", test_options),
+        instances=instances,
+    )
+    schedule = _scheduler(workers, scheduler, check_number("timeout", timeout, 0, exclusive=True))
     announce = progress or _ignore_progress
-    factories = [EnvFactory(env_id, split, dict(options or {}), instances) for env_id in _ids(envs)]
-    line_ups, skipped = _line_ups(factories, agents)
-    jobs, featurizers = _plan(line_ups, seeds, train_steps, announce)
+    rivals = None if against is None else _rivals(against, agents, out)
+    if protocol is None and rivals is not None and rivals.are_published:
+        protocol = protocols.STANDARD.name
+
+    line_ups, skipped = _line_ups(_plans(request, protocol, rivals), agents, rivals)
+    jobs, featurizers = _jobs(line_ups, announce)
+    settings = [job.setting for job in jobs]
+    if protocol is not None:
+        protocols.named(protocol).check(settings)
+    rival_runs = [] if rivals is None else rivals.under(settings)
 
     store = None if out is None else Store(out, create=True)
+    if store is not None and rivals is not None:
+        rivals.copy_to(store, rival_runs)
     runs, pending = ([], jobs) if store is None else _resume(store, jobs, featurizers)
     if runs:
         announce(f"found in {out}", len(runs), len(jobs))
-    if scheduler is None or not pending:
-        outcomes = schedulers.run_locally(pending, workers, timeout)
-    else:
-        outcomes = schedulers.run_on_cluster(pending, scheduler, timeout)
-    with contextlib.closing(outcomes):
+    with contextlib.closing(_outcomes(pending, schedule)) as outcomes:
         for outcome in outcomes:
             if store is not None:
                 _save(store, outcome, featurizers)
@@ -95,7 +112,7 @@ def compare(
                 say(f"mapgym: {run.title} failed: {run.failure}")
     if store is not None and reports:
         report(store.folder)
-    return Leaderboard(runs, skipped)
+    return Leaderboard([*runs, *rival_runs], skipped)
 
 
 def report(folder: Folder) -> Leaderboard:
@@ -118,58 +135,96 @@ def _ignore_progress(what: str, done: int, total: int) -> None:
     pass
 
 
-def _ids(envs: Iterable[str] | str | None) -> list[str]:
-    if envs is None:
-        return registry.offline_ids()
-    if isinstance(envs, str):
-        envs = [envs]
-    if not isinstance(envs, Iterable):
-        raise UsageError(f"envs must be ids, such as 'OntologyAlign-v0', not a {type(envs).__name__}.")
-    ids = list(dict.fromkeys(map(registry.environment_id, envs)))
-    if not ids:
-        raise UsageError("There is no environment to compare on.")
-    return ids
+def _scheduler(workers: int | None, address: str | None, timeout: float) -> Scheduler:
+    if address is None:
+        workers = available_cores() if workers is None else check_integer("workers", workers, 0)
+        return functools.partial(schedulers.run_locally, workers=workers, timeout=timeout)
+    if workers is not None:
+        raise UsageError("Give a number of local workers or a scheduler, not both.")
+    registry.require_extra("dask", "A scheduler")
+    return functools.partial(schedulers.run_on_cluster, address=address, timeout=timeout)
 
 
-def _line_ups(factories: Sequence[EnvFactory], agents: Any) -> tuple[list[LineUp], list[Skip]]:
+def _rivals(against: Folder, agents: Any, out: Folder | None) -> Rivals:
+    rivals = Rivals(against)
+    if agents is None:
+        raise UsageError(
+            f"--against needs agents of yours: name them with --agent. `mapgym report {against}` prints the others."
+        )
+    if out is not None:
+        rivals.check_apart_from(out)
+    return rivals
+
+
+def _plans(request: plans.Request, protocol: str | None, rivals: Rivals | None) -> list[Plan]:
+    if protocol is not None:
+        return plans.under_protocol(request, protocols.named(protocol))
+    if rivals is not None:
+        return plans.like_runs(request, rivals.runs, rivals.name)
+    return plans.as_requested(request)
+
+
+def _line_ups(planned: Sequence[Plan], agents: Any, rivals: Rivals | None) -> tuple[list[LineUp], list[Skip]]:
     """An environment on which no agent can run is left out."""
     if agents is None:
-        return [(factory, default_entrants(factory.track)) for factory in factories], []
+        return [(plan, default_entrants(plan.factory.track)) for plan in planned], []
     named = entrants_of(agents)
     line_ups = []
     skipped = []
-    for factory in factories:
-        reasons = {entrant.name: refusal(entrant, factory.track) for entrant in named}
-        skipped += [Skip(factory.env_id, name, reason) for name, reason in reasons.items() if reason]
+    for plan in planned:
+        reasons = {entrant.name: refusal(entrant, plan.factory.track) for entrant in named}
+        skipped += [Skip(plan.factory.env_id, name, reason) for name, reason in reasons.items() if reason]
         if entrants := [entrant for entrant in named if not reasons[entrant.name]]:
-            line_ups.append((factory, entrants))
+            line_ups.append((plan, entrants if rivals is None else list(map(rivals.told_apart, entrants))))
     if not line_ups:
         raise UsageError("There is nothing to run. " + " ".join(dict.fromkeys(skip.reason for skip in skipped)))
-    return line_ups, skipped
+    return line_ups, list(dict.fromkeys(skipped))
 
 
-def _plan(
-    line_ups: Sequence[LineUp], seeds: int, budget: int | None, announce: Progress
-) -> tuple[list[Job], Featurizers]:
+def _jobs(line_ups: Sequence[LineUp], announce: Progress) -> tuple[list[Job], Featurizers]:
     """Every environment is tried first, so that a mistake shows before anything is trained."""
     jobs = []
     featurizers = {}
-    total = seeds * sum(len(entrants) for _, entrants in line_ups)
-    for factory, entrants in line_ups:
+    total = sum(len(plan.budgets) * len(plan.seeds) * len(entrants) for plan, entrants in line_ups)
+    for (factory, budgets, seeds), entrants in line_ups:
         announce(f"{factory.env_id}: preparing", 0, total)
         digest = None
         if (featurizer := _rehearse(factory, entrants)) is not None:
             digest = featurizer.digest
             featurizers[digest] = featurizer
-        setting = factory.setting(budget)
-        jobs += [Job(factory, setting, entrant, seed, digest) for entrant in entrants for seed in range(seeds)]
+        unlimited = factory.setting(None)
+        for budget in budgets:
+            setting = dataclasses.replace(unlimited, train_steps=budget)
+            jobs += [Job(factory, setting, entrant, seed, digest) for entrant in entrants for seed in seeds]
     return jobs, featurizers
+
+
+def _outcomes(jobs: Sequence[Job], schedule: Scheduler) -> schedulers.Outcomes:
+    """Each agent first runs under one budget. If that played no part in the run, the run stands for the others too."""
+    alike: dict[str, list[Job]] = {}
+    for job in jobs:
+        alike.setdefault(job.key_across_budgets, []).append(job)
+    others = {first.empty_run().key: rest for first, *rest in alike.values()}
+    later = []
+    if jobs:
+        with contextlib.closing(schedule([first for first, *_ in alike.values()])) as outcomes:
+            for outcome in outcomes:
+                yield outcome
+                for job in others[outcome.run.key]:
+                    if outcome.suits_any_budget:
+                        yield outcome._replace(run=dataclasses.replace(outcome.run, setting=job.setting))
+                    else:
+                        later.append(job)
+    if later:
+        yield from schedule(later)
 
 
 def _rehearse(factory: EnvFactory, entrants: Sequence[Entrant]) -> Featurizer | None:
     """Begin an episode, check that trained agents fit it, and return its featurizer."""
     env = factory.training()
     env.reset(seed=0)
+    if factory.test_options and factory.testing()[0].move_feature_names != core(env).move_feature_names:
+        raise UsageError("The test options change the move features, so nothing that is trained could be tested.")
     for entrant in entrants:
         if entrant.trained:
             for agent in members(entrant.build()):

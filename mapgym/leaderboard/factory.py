@@ -19,7 +19,7 @@ from mapgym.errors import UsageError, check_choice
 from mapgym.leaderboard import shipping
 from mapgym.leaderboard.evaluation import env_options_of, scoring_and_blind
 from mapgym.leaderboard.runs import Setting
-from mapgym.tasks.task import SPLITS, Featurizer
+from mapgym.tasks.task import SPLITS, Featurizer, Task
 from mapgym.tracks import SEARCH
 
 _REFUSED_OPTIONS = {
@@ -44,6 +44,18 @@ def plain(value: Any) -> Any:
 def object_fingerprint(value: object) -> str | None:
     """Of an option that is no plain value. None if it can have none."""
     return getattr(value, "digest", None) or shipping.fingerprint(value)
+
+
+def described(options: Mapping[str, Any], instances: object) -> tuple[dict[str, Any], dict[str, str]]:
+    """The `options` and the `objects` of a `Setting`."""
+    values = {}
+    objects = {"instances": ""} if instances else {}  # the hashes of the data stand for their content
+    for name, value in options.items():
+        try:
+            values[name] = plain(value)
+        except (TypeError, ValueError):
+            objects[name] = object_fingerprint(value) or secrets.token_hex(12)
+    return values, objects
 
 
 @dataclass(frozen=True)
@@ -77,6 +89,10 @@ class EnvFactory:
 
     def _check_test_options(self) -> None:
         for name, value in self.test_options.items():
+            if name in ("featurizer", "auxiliary", *self._task.fitting):
+                raise UsageError(
+                    f"{name!r} cannot be a test option: it decides the features, which training and testing share."
+                )
             if name in _REFUSED_OPTIONS:
                 raise UsageError(f"{name!r} cannot be a test option: {_REFUSED_OPTIONS[name]}.")
             try:
@@ -93,6 +109,10 @@ class EnvFactory:
     @property
     def track(self) -> str:
         return registry.track_of(self.env_id)
+
+    @property
+    def _task(self) -> Task:
+        return registry.resolve(registry.ENVIRONMENTS[registry.environment_id(self.env_id)].target)
 
     def _options(self, split: str) -> dict[str, Any]:
         options = {**self.options, "split": split}
@@ -120,13 +140,7 @@ class EnvFactory:
         return scoring_and_blind(self.env_id, options, agent)
 
     def setting(self, train_steps: int | None) -> Setting:
-        options = {}
-        objects = {"instances": ""} if self.instances else {}  # the hashes of the data stand for their content
-        for name, value in self.options.items():
-            try:
-                options[name] = plain(value)
-            except (TypeError, ValueError):
-                objects[name] = object_fingerprint(value) or secrets.token_hex(12)
+        options, objects = described(self.options, self.instances)
         data = {split: self.data_digest(split) for split in dict.fromkeys(("train", self.split))}
         spec = spec_of(self.env_id)
         return Setting(
@@ -150,8 +164,7 @@ class EnvFactory:
         if env.blind and self.track != SEARCH:
             raise UsageError(f"The {split!r} instances have no gold. Pass each of them paired with its gold.")
         if not self.instances:
-            task = registry.resolve(registry.ENVIRONMENTS[self.env_id].target)
-            return task.dataset(split, env.options.settings).content_digest
+            return self._task.dataset(split, env.options.settings).content_digest
         digests = []
         for instance, gold in itertools.zip_longest(env.instances, env.golds or ()):
             source = getattr(instance.problem, "digest", None) or instance.to_state()

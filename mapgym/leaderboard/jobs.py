@@ -42,6 +42,7 @@ Progress = Callable[[str, int, int], None]  # what has just happened, the jobs d
 class Outcome(NamedTuple):
     run: Run
     featurizer: FeaturizerState | None = None  # the run's, unless the sender of the job has it
+    suits_any_budget: bool = False  # training took no step, and never asked how many it might
 
 
 @functools.cache
@@ -64,6 +65,12 @@ class Job:
     entrant: Entrant
     seed: int
     known_featurizer: str | None = None  # the digest of the one that the sender has
+
+    @property
+    def key_across_budgets(self) -> str:
+        """Equal for the jobs that differ in their budget alone."""
+        unlimited = dataclasses.replace(self, setting=dataclasses.replace(self.setting, train_steps=None))
+        return unlimited.empty_run().key
 
     def empty_run(self) -> Run:
         entrant = self.entrant
@@ -141,7 +148,11 @@ class Job:
         )
         if scoring_env.track == SEARCH:
             run = _with_search_records(run, attempts, train_meter)
-        return Outcome(run, None if run.featurizer == self.known_featurizer else featurizer_state(featurizer))
+        return Outcome(
+            run,
+            None if run.featurizer == self.known_featurizer else featurizer_state(featurizer),
+            suits_any_budget=not (train_meter.steps or train_meter.limit_mattered),
+        )
 
     def _flags(self, agent: Agent, training: set[str], testing: set[str]) -> tuple[str, ...]:
         """From the findings of the two audits."""

@@ -14,7 +14,7 @@ from mapgym.training.featurizers import featurizer_state
 def merge_stores(sources: Sequence[Store], target: Store) -> None:
     """Where two stores finished the same job, the first run stays, and a message says if their scores differ."""
     incoming = [(source, source.read(path)) for source in sources for path in source.paths()]
-    _gather_featurizers([*target.runs(), *(run for _, run in incoming)], sources, target)
+    gather_featurizers([*target.runs(), *(run for _, run in incoming)], sources, target)
     for source, run in incoming:
         kept = target.finished(run.key)
         if kept is None:
@@ -33,7 +33,7 @@ def _outcome(run: Run) -> tuple[str, float]:
     return run.objective.LABEL, run.measurements.score
 
 
-def _gather_featurizers(runs: Sequence[Run], sources: Sequence[Store], target: Store) -> None:
+def gather_featurizers(runs: Sequence[Run], sources: Sequence[Store], target: Store) -> None:
     """Give the target a sound copy of each featurizer: from any source that has one, or else made afresh."""
     users = {run.featurizer: run for run in runs if run.featurizer is not None}
     for digest, run in users.items():

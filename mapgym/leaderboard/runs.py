@@ -190,6 +190,7 @@ class Run:
     reported: dict[str, float] = field(default_factory=dict)  # the agent's own figures
     flags: tuple[str, ...] = ()  # such as OPENED_TEST and UNCOUNTED_STEPS
     ceiling: bool = False  # the agent read the gold at test time, so it is shown but never ranked
+    published: bool = False  # it ships with mapgym, so its seconds are another machine's
     # A failed run has neither
     trace: Trace | None = None
     measured: Measurements | None = None

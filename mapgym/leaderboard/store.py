@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -97,6 +98,13 @@ class Store:
             say(f"mapgym: {path} is damaged, so it is written again.")
         storage.save(path, FEATURIZER_KIND, FEATURIZER_VERSION, state, compress=True)
         self._sound_featurizers.add(digest)
+
+    def keep_featurizers(self, digests: Container[str | None]) -> None:
+        """Remove all the others."""
+        for path in self._featurizers.glob("[!.]*.zip"):
+            if path.stem not in digests:
+                path.unlink()
+                self._sound_featurizers.discard(path.stem)
 
     def _featurizer_path(self, digest: str) -> Path:
         if not re.fullmatch("[0-9a-f]+", digest):

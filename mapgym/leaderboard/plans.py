@@ -1,0 +1,147 @@
+"""Which tables a comparison fills: those that its arguments describe, those of a protocol, or those of a folder."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from mapgym import registry
+from mapgym.envs.spec import spec_of
+from mapgym.errors import UsageError, check_integer
+from mapgym.leaderboard.factory import EnvFactory, described
+from mapgym.leaderboard.protocols import Protocol
+from mapgym.leaderboard.runs import Run, Setting
+
+SEEDS = 3
+SPLIT = "test"
+
+
+class Request(NamedTuple):
+    """The arguments of `compare` that describe its tables. Those that were not given are None or empty."""
+
+    envs: list[str] | None
+    seeds: int | None
+    split: str | None
+    budgets: list[int]
+    options: dict[str, Any]
+    test_options: dict[str, Any]
+    instances: Mapping[str, Any] | None
+
+
+class Plan(NamedTuple):
+    """A table for each budget."""
+
+    factory: EnvFactory
+    budgets: Sequence[int | None]
+    seeds: Sequence[int]
+
+
+def checked_ids(envs: Iterable[str] | str | None) -> list[str] | None:
+    if envs is None:
+        return None
+    if isinstance(envs, str):
+        envs = [envs]
+    if not isinstance(envs, Iterable):
+        raise UsageError(f"envs must be ids, such as 'OntologyAlign-v0', not a {type(envs).__name__}.")
+    ids = list(dict.fromkeys(map(registry.environment_id, envs)))
+    if not ids:
+        raise UsageError("There is no environment to compare on.")
+    return ids
+
+
+def checked_budgets(train_steps: Iterable[int] | int | None) -> list[int]:
+    if train_steps is None:
+        return []
+    several = isinstance(train_steps, Iterable) and not isinstance(train_steps, str)
+    listed: Any = train_steps if several else [train_steps]
+    budgets = sorted({check_integer("train_steps", budget, 1) for budget in listed})
+    if not budgets:
+        raise UsageError("train_steps is empty. Give a budget, a list of them, or None for each agent's own.")
+    return budgets
+
+
+def checked_options(name: str, options: Mapping[str, Any] | None) -> dict[str, Any]:
+    if not isinstance(options, Mapping | None):
+        raise UsageError(f"{name} must be a dict, such as {{'size': 100}}, not {options!r:.200}.")
+    return dict(options or {})
+
+
+def as_requested(request: Request) -> list[Plan]:
+    split = SPLIT if request.split is None else request.split
+    return [
+        Plan(
+            EnvFactory(env_id, split, request.options, request.instances, request.test_options),
+            request.budgets or [None],
+            range(request.seeds or SEEDS),
+        )
+        for env_id in request.envs or registry.offline_ids()
+    ]
+
+
+def under_protocol(request: Request, protocol: Protocol) -> list[Plan]:
+    """The request may choose among its ids, and may repeat what it fixes."""
+    envs = request.envs or list(protocol.ids)
+    if contradiction := _contradiction(request, protocol, envs):
+        raise UsageError(
+            f"The protocol {protocol.name} {contradiction}. Leave that argument out, or compare without "
+            "--protocol and --against published."
+        )
+    return [
+        Plan(EnvFactory(env_id, protocol.split, {}), [protocol.ids[env_id].train_steps], range(protocol.seeds))
+        for env_id in envs
+    ]
+
+
+def _contradiction(request: Request, protocol: Protocol, envs: Sequence[str]) -> str | None:
+    for env_id in envs:
+        if env_id not in protocol.ids:
+            return f"covers {', '.join(protocol.ids)}, so --env cannot be {env_id}"
+        budget = protocol.ids[env_id].train_steps
+        if request.budgets not in ([], [budget]):
+            return f"fixes --train-steps at {budget:,} on {env_id}"
+    if request.seeds not in (None, protocol.seeds):
+        return f"fixes --seeds at {protocol.seeds}"
+    if request.split not in (None, protocol.split):
+        return f"fixes --split at {protocol.split}"
+    if "observation" in request.options:
+        return "takes no --option (an agent chooses what it observes in its `env_options`)"
+    if request.options:
+        return "takes no --option"
+    if request.test_options:
+        return "takes no --test-option"
+    if request.instances is not None:
+        return "takes no instances"
+    return None
+
+
+def like_runs(request: Request, runs: Sequence[Run], source: str) -> list[Plan]:
+    """The tables of these runs that agree with all that the request gives, each with the seeds that they used."""
+    settings = {run.setting.key: run.setting for run in runs}
+    fitting = [setting for setting in settings.values() if _agrees(setting, request)]
+    missing = [env_id for env_id in request.envs or () if all(setting.env != env_id for setting in fitting)]
+    if missing or not fitting:
+        titles = "; ".join(sorted({setting.title for setting in settings.values()}))
+        raise UsageError(
+            f"{source} has no table{f' of {missing[0]}' if missing else ''} with these arguments, under the dynamics "
+            f"of this mapgym. It has: {titles:.1000}."
+        )
+    plans = []
+    for setting in fitting:
+        options = setting.options | request.options
+        factory = EnvFactory(setting.env, setting.split, options, request.instances, setting.test_options)
+        seeds = sorted({run.seed for run in runs if run.setting == setting})
+        plans.append(Plan(factory, [setting.train_steps], range(request.seeds) if request.seeds else seeds))
+    return plans
+
+
+def _agrees(setting: Setting, request: Request) -> bool:
+    if setting.env not in (request.envs or registry.ENVIRONMENTS):
+        return False
+    options, objects = described(request.options, request.instances)
+    return (
+        setting.env_fingerprint == spec_of(setting.env).fingerprint
+        and request.split in (None, setting.split)
+        and (not request.budgets or setting.train_steps in request.budgets)
+        and options.items() <= setting.options.items()
+        and described(request.test_options, None)[0].items() <= setting.test_options.items()
+        and request.test_options.keys() <= setting.test_options.keys()  # an object is in no table's
+        and objects == setting.objects
+    )

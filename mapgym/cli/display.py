@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -26,8 +27,9 @@ BARS = " \u2581\u2582\u2583\u2584\u2585\u2586\u2587\u2588"
 
 
 def console(*, stderr: bool = False) -> Console:
-    """Names come from users, so nothing in them is markup. A pipe gets lines of any length."""
-    width = None if (sys.stderr if stderr else sys.stdout).isatty() else PIPE_WIDTH
+    """Names come from users, so nothing in them is markup. A pipe gets long lines, unless `COLUMNS` is set."""
+    has_width = (sys.stderr if stderr else sys.stdout).isatty() or os.environ.get("COLUMNS", "").isdigit()
+    width = None if has_width else PIPE_WIDTH
     return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 

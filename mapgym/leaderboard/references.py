@@ -1,30 +1,27 @@
-"""Scoring the runs of one table whose instances have no reference values: the best value that any found stands in."""
+"""Scoring runs whose instances have no reference values: the best value that any of them found stands in."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from mapgym.envs.objectives import BestKnown
-from mapgym.leaderboard.measures import learning_curve
 from mapgym.leaderboard.runs import Run
-from mapgym.leaderboard.values import best_found, scores_against
+from mapgym.leaderboard.values import best_found
 
 
-def scored(runs_by_agent: Mapping[str, Sequence[Run]]) -> dict[str, list[Run]]:
-    """The same runs, each with a score and a learning curve. They are for one table, and must not be stored."""
-    finished = [run for runs in runs_by_agent.values() for run in runs if not run.failure]
-    unscored = [run for run in finished if run.measurements.score is None]
-    replaced = {run: run for run in finished}
-    if unscored:
-        references = best_found([run.values for run in finished])
-        for run in unscored:
-            replaced[run] = _against(run, references)
-    training_references = _best_in_training(finished)
-    for run in finished:
-        if len(run.training_values):
-            replaced[run] = _with_learning_curve(replaced[run], training_references)
-    return {agent: [replaced.get(run, run) for run in runs] for agent, runs in runs_by_agent.items()}
+def scored(runs: Sequence[Run]) -> list[Run]:
+    """The same runs, each with a score. They are on the same instances, at any budget, and must not be stored.
+
+    A ceiling sets no reference, unless there is nothing else.
+    """
+    finished = [run for run in runs if not run.failure]
+    unscored = {run for run in finished if run.measurements.score is None}
+    if not unscored:
+        return list(runs)
+    competing = [run for run in finished if not run.ceiling]
+    references = best_found([run.values for run in competing or finished])
+    return [_against(run, references) if run in unscored else run for run in runs]
 
 
 def _against(run: Run, references: np.ndarray) -> Run:
@@ -41,18 +38,3 @@ def _against(run: Run, references: np.ndarray) -> Run:
         values=dataclasses.replace(run.values, references=references, are_best_found=True),
     )
     return dataclasses.replace(run, measured=measured)
-
-
-def _best_in_training(runs: Sequence[Run]) -> dict[float, float]:
-    """By training instance, the best value with which any episode ended."""
-    best: dict[float, float] = {}
-    for run in runs:
-        for _, instance, value, _ in run.training_values.tolist():
-            best[instance] = max(value, best.get(instance, value))
-    return best
-
-
-def _with_learning_curve(run: Run, references: Mapping[float, float]) -> Run:
-    steps, instances, values, units = run.training_values.T
-    scores = scores_against([references[instance] for instance in instances.tolist()], values, True, units)
-    return dataclasses.replace(run, learning_curve=learning_curve(list(zip(steps, scores, strict=True))))

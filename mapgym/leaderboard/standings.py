@@ -1,7 +1,8 @@
 """What `compare`, `report` and `merge` return. It stands above the reports, which know only `Standings`."""
 
 from mapgym.leaderboard.reports import terminal
-from mapgym.leaderboard.tables import Overall, Row, ScoreTable, Standings
+from mapgym.leaderboard.rows import Overall, Row
+from mapgym.leaderboard.tables import ScoreTable, Standings
 
 __all__ = ["Leaderboard", "Overall", "Row"]
 

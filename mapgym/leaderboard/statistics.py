@@ -16,6 +16,7 @@ from mapgym.envs.objectives import Objective
 RESAMPLES = 4000
 LEVEL = 0.95
 DIGITS = 12  # scores that agree to this many decimals are tied
+TIE = 10.0**-DIGITS
 
 
 class Estimate(NamedTuple):
@@ -26,6 +27,7 @@ class Estimate(NamedTuple):
     # What the quantity can be at all. No interval reaches beyond these.
     least: float
     most: float
+    has_interval: bool = True  # one seed on one group of instances leaves nothing to resample
 
     @property
     def varies(self) -> bool:
@@ -37,8 +39,17 @@ class Estimate(NamedTuple):
 
     def minus(self, other: "Estimate") -> "Estimate":
         return Estimate(
-            self.value - other.value, self.draws - other.draws, self.least - other.most, self.most - other.least
+            value=self.value - other.value,
+            draws=self.draws - other.draws,
+            least=self.least - other.most,
+            most=self.most - other.least,
+            has_interval=self.has_interval and other.has_interval,
         )
+
+    def is_significantly_above(self, other: "Estimate") -> bool:
+        """The paired test: whether the whole interval of the difference lies above 0."""
+        lead = self.minus(other)
+        return lead.has_interval and lead.value > TIE and lead.interval()[0] > TIE
 
     def beats(self, other: "Estimate") -> float:
         """The share of the resamples in which this is higher. A tie counts half."""
@@ -51,7 +62,8 @@ def mean(estimates: Sequence[Estimate]) -> Estimate:
     value = float(np.mean([estimate.value for estimate in estimates]))
     draws = np.mean([estimate.draws for estimate in estimates], axis=0)
     most = float(np.mean([estimate.most for estimate in estimates]))
-    return estimates[0]._replace(value=value, draws=draws, most=most)
+    has_interval = any(estimate.has_interval for estimate in estimates)
+    return Estimate(value, draws, estimates[0].least, most, has_interval)
 
 
 def group_numbers(groups: Sequence[str]) -> np.ndarray:
@@ -77,7 +89,8 @@ def estimate(objective: Objective, tallies: ArrayLike, groups: Sequence[str], na
     if np.ptp(by_seed) > 0:
         copies, stretch = _resamples(seed_count, name)
         deviations += (copies @ by_seed / seed_count - value) * stretch
-    return Estimate(value, value + deviations, objective.WORST, objective.ceiling(tallies))
+    has_interval = group_count > 1 or seed_count > 1
+    return Estimate(value, value + deviations, objective.WORST, objective.ceiling(tallies), has_interval)
 
 
 def _resamples(size: int, salt: str) -> tuple[np.ndarray, np.ndarray]:

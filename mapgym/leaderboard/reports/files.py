@@ -10,16 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mapgym import storage
-from mapgym.leaderboard.reports import page, texts
+from mapgym.leaderboard.reports import page, texts, version1
 from mapgym.leaderboard.tables import Standings
 
 JSON_DIGITS = 8  # the rest may differ between processors
 Render = Callable[[Standings], str]
-
-# The reports of earlier format versions lack the later fields of a row. The page of version 1 lacks the fingerprints.
-_VERSION_1_FIELDS = texts.FIELDS[: texts.FIELDS.index("score")]
-_VERSION_2_FIELDS = texts.FIELDS[: texts.FIELDS.index("track")]
-_FIELD_LISTS = (texts.FIELDS, _VERSION_2_FIELDS, _VERSION_1_FIELDS)
 
 
 class _PageContent(HTMLParser):
@@ -61,29 +56,15 @@ class _Report(NamedTuple):
     name: str
     render: Render
     content: Callable[[str], object]  # what of its text must be equal
-    accepted: tuple[Render, ...]  # as it is written today, and as earlier releases wrote it
+    expected: Render  # as `render`, but it may leave out what `content` does
+    released: Render  # as mapgym 0.1.0 wrote it
 
 
 _REPORTS = (
-    _Report(
-        "leaderboard.json",
-        texts.to_json,
-        _json_content,
-        tuple(partial(texts.to_json, fields=fields) for fields in _FIELD_LISTS),
-    ),
-    _Report("leaderboard.md", texts.to_markdown, str.split, (texts.to_markdown,)),
-    _Report(
-        "leaderboard.csv",
-        texts.to_csv,
-        str.split,
-        tuple(partial(texts.to_csv, fields=fields) for fields in _FIELD_LISTS),
-    ),
-    _Report(
-        "leaderboard.html",
-        page.to_html,
-        _page_content,
-        (partial(page.to_html, plots=False), partial(page.to_html, plots=False, fingerprints=False)),
-    ),
+    _Report("leaderboard.json", texts.to_json, _json_content, texts.to_json, version1.to_json),
+    _Report("leaderboard.md", texts.to_markdown, str.split, texts.to_markdown, version1.to_markdown),
+    _Report("leaderboard.csv", texts.to_csv, str.split, texts.to_csv, version1.to_csv),
+    _Report("leaderboard.html", page.to_html, _page_content, partial(page.to_html, plots=False), version1.to_html),
 )
 
 
@@ -103,7 +84,10 @@ def outdated_reports(standings: Standings, folder: Path) -> list[Path]:
         path = folder / report.name
         if path.is_file():
             stored = report.content(path.read_bytes().decode("utf-8-sig", "replace"))
-            expected = (report.content(_encoded(render(standings)).decode()) for render in report.accepted)
+            accepted = [report.expected]
+            if version1.could_have_written(standings):
+                accepted.append(report.released)
+            expected = (report.content(_encoded(render(standings)).decode()) for render in accepted)
             if stored not in expected:
                 outdated.append(path)
     return outdated

@@ -9,11 +9,12 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, FixedLocator, FuncFormatter, NullLocator
 
 from mapgym.graphs.interface import printable
+from mapgym.leaderboard.curves import LearningCurve
 from mapgym.leaderboard.reports import plots
-from mapgym.leaderboard.reports.gap_sheets import in_gaps
-from mapgym.leaderboard.reports.plots import Colours, Curve
+from mapgym.leaderboard.reports.plots import Colours
+from mapgym.leaderboard.rows import Overall, Row
 from mapgym.leaderboard.runs import Run
-from mapgym.leaderboard.tables import Overall, Row, ScoreTable
+from mapgym.leaderboard.tables import ScoreTable
 
 LINEAR_RANGE = 0.01  # the scale is linear for gaps up to this
 CURVE_HEIGHT = 3.4
@@ -60,7 +61,8 @@ def gaps(rows: Sequence[Row | Overall], colours: Colours, salt: str) -> str:
 
     def paint(axes: Axes) -> None:
         for place, row in enumerate(rows):
-            plots.interval(axes, place, in_gaps(row)[0], colours[row.agent], _marker(row))
+            gap = 1 - np.array([row.ci_high, row.score, row.ci_low], float)
+            plots.interval(axes, place, gap.tolist(), colours[row.agent], _marker(row))
             if isinstance(row, Row):
                 plots.seed_ticks(axes, place, [1 - score for score in row.score_by_seed])
         plots.list_agents(axes, rows)
@@ -72,7 +74,8 @@ def gaps(rows: Sequence[Row | Overall], colours: Colours, salt: str) -> str:
 def differences(rows: Sequence[Row | Overall], colours: Colours, salt: str) -> str:
     def paint(axes: Axes) -> None:
         for place, row in enumerate(rows):
-            plots.interval(axes, place, in_gaps(row)[1], colours[row.agent], _marker(row))
+            excess = -np.array([row.behind_high, row.behind, row.behind_low], float)
+            plots.interval(axes, place, excess.tolist(), colours[row.agent], _marker(row))
         plots.list_agents(axes, rows)
         _gap_axis(axes, axes.xaxis, f"gap less that of {printable(rows[0].agent, plots.LONGEST_TICK_LABEL)}")
 
@@ -152,17 +155,9 @@ def against_seconds(table: ScoreTable, colours: Colours, salt: str) -> str:
     return plots.to_svg(paint, CURVE_HEIGHT, salt)
 
 
-def learning(table: ScoreTable, colours: Colours, salt: str) -> str | None:
-    curves_by_agent = plots.learning_curves(table)
-
+def learning(curves: Sequence[LearningCurve], label: str, colours: Colours, salt: str) -> str:
     def paint(axes: Axes) -> None:
-        lines = {}
-        for agent, curves in curves_by_agent.items():
-            lines[agent] = plots.band(axes, [Curve(curve.x, 1 - curve.y) for curve in curves], colours[agent])
-        plots.legend(axes, lines)
-        axes.set(xlabel="training steps")
-        axes.set_xlim(left=0)
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        _gap_axis(axes, axes.yaxis, "gap of training episodes")
+        plots.draw_learning(axes, curves, colours, lambda scores: 1 - scores)
+        _gap_axis(axes, axes.yaxis, label)
 
-    return plots.to_svg(paint, CURVE_HEIGHT, salt) if curves_by_agent else None
+    return plots.to_svg(paint, plots.LEARNING_HEIGHT, salt)

@@ -14,7 +14,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
 from mapgym.graphs.interface import printable
-from mapgym.leaderboard.tables import Overall, Row, ScoreTable
+from mapgym.leaderboard.curves import LearningCurve
+from mapgym.leaderboard.rows import Overall, Row
+from mapgym.leaderboard.tables import ScoreTable
 
 COLOURS = (
     "#0072b2",
@@ -35,6 +37,8 @@ COLOURS = (
 INK = "#222222"
 WIDTH = 5.6  # inches
 CURVE_HEIGHT = 2.9
+LEARNING_HEIGHT = 3.6
+STAGGER = 0.06  # the share of a learning curve's width over which the agents' intervals are spread
 LINEAR_RANGE = 0.05  # of the axis of differences, which is logarithmic beyond
 LONGEST_TICK_LABEL = 28
 LONGEST_LEGEND_LABEL = 20
@@ -143,25 +147,43 @@ def legend(axes: Axes, lines: Mapping[str, Line2D]) -> None:
         text.set_text(printable(name, LONGEST_LEGEND_LABEL))
 
 
-def learning_curves(table: ScoreTable) -> dict[str, list[Curve]]:
-    curves_by_agent = {}
-    for row in table.ranked:
-        curves = [Curve(*run.learning_curve.T) for run in table.runs[row.agent] if len(run.learning_curve)]
-        if curves:
-            curves_by_agent[row.agent] = curves
-    return curves_by_agent
+def draw_learning(
+    axes: Axes, curves: Sequence[LearningCurve], colours: Colours, shown: Callable[[np.ndarray], np.ndarray]
+) -> None:
+    """`shown` turns scores into heights. The agents stand a little apart, so that each one's interval can be seen."""
+    budgets = sorted({budget for curve in curves for budget in curve.rows})
+    learners = [curve.agent for curve in curves if curve.points and not curve.is_level]
+    spread = np.linspace(-STAGGER / 2, STAGGER / 2, len(learners) + 2)[1:-1]
+    shifts = dict(zip(learners, (budgets[-1] / budgets[0]) ** spread, strict=True))
+    lines = {}
+    for curve in curves:
+        if not curve.points:
+            continue
+        colour = colours[curve.agent]
+        rows = list(curve.points.values())
+        lows, values, highs = shown(np.array([(row.ci_low, row.score, row.ci_high) for row in rows], float)).T
+        if curve.is_level:
+            style = ":" if rows[0].ceiling else "--"
+            lines[curve.agent] = axes.axhline(values[0], color=colour, linestyle=style, linewidth=1.1)
+            axes.update_datalim([(budgets[0], values[0])])
+        else:
+            steps = np.array(list(curve.points)) * shifts[curve.agent]
+            axes.vlines(steps, lows, highs, color=colour, linewidth=1.2, alpha=0.6)
+            (lines[curve.agent],) = axes.plot(steps, values, "o-", color=colour, markersize=4, zorder=3)
+    legend(axes, lines)
+    margin = (budgets[-1] / budgets[0]) ** STAGGER
+    axes.set(xscale="log", xlabel="budget of training steps", xlim=(budgets[0] / margin, budgets[-1] * margin))
+    axes.set_xticks(budgets[:: 1 + len(budgets) // 9])
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.minorticks_off()
 
 
-def learning(table: ScoreTable, colours: Colours, salt: str) -> str | None:
-    curves_by_agent = learning_curves(table)
-
+def learning(curves: Sequence[LearningCurve], label: str, colours: Colours, salt: str) -> str:
     def paint(axes: Axes) -> None:
-        legend(axes, {agent: band(axes, curves, colours[agent]) for agent, curves in curves_by_agent.items()})
-        axes.set(xlabel="training steps", ylabel=f"{table.objective.LABEL} of training episodes")
-        axes.set_xlim(left=0)
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        draw_learning(axes, curves, colours, lambda scores: scores)
+        axes.set_ylabel(label)
 
-    return to_svg(paint, CURVE_HEIGHT, salt) if curves_by_agent else None
+    return to_svg(paint, LEARNING_HEIGHT, salt)
 
 
 def search(table: ScoreTable, colours: Colours, salt: str) -> str | None:

@@ -5,10 +5,13 @@ import math
 from collections.abc import Sequence
 
 from mapgym.graphs.interface import printable
-from mapgym.leaderboard.reports import cells, gap_sheets
-from mapgym.leaderboard.reports.cells import EMPTY, LONGEST_TITLE, Cell, Column, Sheet, numbers, probability, texts
-from mapgym.leaderboard.tables import Overall, OverallTable, Row, ScoreTable, Standings
+from mapgym.leaderboard.reports import columns, gap_sheets, notes, summaries
+from mapgym.leaderboard.reports.cells import LONGEST_TITLE, Cell, Column, Sheet, filled, numbers, probability, texts
+from mapgym.leaderboard.rows import Overall, Row
+from mapgym.leaderboard.tables import OverallTable, ScoreTable, Standings
 from mapgym.tracks import SEARCH
+
+RANGES = "Agents that the paired test cannot separate share a range of ranks."
 
 
 def legend(standings: Standings) -> dict[str, str]:
@@ -17,8 +20,10 @@ def legend(standings: Standings) -> dict[str, str]:
     objectives = list(dict.fromkeys(table.objective for table in learning_tables))
     label = objectives[0].LABEL if len(objectives) == 1 else "score"
     meanings = {
+        "rank": "from the best to the worst that the paired test allows. Agents that it cannot separate share a range",
         "95% interval": "from a bootstrap over seeds, and over instances or the sectors or documents that they share",
         "vs first": f"{label} less the first agent's, with its interval on the same resamples",
+        "test s": "the seconds for the whole split, without loading instances or compiling kernels",
         "beats next": f"the probability of a higher {label} than the next row's",
         "gap": "per instance, from the answer's score to the proven optimum of the agent's own model",
     }
@@ -31,15 +36,24 @@ def legend(standings: Standings) -> dict[str, str]:
     meanings["proposals"] = "the moves scored at test time"
     if len(learning_tables) < len(standings.tables):
         if not learning_tables:
-            meanings = {heading: meanings[heading] for heading in ("95% interval", "beats next", "proposals")}
+            shared = ("rank", "95% interval", "test s", "beats next", "proposals")
+            meanings = {heading: meanings[heading] for heading in shared}
         meanings |= gap_sheets.LEGEND
     return meanings
 
 
 def sheets(standings: Standings) -> list[Sheet]:
+    """In the order of a terminal, where what comes last stays in view. The first range of ranks is explained."""
     found = []
-    for table in standings.tables:
-        found += [table_sheet(table), *further_sheets(table)]
+    is_explained = False
+    for series in standings.series:
+        for table in series.tables:
+            sheet = table_sheet(table)
+            if not is_explained and any(row.rank_low != row.rank_high for row in table.rows):
+                sheet.notes.append(RANGES)
+                is_explained = True
+            found += [sheet, *further_sheets(table)]
+        found += summaries.curve_sheets(series)
     return [*found, *map(overall_sheet, standings.overall_tables)]
 
 
@@ -49,62 +63,62 @@ def further_sheets(table: ScoreTable) -> list[Sheet]:
 
 
 def table_sheet(table: ScoreTable) -> Sheet:
-    if table.track == SEARCH:
-        return gap_sheets.table_sheet(table)
     rows = table.rows
-    label = table.objective.LABEL
-    finished = [table.runs[row.agent][0].measurements for row in table.ranked]
-    figure_names = dict.fromkeys(name for measured in finished for name in measured.figures if name != label.lower())
-    figures = [numbers(_heading(name), (row.figures.get(name) for row in rows)) for name in figure_names]
-    part_names = dict.fromkeys(name for measured in finished for name in measured.breakdown)
-    breakdown = [numbers(_heading(name), (row.extra.get(name) for row in rows)) for name in part_names]
-    columns = [
-        *_placing_columns(rows, label),
-        numbers("gap", (row.gap for row in rows)),
-        numbers(f"{label} at optimum", (row.optimum_score for row in rows)),
-        *figures,
-        *breakdown,
-        texts("supervision", (row.supervision for row in rows)),
-        numbers("train steps", (row.train_steps for row in rows), ",.0f"),
-        numbers("proposals", (row.proposals for row in rows), ",.0f"),
-        numbers("train s", (row.train_seconds for row in rows), ".1f"),
-        numbers("test s", (row.test_seconds for row in rows), ".1f"),
-    ]
-    expendable = [
-        "proposals",
-        *(column.heading for column in reversed(figures)),
-        "train steps",
-        "test s",
-        "train s",
-        f"{label} at optimum",
-        "supervision",
-        *(column.heading for column in breakdown),
-        "vs first",
-    ]
+    remarks = notes.table_notes(table)
+    if table.track == SEARCH:
+        quantity = f"gap to the {table.reference} values"
+        of_the_track = gap_sheets.further_columns(table)
+        remarks += gap_sheets.further_notes(table)
+    else:
+        quantity = f"{rows[0].metric} {table.objective.LABEL}"
+        of_the_track = _learning_columns(table)
+    lesser = [*columns.training(rows), *of_the_track, numbers("proposals", (row.proposals for row in rows), ",.0f")]
     return Sheet(
         title=printable(table.title, LONGEST_TITLE),
-        caption=cells.caption(table, f"{rows[0].metric} {label}"),
-        columns=cells.filled(columns),
-        notes=cells.notes(table),
-        expendable=expendable,
+        caption=notes.caption(table, quantity),
+        columns=filled([*columns.leading(rows, table.objective), *lesser]),
+        notes=remarks,
+        expendable=[column.heading for column in reversed(lesser)],
     )
 
 
+def _learning_columns(table: ScoreTable) -> list[Column]:
+    """The most useful first."""
+    rows = table.rows
+    label = table.objective.LABEL
+    finished = [table.runs[row.agent][0].measurements for row in table.finished]
+    figure_names = dict.fromkeys(name for measured in finished for name in measured.figures if name != label.lower())
+    part_names = dict.fromkeys(name for measured in finished for name in measured.breakdown)
+    return [
+        *(numbers(_heading(name), (row.extra.get(name) for row in rows)) for name in part_names),
+        texts("supervision", (row.supervision for row in rows)),
+        numbers("gap", (row.gap for row in rows)),
+        numbers(f"{label} at optimum", (row.optimum_score for row in rows)),
+        *(numbers(_heading(name), (row.figures.get(name) for row in rows)) for name in figure_names),
+        columns.beats_next(rows),
+    ]
+
+
 def overall_sheet(overall_table: OverallTable) -> Sheet:
-    if overall_table.track == SEARCH:
-        return gap_sheets.overall_sheet(overall_table)
-    label = overall_table.objective.LABEL
-    notes = cells.absent_notes(overall_table)
-    mean_ranks = numbers("mean rank", (row.mean_rank for row in overall_table.rows), ".2f")
-    columns = [*_placing_columns(overall_table.rows, label), mean_ranks]
-    return Sheet("Overall", f"mean {label} of the {len(overall_table.tables)} tables", columns, notes, ["vs first"])
+    objective, tables, rows = overall_table
+    lesser = [numbers("mean rank", (row.mean_rank for row in rows), ".2f"), columns.beats_next(rows)]
+    caption = f"mean {columns.quantity(objective)} of the {len(tables)} tables"
+    if any(table.setting.train_steps for table in tables):
+        caption += ", each id at its largest budget"
+    return Sheet(
+        title=f"Overall on the {overall_table.track} track",
+        caption=caption,
+        columns=filled([*columns.leading(rows, objective), *lesser]),
+        notes=notes.overall_notes(overall_table),
+        expendable=[column.heading for column in reversed(lesser)],
+    )
 
 
 def beats_sheet(ranked: Sequence[Row | Overall]) -> Sheet:
-    columns = [texts("agent", (row.agent for row in ranked))]
+    shown = [texts("agent", (row.agent for row in ranked))]
     for rival in ranked:
-        columns.append(Column(printable(rival.agent), [probability(row.beats.get(rival.agent)) for row in ranked]))
-    return Sheet("Who beats whom", "The probability that the row's agent beats the column's", columns, [])
+        shown.append(Column(printable(rival.agent), [probability(row.beats.get(rival.agent)) for row in ranked]))
+    return Sheet("Who beats whom", "The probability that the row's agent beats the column's", shown, [])
 
 
 def provenance_sheet(table: ScoreTable, *, fingerprint: bool = True) -> Sheet:
@@ -120,32 +134,9 @@ def provenance_sheet(table: ScoreTable, *, fingerprint: bool = True) -> Sheet:
     caption = "Hashes of the data: " + ", ".join(f"{split} {digest}" for split, digest in table.setting.data.items())
     if fingerprint:
         caption += f". Fingerprint of the dynamics: {table.setting.env_fingerprint}"
-    columns = [Column(heading, list(map(Cell, words)), numeric=False) for heading, words in entries.items()]
-    return Sheet("How it was run", caption, columns, [])
+    shown = [Column(heading, list(map(Cell, words)), numeric=False) for heading, words in entries.items()]
+    return Sheet("How it was run", caption, shown, [])
 
 
 def _heading(name: str) -> str:
     return printable(name.replace("_", " ").replace(" f1", " F1"))
-
-
-def _placing_columns(rows: Sequence[Row | Overall], label: str) -> list[Column]:
-    scores = []
-    intervals = []
-    differences = []
-    for place, row in enumerate(rows):
-        scores.append(Cell("failed") if row.score is None else Cell(f"{row.score:.3f}", row.score))
-        if not cells.has_interval(row):
-            intervals.append(EMPTY)
-            differences.append(EMPTY)
-            continue
-        intervals.append(Cell(f"{row.ci_low:.3f} to {row.ci_high:.3f}", row.ci_low))
-        difference = f"{row.behind:+.3f} ({row.behind_low:+.3f} to {row.behind_high:+.3f})"
-        differences.append(Cell(difference if place else EMPTY.text, row.behind))
-    return [
-        numbers("#", (row.rank for row in rows), "d"),
-        texts("agent", map(cells.starred, rows)),
-        Column(label, scores),
-        Column("95% interval", intervals),
-        Column("vs first", differences),
-        cells.beats_next(rows),
-    ]

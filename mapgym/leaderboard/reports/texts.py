@@ -5,11 +5,13 @@ import dataclasses
 import io
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from mapgym.leaderboard.reports.cells import Sheet
+from mapgym.leaderboard.reports.cells import LEADING, Cell, Column, Sheet, with_aside
 from mapgym.leaderboard.reports.sheets import legend, sheets
-from mapgym.leaderboard.tables import Row, Standings
+from mapgym.leaderboard.reports.summaries import summary_sheets
+from mapgym.leaderboard.rows import Row
+from mapgym.leaderboard.tables import Standings
 from mapgym.leaderboard.values import for_json
 
 FIELDS = tuple(field.name for field in dataclasses.fields(Row))
@@ -24,32 +26,61 @@ def _field(row: Row, name: str) -> object:
     return getattr(row, name)
 
 
-def to_json(standings: Standings, fields: Sequence[str] = FIELDS) -> str:
-    return json.dumps([{name: _field(row, name) for name in fields} for row in standings], indent=2)
+def to_json(rows: Sequence[Row], fields: Sequence[str] = FIELDS) -> str:
+    return json.dumps([{name: _field(row, name) for name in fields} for row in rows], indent=2)
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text)
 
 
-def markdown_table(sheet: Sheet) -> str:
-    headings = [_escaped(column.heading) for column in sheet.columns]
+def anchor(heading: str) -> str:
+    """That which GitHub gives a heading."""
+    return re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+
+
+def _markdown_heading(column: Column, anchors: Mapping[str, str]) -> str:
+    heading = escaped(column.heading)
+    if column.link in anchors:
+        heading = f"[{heading}](#{anchors[column.link]})"
+    return with_aside(heading, escaped(column.aside))
+
+
+def _markdown_cell(cell: Cell) -> str:
+    text = f"**{escaped(cell.text)}**" if cell.style == LEADING else escaped(cell.text)
+    return with_aside(text, escaped(cell.aside))
+
+
+def markdown_table(sheet: Sheet, anchors: Mapping[str, str] | None = None) -> str:
+    """`anchors` are by the titles of the tables to which headings may lead."""
+    headings = [_markdown_heading(column, anchors or {}) for column in sheet.columns]
     alignments = ["---:" if column.numeric else "---" for column in sheet.columns]
-    rows = [[_escaped(cell.text) for cell in row] for row in sheet.rows]
+    rows = [list(map(_markdown_cell, row)) for row in sheet.rows]
     return "\n".join(f"| {' | '.join(line)} |" for line in [headings, alignments, *rows])
 
 
-def to_markdown(standings: Standings) -> str:
+def markdown_blocks(sheet: Sheet, anchors: Mapping[str, str] | None = None) -> list[str]:
+    """All of a sheet but its title."""
+    blocks = [f"{escaped(sheet.caption)}.", markdown_table(sheet, anchors)]
+    if sheet.notes:
+        blocks.append("\n".join(f"- {escaped(note)}" for note in sheet.notes))
+    return blocks
+
+
+def markdown_report(shown: Iterable[Sheet], meanings: Mapping[str, str], anchors: Mapping[str, str]) -> str:
     blocks = ["# mapgym leaderboard"]
-    for sheet in sheets(standings):
+    for sheet in shown:
         if sheet.title:
-            blocks.append(f"## {_escaped(sheet.title)}")
-        blocks += [f"{_escaped(sheet.caption)}.", markdown_table(sheet)]
-        if sheet.notes:
-            blocks.append("\n".join(f"- {_escaped(note)}" for note in sheet.notes))
+            blocks.append(f"## {escaped(sheet.title)}")
+        blocks += markdown_blocks(sheet, anchors)
     blocks.append("## Columns")
-    blocks.append("\n".join(f"- **{heading}**: {meaning}." for heading, meaning in legend(standings).items()))
+    blocks.append("\n".join(f"- **{heading}**: {meaning}." for heading, meaning in meanings.items()))
     return "\n\n".join(blocks) + "\n"
+
+
+def to_markdown(standings: Standings) -> str:
+    anchors = {table.title: anchor(table.title) for table in standings.tables}
+    return markdown_report([*summary_sheets(standings), *sheets(standings)], legend(standings), anchors)
 
 
 def _csv_cell(value: object) -> object:
@@ -60,14 +91,17 @@ def _csv_cell(value: object) -> object:
     return round(value, CSV_DIGITS) if isinstance(value, float) else value
 
 
-def to_csv(standings: Standings, fields: Sequence[str] = FIELDS) -> str:
-    """A row per environment and agent. Each of `extra` is a column."""
+def to_csv(rows: Sequence[Row], fields: Sequence[str] = FIELDS) -> str:
+    """A row per environment and agent. Each of `extra` is a column.
+
+    A range of ranks is two numbers, since a spreadsheet would take "1-4" for a date.
+    """
     names = [name for name in fields if name != "extra"]
-    extras = list(dict.fromkeys(name for row in standings for name in row.extra))
+    extras = list(dict.fromkeys(name for row in rows for name in row.extra))
     written = io.StringIO()
     writer = csv.writer(written)
     writer.writerow([*names, *(f"extra.{name}" for name in extras)])
-    for row in standings:
+    for row in rows:
         values = [_field(row, name) for name in names] + [row.extra.get(name) for name in extras]
         writer.writerow(map(_csv_cell, values))
     return written.getvalue()

@@ -1,4 +1,5 @@
-for (const heading of document.querySelectorAll("th")) heading.addEventListener("click", () => {
+for (const heading of document.querySelectorAll("th")) heading.addEventListener("click", event => {
+  if (event.target.closest("a")) return;
   const body = heading.closest("table").tBodies[0], numeric = heading.classList.contains("number");
   const before = heading.getAttribute("aria-sort");
   const sign = before ? (before === "ascending" ? -1 : 1) : (numeric && heading.cellIndex ? -1 : 1);

@@ -1,0 +1,134 @@
+"""The columns with which the tables of both tracks lead. On the search track they show a score as its gap."""
+
+from collections.abc import Sequence
+
+from mapgym.envs.objectives import Objective, percent
+from mapgym.graphs.interface import printable
+from mapgym.leaderboard.reports.cells import EMPTY, FLAGGED, LEADING, UNRANKED, Cell, Column, probability
+from mapgym.leaderboard.rows import Overall, Row
+from mapgym.leaderboard.runs import UNCOUNTED_STEPS
+from mapgym.tracks import SEARCH
+
+RANK = "rank"
+INTERVAL = "95% interval"
+VERSUS_FIRST = "vs first"
+FAILED = Cell("failed")
+
+
+def quantity(objective: type[Objective]) -> str:
+    """What a table shows of a score."""
+    return "gap" if objective.IS_GIVEN else objective.LABEL
+
+
+def is_ceiling(row: Row | Overall) -> bool:
+    return isinstance(row, Row) and row.ceiling
+
+
+def style_of(row: Row | Overall) -> str:
+    if row.flags:
+        return FLAGGED
+    if row.rank is None:
+        return UNRANKED
+    return LEADING if row.rank_low == 1 else ""
+
+
+def rank_cell(row: Row | Overall) -> Cell:
+    """Such as "1-4". It sorts by the score."""
+    if row.rank is None:
+        return EMPTY
+    text = str(row.rank_low) if row.rank_low == row.rank_high else f"{row.rank_low}-{row.rank_high}"
+    return Cell(text, row.rank)
+
+
+def name_cell(agent: str, rows: Sequence[Row | Overall]) -> Cell:
+    """The name, with the marks that any of these rows of the agent has."""
+    text = printable(agent)
+    if any(isinstance(row, Row) and row.timed_out for row in rows):
+        text += " *"
+    marks = {
+        "solver": any(row.solver for row in rows),
+        "ceiling": any(map(is_ceiling, rows)),
+        "flagged": any(row.flags for row in rows),
+    }
+    if held := [mark for mark, holds in marks.items() if holds]:
+        text += f" ({', '.join(held)})"
+    return Cell(text, style=FLAGGED if marks["flagged"] else "")
+
+
+def score_cell(row: Row | Overall) -> Cell:
+    if row.score is None:
+        return FAILED
+    if row.track == SEARCH:
+        return Cell(percent(1 - row.score), 100 * (1 - row.score), style=style_of(row))
+    return Cell(f"{row.score:.3f}", row.score, style=style_of(row))
+
+
+def ranked_score_cell(row: Row | None) -> Cell:
+    """The score with its ranks beside it, for a sheet that has a column for each table."""
+    if row is None:
+        return EMPTY
+    return score_cell(row)._replace(aside="" if row.rank is None else rank_cell(row).text)
+
+
+def difference_cell(value: float, interval: tuple[float, float], track: str) -> Cell:
+    """Of two scores."""
+    low, high = interval
+    if track == SEARCH:
+        return Cell(percent(-value, "+"), -100 * value, f"{percent(-high, '+')} to {percent(-low, '+')}")
+    return Cell(f"{value:+z.3f}", value, f"{low:+.3f} to {high:+.3f}")
+
+
+def _interval_cell(row: Row | Overall) -> Cell:
+    if not row.has_interval or row.ci_low is None or row.ci_high is None:
+        return EMPTY
+    if row.track == SEARCH:
+        return Cell(f"{percent(1 - row.ci_high)} to {percent(1 - row.ci_low)}", 100 * (1 - row.ci_high))
+    return Cell(f"{row.ci_low:.3f} to {row.ci_high:.3f}", row.ci_low)
+
+
+def _versus_cell(row: Row | Overall, first: Row | Overall) -> Cell:
+    if row.behind is None or row.behind_low is None or row.behind_high is None:
+        return EMPTY
+    if row is first:
+        return Cell(EMPTY.text, 0)
+    cell = difference_cell(row.behind, (row.behind_low, row.behind_high), row.track)
+    return cell if row.has_interval and first.has_interval else cell._replace(aside="")
+
+
+def _seconds_cell(seconds: float | None) -> Cell:
+    if seconds is None:
+        return EMPTY
+    decimals = 3 if seconds < 0.1 else 2 if seconds < 10 else 1
+    return Cell(f"{seconds:,.{decimals}f}", seconds)
+
+
+def _steps_cell(row: Row) -> Cell:
+    if UNCOUNTED_STEPS in row.flags:
+        return Cell("unknown", style=FLAGGED)
+    return EMPTY if row.train_steps is None else Cell(f"{row.train_steps:,.0f}", row.train_steps)
+
+
+def leading(rows: Sequence[Row | Overall], objective: type[Objective]) -> list[Column]:
+    return [
+        Column(RANK, list(map(rank_cell, rows))),
+        Column("agent", [name_cell(row.agent, [row]) for row in rows], numeric=False),
+        Column(quantity(objective), list(map(score_cell, rows))),
+        Column(INTERVAL, list(map(_interval_cell, rows))),
+        Column(VERSUS_FIRST, [_versus_cell(row, rows[0]) for row in rows]),
+        Column("test s", [_seconds_cell(row.test_seconds) for row in rows]),
+    ]
+
+
+def training(rows: Sequence[Row]) -> list[Column]:
+    return [
+        Column("train s", [_seconds_cell(row.train_seconds) for row in rows]),
+        Column("train steps", list(map(_steps_cell, rows))),
+    ]
+
+
+def beats_next(rows: Sequence[Row | Overall]) -> Column:
+    cells = [EMPTY] * len(rows)
+    for place, row in enumerate(rows[:-1]):
+        if row.has_interval:
+            cells[place] = probability(row.beats.get(rows[place + 1].agent))
+    return Column("beats next", cells)

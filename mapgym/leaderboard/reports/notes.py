@@ -1,0 +1,102 @@
+"""The words around a table: its caption, and the notes that say what its figures cannot."""
+
+from collections.abc import Iterable, Sequence
+
+from mapgym.graphs.interface import printable
+from mapgym.leaderboard.reports.cells import LONGEST_NOTE
+from mapgym.leaderboard.rows import BEST_FOUND, Overall, Row
+from mapgym.leaderboard.runs import OPENED_TEST, UNCOUNTED_STEPS
+from mapgym.leaderboard.tables import OverallTable, ScoreTable
+from mapgym.progress import counted
+from mapgym.tracks import SEARCH
+
+NO_REFERENCES = "no reference values, so each gap is to the best value that any of the table's agents found"
+_CONSEQUENCES = {
+    OPENED_TEST: "so its score may not be a held-out one",
+    UNCOUNTED_STEPS: "so it may have trained for longer than the others",
+}
+
+
+def _most_seeds(table: ScoreTable) -> int:
+    return max((len(row.seeds) for row in table.finished), default=0)
+
+
+def caption(table: ScoreTable, quantity: str) -> str:
+    split = f"{table.setting.split} split"
+    if not table.finished:
+        return split
+    first = table.finished[0]
+    size = counted(first.instances, "instance")
+    if first.groups != first.instances:
+        size += f" in {counted(first.groups, 'group')}"
+    return printable(f"{quantity}, {split}, {size}, {counted(_most_seeds(table), 'seed')}")
+
+
+def flag_notes(rows: Iterable[Row | Overall]) -> list[str]:
+    lines = []
+    for agent, flag in dict.fromkeys((row.agent, flag) for row in rows for flag in row.flags):
+        reason = f"{flag}, {_CONSEQUENCES[flag]}" if flag in _CONSEQUENCES else flag
+        lines.append(printable(f"{agent} is flagged: {reason}.", LONGEST_NOTE))
+    return lines
+
+
+def best_found_notes(tables: Sequence[ScoreTable]) -> list[str]:
+    relative = [table for table in tables if table.reference == BEST_FOUND]
+    if not relative:
+        return []
+    which = "These instances" if len(relative) == len(tables) else f"The instances of {len(relative)} of these tables"
+    budgets = ", at any budget" if any(table.setting.train_steps for table in relative) else ""
+    return [f"{which} have {NO_REFERENCES}{budgets}."]
+
+
+def overall_notes(overall_table: OverallTable) -> list[str]:
+    tables = overall_table.tables
+    lines = [*flag_notes(overall_table.rows), *best_found_notes(tables)]
+    if certain := sum(not any(row.has_interval for row in table.ranked) for table in tables):
+        lines.append(f"The intervals leave out the chance in {certain} of these tables, which have none of their own.")
+    entered = {row.agent for table in tables for row in table.rows if not row.ceiling}
+    if absent := sorted(entered - {row.agent for row in overall_table.rows}):
+        lines.append(printable(f"No overall rank, for lack of a result somewhere: {', '.join(absent)}.", LONGEST_NOTE))
+    return lines
+
+
+def table_notes(table: ScoreTable) -> list[str]:
+    lines = [*flag_notes(table.rows), *best_found_notes([table])]
+    most_seeds = _most_seeds(table)
+    if table.finished and table.finished[0].groups == 1:
+        what = "instance" if table.finished[0].instances == 1 else "group of instances"
+        if most_seeds > 1:
+            lines.append(f"The split is a single {what}, so the intervals cover seeds only.")
+        else:
+            lines.append(f"The split is a single {what}, so with one seed there is no interval, and no rank is sure.")
+    elif most_seeds == 1:
+        lines.append("With one seed, the intervals cover instances only.")
+    for row in table.rows:
+        lines += [f"{row.agent} {remark}." for remark in _remarks(row, most_seeds)]
+    lines += [f"Skipped: {skip.reason}" for skip in table.skipped]
+    return [printable(line, LONGEST_NOTE) for line in lines]
+
+
+def _remarks(row: Row, most_seeds: int) -> list[str]:
+    if row.status != "ok":
+        return [f"failed, {row.reason.rstrip('.')}"]
+    remarks = []
+    if row.ceiling:
+        remarks.append("reads the gold while it is tested, so it is a ceiling and has no rank")
+    if row.timed_out:
+        remarks.append("(*) hit a time limit, so another machine may give another result")
+    if len(row.seeds) < most_seeds:
+        remarks.append(f"has only {counted(len(row.seeds), 'seed')}")
+    if row.invalid:
+        answers = f"{row.invalid:,.4g} {'answer' if row.invalid == 1 else 'answers'} per run"
+        if row.track == SEARCH:
+            remarks.append(f"has a forbidden combination in {answers}. An invalid answer has a gap of at least 100%")
+        else:
+            remarks.append(f"breaks a constraint in {answers}")
+    if row.track != SEARCH and row.proven and row.proven < 1:
+        remarks.append(f"has a proven optimum, and so a gap, on only {row.proven:.1%} of instances")
+    if row.pretrained:
+        remarks.append(
+            "was trained elsewhere, so its data and budget are unchecked and its seeds vary only the test episodes"
+        )
+    return remarks

@@ -1,0 +1,106 @@
+"""Sheets with a row for each agent and a column for each of several tables: across ids, and across budgets."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from mapgym.graphs.interface import printable
+from mapgym.leaderboard.curves import LearningCurve, learning_curves
+from mapgym.leaderboard.reports import columns, notes
+from mapgym.leaderboard.reports.cells import EMPTY, LONGEST_TITLE, Cell, Column, Sheet, filled
+from mapgym.leaderboard.rows import Row
+from mapgym.leaderboard.tables import OverallTable, ScoreTable, Series, Standings
+from mapgym.progress import counted
+from mapgym.tracks import SEARCH
+
+
+def summary_sheets(standings: Standings) -> list[Sheet]:
+    """One for each objective. A single id needs none."""
+    if len(standings.series) < 2:
+        return []
+    overall_tables = {overall_table.objective: overall_table for overall_table in standings.overall_tables}
+    return [
+        _summary_sheet(overall_tables.get(objective) or OverallTable(objective, tables, []))
+        for objective, tables in standings.by_objective.items()
+    ]
+
+
+def _summary_sheet(overall_table: OverallTable) -> Sheet:
+    objective, tables, overall_rows = overall_table
+    overall = {row.agent: row for row in overall_rows}
+    by_table = [{row.agent: row for row in table.rows} for table in tables]
+    rows_by_agent: dict[str, list[Row]] = {agent: [] for agent in overall}
+    for row in sorted((row for table in tables for row in table.rows), key=lambda row: row.ceiling):
+        rows_by_agent.setdefault(row.agent, []).append(row)
+
+    quantity = columns.quantity(objective)
+    shown = [
+        Column(
+            "overall rank",
+            [columns.rank_cell(overall[agent]) if agent in overall else EMPTY for agent in rows_by_agent],
+        ),
+        Column("agent", [columns.name_cell(agent, rows) for agent, rows in rows_by_agent.items()], numeric=False),
+        Column(
+            f"mean {quantity}",
+            [columns.score_cell(overall[agent]) if agent in overall else EMPTY for agent in rows_by_agent],
+        ),
+    ]
+    common, particulars = _details(tables)
+    for table, rows, aside in zip(tables, by_table, particulars, strict=True):
+        cells = [columns.ranked_score_cell(rows.get(agent)) for agent in rows_by_agent]
+        shown.append(Column(printable(table.setting.env), cells, aside=aside, link=table.title))
+    remarks = [*notes.flag_notes(row for table in tables for row in table.rows), *notes.best_found_notes(tables)]
+    if overall:
+        remarks += notes.overall_notes(overall_table)
+    caption = ", ".join([f"{_described(tables[0])} on each id, with the range of its rank there", *common])
+    return Sheet(f"Summary of the {overall_table.track} track", caption, filled(shown), list(dict.fromkeys(remarks)))
+
+
+def _described(table: ScoreTable) -> str:
+    return "gap (lower is better)" if table.track == SEARCH else table.objective.LABEL
+
+
+def _details(tables: Sequence[ScoreTable]) -> tuple[list[str], list[str]]:
+    """What holds for all of the tables; and for each, what else its title says beside its id."""
+    settings = [table.setting for table in tables]
+    common = []
+    if len({setting.train_steps for setting in settings}) == 1 and settings[0].train_steps:
+        common.append(counted(settings[0].train_steps, "training step"))
+        settings = [dataclasses.replace(setting, train_steps=None) for setting in settings]
+    if len({setting.split for setting in settings}) == 1:
+        common.append(printable(f"{settings[0].split} split"))
+        settings = [dataclasses.replace(setting, split="test") for setting in settings]  # which titles leave unsaid
+    particulars = []
+    for table, setting in zip(tables, settings, strict=True):
+        in_brackets = setting.title.removeprefix(setting.env).strip()[1:-1]
+        hashes = table.title.removeprefix(table.setting.title)
+        particulars.append(printable(f"{in_brackets}{hashes}".strip(), LONGEST_TITLE))
+    return common, particulars
+
+
+def curve_sheets(series: Series) -> list[Sheet]:
+    """One, if the series has several budgets."""
+    curves = learning_curves(series)
+    if not curves:
+        return []
+    names = [columns.name_cell(curve.agent, list(curve.rows.values())) for curve in curves]
+    shown = [Column("agent", names, numeric=False)]
+    for budget, table in series.by_budget.items():
+        cells = [columns.ranked_score_cell(curve.rows.get(budget)) for curve in curves]
+        shown.append(Column(f"{budget:,}", cells, link=table.title))
+    shown.append(Column("last less first", [_change_cell(curve, series.last.track) for curve in curves]))
+    sheet = Sheet(
+        title=printable(f"Learning on {series.title}", LONGEST_TITLE),
+        caption=f"{_described(series.last)} and range of ranks, by the budget of training steps",
+        columns=filled(shown),
+        notes=notes.flag_notes(row for curve in curves for row in curve.rows.values()),
+        wraps=True,
+    )
+    return [sheet]
+
+
+def _change_cell(curve: LearningCurve, track: str) -> Cell:
+    change = curve.change
+    if change is None:
+        return EMPTY
+    cell = columns.difference_cell(change.value, change.interval(), track)
+    return cell if change.has_interval else cell._replace(aside="")

@@ -1,0 +1,225 @@
+"""The rows of a table: what is said of one agent's runs under one setting."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Any
+
+from mapgym.envs.meter import SUPERVISION
+from mapgym.leaderboard import statistics
+from mapgym.leaderboard.evaluation import is_f1, means
+from mapgym.leaderboard.placing import first_of, placing
+from mapgym.leaderboard.runs import UNCOUNTED_STEPS, Run
+from mapgym.leaderboard.statistics import Estimate
+from mapgym.leaderboard.values import scores_against
+from mapgym.tracks import SEARCH
+
+BEST_KNOWN = "best known"  # the references are the instances' own
+BEST_FOUND = "best found"  # they have none, so the best value among the table's answers stands in for each
+
+
+@dataclass(frozen=True)
+class Row:
+    """One agent on one environment. Figures are means over the seeds. If any seed failed, they are None.
+
+    `f1`, `f1_by_seed` and `optimum_f1` repeat `score`, `score_by_seed` and `optimum_score` where the score is F1.
+    On the search track `gap` is 1 less the score, and `proven` is what the agent itself reports.
+    """
+
+    env: str
+    agent: str
+    status: str = "ok"  # or "failed"
+    reason: str = ""
+    rank: int | None = None  # by the score alone. A ceiling has none
+    f1: float | None = None
+    precision: float | None = None
+    recall: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
+    covers: str = ""  # what the interval is over: "instances and seeds", "instances", "seeds" or "nothing"
+    behind: float | None = None  # the score less that of the first, with its paired interval
+    behind_low: float | None = None
+    behind_high: float | None = None
+    beats: dict[str, float] = field(default_factory=dict)  # the probability, for each other agent
+    gap: float | None = None  # per instance, from the answer's value to the proven optimum of the agent's model
+    optimal: float | None = None  # the share of answers that reach that optimum
+    proven: float | None = None  # the share of instances on which it is proven, and which those two cover
+    optimum_f1: float | None = None
+    supervision: str = ""
+    train_steps: float | None = None  # None also where they could not be counted
+    proposals: float | None = None  # scored at test time
+    train_seconds: float | None = None
+    test_seconds: float | None = None
+    timed_out: bool = False
+    pretrained: bool = False
+    invalid: float | None = None  # answers per run that break a constraint or hold a forbidden combination
+    metric: str = ""
+    split: str = ""
+    options: dict[str, Any] = field(default_factory=dict)
+    instances: int | None = None
+    groups: int | None = None
+    seeds: list[int] = field(default_factory=list)
+    f1_by_seed: list[float] = field(default_factory=list)
+    extra: dict[str, float] = field(default_factory=dict)
+    score: float | None = None
+    score_by_seed: list[float] = field(default_factory=list)
+    optimum_score: float | None = None  # that of the ILP's solutions
+    figures: dict[str, float] = field(default_factory=dict)  # those that the objective sets beside the score
+    objective: str = ""
+    env_fingerprint: str = ""
+    track: str = ""
+    test_steps: float | None = None
+    # On the search track
+    solver: bool | None = None  # whether any answer was not reached by steps within the budget
+    reference: str = ""  # what the score is against: BEST_KNOWN or BEST_FOUND
+    bound: float | None = None  # how far the agent's upper bounds lie above the references, in the manner of a gap
+    objectives_by_seed: list[list[float]] = field(default_factory=list)  # and by instance
+    # On both tracks
+    rank_low: int | None = None  # the best rank that the paired test allows
+    rank_high: int | None = None  # and the worst
+    flags: list[str] = field(default_factory=list)  # why its score may not compare with the others'
+    ceiling: bool = False  # it read the gold at test time, so it is not ranked
+    budget: int | None = None  # of training steps. Without one, each agent takes its default
+    test_options: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def has_interval(self) -> bool:
+        return self.score is not None and self.covers != "nothing"
+
+
+@dataclass(frozen=True)
+class Overall:
+    """An agent's mean over the tables of one objective. Of tables that differ only in their budget, one counts."""
+
+    agent: str
+    rank: int
+    f1: float | None
+    ci_low: float
+    ci_high: float
+    behind: float
+    behind_low: float
+    behind_high: float
+    beats: dict[str, float]
+    mean_rank: float
+    score: float
+    objective: str
+    track: str = ""
+    test_seconds: float | None = None  # the mean over the tables
+    solver: bool | None = None  # on the search track: whether it is one in any table
+    rank_low: int | None = None
+    rank_high: int | None = None
+    flags: list[str] = field(default_factory=list)  # those of its rows
+    has_interval: bool = True
+
+
+def row_of(agent: str, runs: Sequence[Run], estimate: Estimate | None, ranked: Mapping[str, Estimate]) -> Row:
+    """`estimate` is None if a run failed. `ranked` has those of the table's agents that are ranked."""
+    setting = runs[0].setting
+    row = Row(
+        env=setting.env,
+        agent=agent,
+        timed_out=any(run.timed_out for run in runs),
+        pretrained=runs[0].pretrained,
+        split=setting.split,
+        options=setting.options,
+        seeds=[run.seed for run in runs],
+        objective=setting.objective,
+        env_fingerprint=setting.env_fingerprint,
+        track=setting.track,
+        flags=sorted({flag for run in runs for flag in run.flags}),
+        ceiling=any(run.ceiling for run in runs),
+        budget=setting.train_steps,
+        test_options=setting.test_options,
+    )
+    if estimate is None:
+        failed = next(run for run in runs if run.failure)
+        return dataclasses.replace(row, status="failed", reason=f"seed {failed.seed}: {failed.failure}")
+    row = _as_ceiling(row, estimate, ranked) if row.ceiling else dataclasses.replace(row, **placing(agent, ranked))
+    row = _with_scores(row, runs)
+    row = _with_objectives(row, runs) if setting.track == SEARCH else _with_gap(row, runs)
+    row = _with_costs(row, runs)
+    if is_f1(runs[0].objective):
+        row = dataclasses.replace(row, f1=row.score, f1_by_seed=list(row.score_by_seed), optimum_f1=row.optimum_score)
+    return row
+
+
+def _as_ceiling(row: Row, estimate: Estimate, ranked: Mapping[str, Estimate]) -> Row:
+    """It has no rank, but its lead over the first says how much room is left."""
+    ci_low, ci_high = estimate.interval()
+    row = dataclasses.replace(row, score=estimate.value, ci_low=ci_low, ci_high=ci_high)
+    if not ranked:
+        return row
+    lead = estimate.minus(first_of(ranked))
+    low, high = lead.interval()
+    return dataclasses.replace(row, behind=lead.value, behind_low=low, behind_high=high)
+
+
+def _with_scores(row: Row, runs: Sequence[Run]) -> Row:
+    first = runs[0].measurements
+    figures = means(run.measurements.figures for run in runs)
+    group_count = int(statistics.group_numbers(first.groups).max()) + 1
+    covered = []
+    if group_count > 1:
+        covered.append("instances")
+    if len(runs) > 1:
+        covered.append("seeds")
+    return dataclasses.replace(
+        row,
+        metric=first.metric,
+        score_by_seed=[run.measurements.score for run in runs if run.measurements.score is not None],
+        figures=figures,
+        precision=figures.get("precision"),
+        recall=figures.get("recall"),
+        invalid=fmean(run.measurements.invalid for run in runs),
+        extra=means(run.reported | run.measurements.breakdown for run in runs),
+        instances=len(first.groups),
+        groups=group_count,
+        covers=" and ".join(covered) or "nothing",
+    )
+
+
+def _with_gap(row: Row, runs: Sequence[Run]) -> Row:
+    gaps = [run.measurements.gap for run in runs if run.measurements.gap is not None]
+    if len(gaps) < len(runs):
+        return row
+    mean = means(vars(gap) for gap in gaps)
+    return dataclasses.replace(
+        row, gap=mean["mean"], optimal=mean["optimal"], proven=mean["proven"], optimum_score=mean["optimum_score"]
+    )
+
+
+def _with_objectives(row: Row, runs: Sequence[Run]) -> Row:
+    bounds = [
+        float(scores_against(run.values.references, run.bounds, True, run.values.units).mean()) - 1
+        for run in runs
+        if run.bounds is not None
+    ]
+    return dataclasses.replace(
+        row,
+        gap=row.figures["gap"],
+        proven=row.extra.get("proven"),
+        solver=any(map(_is_solver, runs)),
+        reference=BEST_FOUND if runs[0].values.are_best_found else BEST_KNOWN,
+        bound=fmean(bounds) if len(bounds) == len(runs) else None,
+        objectives_by_seed=[run.values.objectives.tolist() for run in runs],
+    )
+
+
+def _is_solver(run: Run) -> bool:
+    """Steps on copies of the environment count against the budget too."""
+    return run.measurements.stepped < 1 or run.test_steps > run.values.steps_allowed
+
+
+def _with_costs(row: Row, runs: Sequence[Run]) -> Row:
+    steps = [run.train_steps for run in runs if run.train_steps is not None]
+    supervisions = [run.supervision for run in runs if run.supervision in SUPERVISION]
+    return dataclasses.replace(
+        row,
+        supervision=max(supervisions, key=SUPERVISION.index, default="unknown"),
+        train_steps=fmean(steps) if steps and UNCOUNTED_STEPS not in row.flags else None,
+        proposals=fmean(run.test_proposals for run in runs),
+        train_seconds=fmean(run.train_seconds for run in runs),
+        test_seconds=fmean(run.test_seconds for run in runs),
+        test_steps=fmean(run.test_steps for run in runs),
+    )

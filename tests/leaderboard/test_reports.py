@@ -44,23 +44,23 @@ def test_names_stay_text_in_csv_and_markdown(results):
     assert [each["agent"] for each in read] == [row.agent.replace("=1+1", "'=1+1") for row in rows]
     assert float(read[1]["behind"]) == pytest.approx(rows[1].behind, abs=1e-6)
     rendered = MarkdownIt().enable("table").render((folder / "leaderboard.md").read_text("utf-8"))
-    assert all(rendered.count(f"<td>{html.escape(name)}</td>") == 3 for name in NAMES)
+    assert all(rendered.count(f"<td>{html.escape(name)}</td>") == 4 for name in NAMES)
 
 
 def test_the_page_stands_alone(results):
     text = (results[0] / "leaderboard.html").read_text("utf-8")
-    assert (text.count("<script"), text.count("<svg")) == (1, 2 + 4 + 4)
+    assert (text.count("<script"), text.count("<svg")) == (1, 2 + 3 + 3)
     assert not re.search(r'(src|href)="[^#]|url\([^#]|@import|https?://', text)
-    assert text.count(f">{html.escape(NAMES[2])}</text>") == 8  # in every plot but the learning curves
+    assert text.count(f">{html.escape(NAMES[2])}</text>") == 8  # in every plot
 
 
 def test_the_tables_sort_in_a_browser(results, tmp_path):
     browser = shutil.which("chromium") or shutil.which("google-chrome") or missing("needs Chromium on the PATH")
     clicks = """
-        const table = document.querySelectorAll("table")[2], orders = [];
+        const table = document.querySelectorAll("table")[3], orders = [];
         for (const column of [2, 2, 0]) {
             table.tHead.rows[0].cells[column].firstChild.click();
-            orders.push([...table.tBodies[0].rows].map(row => row.cells[0].textContent).join(""));
+            orders.push([...table.tBodies[0].rows].map(row => (row.cells[0].dataset.value ?? "-")[0]).join(""));
         }
         document.title = orders.join(" ");"""
     text = (results[0] / "leaderboard.html").read_text("utf-8").replace("</body>", f"<script nonce=t>{clicks}</script>")

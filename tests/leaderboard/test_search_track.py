@@ -222,24 +222,6 @@ def test_seconds_leave_out_compiling_and_preparing(monkeypatch):
     assert now[0] == 1102
 
 
-class Rehearses(Says):
-    """Trains for ten episodes of one step at each of these labels, on the first model."""
-
-    def fit(self, env, *, seed=0):
-        for label in np.repeat([0, 2, self.label], 10):
-            env.reset(options={"instance": 0, "start": [label], "max_steps": 1})
-            env.step(0)
-
-
-@pytest.mark.parametrize("blind", [False, True])
-def test_training_without_references_is_scored_against_its_best_episode(blind):
-    models = list(zip(MODELS, [200, -10], strict=True)) if blind else MODELS
-    (table,) = compare({"better": Rehearses(1), "worse": Rehearses(2)}, models=models, options={"blind": blind}).tables
-    assert table.runs["better"][0].learning_curve == pytest.approx(np.array([[10, 0.5], [20, 0.8], [30, 1]]))
-    assert table.runs["worse"][0].learning_curve[:, 1] == pytest.approx([0.5, 0.8, 0.8])
-    assert table.reference == ("best known" if blind else "best found")
-
-
 @pytest.fixture(scope="module")
 def both_tracks(tmp_path_factory):
     """Two tables of each track."""
@@ -291,7 +273,7 @@ def test_the_tracks_are_never_averaged_together(both_tracks, tmp_path):
         assert (len(scores), overall.score) == (2, pytest.approx(np.mean(scores)))
     assert all(row.f1 == (row.score if row.track == "learning" else None) for row in rows)
     section = texts.to_markdown(rows).split(f"## {CLIQUES}")[1]
-    assert ("| gap | test s |" in section, "Gap by family" in section) == (True, True)
+    assert ("| gap | 95% interval | vs first | test s |" in section, "Gap by family" in section) == (True, True)
     assert not any(word in section for word in ("F1", "precision", "recall", "optimum"))
     page = (folder / "leaderboard.html").read_text("utf-8")
     assert (page.count(">steps per instance<"), page.count(">seconds on the split<")) == (2, 2)

@@ -29,7 +29,7 @@ def style_of(row: Row | Overall) -> str:
         return FLAGGED
     if row.rank is None:
         return UNRANKED
-    return LEADING if row.rank_low == 1 else ""
+    return LEADING if row.rank_low == 1 and row.has_interval else ""
 
 
 def rank_cell(row: Row | Overall) -> Cell:
@@ -98,6 +98,8 @@ def _versus_cell(row: Row | Overall, first: Row | Overall) -> Cell:
 def _seconds_cell(seconds: float | None) -> Cell:
     if seconds is None:
         return EMPTY
+    if seconds == 0:
+        return Cell("0", 0)
     decimals = 3 if seconds < 0.1 else 2 if seconds < 10 else 1
     return Cell(f"{seconds:,.{decimals}f}", seconds)
 

@@ -1,5 +1,6 @@
 """The words around a table: its caption, and the notes that say what its figures cannot."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 
 from mapgym.graphs.interface import printable
@@ -73,8 +74,19 @@ def table_notes(table: ScoreTable) -> list[str]:
         lines.append("With one seed, the intervals cover instances only.")
     for row in table.rows:
         lines += [f"{row.agent} {remark}." for remark in _remarks(row, most_seeds)]
+    lines += _erratic_notes(table.ranked)
     lines += [f"Skipped: {skip.reason}" for skip in table.skipped]
     return [printable(line, LONGEST_NOTE) for line in lines]
+
+
+def _erratic_notes(ranked: Sequence[Row]) -> list[str]:
+    """A range that reaches up to 1 from far down the table would otherwise read as praise."""
+    below_the_leaders = itertools.dropwhile(lambda row: row.rank_low == 1, ranked)
+    return [
+        f"{row.agent} varies too much for the test to place it, although agents with better scores cannot be first."
+        for row in below_the_leaders
+        if row.rank_low == 1 and row.has_interval
+    ]
 
 
 def _remarks(row: Row, most_seeds: int) -> list[str]:

@@ -34,9 +34,10 @@ def legend(standings: Standings) -> dict[str, str]:
         meanings[f"{objective.LABEL} at optimum"] = meaning
     meanings["supervision"] = "what training read, beside the shared featurizer, which is fitted on labels"
     meanings["proposals"] = "the moves scored at test time"
+    meanings["change"] = "from an agent's smallest budget to its largest, with its interval on the same resamples"
     if len(learning_tables) < len(standings.tables):
         if not learning_tables:
-            shared = ("rank", "95% interval", "test s", "beats next", "proposals")
+            shared = ("rank", "95% interval", "test s", "beats next", "proposals", "change")
             meanings = {heading: meanings[heading] for heading in shared}
         meanings |= gap_sheets.LEGEND
     return meanings

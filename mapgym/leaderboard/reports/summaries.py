@@ -10,7 +10,6 @@ from mapgym.leaderboard.reports.cells import EMPTY, LONGEST_TITLE, Cell, Column,
 from mapgym.leaderboard.rows import Row
 from mapgym.leaderboard.tables import OverallTable, ScoreTable, Series, Standings
 from mapgym.progress import counted
-from mapgym.tracks import SEARCH
 
 
 def summary_sheets(standings: Standings) -> list[Sheet]:
@@ -51,12 +50,8 @@ def _summary_sheet(overall_table: OverallTable) -> Sheet:
     remarks = [*notes.flag_notes(row for table in tables for row in table.rows), *notes.best_found_notes(tables)]
     if overall:
         remarks += notes.overall_notes(overall_table)
-    caption = ", ".join([f"{_described(tables[0])} on each id, with the range of its rank there", *common])
+    caption = ", ".join([f"{quantity} and (range of ranks) on each id", *common])
     return Sheet(f"Summary of the {overall_table.track} track", caption, filled(shown), list(dict.fromkeys(remarks)))
-
-
-def _described(table: ScoreTable) -> str:
-    return "gap (lower is better)" if table.track == SEARCH else table.objective.LABEL
 
 
 def _details(tables: Sequence[ScoreTable]) -> tuple[list[str], list[str]]:
@@ -87,10 +82,10 @@ def curve_sheets(series: Series) -> list[Sheet]:
     for budget, table in series.by_budget.items():
         cells = [columns.ranked_score_cell(curve.rows.get(budget)) for curve in curves]
         shown.append(Column(f"{budget:,}", cells, link=table.title))
-    shown.append(Column("last less first", [_change_cell(curve, series.last.track) for curve in curves]))
+    shown.append(Column("change", [_change_cell(curve, series.last.track) for curve in curves]))
     sheet = Sheet(
         title=printable(f"Learning on {series.title}", LONGEST_TITLE),
-        caption=f"{_described(series.last)} and range of ranks, by the budget of training steps",
+        caption=f"{columns.quantity(series.last.objective)} and (range of ranks) by the budget of training steps",
         columns=filled(shown),
         notes=notes.flag_notes(row for curve in curves for row in curve.rows.values()),
         wraps=True,

@@ -15,6 +15,7 @@ from mapgym.leaderboard.reports.sheets import sheets
 from mapgym.leaderboard.tables import Standings
 
 LONGEST_NAME = 30  # a longer one is folded
+SHORT_HEADING = 8
 GUTTER = 2  # between two columns
 TEXT_WIDTH = 120  # lesser columns are shown only as far as this, however wide the terminal
 LAST_TO_GO = (INTERVAL, VERSUS_FIRST)
@@ -22,8 +23,9 @@ _STYLES = {LEADING: "bold", FLAGGED: "bold red", UNRANKED: "italic"}
 
 
 def _width(column: Column) -> int:
-    """A heading may break between its words."""
-    texts = [*column.heading.split(), *(cell.whole_text for cell in column.cells)]
+    """A long heading may break between its words."""
+    heading = column.heading.split() if len(column.heading) > SHORT_HEADING else [column.heading]
+    texts = [*heading, *(cell.whole_text for cell in column.cells)]
     widest = max(map(cell_len, texts))
     return widest if column.numeric else min(widest, LONGEST_NAME)
 

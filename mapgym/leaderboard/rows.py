@@ -211,13 +211,21 @@ def _is_solver(run: Run) -> bool:
     return run.measurements.stepped < 1 or run.test_steps > run.values.steps_allowed
 
 
-def _with_costs(row: Row, runs: Sequence[Run]) -> Row:
+def _train_steps(row: Row, runs: Sequence[Run]) -> float | None:
+    """A count that missed steps is no count. What an agent that was trained elsewhere says of itself is kept."""
     steps = [run.train_steps for run in runs if run.train_steps is not None]
+    is_claimed = row.pretrained and any(steps)
+    if not steps or (UNCOUNTED_STEPS in row.flags and not is_claimed):
+        return None
+    return fmean(steps)
+
+
+def _with_costs(row: Row, runs: Sequence[Run]) -> Row:
     supervisions = [run.supervision for run in runs if run.supervision in SUPERVISION]
     return dataclasses.replace(
         row,
         supervision=max(supervisions, key=SUPERVISION.index, default="unknown"),
-        train_steps=fmean(steps) if steps and UNCOUNTED_STEPS not in row.flags else None,
+        train_steps=_train_steps(row, runs),
         proposals=fmean(run.test_proposals for run in runs),
         train_seconds=fmean(run.train_seconds for run in runs),
         test_seconds=fmean(run.test_seconds for run in runs),

@@ -50,9 +50,9 @@ def test_train_evaluate_and_leaderboard_agree_on_a_file(run):
     assert figures["score"] == f1
     assert f"F1 {f1:.4f}" in run("evaluate", "Coreference-v0", name, *SMALL[2:])[1]
     table = run("leaderboard", *SMALL, "--agent", name, "--agent", "q-lambda:episodes=9", "--seeds", "1")[1]
-    assert [line.split()[:3] for line in table.splitlines() if f" {f1:.3f} " in line] == [
-        ["1", name, f"{f1:.3f}"],
-        ["1", "q-lambda:episodes=9", f"{f1:.3f}"],
+    assert [line.split()[:2] for line in table.splitlines() if f" {f1:.3f} " in line] == [
+        ["1-2", name],
+        ["1-2", "q-lambda:episodes=9"],
     ]
     status, _, err = run("evaluate", "ClusterTrap-v0", name)
     assert status == 2

@@ -284,10 +284,10 @@ def test_the_tracks_are_never_averaged_together(both_tracks, tmp_path):
 def test_a_narrow_terminal_keeps_the_seconds_and_every_family(both_tracks):
     written = io.StringIO()
     terminal.show(sheets.sheets(both_tracks[1]), Console(file=written, width=50, markup=False))
-    table, *by_family = written.getvalue().split(CLIQUES)[1].split("Gap by family")
+    table, by_family = written.getvalue().split(CLIQUES)[1].split("Gap by family")
     assert " test" in table.split("seed")[1].split("\u2500")[0]
-    assert len(by_family) > 1
-    assert "".join(by_family).count("%") == 3 * 6
+    assert by_family.count("agent") > 1
+    assert by_family.count("%") == 3 * 6
 
 
 def merge_all(state):

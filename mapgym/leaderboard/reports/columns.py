@@ -105,9 +105,12 @@ def _seconds_cell(seconds: float | None) -> Cell:
 
 
 def _steps_cell(row: Row) -> Cell:
-    if UNCOUNTED_STEPS in row.flags:
-        return Cell("unknown", style=FLAGGED)
-    return EMPTY if row.train_steps is None else Cell(f"{row.train_steps:,.0f}", row.train_steps)
+    is_uncounted = UNCOUNTED_STEPS in row.flags
+    if row.train_steps is None:
+        return Cell("unknown", style=FLAGGED) if is_uncounted else EMPTY
+    if is_uncounted:
+        return Cell(f"says {row.train_steps:,.0f}", row.train_steps, style=FLAGGED)
+    return Cell(f"{row.train_steps:,.0f}", row.train_steps)
 
 
 def leading(rows: Sequence[Row | Overall], objective: type[Objective]) -> list[Column]:

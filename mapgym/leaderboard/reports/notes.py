@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from mapgym.graphs.interface import printable
 from mapgym.leaderboard.reports.cells import LONGEST_NOTE
 from mapgym.leaderboard.rows import BEST_FOUND, Overall, Row
-from mapgym.leaderboard.runs import OPENED_TEST, UNCOUNTED_STEPS
+from mapgym.leaderboard.runs import OPENED_DEV, OPENED_TEST, TESTED_WITH_GOLD, UNCOUNTED_STEPS
 from mapgym.leaderboard.tables import OverallTable, ScoreTable
 from mapgym.progress import counted
 from mapgym.tracks import SEARCH
@@ -14,7 +14,9 @@ from mapgym.tracks import SEARCH
 NO_REFERENCES = "no reference values, so each gap is to the best value that any of the table's agents found"
 _CONSEQUENCES = {
     OPENED_TEST: "so its score may not be a held-out one",
-    UNCOUNTED_STEPS: "so it may have trained for longer than the others",
+    OPENED_DEV: "so its score may not be a held-out one",
+    TESTED_WITH_GOLD: "so its answers may not be blind ones",
+    UNCOUNTED_STEPS: "so it may have taken more than the others",
 }
 
 

@@ -56,6 +56,18 @@ def test_a_users_instances_of_any_size_and_text_are_drawn(size):
         assert (env.render()[ANSWER] < 200).any()
 
 
+@pytest.mark.parametrize("env_id", ["SRL-v0", "SRLSpan-v0", "EntityRelation-v0"])
+@pytest.mark.parametrize("pick", [min, max])
+def test_a_short_sentence_and_a_long_one_both_fill_the_frame(env_id, pick):
+    env = gym.make(env_id, split="dev", render_mode="rgb_array", start="greedy")
+    problems = [env.instances[index].problem for index in range(30)]
+    lengths = [len(getattr(problem, "sentence", problem).words) for problem in problems]
+    env.reset(seed=0, options={"instance": lengths.index(pick(lengths))})
+    inked = (env.render()[ANSWER] < 250).any(axis=2)
+    cells = inked.reshape(6, 90, 4, 320).any(axis=(1, 3))
+    assert cells.mean() > 0.7
+
+
 def test_gymnasium_records_a_video(tmp_path):
     env = gym.wrappers.RecordVideo(gym.make("OntologyAlign-v0", render_mode="rgb_array"), str(tmp_path / "videos"))
     env.reset(seed=0)

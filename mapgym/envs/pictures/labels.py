@@ -1,18 +1,35 @@
-"""A labeling: a sentence with its roles, or with its entities and their relations; or else a list of the variables."""
+"""A labeling: its sentence if it has one, and its variables, each with its label and the local scores of all labels."""
 
+import functools
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
-from mapgym.envs.pictures.canvas import GREY, INK, RIGHT, WRONG, Box, Canvas, Legend, Scene, text_width, verdicts
+import numpy as np
+
+from mapgym.envs.pictures import sentences
+from mapgym.envs.pictures.canvas import (
+    FAINT,
+    GREY,
+    INK,
+    MISSED,
+    RIGHT,
+    WRONG,
+    Box,
+    Canvas,
+    Legend,
+    Scene,
+    text_width,
+    verdicts,
+)
+from mapgym.envs.pictures.sentences import Tag
 from mapgym.tasks.relations.mentions import Mentions
 from mapgym.tasks.srl.sentences import Predicate
 
 GOLD = "#9a8c58"  # the colour of a miss, dark enough for text
-
-
-class Tag(NamedTuple):
-    text: str
-    colour: str
+UNCHOSEN = "#ececec"
+HEADING, LOWEST_ROW, HIGHEST_ROW = 26, 24, 60  # pixels
+ROWS_BELOW_SENTENCE = 10
+NAME_SHARE, LABEL_SHARE = 0.38, 0.2  # of the table's width. The bars have the rest.
 
 
 def _tags(scene: Scene) -> list[Tag | None]:
@@ -29,70 +46,106 @@ def _tags(scene: Scene) -> list[Tag | None]:
     return tags
 
 
-def _sentence(
-    canvas: Canvas, box: Box, words: Sequence[str], spans: dict[tuple[int, int], Tag], bold: int = -1
-) -> float:
-    """Words in lines, with a bar and a tag under each span. Returns where the last line ends."""
-    levels: dict[tuple[int, int], int] = {}
-    for start, end in sorted(spans, key=lambda span: span[1] - span[0]):
-        levels[start, end] = 1 + max((k for (a, b), k in levels.items() if a < end and start < b), default=-1)
-    for size in (30, 24, 20, 16, 13, 10):
-        small, places, x, line = max(size * 2 // 3, 9), [], box.left, 0
-        widths = [text_width(word, size, index == bold) for index, word in enumerate(words)]
-        slots = [width + size // 3 for width in widths]
-        for (start, end), tag in spans.items():  # a tag may be longer than its words
-            slots[end - 1] += max(text_width(tag.text, small) + size // 2 - sum(slots[start:end]), 0)
-        room = {start: text_width(tag.text, small) for (start, _), tag in spans.items()}
-        for index, slot in enumerate(slots):
-            x, line = (box.left, line + 1) if x + max(slot, room.get(index, 0)) > box.right else (x, line)
-            places.append((x, line))
-            x += slot
-        pitch = 1.9 * size + (max(levels.values(), default=0) + 1) * (small + 12)
-        if (line + 1) * pitch <= box.height:
-            break
-    shown = {k: (x, box.top + size + n * pitch) for k, (x, n) in enumerate(places) if (n + 1) * pitch <= box.height}
-    for index, (x, y) in shown.items():
-        inside = index == bold or any(start <= index < end for start, end in spans)
-        canvas.text(x, y, words[index], size, INK if inside else GREY, bold=index == bold)
-    for (start, end), tag in spans.items():
-        drop = 0.8 * size + levels[start, end] * (small + 12)
-        for index in (each for each in range(start, end) if each in shown):
-            (x, y), last = shown[index], index == end - 1
-            canvas.pen.line((x, y + drop, x + (widths[index] if last else slots[index]), y + drop), tag.colour, 4)
-            if index == start:
-                canvas.text(x, y + drop + small, tag.text, small, tag.colour)
-    return min(box.top + (line + 1) * pitch, box.bottom)
+@functools.lru_cache(maxsize=8)
+def _probabilities(instance: Any) -> np.ndarray:
+    """Each variable's local scores, read as log probabilities."""
+    weights = np.exp(instance.scores - instance.scores.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def _worth_showing(instance: Any, tags: Sequence[Tag | None], count: int) -> list[int]:
+    """The variables that have a label or should have one, and then those that are likeliest to get one."""
+    unlabelled = np.zeros(instance.size)
+    if instance.null is not None:
+        unlabelled = _probabilities(instance)[:, instance.null_number]
+    return sorted(np.lexsort((unlabelled, [tag is None for tag in tags]))[:count].tolist())
+
+
+def _bar(canvas: Canvas, box: Box, scene: Scene, variable: int, tag: Tag | None, size: int) -> None:
+    """The labels from the likeliest down, each as wide as it is likely. The chosen one is coloured."""
+    probabilities = _probabilities(scene.instance)[variable]
+    chosen = int(scene.assignment[variable])
+    truth = None if scene.gold is None else scene.gold.labels[variable]
+    canvas.pen.rectangle(box, UNCHOSEN)
+    left = box.left
+    for label in np.argsort(-probabilities, kind="stable").tolist():
+        name = scene.instance.labels[label]
+        width = probabilities[label] * box.width
+        if label == chosen:
+            colour = GREY if tag is None else RIGHT if tag.colour == RIGHT else WRONG
+            canvas.pen.rectangle((min(left, box.right - 5), box.top, left + max(width, 3), box.bottom), colour)
+        elif width >= 3:
+            canvas.pen.rectangle((left, box.top, left + width, box.bottom), MISSED if name == truth else UNCHOSEN)
+            canvas.pen.line((left, box.top, left, box.bottom), "white", 2)
+        if text_width(name, size) + 8 <= width:
+            canvas.text(left + 6, (box.top + box.bottom) / 2, name, size, "white" if label == chosen else INK)
+        left += width
+
+
+def _table(canvas: Canvas, box: Box, scene: Scene, tags: Sequence[Tag | None], rows: int) -> None:
+    instance = scene.instance
+    label_left = box.left + NAME_SHARE * box.width
+    bar_left = label_left + LABEL_SHARE * box.width
+    subject = "variable" if rows == instance.size else f"{rows} of {instance.size:,} variables"
+    for x, heading in ((box.left, subject), (label_left, "label"), (bar_left, "each label's local probability")):
+        canvas.text(x, box.top + 10, heading, 14, GREY)
+    canvas.pen.line((box.left, box.top + HEADING - 4, box.right, box.top + HEADING - 4), FAINT)
+
+    pitch = (box.height - HEADING) / rows
+    size = int(min(0.6 * pitch, 24))
+    for row, variable in enumerate(_worth_showing(instance, tags, rows)):
+        y = box.top + HEADING + (row + 0.5) * pitch
+        tag = tags[variable]
+        name = instance.items[variable].replace(" -> ", " → ")
+        canvas.text(box.left, y, name, size, INK if tag else GREY, width=label_left - box.left - 12)
+        text, colour = tag or Tag(instance.null, GREY)
+        label_size = size if text_width(text, size) <= bar_left - label_left - 12 else max(size * 2 // 3, 12)
+        canvas.text(label_left, y, text, label_size, colour, width=bar_left - label_left - 12)
+        reach = 0.4 * min(pitch, 2 * HIGHEST_ROW)
+        _bar(canvas, Box(bar_left, y - reach, box.right, y + reach), scene, variable, tag, min(size, 18))
 
 
 def _list(canvas: Canvas, box: Box, entries: Sequence[tuple[str, Tag]]) -> None:
     """In as many columns as it takes, up to four."""
-    size = 20 if len(entries) * 32 <= box.height else 13
-    rows = max(int(box.height // (1.6 * size)), 1)
-    columns = min(max(-(-len(entries) // rows), 1), 4)
+    size = 13
+    most_rows = int(box.height // (1.6 * size))
+    columns = min(-(-len(entries) // most_rows), 4)
+    rows = min(-(-len(entries) // columns), most_rows)
     if len(entries) > rows * columns:
         entries = [*entries[: rows * columns - 1], ("", Tag(f"and {len(entries) - rows * columns + 1:,} more", GREY))]
     width = box.width / columns
-    indent = min(max((text_width(tag.text, size) for _, tag in entries), default=0) + size, width / 2)
+    indent = min(max(text_width(tag.text, size) for _, tag in entries) + size, width / 2)
     for index, (name, tag) in enumerate(entries):
-        x, y = box.left + index // rows * width, box.top + (index % rows + 0.5) * 1.6 * size
+        x = box.left + index // rows * width
+        y = box.top + (index % rows + 0.5) * box.height / rows
         canvas.text(x, y, tag.text, size, tag.colour, width=indent - 6)
         canvas.text(x + indent, y, name.replace(" -> ", " → "), size, width=width - indent - 10)
 
 
-def paint(canvas: Canvas, box: Box, scene: Scene) -> Legend:
-    problem, tags, items = scene.instance.problem, _tags(scene), scene.instance.items
+def _sentence(canvas: Canvas, box: Box, problem: Predicate | Mentions, tags: Sequence[Tag | None]) -> None:
     if isinstance(problem, Predicate):
         spans = {span: tag for span, tag in zip(problem.candidates, tags, strict=True) if tag}
         spans.setdefault((problem.position, problem.position + 1), Tag(problem.roleset or "V", INK))
-        _sentence(canvas, box._replace(top=box.top + 20), problem.sentence.words, spans, problem.position)
-    elif isinstance(problem, Mentions):
+        sentences.paint(canvas, box, problem.sentence.words, spans, problem.position)
+    else:  # the relations follow the mentions, and show in the table
         spans = {(start, end): tag for (start, end), tag in zip(problem.spans, tags, strict=False) if tag}
-        end = _sentence(
-            canvas, Box(box.left, box.top + 20, box.right, box.top + 0.6 * box.height), problem.words, spans
-        )
-        pairs = list(zip(items, tags, strict=True))[len(problem.spans) :]
-        _list(canvas, box._replace(top=end + 10), [(name, tag) for name, tag in pairs if tag])
+        sentences.paint(canvas, box, problem.words, spans)
+
+
+def paint(canvas: Canvas, box: Box, scene: Scene) -> Legend:
+    instance = scene.instance
+    tags = _tags(scene)
+    if isinstance(instance.problem, Predicate | Mentions):
+        rows = min(instance.size, ROWS_BELOW_SENTENCE)
+        border = box.bottom - HEADING - min(rows * HIGHEST_ROW, box.height / 2)
+        _sentence(canvas, box._replace(bottom=border - 6), instance.problem, tags)
+        # The table grows denser before it leaves out a variable that has a label.
+        most_rows = int((box.bottom - border - HEADING) // 18)
+        rows = max(rows, min(sum(tag is not None for tag in tags), most_rows))
+        _table(canvas, box._replace(top=border), scene, tags, rows)
+    elif HEADING + instance.size * LOWEST_ROW <= box.height:
+        _table(canvas, box, scene, tags, instance.size)
     else:
-        blank = Tag(scene.instance.null or "", GREY)
-        _list(canvas, box, [(name, tag or blank) for name, tag in zip(items, tags, strict=True)])
+        blank = Tag(instance.null or "", GREY)
+        _list(canvas, box, [(name, tag or blank) for name, tag in zip(instance.items, tags, strict=True)])
     return {"gold in brackets": None, **verdicts(scene), "missed": GOLD} if scene.gold is not None else {}

@@ -6,11 +6,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mapgym.envs.pictures.canvas import FAINT, GREY, INK, MISSED, RIGHT, WRONG, Box, Canvas, Legend, Scene, verdicts
+from mapgym.envs.pictures.canvas import (
+    FAINT,
+    GREY,
+    INK,
+    MISSED,
+    RIGHT,
+    WRONG,
+    Box,
+    Canvas,
+    Legend,
+    Scene,
+    text_width,
+    verdicts,
+)
 from mapgym.graphs.arrays import group_pairs
 
-TREE, NAMES, LINE = 90, 370, 12  # pixels: the width of a tree and of the names, and the height of a name
+TREE, NAMES, LINE = 60, 440, 12  # pixels: the width of a tree and of the names, and the height of a name
 MOST_LINKS = 5000
+LONGEST_NAME = 40  # words
 _ALONG = np.linspace(0, 1, 13)
 
 
@@ -64,6 +78,17 @@ def _layout(instance: Any) -> list[Side]:
     return sides[::-1]
 
 
+@functools.lru_cache(maxsize=4096)
+def _shortened(name: str, size: int, width: int) -> str:
+    """Words go from the middle, since the names of siblings often differ only at the end."""
+    words = name.split()[:LONGEST_NAME]
+    kept = len(words)
+    while kept > 2 and text_width(name, size) > width:
+        kept -= 1
+        name = " ".join([*words[: kept // 2], "…", *words[kept // 2 - kept :]])
+    return name
+
+
 def paint(canvas: Canvas, box: Box, scene: Scene) -> Legend:
     instance, answer = scene.instance, scene.assignment
     sources, targets = (np.flatnonzero(instance.sides == side) for side in (0, 1))
@@ -79,12 +104,13 @@ def paint(canvas: Canvas, box: Box, scene: Scene) -> Legend:
                 (box.top + pitch * (r + 0.5) for r in (row0, row1)),
             )
             canvas.pen.line((x0, y0, x0, y1, x1, y1), GREY)
-        every, size = int(np.ceil(LINE / pitch)), int(np.clip(pitch - 2, 11, 14))
+        every, size = int(np.ceil(LINE / pitch)), int(np.clip(pitch - 2, 11, 17))
         skipped |= every > 1
         for place, item in enumerate(side.items):
             colour, start, end = INK if item in linked else GREY, edge + sign * (TREE + 5), edge + sign * (TREE + NAMES)
             if place % every == 0:
-                used = canvas.text(start, y[item], instance.items[item], size, colour, width=NAMES - 14, align=sign < 0)
+                name = _shortened(instance.items[item], size, NAMES - 14)
+                used = canvas.text(start, y[item], name, size, colour, width=NAMES - 14, align=sign < 0)
                 canvas.pen.line((start + sign * (used + 4), y[item], end, y[item]), FAINT)
             canvas.dot(end, y[item], min(pitch / 3, 3), colour)
 

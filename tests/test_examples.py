@@ -10,6 +10,7 @@ EXAMPLES = Path(__file__).parent.parent / "examples"
 CLAIMS = {
     "stable_baselines.py": ("my-ppo", 0.5),
     "own_agent.py": ("Regression", "random"),
+    "tune_with_optuna.py": ("tuned", 0.65),
     "own_clustering.py": ("q-lambda:steps=10000", "greedy"),
     "own_task.py": ("q-lambda:steps=5000", "random"),
     "own_labeling.py": ("ilp", "best-match"),

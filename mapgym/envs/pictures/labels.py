@@ -58,7 +58,7 @@ def _worth_showing(instance: Any, tags: Sequence[Tag | None], count: int) -> lis
     unlabelled = np.zeros(instance.size)
     if instance.null is not None:
         unlabelled = _probabilities(instance)[:, instance.null_number]
-    return sorted(np.lexsort((unlabelled, [tag is None for tag in tags]))[:count].tolist())
+    return sorted(np.lexsort((unlabelled, np.array([tag is None for tag in tags])))[:count].tolist())
 
 
 def _bar(canvas: Canvas, box: Box, scene: Scene, variable: int, tag: Tag | None, size: int) -> None:

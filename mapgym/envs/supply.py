@@ -2,18 +2,19 @@
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
-from mapgym.envs.options import Constraints
+from mapgym.envs.options import Constraints, is_word
 from mapgym.errors import UsageError, unknown
 from mapgym.graphs.interface import Gold, Instance
 from mapgym.graphs.walks.instance import ObjectiveInstance, Reference
 from mapgym.tasks.fitting import fitted
-from mapgym.tasks.task import SPLITS, Dataset, Featurizer, LazyList, Problem, Task
+from mapgym.tasks.task import RAW, SPLITS, Dataset, Featurizer, LazyList, Problem, Task
 from mapgym.tracks import SEARCH
 
 UserInstances = Iterable[Instance | Problem | tuple[Instance | Problem, Gold]]
+_NO_EXAMPLES = Dataset((), ())
 
 
 class InstancesAndGolds(NamedTuple):
@@ -66,6 +67,8 @@ def from_user(
     _check_structures(task, [entry.source for entry in entries])
     if task.featurizer is None:
         _refuse_featurizer(featurizer)
+    elif _asks_for_other_features(settings) and any(getattr(entry.source, "featurizer", None) for entry in entries):
+        featurizer = _featurizer_for(task, settings, featurizer)
 
     sources = [_problem_if_stale(entry.source, featurizer) for entry in entries]
     problems = [source for source in sources if not isinstance(source, Instance)]
@@ -116,6 +119,11 @@ def _refuse_featurizer(featurizer: Featurizer | None) -> None:
         )
 
 
+def _asks_for_other_features(settings: Mapping[str, Any]) -> bool:
+    """With these options, an instance is never used as another featurizer made it."""
+    return is_word(settings.get("features"), RAW) or settings.get("candidates") is not None
+
+
 def _problem_if_stale(source: Instance | Problem, featurizer: Featurizer | None) -> Instance | Problem:
     """An instance that another featurizer made must be made again, from its problem."""
     if featurizer is None or not isinstance(source, Instance) or source.featurizer is None:
@@ -162,6 +170,7 @@ def _featurizer_for(task: Task, settings: Mapping[str, Any], featurizer: Featuri
             f"This environment's features come from the {task.featurizer.NAME!r} featurizer, not from "
             f"{featurizer.NAME!r}. An agent runs only on the features that it was trained on."
         )
+    featurizer.check_options(settings)
     return featurizer
 
 
@@ -172,8 +181,17 @@ def _fitted_on_train(task: Task, kind: type[Featurizer], settings: Mapping[str, 
     options = {}
     for name in task.fitting:
         value = settings[name]
-        options[name] = value if isinstance(value, bool | None) else str(value)  # a path becomes text
+        options[name] = _plain(value)
+    if options.get("features") == RAW:
+        return fitted(kind, _NO_EXAMPLES, None, **options)
     return fitted(kind, task.dataset("train", unselected), task.further_examples(settings), **options)
+
+
+def _plain(value: object) -> object:
+    """As a cache's key. A path becomes text."""
+    if isinstance(value, bool | None):
+        return value
+    return int(value) if isinstance(value, Integral) else str(value)
 
 
 @functools.lru_cache(maxsize=12)

@@ -11,7 +11,7 @@ def fitted(kind: type[Featurizer], data: Dataset, further: Dataset | None, **opt
     return _fitted(kind, data, further, kind.outside_inputs(**options), **options)
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=8, typed=True)
 def _fitted(kind: type[Featurizer], data: Dataset, further: Dataset | None, outside: str, **options: Any) -> Featurizer:
     def fit() -> dict[str, Any]:
         examples = [*data, *further] if further else data

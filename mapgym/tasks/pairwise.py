@@ -7,13 +7,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from mapgym.errors import UsageError
+from mapgym.errors import UsageError, check_choice, check_integer
 from mapgym.graphs.clustering import ClusteringGold, ClusteringInstance, PairFeature
 from mapgym.graphs.interface import Gold, Instance, Settings
 from mapgym.learning.embeddings import encoder_identity, encoder_name
 from mapgym.learning.logistic import adjust, fit_layer, fit_logistic, logits, sigmoid, widened
-from mapgym.tasks.task import Dataset, Featurizer
+from mapgym.tasks.task import RAW, Dataset, Featurizer
 
+CLASSIFIER = "classifier"  # the default of the option `features`
+OPTIONS = {"embeddings": False, "features": CLASSIFIER, "candidates": None}  # of `fit`, with their defaults
 FOLDS = 5
 PENALTY = 0.3  # on moving away from the fitted weights, for a user's labels
 RoundWeights = list[np.ndarray]  # the weights of each round; and before the last, any hidden layer
@@ -47,9 +49,14 @@ _EVIDENCE: WeakKeyDictionary[Any, dict[Any, Evidence]] = WeakKeyDictionary()
 
 
 class PairFeaturizer(Featurizer):
-    """A first round scores each pair alone. An optional second one also sees the first's scores of related pairs."""
+    """A first round scores each pair alone. An optional second one also sees the first's scores of related pairs.
+
+    With `features="raw"` there is no round and nothing is fitted: the instances hold the evidence itself.
+    `candidates` is the number of pairs that an item keeps, or None for the featurizer's own.
+    """
 
     INSTANCE = ClusteringInstance
+    FEATURES: ClassVar[tuple[str, ...]] = (CLASSIFIER,)  # the values of `features` that it takes
     STRENGTH: ClassVar[float] = 1.0
     ROUNDS: ClassVar[int] = 1
     UNITS: ClassVar[int] = 0  # of a hidden layer before the last round. Such a featurizer is fitted without folds.
@@ -65,7 +72,10 @@ class PairFeaturizer(Featurizer):
         glossary: Sequence[Sequence[str]] = (),
         local: Mapping[str, float] | None = None,
         shift: np.ndarray | None = None,
+        features: str = CLASSIFIER,
+        candidates: int | None = None,
     ) -> None:
+        self.features, self.candidates = self._checked(features, candidates)
         self._columns = list(columns)
         self._model = model
         self._folds = list(folds)
@@ -73,6 +83,15 @@ class PairFeaturizer(Featurizer):
         self.knowledge = Knowledge(str(embeddings), tuple((str(a), str(b)) for a, b in glossary))
         self._local = {str(name): float(weight) for name, weight in (local or {}).items()}
         self._shift = shift  # what `adapted` has added to the last round's weights
+
+    @classmethod
+    def _checked(cls, features: str, candidates: int | None) -> tuple[str, int | None]:
+        check_choice("features", features, cls.FEATURES)
+        if candidates is None:
+            return features, None
+        if RAW not in cls.FEATURES:
+            raise UsageError(f"The {cls.NAME} featurizer does not take a number of candidates.")
+        return features, check_integer("candidates, unless None,", candidates, 1)
 
     @classmethod
     def settings(cls) -> Settings:
@@ -98,13 +117,27 @@ class PairFeaturizer(Featurizer):
         """The last round's logits, after whatever the problem teaches about itself without labels."""
         return logit
 
-    @staticmethod
     @abstractmethod
-    def _instance(problem: Any, evidence: Evidence, logit: np.ndarray) -> ClusteringInstance: ...
+    def _instance(self, problem: Any, evidence: Evidence, logit: np.ndarray) -> ClusteringInstance: ...
+
+    def _raw_instance(self, problem: Any) -> ClusteringInstance:
+        """For a featurizer whose `FEATURES` has "raw"."""
+        raise NotImplementedError
 
     @classmethod
-    def fit(cls, examples: Sequence[tuple[Any, Gold]], *, embeddings: Any = False) -> Self:
+    def fit(
+        cls,
+        examples: Sequence[tuple[Any, Gold]],
+        *,
+        embeddings: Any = False,
+        features: str = CLASSIFIER,
+        candidates: int | None = None,
+    ) -> Self:
+        """With `features="raw"` the examples are not read, and may be an empty list."""
+        cls._checked(features, candidates)
         knowledge = Knowledge(encoder_name(embeddings))
+        if features == RAW:
+            return cls([], [], [], {}, knowledge.embeddings, features=RAW, candidates=candidates)
         data = []
         for example in examples:
             problem, gold = example if isinstance(example, tuple) and len(example) == 2 else (None, None)
@@ -116,7 +149,9 @@ class PairFeaturizer(Featurizer):
             data.append((problem, evidence, gold.matches(evidence.pairs)))
 
         if cls.UNITS:
-            return cls(list(data[0][1].columns), cls._fit_model(data), [], {}, knowledge.embeddings)
+            return cls(
+                list(data[0][1].columns), cls._fit_model(data), [], {}, knowledge.embeddings, candidates=candidates
+            )
         groups = [getattr(problem, "group", "") or problem.digest for problem, _, _ in data]
         numbers = {group: number % FOLDS for number, group in enumerate(dict.fromkeys(groups))}
         if len(numbers) < 2:
@@ -126,7 +161,17 @@ class PairFeaturizer(Featurizer):
             cls._fit_model([example for example in data if fold_of[example[0].digest] != fold])
             for fold in range(min(FOLDS, len(numbers)))
         ]
-        return cls(list(data[0][1].columns), cls._fit_model(data), folds, fold_of, knowledge.embeddings)
+        columns = list(data[0][1].columns)
+        return cls(columns, cls._fit_model(data), folds, fold_of, knowledge.embeddings, candidates=candidates)
+
+    def check_options(self, options: Mapping[str, Any]) -> None:
+        for name in ("features", "candidates"):
+            asked = options.get(name, OPTIONS[name])
+            if asked != OPTIONS[name] and asked != getattr(self, name):
+                raise UsageError(
+                    f"{name}={asked!r} was asked for, but the featurizer has {name}={getattr(self, name)!r}. "
+                    "An agent runs only on the features that it was trained on."
+                )
 
     @classmethod
     def outside_inputs(cls, **options: Any) -> str:
@@ -165,10 +210,18 @@ class PairFeaturizer(Featurizer):
             rows = np.column_stack([*columns, *cls._context(problem, evidence, logit)])
         return rows
 
-    def scored(self, problem: Any) -> Scored:
+    def _check_problem(self, problem: Any) -> None:
         if not isinstance(problem, self.PROBLEM):
             raise UsageError(
                 f"The {self.NAME} featurizer reads a {self.PROBLEM.__name__}, not {type(problem).__name__}."
+            )
+
+    def scored(self, problem: Any) -> Scored:
+        self._check_problem(problem)
+        if self.features == RAW:
+            raise UsageError(
+                "This needs a classifier, and the model was trained with features='raw', which has none. "
+                "Train it again without that option."
             )
         evidence = self._recalled(problem, self.knowledge)
         fold = self._fold_of.get(problem.digest)
@@ -187,11 +240,16 @@ class PairFeaturizer(Featurizer):
         return scored._replace(logit=sum(local_terms, shifted))
 
     def instance(self, problem: Any, evidence: Evidence, logit: np.ndarray) -> ClusteringInstance:
-        instance = self._instance(problem, evidence, logit)
+        return self._signed(self._instance(problem, evidence, logit), problem)
+
+    def _signed(self, instance: ClusteringInstance, problem: Any) -> ClusteringInstance:
         instance.problem, instance.featurizer = problem, self
         return instance
 
     def transform(self, problem: Any) -> ClusteringInstance:
+        if self.features == RAW:
+            self._check_problem(problem)
+            return self._signed(self._raw_instance(problem), problem)
         scored = self.scored(problem)
         return self.instance(problem, scored.evidence, scored.logit)
 
@@ -225,10 +283,14 @@ class PairFeaturizer(Featurizer):
     def to_state(self) -> dict[str, Any]:
         fitted = {"columns": self._columns, "model": self._model, "folds": self._folds, "fold_of": self._fold_of}
         adapted = {"local": self._local} | ({} if self._shift is None else {"shift": self._shift})
-        return fitted | self.knowledge._asdict() | adapted
+        options = {"features": self.features, "candidates": self.candidates}
+        chosen = {name: value for name, value in options.items() if value != OPTIONS[name]}  # keeps earlier digests
+        return fitted | self.knowledge._asdict() | adapted | chosen
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
+        if state.get("features") == RAW:
+            return cls(**state)
         models = [state["model"], *state["folds"]]
         whole = all(
             len(model) == cls.ROUNDS + bool(cls.UNITS) and len(model[0]) == len(state["columns"]) + 1

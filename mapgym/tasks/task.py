@@ -13,6 +13,7 @@ from mapgym.errors import UsageError, check_flag
 from mapgym.graphs.interface import Gold, Immutable, Instance, Settings
 
 SPLITS = ("train", "dev", "test")
+RAW = "raw"  # as the option `features`: nothing is fitted, and the rows hold the evidence
 Item = TypeVar("Item")
 
 
@@ -120,6 +121,9 @@ class Featurizer(Immutable, ABC):
     def outside_inputs(cls, **options: Any) -> str:
         """Names what `fit` would read beside its examples, such as an encoder. It is asked before any cache is."""
         return ""
+
+    def check_options(self, options: Mapping[str, Any]) -> None:
+        """Raise if a task's options ask for features that it does not make."""
 
     @classmethod
     def cached(cls, name: str, inputs: object, build: Callable[[], Any]) -> Any:

@@ -151,12 +151,17 @@ def _add_rivalry(columns: dict[str, np.ndarray], name: str, scores: np.ndarray, 
     columns[f"{name}.mutual"] = 1.0 * (np.minimum(*leads) > 0)
 
 
-def context(pairs: np.ndarray, around: Surroundings, logit: np.ndarray) -> list[np.ndarray]:
+def context(pairs: np.ndarray, around: Surroundings, logit: np.ndarray) -> dict[str, np.ndarray]:
     """How a pair's first score compares with its rivals', and how well the likely links around it agree with it."""
     source, target, chance = around.source, around.target, sigmoid(logit)
     rivals = [best_rival(side, chance, 0.0) for side in pairs.T]
     lead = np.clip(logit - np.maximum(*(best_rival(side, logit, -20.0) for side in pairs.T)), -4, 4)
-    columns = [np.maximum(*rivals), np.minimum(*rivals), lead, 1.0 * (lead > 0)]
+    columns = {
+        "rival.most": np.maximum(*rivals),
+        "rival.least": np.minimum(*rivals),
+        "lead": lead,
+        "leads": 1.0 * (lead > 0),
+    }
     likely = chance > 0.1
     links = sparse.csr_array((chance[likely], tuple(pairs[likely].T)), (source.above.shape[0], target.above.shape[0]))
 
@@ -170,11 +175,14 @@ def context(pairs: np.ndarray, around: Surroundings, logit: np.ndarray) -> list[
     for name in ("above", "below", "siblings", "properties"):
         agreeing = agreement(getattr(source, name), getattr(target, name))
         linked = stakes(getattr(source, name), getattr(target, name))
-        columns += [np.minimum(agreeing, 1), np.clip(np.minimum(*linked) - agreeing, 0, 1)]
+        columns[f"{name}.agree"] = np.minimum(agreeing, 1)
+        columns[f"{name}.disagree"] = np.clip(np.minimum(*linked) - agreeing, 0, 1)
     ends = [np.minimum(agreement(getattr(source, end), getattr(target, end)), 1) for end in ("domain", "range")]
     crossed = np.minimum(agreement(source.domain, target.range), agreement(source.range, target.domain))
-    columns += [*ends, np.minimum(*ends), np.minimum(crossed, 1)]
+    columns["domains.agree"], columns["ranges.agree"] = ends
+    columns["ends.agree"] = np.minimum(*ends)
+    columns["ends.crossed"] = np.minimum(crossed, 1)
     inverted = agreement(source.above, target.below) + agreement(source.below, target.above)
     clash = text.dots(source.lineage @ links @ target.lineage, target.excluded, pairs)
     clash += text.dots(source.excluded, target.lineage @ links.T @ source.lineage, pairs)
-    return [*columns, np.minimum(inverted, 1), np.minimum(clash, 1)]
+    return columns | {"inverted": np.minimum(inverted, 1), "clash": np.minimum(clash, 1)}

@@ -8,9 +8,21 @@ from mapgym.graphs.interface import Settings
 from mapgym.learning.logistic import sigmoid
 from mapgym.learning.neighbours import ranks
 from mapgym.tasks.ontology.taxonomy import TaxonomyPair
-from mapgym.tasks.pairwise import Evidence, Knowledge, PairFeaturizer, background, embedding_feature, logit_feature
+from mapgym.tasks.pairwise import (
+    CLASSIFIER,
+    Evidence,
+    Knowledge,
+    PairFeaturizer,
+    background,
+    embedding_feature,
+    logit_feature,
+)
+from mapgym.tasks.raw import RAW_BACKGROUND, RawEvidence, raw_probability, summed_features
+from mapgym.tasks.task import RAW
 
 NEIGHBOURS = 5  # candidate targets per source
+RAW_NEIGHBOURS = 12  # more, since a plain similarity ranks them less well than the classifier
+PAPER_COLUMNS = ("stems.name.name", "instances", "substring", "within_levels")  # these get every aggregation
 ONE_TARGET = Cardinality(1, TARGET, "at most one target per cluster")
 ONE_SOURCE = Cardinality(1, SOURCE, "at most one source per cluster")
 
@@ -20,6 +32,7 @@ class OntologyFeaturizer(PairFeaturizer):
 
     NAME = "ontology"
     PROBLEM = TaxonomyPair
+    FEATURES = (CLASSIFIER, RAW)
     STRENGTH = 0.03
     ROUNDS = 2
 
@@ -45,40 +58,29 @@ class OntologyFeaturizer(PairFeaturizer):
 
     @staticmethod
     def _context(problem: TaxonomyPair, evidence: Evidence, logit: np.ndarray) -> list[np.ndarray]:
-        return structure.context(problem, _by_side(problem, evidence.pairs), evidence.extra, logit)
+        return list(structure.context(problem, problem.by_side(evidence.pairs), evidence.extra, logit).values())
 
-    @staticmethod
-    def _instance(problem: TaxonomyPair, evidence: Evidence, logit: np.ndarray) -> ClusteringInstance:
-        from mapgym.tasks.ontology.lexical import instance_texts
-
+    def _instance(self, problem: TaxonomyPair, evidence: Evidence, logit: np.ndarray) -> ClusteringInstance:
         rank = ranks(evidence.pairs[:, 0], logit)
-        kept = rank < NEIGHBOURS
-        pairs, columns = evidence.pairs[kept], {name: values[kept] for name, values in evidence.columns.items()}
-        taxonomies = (problem.source, problem.target)
-        has_instances = [bool(text) for taxonomy in taxonomies for text in instance_texts(taxonomy)]
+        kept = rank < (self.candidates or NEIGHBOURS)
         features = [
-            PairFeature("name_tfidf", columns["stems.name.name"]),
-            PairFeature("instance_tfidf", columns["instances"], applies=has_instances),
-            PairFeature("substring", columns["substring"], "boolean"),
-            PairFeature("within_levels", columns["within_levels"], "boolean"),
             logit_feature(logit[kept]),
             PairFeature("first_choice", rank[kept] == 0, "sum"),
-            PairFeature("path_tfidf", columns["runs.path"], "sum"),
+            PairFeature("path_tfidf", evidence.columns["runs.path"][kept], "sum"),
             embedding_feature(evidence, kept),
-            *structure.link_features(
-                problem, _by_side(problem, pairs), getattr(evidence.extra, "similar", evidence.extra)
-            ),
         ]
-        return ClusteringInstance(
-            [taxonomy.concepts[item].name for taxonomy in taxonomies for item in taxonomy.items],
-            pairs,
-            sigmoid(logit[kept]),
-            features,
-            sides=np.repeat([SOURCE, TARGET], [len(taxonomy.items) for taxonomy in taxonomies]),
-            constraints=[ONE_TARGET, ONE_SOURCE] if problem.one_to_one else [ONE_TARGET],
-            background=background(logit[~kept]),
-            name=problem.name,
-        )
+        return _alignment(problem, evidence, kept, sigmoid(logit[kept]), features, background(logit[~kept]))
+
+    def _raw_evidence(self, problem: TaxonomyPair) -> RawEvidence:
+        import mapgym.tasks.ontology.raw as raw
+
+        return raw.crosswalk(problem, self.knowledge)
+
+    def _raw_instance(self, problem: TaxonomyPair) -> ClusteringInstance:
+        evidence, similarity, cutoff, relative = self._raw_evidence(problem)
+        kept = ranks(evidence.pairs[:, 0], similarity) < (self.candidates or RAW_NEIGHBOURS)
+        features = summed_features(evidence, kept, without=PAPER_COLUMNS, relative=relative)
+        return _alignment(problem, evidence, kept, raw_probability(similarity[kept], cutoff), features, RAW_BACKGROUND)
 
 
 class EquivalenceFeaturizer(OntologyFeaturizer):
@@ -108,8 +110,44 @@ class EquivalenceFeaturizer(OntologyFeaturizer):
     def _context(problem: TaxonomyPair, evidence: Evidence, logit: np.ndarray) -> list[np.ndarray]:
         import mapgym.tasks.ontology.equivalence as equivalence
 
-        return equivalence.context(_by_side(problem, evidence.pairs), evidence.extra, logit)
+        return list(equivalence.context(problem.by_side(evidence.pairs), evidence.extra, logit).values())
+
+    def _raw_evidence(self, problem: TaxonomyPair) -> RawEvidence:
+        import mapgym.tasks.ontology.raw as raw
+
+        return raw.equivalences(problem, self.knowledge)
 
 
-def _by_side(problem: TaxonomyPair, pairs: np.ndarray) -> np.ndarray:
-    return pairs - np.array([0, len(problem.source.items)])
+def _alignment(
+    problem: TaxonomyPair,
+    evidence: Evidence,
+    kept: np.ndarray,
+    probability: np.ndarray,
+    further: list[PairFeature],
+    background: float,
+) -> ClusteringInstance:
+    """The `kept` pairs as candidates, with the extractors of the first paper's Table 1 and `further` ones."""
+    from mapgym.tasks.ontology.lexical import instance_texts
+
+    pairs = evidence.pairs[kept]
+    names, instances, substring, within_levels = (evidence.columns[name][kept] for name in PAPER_COLUMNS)
+    taxonomies = (problem.source, problem.target)
+    has_instances = [bool(text) for taxonomy in taxonomies for text in instance_texts(taxonomy)]
+    features = [
+        PairFeature("name_tfidf", names),
+        PairFeature("instance_tfidf", instances, applies=has_instances),
+        PairFeature("substring", substring, "boolean"),
+        PairFeature("within_levels", within_levels, "boolean"),
+        *further,
+        *structure.link_features(problem, problem.by_side(pairs), getattr(evidence.extra, "similar", evidence.extra)),
+    ]
+    return ClusteringInstance(
+        [taxonomy.concepts[item].name for taxonomy in taxonomies for item in taxonomy.items],
+        pairs,
+        probability,
+        features,
+        sides=np.repeat([SOURCE, TARGET], [len(taxonomy.items) for taxonomy in taxonomies]),
+        constraints=[ONE_TARGET, ONE_SOURCE] if problem.one_to_one else [ONE_TARGET],
+        background=background,
+        name=problem.name,
+    )

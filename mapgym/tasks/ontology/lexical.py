@@ -1,7 +1,8 @@
 """What the names and instances of two concepts, and of their ancestors, say about a link."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -37,7 +38,14 @@ class Vectors(NamedTuple):
     excluded: sparse.csr_array
 
     def path(self) -> sparse.csr_array:
-        return text.unit(self.name + 0.6 * self.parent + 0.3 * self.grandparent)
+        return _path(self.name, self.parent, self.grandparent)
+
+
+def _path(name: Any, parent: Any, grandparent: Any) -> Any:
+    summed = name + 0.6 * parent + 0.3 * grandparent
+    if sparse.issparse(summed):
+        return text.unit(summed)
+    return summed / np.maximum(np.linalg.norm(summed, axis=1, keepdims=True), 1e-9)
 
 
 def _texts(taxonomy: Taxonomy) -> Texts:
@@ -73,7 +81,8 @@ def similar_names(vectors: sparse.csr_array) -> Similar:
     return Similar(alike, text.dots(vectors, vectors, alike))
 
 
-def evidence(problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
+def evidence(problem: TaxonomyPair, knowledge: Knowledge, *, lineages: bool = False) -> Evidence:
+    """`lineages` adds the comparisons of grandparents, and those of whole paths by their meaning."""
     source, target = _texts(problem.source), _texts(problem.target)
     count = len(source.name)
     stems, runs = _vectors(source, target, text.stems), _vectors(source, target, text.letter_runs)
@@ -81,8 +90,7 @@ def evidence(problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
     told = [instance_texts(each, described=described) for each in (problem.source, problem.target)]
     contents = text.tfidf(told[0] + told[1], text.words)
     if knowledge.embeddings:
-        texts = source.name + source.parent + target.name + target.parent
-        meanings = np.split(embeddings.embed(knowledge.embeddings, texts), np.cumsum([count, count, len(target.name)]))
+        meanings = _meanings(knowledge.embeddings, source, target, levels=3 if lineages else 2)
     if len(target.name) <= SHORTLIST:
         pairs = np.indices((count, len(target.name))).reshape(2, -1).T
     else:
@@ -90,7 +98,7 @@ def evidence(problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
         right = sparse.hstack([runs[1].path(), stems[1].name, contents[count:]], format="csr")
         pairs = nearest(left, right, SHORTLIST)
         if knowledge.embeddings:
-            pairs = np.concatenate([pairs, embeddings.closest(meanings[0], meanings[2], SHORTLIST // 4)])
+            pairs = np.concatenate([pairs, embeddings.closest(meanings[0][0], meanings[1][0], SHORTLIST // 4)])
     pairs = problem.candidates(pairs)
     i, j = pairs.T
 
@@ -112,8 +120,8 @@ def evidence(problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
     for name in ("stems.name.name", "runs.name.name", "stems.path", "runs.path", "runs.parent.name", "instances"):
         columns[f"{name}.of_best"] = columns[name] / (group_max(i, columns[name]) + 0.05)
     if knowledge.embeddings:
-        for name, own, theirs in (("", 0, 2), (".parent.name", 1, 2), (".name.parent", 0, 3), (".parents", 1, 3)):
-            cosine = columns[f"embedding{name}"] = embeddings.cosines(meanings[own], meanings[theirs], pairs)
+        for name, own, theirs in (("", 0, 0), (".parent.name", 1, 0), (".name.parent", 0, 1), (".parents", 1, 1)):
+            cosine = columns[f"embedding{name}"] = embeddings.cosines(meanings[0][own], meanings[1][theirs], pairs)
             columns[f"embedding{name}.behind"] = group_max(i, cosine) - cosine
     overall = np.mean([columns[f"{kind}.{part}"] for kind in ("stems", "runs") for part in ("path", "name.name")], 0)
     columns["target_best"] = group_max(j, overall)
@@ -128,7 +136,38 @@ def evidence(problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
     columns["catch_all.unmatched"] = catch_all[1][j] * (1 - group_max(i, overall))
     columns["catch_all.family_best"] = catch_all[1][j] * columns["family_best"]
 
+    if lineages:
+        columns |= _lineage_columns("stems", stems[0][:3], stems[1][:3], pairs)
+        columns |= _lineage_columns("runs", runs[0][:3], runs[1][:3], pairs)
+        if knowledge.embeddings:
+            columns |= _lineage_columns("embedding", meanings[0], meanings[1], pairs)
     return Evidence(pairs + np.array([0, count]), columns, similar_names(runs[0].name))
+
+
+def _meanings(encoder: str, source: Texts, target: Texts, levels: int) -> list[list[np.ndarray]]:
+    """By side and level: the embeddings of the names, of the parents' names, and so on."""
+    vectors = embeddings.embed(
+        encoder, [each for side in (source, target) for names in side[:levels] for each in names]
+    )
+    return [np.split(side, levels) for side in np.split(vectors, [levels * len(source.name)])]
+
+
+def _lineage_columns(
+    kind: str, source: Sequence[Any], target: Sequence[Any], pairs: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Each side has the vectors of the names, the parents and the grandparents, which are all sparse or all dense."""
+    cosines = text.dots if sparse.issparse(source[0]) else embeddings.cosines
+    _, parent, grandparent = source
+    path = _path(*source)
+    compared = {
+        "path": (path, _path(*target)),
+        "path.name": (path, target[0]),
+        "grandparent.name": (grandparent, target[0]),
+        "grandparent.parent": (grandparent, target[1]),
+        "grandparents": (grandparent, target[2]),
+        "parent.grandparent": (parent, target[2]),
+    }
+    return {f"{kind}.{part}": cosines(own, theirs, pairs) for part, (own, theirs) in compared.items()}
 
 
 def _coverage(source: Vectors, target: Vectors, pairs: np.ndarray) -> dict[str, np.ndarray]:

@@ -59,26 +59,35 @@ def _similar_rows(pairs: np.ndarray, similar: Similar) -> tuple[np.ndarray, np.n
     return row[other >= 0], other[other >= 0], weight[entry][other >= 0]
 
 
-def context(problem: TaxonomyPair, pairs: np.ndarray, similar: Similar, logit: np.ndarray) -> list[np.ndarray]:
+def context(problem: TaxonomyPair, pairs: np.ndarray, similar: Similar, logit: np.ndarray) -> dict[str, np.ndarray]:
     """How a pair's first score compares with its rivals', and where its source's relatives are likely to go."""
     i, j = pairs.T
     odds = np.exp(logit - group_max(i, logit))
     share = odds / group_sum(odds, i)
     others = group_sum(share, j) - share
-    columns = [share, np.log(share + 1e-4), logit - group_max(j, logit), np.minimum(others, 1), np.log1p(others)]
+    columns = {
+        "share": share,
+        "share.log": np.log(share + 1e-4),
+        "behind_target_best": logit - group_max(j, logit),
+        "target_wanted": np.minimum(others, 1),
+        "target_wanted.log": np.log1p(others),
+    }
 
-    for level in range(3):
+    regions = {"target": j, "family": families(problem.target, 0)[j], "branch": families(problem.target, 1)[j]}
+    for level, relatives in enumerate(("siblings", "cousins", "second_cousins")):
         family = families(problem.source, level)
         voters = _family_sizes(family)[i] - 0.5
-        for region in (j, families(problem.target, 0)[j], families(problem.target, 1)[j]):
-            columns.append((group_sum(share, family[i], region) - group_sum(share, i, region)) / voters)
+        for name, region in regions.items():
+            votes = group_sum(share, family[i], region) - group_sum(share, i, region)
+            columns[f"votes.{relatives}.{name}"] = votes / voters
     row, other, weight = _similar_rows(pairs, similar)
     votes = np.bincount(row, weight * share[other], len(pairs))
-    columns += [votes, group_sum(votes, i, families(problem.target, 0)[j])]
+    columns["votes.namesakes.target"] = votes
+    columns["votes.namesakes.family"] = group_sum(votes, i, regions["family"])
 
     parent, probability = _parent_rows(problem, pairs), sigmoid(logit)
-    columns.append(np.where(parent >= 0, probability[parent], 0))
-    columns.append(np.log1p(np.bincount(parent[parent >= 0], probability[parent >= 0], len(pairs))))
+    columns["parents_alike"] = np.where(parent >= 0, probability[parent], 0)
+    columns["children_alike"] = np.log1p(np.bincount(parent[parent >= 0], probability[parent >= 0], len(pairs)))
     return columns
 
 

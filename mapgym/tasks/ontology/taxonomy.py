@@ -111,6 +111,10 @@ class TaxonomyPair(Problem):
         alike = kinds[0][found[:, 0]] == kinds[1][found[:, 1]]
         return distinct_pairs(np.concatenate([found[alike], np.array(self.hints, np.int64).reshape(-1, 2)]))
 
+    def by_side(self, pairs: np.ndarray) -> np.ndarray:
+        """Pairs of items, numbered as `hints` are."""
+        return pairs - np.array([0, len(self.source.items)])
+
     def gold(self, links: Iterable[tuple[int, int]]) -> ClusteringGold:
         """The gold for a reference alignment, given as indices of a source and a target concept."""
         sources = {concept: item for item, concept in enumerate(self.source.items)}

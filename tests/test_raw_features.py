@@ -1,7 +1,6 @@
 """features="raw": the evidence in place of a classifier's verdict."""
 
 import dataclasses
-import json
 
 import gymnasium as gym
 import numpy as np
@@ -9,8 +8,8 @@ import pytest
 
 import mapgym
 from mapgym import registry
-from mapgym.envs.search import SearchEnv
 from mapgym.envs.parts import assemble
+from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError
 from mapgym.graphs.clustering import ClusteringGold
 from mapgym.tasks import coreference, ontology
@@ -131,7 +130,12 @@ def test_a_vector_has_the_single_environments_rows():
 def test_the_agents_are_ranked_and_verified(tmp_path):
     examples = taxonomies(2)
     instances = {"train": examples[:1], "test": examples[1:]}
-    raise SystemExit
+    agents = ["best-match", "greedy", "ilp", "climb", "samplerank", "q-lambda", "q-margin"]
+    settings = {"options": {"features": "raw"}, "instances": instances, "train_steps": 100, "reports": False}
+    board = mapgym.compare(agents, ID, seeds=1, workers=0, out=tmp_path, **settings)
+    assert {run.agent for run in board.runs if run.score > 0} == set(agents)
+    verdict = mapgym.verify(tmp_path, instances=instances)
+    assert (verdict.verified, verdict.problems) == (len(agents), [])
 
 
 @pytest.mark.parametrize("features", ["classifier", "raw"])

@@ -68,7 +68,7 @@ def fits(monkeypatch, tmp_path):
     monkeypatch.setattr(cache, "cache_folder", lambda *parts: tmp_path)
     monkeypatch.setattr(fitting, "_fitted", fitting._fitted.__wrapped__)
     monkeypatch.setattr(supply, "_transformed", lambda featurizer, data: featurizer.transform_all(data.problems[:1]))
-    monkeypatch.setattr(type(plain), "fit", lambda examples, embeddings: found.append(embeddings) or plain)
+    monkeypatch.setattr(type(plain), "fit", lambda examples, embeddings, **_: found.append(embeddings) or plain)
     return found
 
 

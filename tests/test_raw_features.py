@@ -133,7 +133,7 @@ def test_the_agents_are_ranked_and_verified(tmp_path):
     agents = ["best-match", "greedy", "ilp", "climb", "samplerank", "q-lambda", "q-margin"]
     settings = {"options": {"features": "raw"}, "instances": instances, "train_steps": 100, "reports": False}
     board = mapgym.compare(agents, ID, seeds=1, workers=0, out=tmp_path, **settings)
-    assert {run.agent for run in board.runs if run.score > 0} == set(agents)
+    assert {row.agent for row in board if row.f1 > 0} == set(agents)
     verdict = mapgym.verify(tmp_path, instances=instances)
     assert (verdict.verified, verdict.problems) == (len(agents), [])
 

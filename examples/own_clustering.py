@@ -20,11 +20,8 @@ def sightings(seed: int, count: int = 40) -> tuple[mapgym.ClusteringInstance, ma
     return instance, mapgym.ClusteringGold(animal)
 
 
-train, test = [sightings(seed) for seed in range(20)], [sightings(seed) for seed in range(20, 30)]
+train, dev = [sightings(seed) for seed in range(20)], [sightings(seed) for seed in range(20, 30)]
 env = gym.make("Coreference-v0", instances=train)  # the id lends only its default options
 print(len(env.unwrapped.move_feature_names), "columns, such as", env.unwrapped.move_feature_names[1])
-print(
-    mapgym.compare(
-        ["q-lambda:steps=10000", "greedy"], "Coreference-v0", seeds=1, instances={"train": train, "test": test}
-    )
-)
+splits = {"train": train, "dev": dev}
+print(mapgym.compare(["q-lambda:steps=10000", "greedy"], "Coreference-v0", split="dev", seeds=1, instances=splits))

@@ -22,8 +22,9 @@ def address(seed: int) -> tuple[mapgym.LabelingInstance, mapgym.LabelingGold]:
     return mapgym.LabelingInstance(FIELDS, scores, constraints), mapgym.LabelingGold(FIELDS[k] for k in gold)
 
 
-train, test = [address(seed) for seed in range(200)], [address(seed) for seed in range(200, 300)]
+train, dev = [address(seed) for seed in range(200)], [address(seed) for seed in range(200, 300)]
 env = gym.make("SRL-v0", instances=train, render_mode="ansi")  # the id lends only its default options
 env.reset(seed=0)
 print(env.render())
-print(mapgym.compare(["ilp", "best-match"], "SRL-v0", seeds=1, instances={"train": train, "test": test}))
+splits = {"train": train, "dev": dev}
+print(mapgym.compare(["ilp", "best-match"], "SRL-v0", split="dev", seeds=1, instances=splits))

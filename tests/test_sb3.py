@@ -11,11 +11,12 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common import env_util
 from stable_baselines3.common.env_checker import check_env
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor, VecNormalize
 
 import mapgym
 from mapgym.agents.outside import as_agent
 from mapgym.agents.sb3 import RowPolicy, VecEnvAdapter, make_vec_env
+from mapgym.envs.normalize import NormalizeFeatures, NormalizeVectorFeatures
 from mapgym.errors import UsageError
 
 SMALL = {"policy_kwargs": {"net_arch": [8]}, "seed": 0}
@@ -113,6 +114,36 @@ def test_models_are_evaluated_on_what_they_were_trained_on():
     seen = [gym.make("SRL-v0").reset(seed=seed)[0] for seed in range(10)]
     expected = [model.predict(envs.normalize_obs(each), deterministic=True)[0] for each in seen]
     assert list(map(as_agent(model).act, seen)) == expected != [model.predict(e, deterministic=True)[0] for e in seen]
+
+
+@pytest.mark.parametrize("kind", ["vector", "single", "flat"])
+def test_a_model_is_evaluated_with_the_statistics_that_it_trained_behind(kind, monkeypatch, tmp_path):
+    if kind == "vector":
+        normalised = NormalizeVectorFeatures(gym.make_vec("SRL-v0", 2, autoreset_mode="SameStep"))
+        env = VecMonitor(VecEnvAdapter(gym.wrappers.vector.ClipReward(normalised, -1, 1)))
+    else:
+        normalised = NormalizeFeatures(gym.make("SRL-v0"))
+        env = mapgym.FlatObservation(normalised) if kind == "flat" else normalised
+    model = PPO("MlpPolicy" if kind == "flat" else RowPolicy, env, **STOCK[PPO]).learn(32)
+    model.save(tmp_path / "model")
+    agent, given = as_agent(model), []
+    monkeypatch.setattr(agent.policy, "predict", lambda seen, **keywords: given.append(seen) or 0)
+    dev = gym.make("SRL-v0", split="dev")
+    observation, _ = dev.reset(seed=0)
+    expected = normalised.normalizer(observation)
+    model.env.reset()  # the agent's statistics are frozen
+    agent.solve(dev, observation)
+    np.testing.assert_equal(given[0], mapgym.envs.flat.flatten(expected) if kind == "flat" else expected)
+
+    with pytest.warns(UserWarning, match="trained behind a wrapper"):
+        as_agent(PPO.load(tmp_path / "model")).solve(dev, dev.reset(seed=0)[0])
+
+
+def test_the_row_policy_keeps_the_names_and_order_of_its_released_weights():
+    layers = ["row.weight", "context.weight", "context.bias", "direct.weight", "output.weight"]
+    layers += ["critic.0.weight", "critic.0.bias", "critic.2.weight", "critic.2.bias"]
+    names = [name for name, _ in PPO(RowPolicy, gym.make("SRL-v0")).policy.named_parameters()]
+    assert names == [*(f"mlp_extractor.{name}" for name in layers), "value_net.weight", "value_net.bias"]
 
 
 def test_a_saved_ppo_acts_as_its_network_does_and_needs_no_extra(monkeypatch, tmp_path):

@@ -74,7 +74,7 @@ class RowScorer(nn.Module):
         if ((mask != 0) & (mask != 1)).any():
             raise UsageError(
                 "action_mask holds values other than 0 and 1, so a wrapper has normalised it. "
-                "Use mapgym.NormalizeFeatures or mapgym.NormalizeVectorFeatures, which leave masks alone."
+                "Use the wrappers of mapgym.envs.normalize, which leave masks alone."
             )
         return squash(moves), squash(state), mask
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from mapgym import registry
 from mapgym.envs.search import Info
-from mapgym.envs.transition import KEEP
+from mapgym.envs.shaping import MOVE_COST, shaped
 from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import UsageError, check_flag, check_number
 
@@ -72,8 +72,7 @@ class RowPolicy(ActorCriticPolicy):
 class VecEnvAdapter(VecEnv):
     """A native vector environment, in same-step mode, as a Stable-Baselines3 `VecEnv`.
 
-    With `scale_rewards`, a reward of the learning track is multiplied by the number of items, so that one item is worth
-    about the same everywhere. `move_cost` is then taken from it for every action but keep.
+    `scale_rewards` and `move_cost` are those of `ShapeRewards`.
     """
 
     def __init__(self, envs: gym.vector.VectorEnv, *, scale_rewards: bool = False, move_cost: float = 0.0) -> None:
@@ -110,7 +109,7 @@ class VecEnvAdapter(VecEnv):
                 single = _single_info(info, index)
             single["TimeLimit.truncated"] = bool(truncated[index] and not terminated[index])
             infos.append(single)
-        rewards = rewards * scale - self.move_cost * (np.asarray(self._actions) != KEEP)
+        rewards = shaped(rewards, scale, self._actions, self.move_cost)
         return observation, rewards.astype(np.float32), ended, infos
 
     def close(self) -> None:
@@ -121,6 +120,11 @@ class VecEnvAdapter(VecEnv):
         return [envs[index] for index in self._get_indices(indices)]
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        if attr_name == "normalizer":  # one for the batch, which is a wrapper's and not the single environments'
+            wrapper: Any = self.envs
+            while not hasattr(wrapper, "normalizer"):
+                wrapper = wrapper.env  # in the end an AttributeError, as for any other missing attribute
+            return [wrapper.normalizer for _ in self._get_indices(indices)]
         return [getattr(env, attr_name) for env in self._chosen(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
@@ -146,7 +150,7 @@ def _single_info(info: Info, index: int) -> Info:
 
 
 def make_vec_env(
-    env: str | gym.Env, n_envs: int = 16, *, scale_rewards: bool = True, move_cost: float = 0.05, **options: Any
+    env: str | gym.Env, n_envs: int = 16, *, scale_rewards: bool = True, move_cost: float = MOVE_COST, **options: Any
 ) -> VecEnv:
     """A monitored `VecEnv` of an id, with options for `gym.make_vec`; or one like the environment that `fit` gets."""
     options["autoreset_mode"] = "SameStep"

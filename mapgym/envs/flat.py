@@ -1,28 +1,34 @@
 """Observations as one vector, for libraries that take no `Dict`: the rows of `moves`, then `state`, then the mask.
 
+Any further arrays follow, in the order of the observation space.
+
 A saved `EnvSpec` names these wrappers by their module, so they must stay in it.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector.utils import batch_space
 
+from mapgym.envs.vector_wrapper import AnyModeObservationWrapper
 from mapgym.errors import UsageError
 
-
-def flatten(observation: dict[str, np.ndarray]) -> np.ndarray:
-    """One observation, or a batch of them."""
-    moves = observation["moves"]
-    parts = (moves.reshape(*moves.shape[:-2], -1), observation["state"], observation["action_mask"])
-    return np.concatenate(parts, axis=-1, dtype=np.float32)
+ROW_KEYS = ("moves", "state", "action_mask")
 
 
-def _flat_space(space: gym.Space) -> gym.Space:
+def flatten(observation: dict[str, np.ndarray], keys: Iterable[str] = ROW_KEYS) -> np.ndarray:
+    """One observation, or a batch of them. With the keys of its space, the order is that of Gymnasium's `flatten`."""
+    batch = observation["state"].shape[:-1]
+    return np.concatenate([observation[key].reshape(*batch, -1) for key in keys], axis=-1, dtype=np.float32)
+
+
+def _flat_space(space: gym.Space) -> gym.spaces.Box:
     if not isinstance(space, gym.spaces.Dict) or "moves" not in space.spaces:
         raise UsageError(f"Only the observations of a mapgym environment can be flattened, not {space}.")
-    return gym.spaces.flatten_space(space)
+    flat: Any = gym.spaces.flatten_space(space)  # float64, if the space holds indices
+    return gym.spaces.Box(flat.low.astype(np.float32), flat.high.astype(np.float32))
 
 
 class FlatObservation(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -31,32 +37,29 @@ class FlatObservation(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordCon
             raise UsageError("For a vector environment, use FlatVectorObservation.")
         gym.utils.RecordConstructorArgs.__init__(self)
         super().__init__(env)
-        self.observation_space = _flat_space(env.observation_space)
+        space: Any = env.observation_space
+        self.observation_space = _flat_space(space)
+        self._keys = tuple(space)
 
     def observation(self, observation: Any) -> np.ndarray:
-        return flatten(observation)
+        return flatten(observation, self._keys)
 
     def action_masks(self) -> np.ndarray:
         return self.env.get_wrapper_attr("action_masks")()
 
 
-class FlatVectorObservation(gym.vector.VectorWrapper):
+class FlatVectorObservation(AnyModeObservationWrapper):
     """Works in every autoreset mode."""
 
     def __init__(self, env: gym.vector.VectorEnv) -> None:
         super().__init__(env)
-        self.single_observation_space = _flat_space(env.single_observation_space)
+        space: Any = env.single_observation_space
+        self.single_observation_space = _flat_space(space)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self._keys = tuple(space)
 
-    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:
-        observation, info = self.env.reset(seed=seed, options=options)
-        return flatten(observation), info
+    def observations(self, observations: Any) -> np.ndarray:
+        return flatten(observations, self._keys)
 
-    def action_masks(self) -> np.ndarray:
-        return np.array(self.env.unwrapped.call("action_masks"))  # type: ignore[attr-defined]
-
-    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        observation, rewards, terminated, truncated, info = self.env.step(actions)
-        for index in np.flatnonzero(info.get("_final_obs", ())):
-            info["final_obs"][index] = flatten(info["final_obs"][index])
-        return flatten(observation), rewards, terminated, truncated, info
+    def final_observation(self, observation: Any) -> np.ndarray:
+        return flatten(observation, self._keys)

@@ -1,0 +1,76 @@
+"""Rewards for training: scaled to the instance, and with a cost for each move. Scores and `info` stay as they are.
+
+A saved `EnvSpec` names these wrappers by their module, so they must stay in it.
+"""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode
+
+from mapgym.envs.transition import KEEP
+from mapgym.errors import UsageError, check_flag, check_number
+
+MOVE_COST = 0.05
+
+
+def shaped(rewards: Any, scales: Any, actions: Any, move_cost: float) -> Any:
+    """For one step, or for a batch."""
+    return rewards * scales - move_cost * (np.asarray(actions) != KEEP)
+
+
+class ShapeRewards(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+    """With `scale_rewards`, a reward of the learning track is multiplied by the number of items, so that one item is
+    worth about the same everywhere. `move_cost` is then taken from it for every action but keep, so that keeping beats
+    a move and its undoing.
+    """
+
+    def __init__(self, env: gym.Env, *, scale_rewards: bool = True, move_cost: float = MOVE_COST) -> None:
+        if isinstance(env, gym.vector.VectorEnv):
+            raise UsageError("For a vector environment, use ShapeVectorRewards.")
+        gym.utils.RecordConstructorArgs.__init__(self, scale_rewards=scale_rewards, move_cost=move_cost)
+        super().__init__(env)
+        self.scale_rewards = check_flag("scale_rewards", scale_rewards)
+        self.move_cost = check_number("move_cost", move_cost, 0)
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        scale = self.env.get_wrapper_attr("reward_scale") if self.scale_rewards else 1
+        return observation, float(shaped(reward, scale, action, self.move_cost)), terminated, truncated, info
+
+    def action_masks(self) -> np.ndarray:
+        return self.env.get_wrapper_attr("action_masks")()
+
+
+class ShapeVectorRewards(gym.vector.VectorWrapper):
+    """`ShapeRewards` for a vector environment, in any autoreset mode."""
+
+    def __init__(self, env: gym.vector.VectorEnv, *, scale_rewards: bool = True, move_cost: float = MOVE_COST) -> None:
+        if isinstance(env, gym.Env):
+            raise UsageError("For a single environment, use ShapeRewards.")
+        super().__init__(env)
+        self.scale_rewards = check_flag("scale_rewards", scale_rewards)
+        self.move_cost = check_number("move_cost", move_cost, 0)
+        self._resets_on_next_step = env.metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP
+        self._resetting = np.zeros(self.num_envs, bool)  # their next action is ignored, and so costs nothing
+
+    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        chosen = options.get("reset_mask", True) if isinstance(options, dict) else True
+        observations, info = self.env.reset(seed=seed, options=options)
+        self._resetting = np.where(chosen, False, self._resetting)
+        return observations, info
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        # Before the step, which may begin an episode on another instance
+        scales = self._each("reward_scale") if self.scale_rewards else 1
+        observations, rewards, terminated, truncated, info = self.env.step(actions)
+        rewards = np.where(self._resetting, 0.0, shaped(rewards, scales, actions, self.move_cost))
+        self._resetting = (terminated | truncated) & self._resets_on_next_step
+        return observations, rewards, terminated, truncated, info
+
+    def action_masks(self) -> np.ndarray:
+        return self._each("action_masks")
+
+    def _each(self, name: str) -> np.ndarray:
+        return np.array(self.env.unwrapped.call(name))  # type: ignore[attr-defined]

@@ -3,12 +3,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 TOOLS := .venv/tools-installed
+EXAMPLES := .venv/examples-installed
+EXTRAS := dev,sb3,dask,embeddings
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 SEARCH_AGENTS := q-lambda q-lambda:gamma=0 tabu anneal climb greedy random
 LEARNING_AGENTS := q-lambda samplerank ilp greedy best-match climb random
 
-# pip compiles no bytecode here, since most modules are never imported. Python must keep what it compiles.
+# Installing compiles no bytecode here, since most modules are never imported. Python must keep what it compiles.
 unexport PYTHONDONTWRITEBYTECODE
+
+# uv installs several times faster than pip, but reads none of pip's settings. It is told pip's index, and if it
+# fails all the same, pip takes over.
+PIP := $(BIN)/python -m pip install --quiet --no-compile
+INDEX = $(or $(PIP_INDEX_URL),$(shell $(BIN)/python -m pip config get global.index-url 2>/dev/null))
+UV = $(if $(INDEX),UV_DEFAULT_INDEX='$(INDEX)') $(BIN)/uv pip install --quiet --python $(BIN)/python
+install = @echo 'Installing $(1)'; $(UV) --editable '$(1)' || $(PIP) --editable '$(1)'
 
 .PHONY: run test test-all test-bounds lint format benchmark weights wheel
 
@@ -19,7 +28,7 @@ run: $(INSTALLED)
 test: lint
 	$(PYTEST) -m "not slow"
 
-test-all: lint
+test-all: lint $(EXAMPLES)
 	$(PYTEST)
 
 # `make test-all` has a short pass of this kind: the two test_debugging.py
@@ -52,11 +61,17 @@ wheel: $(TOOLS)
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile --editable .
+	-$(PIP) uv
+	$(call install,.)
 	touch $@
 
 # PyTorch comes first and by version, so that pip takes a CPU build where it has one.
 $(TOOLS): $(INSTALLED)
-	$(BIN)/python -m pip install --quiet --no-compile torch==2.13.0
-	$(BIN)/python -m pip install --quiet --no-compile --editable ".[dev,sb3,dask,embeddings]"
+	$(PIP) torch==2.13.0
+	$(call install,.[$(EXTRAS)])
+	touch $@
+
+# A step of its own, since Tianshou takes pandas back to version 2, and Minari brings JAX.
+$(EXAMPLES): $(TOOLS)
+	$(call install,.[examples])
 	touch $@

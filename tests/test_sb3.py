@@ -173,3 +173,18 @@ def test_the_adapters_set_attr_takes_effect():
     envs.reset()
     envs.set_attr("max_steps", 2, indices=[0, 2])
     assert [envs.step(np.ones(3, int))[2].tolist() for _ in range(2)] == [[False] * 3, [True, False, True]]
+
+
+@pytest.mark.parametrize("policy", [RowPolicy, "MultiInputPolicy", "MlpPolicy"])
+def test_models_train_and_are_evaluated_on_the_graph_observation(policy):
+    envs = NormalizeVectorFeatures(
+        gym.make_vec("SRL-v0", 2, autoreset_mode="SameStep", observation="graph", max_steps=5)
+    )
+    adapter = VecEnvAdapter(mapgym.FlatVectorObservation(envs) if policy == "MlpPolicy" else envs)
+    model = PPO(policy, adapter, **SMALL, **STOCK[PPO])
+    before = weights(model)
+    after = weights(model.learn(32))
+    assert after.isfinite().all()
+    assert not torch.equal(before, after)
+    result = mapgym.evaluate(model, "SRL-v0", split="dev", observation="graph", max_steps=1)
+    assert len(result.answers) == len(gym.make("SRL-v0", split="dev").unwrapped.instances)

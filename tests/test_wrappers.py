@@ -15,8 +15,10 @@ from mapgym.errors import FileFormatError, UsageError
 
 ID = "SRL-v0"  # its sentences differ in length, and the short ones leave rows masked
 MODES = ["NextStep", "SameStep"]
-OBSERVATIONS = [{}]
-each_observation = pytest.mark.parametrize("options", OBSERVATIONS, ids=lambda options: str(options or "rows"))
+OBSERVATIONS = ["rows", "graph"]
+each_observation = pytest.mark.parametrize(
+    "options", [{"observation": name} for name in OBSERVATIONS], ids=OBSERVATIONS
+)
 
 
 def vector(mode="NextStep", native=True, **options):

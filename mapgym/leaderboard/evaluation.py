@@ -23,7 +23,7 @@ from mapgym.graphs.interface import Assignment, Gold, Instance
 from mapgym.tracks import SEARCH
 
 Tally = tuple[float, ...]  # see `Objective.tally`
-OBSERVING_OPTIONS = ("observation", "pad_to", "render_mode")  # what an agent is shown, and not the dynamics
+OBSERVING_OPTIONS = ("observation", "pad_to", "render_mode")  # they change what an agent is shown, and not the dynamics
 
 
 @dataclass(frozen=True)

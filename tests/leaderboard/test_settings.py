@@ -51,6 +51,8 @@ def test_test_options_hold_for_the_scored_split_alone(env_id, tmp_path):
     assert sorted(setting.test_options.get("size", 0) for setting in settings) == [0, 14]
     assert len({setting.data["train"] for setting in settings}) == 1
     assert len({setting.data["test"] for setting in settings}) == 2
+    verdict = mapgym.verify(tmp_path)
+    assert (verdict.verified, verdict.problems) == (4, [])
 
 
 def test_testing_keeps_the_featurizer_of_training():
@@ -141,11 +143,19 @@ def test_the_experts_runs_verify(tmp_path):
 
 
 def test_an_agent_chooses_what_it_is_shown_and_shares_the_table():
-    agent = Looks(lambda env: env.render_mode, env_options={"render_mode": "ansi"})
+    agent = Looks(lambda env: "nodes" in env.observation_space.spaces, env_options={"observation": "graph"})
     rows = mapgym.compare([agent, "greedy"], ID, **QUICK)
     mapgym.evaluate(agent, ID)
-    assert set(SEEN) == {("fit", "ansi"), ("solve", "ansi")}
+    assert set(SEEN) == {("fit", True), ("solve", True)}
     assert (len(rows.tables), rows[0].options) == (1, {})
+
+
+def test_the_graph_can_be_an_option_for_all(tmp_path):
+    agents = [Looks(lambda env: "nodes" in env.observation_space.spaces), "q-lambda"]
+    options = {"observation": "graph", "size": 10, "max_steps": 3}
+    assert not mapgym.compare(agents, ID, options=options, train_steps=20, out=tmp_path, **QUICK).failed
+    assert set(SEEN) == {("fit", True), ("solve", True)}
+    assert mapgym.verify(tmp_path).verified == 2
 
 
 @pytest.mark.parametrize("call", [mapgym.evaluate, mapgym.compare])

@@ -151,12 +151,16 @@ def reproduce(
 
 
 @app.command()
-def verify(folder: Results) -> None:
+def verify(
+    folder: Results,
+    workers: Annotated[int | None, typer.Option(metavar="N", help="Local processes. Default: one per core.")] = None,
+) -> None:
     """Replay the stored actions and score the answers again. Exits with status 1 if anything differs."""
     from mapgym.leaderboard.protocols import PUBLISHED_FOLDER
 
     with display.progress("verifying") as update:
-        verdict = mapgym.verify(PUBLISHED_FOLDER if _means_published(folder) else folder, progress=update)
+        store = PUBLISHED_FOLDER if _means_published(folder) else folder
+        verdict = mapgym.verify(store, workers=workers, progress=update)
     for problem in verdict.problems:
         print(printable(problem, 700))
     outcome = "OK" if verdict else f"NOT VERIFIED ({counted(len(verdict.problems), 'problem')})"

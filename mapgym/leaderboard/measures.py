@@ -53,7 +53,7 @@ def measure(scoring_env: SearchEnv, attempts: Sequence[Attempt], model: Model | 
         checksums=np.array([attempt.journal.checksum for attempt in attempts], np.int64),
         curve_proposals=curve_proposals,
         curve_scores=curve_scores,
-        gap=None if model is None else _gap(scoring_env, attempts, model),
+        gap=None if model is None else gap_of(scoring_env, attempts, model),
         values=values,
     )
 
@@ -81,7 +81,7 @@ def _search_curve(
     return proposals, objective.pool(totals)
 
 
-def _gap(scoring_env: SearchEnv, attempts: Sequence[Attempt], model: Model) -> Gap | None:
+def gap_of(scoring_env: SearchEnv, attempts: Sequence[Attempt], model: Model) -> Gap | None:
     """None if no optimum is proven, or if an answer breaks a constraint: that can score above any feasible one."""
     objective = scoring_env.objective
     proven_gaps = []

@@ -43,7 +43,8 @@ def _score_plots(
     part: OverallTable | ScoreTable, ranked: Sequence[Row | Overall], colours: Colours, salt: str
 ) -> Figures:
     label = part.objective.LABEL
-    yield plots.scores(ranked, label, colours, f"{salt}a"), f"{label} with its 95% interval. Ticks are single seeds."
+    ticks = " Ticks are single seeds." if isinstance(part, ScoreTable) else ""
+    yield plots.scores(ranked, label, colours, f"{salt}a"), f"{label} with its 95% interval.{ticks}"
     if len(ranked) > 1:
         yield (
             plots.differences(ranked, label, colours, f"{salt}b"),
@@ -60,9 +61,10 @@ def _score_plots(
 def _gap_plots(
     part: OverallTable | ScoreTable, ranked: Sequence[Row | Overall], colours: Colours, salt: str
 ) -> Figures:
+    ticks = " Ticks are single seeds." if isinstance(part, ScoreTable) else ""
     yield (
         gap_plots.gaps(ranked, colours, f"{salt}a"),
-        "The gap with its 95% interval. Ticks are single seeds, and diamonds are solvers. In all these plots the scale "
+        f"The gap with its 95% interval.{ticks} Diamonds are solvers. In all these plots the scale "
         f"of gaps is logarithmic beyond {gap_plots.LINEAR_RANGE:.0%}.",
     )
     if len(ranked) > 1:

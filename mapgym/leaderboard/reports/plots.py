@@ -39,6 +39,8 @@ WIDTH = 5.6  # inches
 CURVE_HEIGHT = 2.9
 LEARNING_HEIGHT = 3.6
 STAGGER = 0.06  # the share of a learning curve's width over which the agents' intervals are spread
+LEVELS_IN_VIEW = 0.1  # level lines this far below the learners' intervals are always drawn
+LONGEST_REMARK = 60
 LINEAR_RANGE = 0.05  # of the axis of differences, which is logarithmic beyond
 LONGEST_TICK_LABEL = 28
 LONGEST_LEGEND_LABEL = 20
@@ -179,9 +181,17 @@ def draw_learning(
 
 
 def learning(curves: Sequence[LearningCurve], label: str, colours: Colours, salt: str) -> str:
+    """A level line far below the learners, such as that of `random`, would flatten their curves, so it is left out."""
+    learnt = [row for curve in curves if not curve.is_level for row in curve.points.values()]
+    ends = np.array([(row.ci_low, row.ci_high) for row in learnt], float)
+    floor = ends.min() - max(np.ptp(ends) / 2, LEVELS_IN_VIEW) if learnt else -np.inf
+    below = [curve.agent for curve in curves if curve.is_level and curve.estimates[0].value < floor]
+
     def paint(axes: Axes) -> None:
-        draw_learning(axes, curves, colours, lambda scores: scores)
+        draw_learning(axes, [curve for curve in curves if curve.agent not in below], colours, lambda scores: scores)
         axes.set_ylabel(label)
+        if below:
+            axes.set_title(printable(f"Far below: {', '.join(below)}", LONGEST_REMARK), loc="left", fontsize=8)
 
     return to_svg(paint, LEARNING_HEIGHT, salt)
 

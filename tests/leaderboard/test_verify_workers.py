@@ -1,0 +1,66 @@
+"""`verify` on several cores, and with environments that it keeps from one run to the next."""
+
+import dataclasses
+import shutil
+
+import pytest
+
+import mapgym
+from mapgym.leaderboard import replay_pool, replaying
+from mapgym.leaderboard.store import Store
+
+
+@pytest.fixture(scope="module")
+def sound(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sound")
+    settings = {"options": {"size": 6}, "test_options": {"size": 8}, "split": "dev", "reports": False, "workers": 0}
+    mapgym.compare(["random", "greedy", "expert"], "ClusterTrap-v0", seeds=2, out=folder, **settings)
+    return folder
+
+
+@pytest.fixture
+def forged(sound, tmp_path):
+    """One seed of `greedy` claims another gap, and one of `random` another score."""
+    store = Store(shutil.copytree(sound, tmp_path / "forged"))
+    runs = {(run.agent, run.seed): run for run in store.runs()}
+    greedy, random = runs["greedy", 1], runs["random", 0]
+    gap = dataclasses.replace(greedy.measured.gap, mean=3.0)
+    store.add(dataclasses.replace(greedy, measured=dataclasses.replace(greedy.measured, gap=gap)))
+    store.add(dataclasses.replace(random, measured=dataclasses.replace(random.measured, score=0.99)))
+    return store.folder
+
+
+def test_a_small_store_starts_no_process_and_solves_each_gap_once(sound, monkeypatch):
+    monkeypatch.setattr(replay_pool, "Pool", None)
+    solved = []
+    gap_of = replaying.gap_of
+    monkeypatch.setattr(replaying, "gap_of", lambda *arguments: solved.append(1) or gap_of(*arguments))
+    updates = []
+    verdict = mapgym.verify(sound, progress=lambda what, done, total: updates.append((done, total)))
+    assert (verdict.problems, verdict.verified, len(solved)) == ([], 6, 1)
+    assert updates == [(done, 6) for done in range(1, 7)]
+
+
+def test_a_large_store_gets_every_core(sound, monkeypatch):
+    monkeypatch.setattr(replay_pool, "available_cores", lambda: 8)
+    assert replay_pool.workers_for(Store(sound).runs() * 100) == 8
+
+
+def test_workers_find_the_same_and_leave_only_the_faulty_runs_to_their_parent(forged, monkeypatch):
+    alone = mapgym.verify(forged, workers=0)
+    assert (len(alone.problems), alone.verified) == (2, 4)
+    replayed_here = []
+    faults = replaying.Replayer.faults
+    monkeypatch.setattr(replaying.Replayer, "faults", lambda self, run: replayed_here.append(run) or faults(self, run))
+    assert mapgym.verify(forged, workers=2) == alone
+    assert sorted((run.agent, run.seed) for run in replayed_here) == [("greedy", 1), ("random", 0)]
+
+
+def test_objects_that_cannot_be_sent_are_used_in_this_process(sound, monkeypatch):
+    monkeypatch.setattr(replay_pool, "Pool", None)
+    assert mapgym.verify(sound, options={"unused": (step for step in ())}, workers=2).verified == 6
+
+
+def test_a_bad_number_of_workers_is_refused(run, sound):
+    status, _, error = run("verify", sound, "--workers=-1")
+    assert (status, "workers" in error) == (2, True)

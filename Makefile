@@ -19,7 +19,7 @@ INDEX = $(or $(PIP_INDEX_URL),$(shell $(BIN)/python -m pip config get global.ind
 UV = $(if $(INDEX),UV_DEFAULT_INDEX='$(INDEX)') $(BIN)/uv pip install --quiet --python $(BIN)/python
 install = @echo 'Installing $(1)'; $(UV) --editable '$(1)' || $(PIP) --editable '$(1)'
 
-.PHONY: run test test-all test-bounds lint format benchmark weights wheel
+.PHONY: run test test-all test-bounds lint format benchmark weights standings wheel
 
 run: $(INSTALLED)
 	$(BIN)/mapgym leaderboard --env CliquePartition-v0 $(SEARCH_AGENTS:%=--agent %)
@@ -48,6 +48,7 @@ format: $(TOOLS)
 benchmark: $(TOOLS)
 	$(BIN)/python benchmarks/steps.py
 	$(BIN)/python benchmarks/vector.py
+	$(BIN)/python benchmarks/snapshots.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/solver.py
@@ -55,6 +56,9 @@ benchmark: $(TOOLS)
 
 weights: $(TOOLS)
 	$(BIN)/python scripts/build_weights.py
+
+standings: $(TOOLS)
+	$(BIN)/python scripts/build_standings.py $(ARGS)
 
 wheel: $(TOOLS)
 	$(BIN)/python -m build

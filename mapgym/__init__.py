@@ -8,6 +8,7 @@ from mapgym.version import __version__ as __version__
 if TYPE_CHECKING:
     from mapgym.agent import Agent as Agent
     from mapgym.agent import Chain as Chain
+    from mapgym.agent import Progress as Progress
     from mapgym.apps.align import align as align
     from mapgym.apps.dedupe import dedupe as dedupe
     from mapgym.apps.label import label as label
@@ -47,7 +48,7 @@ if TYPE_CHECKING:
     from mapgym.training.making import make_agent as make_agent
 
 _EXPORTS = {
-    "mapgym.agent": ("Agent", "Chain"),
+    "mapgym.agent": ("Agent", "Chain", "Progress"),
     "mapgym.training.loading": ("load_agent",),
     "mapgym.training.making": ("make_agent",),
     "mapgym.apps.align": ("align",),

@@ -108,11 +108,12 @@ AGENTS = {
         extra="sb3",
         tracks=TRACKS,
     ),
+    "gnn": Entry("mapgym.agents.gnn:Gnn", "Message passing over the graph observation.", extra="torch", tracks=TRACKS),
     "expert": Entry(
         "mapgym.agents.expert:Expert", "The row with the best true reward. A ceiling, never ranked.", tracks=TRACKS
     ),
 }
-BY_REQUEST = ("glue", "ppo", "expert")  # not on a leaderboard unless they are named
+BY_REQUEST = ("glue", "ppo", "gnn", "expert")  # not on a leaderboard unless they are named
 ENTRY_POINTS = "mapgym.agents"  # the group in which other packages offer their agents
 EXTRAS = {
     "sb3": ("stable_baselines3", "torch"),

@@ -32,6 +32,7 @@ DOWNLOADS_PAGE = ROOT / "docs" / "standings-downloads.md"
 
 DOWNLOADS_BUDGET = 50_000  # on the learning track
 DOWNLOADS_SEARCH_AGENTS = ["q-lambda", "q-lambda:gamma=0", "policy-search", "tabu", "anneal", "climb", "greedy"]
+SEARCH_GNN = "gnn:steps=30000"  # the whole budget would take longer than all the other agents together
 AT_EQUAL_SECONDS = {
     "FactorGraph-Grids-v0": "anneal:effort=25,hot=0.3,cold=0.12",
     "FactorGraph-Protein-v0": "anneal:effort=7,hot=1,cold=0.08",
@@ -40,6 +41,7 @@ AT_EQUAL_SECONDS = {
 METHOD = f"""
 These are the published results under [the protocol `{STANDARD.name}`](publishing.md). `make standings` rebuilds them.
 `ilp` is left out on the search track, where it stops at a time limit, so that its result depends on the machine.
+`gnn` takes only 30,000 of that track's training steps, because each costs it so much more.
 On the trap, `greedy` and `ilp` ignore the one-cluster start, so they meet no trap.
 The ids with downloaded data have [a page of their own]({DOWNLOADS_PAGE.name}).
 """
@@ -70,6 +72,7 @@ def agents_on(env_id: str) -> list[str]:
         left_out |= {"gnn", "expert"}
     names = [name for name, entry in registry.AGENTS.items() if track in entry.tracks and name not in left_out]
     if track == SEARCH:
+        names[names.index("gnn")] = SEARCH_GNN
         names.append("q-lambda:gamma=0")
     return names
 

@@ -30,6 +30,7 @@ SLOW = "|".join(
         "SRL(Span)?-PropBank-v0(?! )|on_propbank|propbank_model",  # those classifiers take minutes to fit
         r"every_kernel_runs.*BOUNDSCHECK",  # it compiles every kernel again
         r"example_runs.*stable_baselines|conllu_roles_on_head_words|conference_by_leaving_both",
+        r"every_agent_runs_on_every_id.*\[gnn-(?!Coreference-v0|SRL-v0)",
         r"tables_and_plots\[(conference|feedback|inference|restarts)",
         r"every_agent.*\[(?!ilp-|q-lambda-|samplerank-).*(Anatomy|WebDirectory|CoNLL04|Cora)-v0",
     ]

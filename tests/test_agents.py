@@ -17,9 +17,10 @@ SMALL = {"size": 30}
 def fitted(name, env_id="Coreference-v0", seed=0, options=SMALL, **hyperparameters):
     short = {"episodes": 20} if "q-" in name or "samplerank" in name else {}
     short = {"steps": 512, "envs": 8, "epochs": 8} if name == "ppo" else short
+    short = {"steps": 320, "envs": 4, "rate": 0.02} if name == "gnn" else short
     short |= {"episode_steps": 40} if name in ("q-neural", "q-reward") else {}
     agent = make_agent(name, **short | hyperparameters)
-    agent.fit(gym.make(env_id, **options), seed=seed)
+    agent.fit(gym.make(env_id, **options, **agent.env_options), seed=seed)
     return agent
 
 

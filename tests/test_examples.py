@@ -12,12 +12,13 @@ import pytest
 from tests.conftest import missing
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
-# The agent that each example is about, and one that it must beat or an F1 that it must reach
+# The agent that each example is about, and one that it must beat or a score that it must reach
 CLAIMS = {
     "stable_baselines.py": ("my-ppo", 0.5),
     "cleanrl_ppo.py": ("MyPPO", 0.6),
     "tianshou_dqn.py": ("MyDQN", 0.6),
     "record_expert.py": ("Clone", 0.6),
+    "planner.py": ("Planner", "climb"),
     "own_agent.py": ("Regression", "random"),
     "tune_with_optuna.py": ("tuned", 0.65),
     "own_clustering.py": ("q-lambda:steps=10000", "greedy"),
@@ -42,9 +43,10 @@ def test_the_example_runs_and_shows_what_it_says(path, tmp_path):
     need_library(path.name)
     done = subprocess.run([sys.executable, path], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    f1 = {name: float(value) for name, value in re.findall(r"^\d +(\S+) +(\d\.\d+)", done.stdout, re.M)}
+    rows = re.findall(r"^ *\d+(?:-\d+)? +(\S+) +(\d+\.\d+)(%?)", done.stdout, re.M)
+    scores = {name: 1 - float(value) / 100 if is_gap else float(value) for name, value, is_gap in rows}
     agent, rival = CLAIMS[path.name]
-    assert f1[agent] > (f1[rival] if isinstance(rival, str) else rival)
+    assert scores[agent] > (scores[rival] if isinstance(rival, str) else rival)
 
 
 @pytest.mark.slow

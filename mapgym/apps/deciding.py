@@ -68,7 +68,7 @@ def settled(logit: np.ndarray, yes: np.ndarray, no: np.ndarray) -> np.ndarray:
 
 def search(agent: Agent, instance: ClusteringInstance, start: Assignment | None = None) -> Assignment:
     """The agent's answer, from `start` or else from the greedy one."""
-    env = gym.make("Coreference-v0", instances=[instance])
+    env = gym.make("Coreference-v0", instances=[instance], **agent.env_options)
     observation, _ = env.reset(
         seed=0, options={"start": instance.greedy() if start is None else instance.repair(start)}
     )

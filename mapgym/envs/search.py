@@ -64,6 +64,7 @@ class SearchEnv(gym.Env[Any, Any]):
         embeddings: for ontologies and citations: True, or an ONNX encoder's name or folder.
         features: for ontologies and citations, "raw" shows the evidence and no classifier's verdict; for semantic
             roles, "minimal".
+        candidates: for ontologies and citations, the number of candidate pairs that an item keeps.
         min_arguments: for semantic roles.
 
     `reset(options=...)` takes `instance` (an index), `start` (a name or an assignment), `patience` and `max_steps`.

@@ -25,6 +25,7 @@ BRIEF = {
     "q-margin": {"steps": 300},
     "q-neural": {"steps": 300},
     "ppo": {"steps": 256, "envs": 2},
+    "gnn": {"steps": 128},
     "greedy+tabu": {"rounds": 1},
 }
 NAMES = [name for name, entry in registry.AGENTS.items() if "search" in entry.tracks]
@@ -32,7 +33,7 @@ NAMES = [name for name, entry in registry.AGENTS.items() if "search" in entry.tr
 
 def fitted(name, env_id="CliquePartition-v0", seed=0, **options):
     agent = make_agent(name, **BRIEF.get(name, {}))
-    agent.fit(gym.make(env_id, **{"size": 8} | options), seed=seed)
+    agent.fit(gym.make(env_id, **{"size": 8} | options, **agent.env_options), seed=seed)
     return agent
 
 

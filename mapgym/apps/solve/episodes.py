@@ -20,6 +20,7 @@ from mapgym.errors import ConcurrentUse
 from mapgym.graphs.factored import FactorGraph
 from mapgym.graphs.signed import SignedGraph
 from mapgym.leaderboard import entrants
+from mapgym.leaderboard.evaluation import env_options_of
 from mapgym.pretrained import is_shipped, load_pretrained
 from mapgym.progress import say
 from mapgym.training.builtin import is_builtin
@@ -56,25 +57,25 @@ def ready_agent(source: object, model: GivenModel, seed: int) -> Agent:
         if not entrant.trained:
             if any(getattr(member, "LEARNS", False) for member in entrants.members(agent)):
                 say(f"mapgym: training {entrant.name} on {env_id}")
-            agent.fit(gym.make(env_id), seed=seed)
+            agent.fit(gym.make(env_id, **env_options_of(agent)), seed=seed)
     if any(isinstance(member, Ilp) for member in entrants.members(agent)):
         agent = copy.deepcopy(agent)  # since its time limit will be set
     if is_builtin(agent):  # load its kernels
         tiny = tiny_model(model.STRUCTURE)
-        _play(agent, Incumbent(tiny, seconds=1e6), _environment(tiny), seed)
+        _play(agent, Incumbent(tiny, seconds=1e6), _environment(tiny, agent), seed)
     return agent
 
 
 def run_episodes(agent: Agent, incumbent: Incumbent, rng: np.random.Generator) -> None:
-    env = _environment(incumbent.model)
+    env = _environment(incumbent.model, agent)
     while True:
         _play(agent, incumbent, env, int(rng.integers(2**31)))
         if incumbent.is_done or all(isinstance(member, ONE_ANSWER) for member in entrants.members(agent)):
             return
 
 
-def _environment(model: GivenModel) -> gym.Env:
-    return gym.make(IDS[model.STRUCTURE], instances=[model]).unwrapped
+def _environment(model: GivenModel, agent: Agent) -> gym.Env:
+    return gym.make(IDS[model.STRUCTURE], instances=[model], **env_options_of(agent)).unwrapped
 
 
 def _play(agent: Agent, incumbent: Incumbent, env: gym.Env, seed: int) -> None:

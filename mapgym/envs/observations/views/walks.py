@@ -74,7 +74,7 @@ class FactorGraphView(View):
             alike = np.flatnonzero(arities == arity)
             for places in itertools.combinations(range(arity), 2):
                 factors.append(alike)
-                edges.append(graph.scopes[graph.scope_first[alike, None] + places])
+                edges.append(graph.scopes[graph.scope_first[alike, None] + np.array(places)])
         order = strongest_first(spreads[np.concatenate(factors)])
         self.edges = np.concatenate(edges)[order]
         self._factors = np.concatenate(factors)[order]  # by edge

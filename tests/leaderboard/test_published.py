@@ -74,16 +74,16 @@ def test_the_published_store_verifies(published):
 
 def test_only_the_users_agents_run_beside_the_published(run, published):
     flags = "--against", "published", "--env", ID, "--workers", 0, "--out", "mine", "--json"
-    status, printed, messages = run("leaderboard", "--agent", "climb", *flags)
+    status, printed, messages = run("leaderboard", "--agent", "best-match", *flags)
     rows = {row["agent"]: row for row in json.loads(printed)}
     shipped = [stored for stored in published if stored.setting.env == ID]
-    assert (status, set(rows)) == (0, {stored.agent for stored in shipped} | {"climb (yours)"})
-    assert rows["climb (yours)"]["score_by_seed"] == pytest.approx(rows["climb"]["score_by_seed"])
-    assert rows["climb (yours)"]["behind_high"] < 0
+    assert (status, set(rows)) == (0, {stored.agent for stored in shipped} | {"best-match (yours)"})
+    assert rows["best-match (yours)"]["score_by_seed"] == pytest.approx(rows["best-match"]["score_by_seed"])
+    assert rows["best-match (yours)"]["behind_high"] < 0
     assert "another machine" in messages
 
     kept = Store("mine").runs()
-    assert {stored.agent for stored in kept if not stored.published} == {"climb (yours)"}
+    assert {stored.agent for stored in kept if not stored.published} == {"best-match (yours)"}
     assert sorted(stored.test_seconds for stored in kept if stored.published) == sorted(
         stored.test_seconds for stored in shipped
     )

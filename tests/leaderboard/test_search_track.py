@@ -18,6 +18,7 @@ import mapgym
 from mapgym import registry, storage
 from mapgym.compiled.jit import kernel
 from mapgym.envs.objectives import percent
+from mapgym.envs.replay import EpisodeSetup
 from mapgym.leaderboard.entrants import default_entrants
 from mapgym.leaderboard.reports import sheets, terminal, texts
 from mapgym.leaderboard.store import RESULT_KIND, RESULT_VERSION, Store
@@ -307,7 +308,7 @@ def change_the_last_action(state):
 
 
 def claim_a_larger_budget(state):
-    state["trace"]["openings"][0][0][-1] = 1000
+    state["trace"]["openings"][0][0][EpisodeSetup._fields.index("max_steps")] = 1000
 
 
 def bring_references(state):

@@ -115,6 +115,8 @@ def test_a_saved_agent_brings_its_features(env_id, make, tmp_path):
     agent.fit(gym.make(env_id, instances=examples, features="raw", candidates=3))
     agent.save(tmp_path / "agent")
     loaded = mapgym.load_agent(tmp_path / "agent")
+    with pytest.raises(UsageError, match="the option features=raw"):
+        loaded.check_names(gym.make(ID).unwrapped)
     assert (loaded.featurizer.features, loaded.featurizer.candidates) == ("raw", 3)
     assert mapgym.evaluate(loaded, env_id, instances=examples).counts == (
         mapgym.evaluate(agent, env_id, instances=examples, features="raw").counts
@@ -134,6 +136,7 @@ def test_the_agents_are_ranked_and_verified(tmp_path):
     settings = {"options": {"features": "raw"}, "instances": instances, "train_steps": 100, "reports": False}
     board = mapgym.compare(agents, ID, seeds=1, workers=0, out=tmp_path, **settings)
     assert {row.agent for row in board if row.f1 > 0} == set(agents)
+    assert {row.agent for row in board if row.supervision == "none"} == {"best-match", "greedy", "climb"}
     verdict = mapgym.verify(tmp_path, instances=instances)
     assert (verdict.verified, verdict.problems) == (len(agents), [])
 

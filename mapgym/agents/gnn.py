@@ -93,6 +93,11 @@ class Gnn(BuiltinAgent):
         network = GraphNetwork(Widths.of_weights(self.learned)._replace(moves=columns), self.hidden, self.layers)
         return {name: array.shape for name, array in network.weights().items()}
 
+    def load_libraries(self) -> None:
+        from mapgym.agents.networks import load_optimizers
+
+        load_optimizers()
+
     def _budget(self, env: SearchEnv) -> int:
         if env.steps_left is not None:
             return min(env.steps_left, self.steps or env.steps_left)

@@ -17,6 +17,11 @@ MASKED = -1e9  # the score of a masked row. Minus infinity would make an entropy
 CRITIC_WIDTH = 64
 
 
+def load_optimizers() -> None:
+    """PyTorch imports much of itself only when the first optimizer is made, which takes seconds."""
+    torch.optim.SGD([torch.zeros(1, requires_grad=True)])
+
+
 def squash(values: Tensor) -> Tensor:
     """Columns run from fractions to sums over large clusters. This needs no running statistics, and keeps the sign."""
     return torch.log1p(values.abs()).copysign(values)

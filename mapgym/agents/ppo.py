@@ -105,6 +105,10 @@ class Ppo(BuiltinAgent):
             "output.weight": (1, self.hidden),
         }
 
+    def load_libraries(self) -> None:
+        importlib.import_module("mapgym.agents.sb3")
+        importlib.import_module("mapgym.agents.networks").load_optimizers()
+
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
         from mapgym.agents.sb3 import RowPolicy, VecEnvAdapter
 

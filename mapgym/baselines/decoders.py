@@ -10,19 +10,23 @@ from mapgym.envs.meter import LABELS, NOTHING
 from mapgym.envs.observations import Observation
 from mapgym.errors import check_number
 from mapgym.graphs.interface import Model, shared_model
+from mapgym.tasks.task import RAW
 from mapgym.tracks import SEARCH
 from mapgym.training.builtin import BuiltinAgent
 
 
 @dataclass(kw_only=True, eq=False)
 class Decoder(BuiltinAgent):
-    """Works from a model's own scores. Those of the learning track come from a featurizer that has seen labels."""
+    """Works from a model's own scores. Those of the learning track come from a featurizer that has seen labels,
+    unless its features are raw.
+    """
 
     supervision = LABELS
 
     def _enter_track(self, track: str) -> None:
         super()._enter_track(track)
-        self.supervision = NOTHING if track == SEARCH else LABELS
+        is_raw = getattr(self.featurizer, "features", None) == RAW
+        self.supervision = NOTHING if track == SEARCH or is_raw else LABELS
 
 
 @dataclass(kw_only=True, eq=False)

@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that `--help` and `list` answer at once."""
 
 import json
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -112,7 +113,14 @@ def evaluate(
         raise UsageError(f"Give one agent, not both {file!r} and --agent {option_form!r}.")
     file = file or option_form or "q-lambda"
     named = file in registry.AGENTS and not Path(file).is_file()
+    if not named and not Path(file).exists() and re.match(r"[\w.+-]{2,}:\w", file):
+        raise UsageError(
+            f"evaluate takes an agent file or a built-in agent's name. To train and score {file}, "
+            f"run `mapgym leaderboard --env {env_id} --agent {file}`."
+        )
     agent = _ready_agent(env_id, file) if named else mapgym.load_agent(file)
+    if getattr(agent.featurizer, "features", None) == "raw" and "features" not in options:
+        say(f"mapgym: {file} was trained with features=raw, so it is scored on those.")
     with display.progress(f"{env_id}: evaluating {agent.name}"):
         result = mapgym.evaluate(agent, env_id, split, seed, **options)
     objective = OBJECTIVES[result.objective](result.metric)

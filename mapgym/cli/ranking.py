@@ -36,8 +36,6 @@ def _print(leaderboard: "Leaderboard", as_json: bool, folder: Path | None) -> No
         print(texts.to_json(leaderboard))
     else:
         terminal.show(sheets.sheets(leaderboard), display.console())
-    if any(run.published for table in leaderboard.tables for runs in table.runs.values() for run in runs):
-        say("The published rows were timed on another machine, so their seconds do not compare with yours.")
     if folder is not None:
         say(f"Wrote {folder / 'leaderboard.html'}, and the same as .md, .csv and .json")
 

@@ -194,7 +194,8 @@ class SearchEnv(gym.Env[Any, Any]):
         try:
             row = operator.index(action)
         except TypeError:
-            raise UsageError(f"An action must be one integer, not {action!r}.") from None
+            given = f"an array of shape {action.shape}" if getattr(action, "ndim", 0) else repr(action)
+            raise UsageError(f"An action must be one integer, not {given:.200}.") from None
         if not 0 <= row < self._rows:
             raise UsageError(f"Action {row} is out of range: the rows are 0 to {self._rows - 1}.")
         return row

@@ -32,6 +32,7 @@ from mapgym.leaderboard.runs import OPENED_DEV, OPENED_TEST, TESTED_WITH_GOLD, U
 from mapgym.leaderboard.search_measures import over_the_split
 from mapgym.leaderboard.store import FeaturizerState
 from mapgym.tracks import SEARCH
+from mapgym.training.builtin import BuiltinAgent
 from mapgym.training.featurizers import featurizer_state
 
 _LIBRARIES = ("gymnasium", "numpy", "numba", "scipy", "scikit-learn", "pulp", "highspy", "stable-baselines3", "torch")
@@ -190,6 +191,9 @@ def fit(agent: Agent, env: gym.Env, seed: int) -> float:
     if search.track == SEARCH:
         for instance in search.instances:
             _ = instance.unit  # each is loaded and prepared before the clock starts
+    for member in members(agent):
+        if isinstance(member, BuiltinAgent):
+            member.load_libraries()
     started = clock.now()
     with contextlib.suppress(BudgetSpent):
         agent.fit(env, seed=seed)

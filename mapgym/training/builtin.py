@@ -88,6 +88,9 @@ class BuiltinAgent(Agent):
     def _check(self) -> None:
         """Raise on a hyperparameter that is out of range."""
 
+    def load_libraries(self) -> None:
+        """Import what `fit` would, so that a leaderboard can do it before the clock starts."""
+
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
         """All that is learned. On the way, a learner calls `plan` and `advance` of `self.reporter`."""
         return {}
@@ -150,10 +153,17 @@ class BuiltinAgent(Agent):
         trained, offered = self.move_feature_names, env.move_feature_names
         if trained is not None and trained != offered:
             strangers = [name for name in (*trained, *offered) if (name in trained) != (name in offered)]
+            remedy = "Train it on this environment."
+            if (features := getattr(self.featurizer, "features", None)) != getattr(
+                env.featurizer, "features", features
+            ):
+                remedy = (
+                    f"It was trained with the option features={features}. Give that here too." if features else remedy
+                )
             detail = f"such as {strangers[0]!r}" if strangers else "in another order"
             raise UsageError(
                 f"This {self.name} agent was trained on {len(trained)} move features, and the environment has "
-                f"{len(offered)} whose names differ ({detail}). Train it on this environment."
+                f"{len(offered)} whose names differ ({detail}). {remedy}"
             )
 
     def check_env(self, env: SearchEnv) -> None:

@@ -74,13 +74,14 @@ def test_the_published_store_verifies(published):
 
 def test_only_the_users_agents_run_beside_the_published(run, published):
     flags = "--against", "published", "--env", ID, "--workers", 0, "--out", "mine", "--json"
-    status, printed, messages = run("leaderboard", "--agent", "best-match", *flags)
+    status, printed, _ = run("leaderboard", "--agent", "best-match", *flags)
     rows = {row["agent"]: row for row in json.loads(printed)}
     shipped = [stored for stored in published if stored.setting.env == ID]
     assert (status, set(rows)) == (0, {stored.agent for stored in shipped} | {"best-match (yours)"})
     assert rows["best-match (yours)"]["score_by_seed"] == pytest.approx(rows["best-match"]["score_by_seed"])
     assert rows["best-match (yours)"]["behind_high"] < 0
-    assert "another machine" in messages
+    for report in ("html", "md"):
+        assert "published ones from another machine" in Path(f"mine/leaderboard.{report}").read_text(encoding="utf-8")
 
     kept = Store("mine").runs()
     assert {stored.agent for stored in kept if not stored.published} == {"best-match (yours)"}
@@ -88,6 +89,10 @@ def test_only_the_users_agents_run_beside_the_published(run, published):
         stored.test_seconds for stored in shipped
     )
     assert json.loads(run("report", "mine", "--json")[1]) == json.loads(printed)
+
+
+def test_a_mean_that_one_id_decides_says_so(run):
+    assert "between the means come from ClusterTrap-v0" in " ".join(run("report", "published")[1].split())
 
 
 def test_a_featurizer_that_differs_in_its_last_bits_shares_the_table(monkeypatch, tmp_path, published):
@@ -104,9 +109,11 @@ def test_a_featurizer_that_differs_in_its_last_bits_shares_the_table(monkeypatch
     rows = mapgym.compare("best-match", env_id, against="published", workers=0, out=tmp_path, reports=False)
     assert (len(rows.tables), rows.failed) == (1, [])
     assert other.digest not in {stored.featurizer for stored in published}
-    assert {path.stem for path in (tmp_path / "featurizers").iterdir()} == {
-        stored.featurizer for stored in Store(tmp_path).runs()
-    } > {other.digest}
+    assert (
+        {path.stem for path in (tmp_path / "featurizers").iterdir()}
+        == {stored.featurizer for stored in Store(tmp_path).runs()}
+        > {other.digest}
+    )
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,8 @@
 import itertools
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from mapgym.graphs.interface import printable
 from mapgym.leaderboard.reports.cells import LONGEST_NOTE
 from mapgym.leaderboard.rows import BEST_FOUND, Overall, Row
@@ -11,6 +13,7 @@ from mapgym.leaderboard.tables import OverallTable, ScoreTable
 from mapgym.progress import counted
 from mapgym.tracks import SEARCH
 
+DOMINANT = 2 / 3  # of the summed spreads of scores
 NO_REFERENCES = "no reference values, so each gap is to the best value that any of the table's agents found"
 _CONSEQUENCES = {
     OPENED_TEST: "so its score may not be a held-out one",
@@ -54,7 +57,7 @@ def best_found_notes(tables: Sequence[ScoreTable]) -> list[str]:
 
 def overall_notes(overall_table: OverallTable) -> list[str]:
     tables = overall_table.tables
-    lines = [*flag_notes(overall_table.rows), *best_found_notes(tables)]
+    lines = [*flag_notes(overall_table.rows), *best_found_notes(tables), *_dominance_notes(overall_table)]
     if certain := sum(not any(row.has_interval for row in table.ranked) for table in tables):
         lines.append(f"The intervals leave out the chance in {certain} of these tables, which have none of their own.")
     entered = {row.agent for table in tables for row in table.rows if not row.ceiling}
@@ -77,15 +80,38 @@ def table_notes(table: ScoreTable) -> list[str]:
     for row in table.rows:
         lines += [f"{row.agent} {remark}." for remark in _remarks(row, most_seeds)]
     lines += _erratic_notes(table.ranked)
+    lines += _published_notes(table)
     lines += [f"Skipped: {skip.reason}" for skip in table.skipped]
     return [printable(line, LONGEST_NOTE) for line in lines]
+
+
+def _published_notes(table: ScoreTable) -> list[str]:
+    own = [agent for agent, runs in table.runs.items() if not any(run.published for run in runs)]
+    if not own or len(own) == len(table.runs):
+        return []
+    return [f"All rows but {', '.join(own)} are published ones from another machine, so the seconds do not compare."]
+
+
+def _dominance_notes(overall_table: OverallTable) -> list[str]:
+    """A mean over tables can be decided by the one in which the agents lie furthest apart."""
+    agents = {row.agent for row in overall_table.rows}
+    if len(overall_table.tables) < 3 or len(agents) < 2:
+        return []
+    spreads = {}
+    for table in overall_table.tables:
+        low, high = np.percentile([row.score or 0 for row in table.rows if row.agent in agents], [25, 75])
+        spreads[table.title] = high - low
+    widest = max(spreads, key=spreads.__getitem__)
+    if spreads[widest] <= DOMINANT * sum(spreads.values()):
+        return []
+    return [printable(f"Most of the differences between the means come from {widest}.", LONGEST_NOTE)]
 
 
 def _erratic_notes(ranked: Sequence[Row]) -> list[str]:
     """A range that reaches up to 1 from far down the table would otherwise read as praise."""
     below_the_leaders = itertools.dropwhile(lambda row: row.rank_low == 1, ranked)
     return [
-        f"{row.agent} varies too much for the test to place it, although agents with better scores cannot be first."
+        f"The ranks of {row.agent} reach up to 1 because its score is uncertain, and not because it is high."
         for row in below_the_leaders
         if row.rank_low == 1 and row.has_interval
     ]

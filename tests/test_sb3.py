@@ -148,7 +148,7 @@ def test_the_row_policy_keeps_the_names_and_order_of_its_released_weights():
 
 def test_a_saved_ppo_acts_as_its_network_does_and_needs_no_extra(monkeypatch, tmp_path):
     models, learn = [], PPO.learn
-    monkeypatch.setattr(PPO, "learn", lambda model, steps: models.append(learn(model, steps)))
+    monkeypatch.setattr(PPO, "learn", lambda model, *arguments: models.append(learn(model, *arguments)))
     agent, env = mapgym.make_agent("ppo", steps=2048), gym.make("SRL-v0")
     agent.fit(env)
     agent.save(tmp_path / "ppo.agent")

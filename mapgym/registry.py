@@ -150,6 +150,8 @@ DATA_SETS = {
 FEATURIZERS = {
     "ontology": "mapgym.tasks.ontology:OntologyFeaturizer",
     "equivalence": "mapgym.tasks.ontology:EquivalenceFeaturizer",
+    "ontology-2": "mapgym.tasks.ontology:OntologyFeaturizerV2",
+    "equivalence-2": "mapgym.tasks.ontology:EquivalenceFeaturizerV2",
     "records": "mapgym.tasks.tables:RecordFeaturizer",
     "citations": "mapgym.tasks.coreference:CitationFeaturizer",
     "similarities": "mapgym.tasks.trap:SimilarityFeaturizer",

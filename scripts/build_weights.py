@@ -61,8 +61,8 @@ def records() -> list[Example]:
 
 # The agents are those that did best on held-out examples of the same kinds.
 RECIPES = {
-    "one-to-one": Recipe(ontology.EquivalenceFeaturizer, equivalences, "q-lambda", {"gamma": 0.95}),
-    "many-to-one": Recipe(ontology.OntologyFeaturizer, crosswalks, "q-lambda", {"gamma": 0.95}),
+    "one-to-one": Recipe(ontology.EquivalenceFeaturizerV2, equivalences, "greedy", {"threshold": 0.4}),
+    "many-to-one": Recipe(ontology.OntologyFeaturizerV2, crosswalks, "q-lambda", {"gamma": 0.95}),
     "tables": Recipe(RecordFeaturizer, records, "greedy", {}),
 }
 

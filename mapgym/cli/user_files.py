@@ -64,7 +64,8 @@ def align(
         )
     links = counted(len(result.links), "link")
     print(f"Found {links} between {result.sources:,} and {result.targets:,} concepts: see {output}")
-    display.print_scores(f"Against {reference}:", result.scores)
+    baseline = {} if result.equal_names_f1 is None else {"equal_names_alone": result.equal_names_f1}
+    display.print_scores(f"Against {reference}:", result.scores | baseline)
     display.print_review(review)
 
 

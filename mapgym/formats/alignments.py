@@ -4,8 +4,7 @@ import csv
 import hashlib
 import io
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -15,12 +14,23 @@ import yaml
 
 from mapgym.errors import FileFormatError, UsageError
 from mapgym.formats import reviews, tables, workbooks, xml
+from mapgym.formats.compression import read_unpacked
 from mapgym.formats.entities import OBO, is_iri, split_iri
-from mapgym.formats.text import File, lines_of, read_bytes
+from mapgym.formats.text import File, lines_of
 
 SOURCES = ("source id", "subject id", "source", "entity1", "src", "srcentity", "from", "id1", "left")
 TARGETS = ("target id", "object id", "target", "entity2", "tgt", "tgtentity", "to", "id2", "right")
-_EQUIVALENT = r"=?|equivalent|(\S*[:#])?(exactmatch|closematch|equivalentclass|equivalentproperty|sameas|equivalence)"
+# How a link's target stands to its source
+EQUAL, BROADER, NARROWER, OTHER = "equal", "broader", "narrower", "other"
+INVERSES = {BROADER: NARROWER, NARROWER: BROADER}
+_RELATIONS = {
+    **dict.fromkeys(("=", "equivalent", "equivalence", "exactmatch", "closematch", "sameas"), EQUAL),
+    **dict.fromkeys(("equivalentclass", "equivalentproperty"), EQUAL),
+    **dict.fromkeys(("<", "<=", "broadmatch", "subclassof", "subpropertyof"), BROADER),
+    **dict.fromkeys((">", ">=", "narrowmatch"), NARROWER),
+}
+_SSSOM = "https://w3id.org/sssom/"
+NO_TERM = f"{_SSSOM}NoTermFound"  # in place of an id: the other concept has no counterpart
 _ALIGNMENT = "http://knowledgeweb.semanticweb.org/heterogeneity/alignment#"
 MINTED = "https://example.org/{}/"  # the namespace of a side's ids that are no IRIs
 
@@ -41,19 +51,37 @@ class Links(NamedTuple):
     others: int = 0  # links of another relation than equivalence
 
 
+class Statement(NamedTuple):
+    """One row or cell of a file of links."""
+
+    source: str
+    target: str
+    relation: str  # EQUAL, BROADER, NARROWER or OTHER; empty where the file states none
+    negated: bool = False
+
+
 def read_links(path: File, *, crosswalk: bool = False) -> Links:
     """In a `crosswalk`, a link to a broader target counts too."""
-    data = read_bytes(path)
+    relations = ("", EQUAL, BROADER) if crosswalk else ("", EQUAL)
+    statements = [each for each in read_statements(path) if NO_TERM not in each[:2]]
+    usable = [each for each in statements if each.relation in relations]
+    linked = [each[:2] for each in usable if not each.negated]
+    refused = [each[:2] for each in usable if each.negated]
+    return Links(linked, refused, len(statements) - len(usable))
+
+
+def read_statements(path: File) -> list[Statement]:
+    data = read_unpacked(path).data
     text = "" if workbooks.is_workbook(data, path) else xml.decode_xml(data, path)
     if xml.is_xml(text):
-        return _sorted([(*cell, "") for cell in _cells(text, path)])
-    table = tables.read_table(path, known={*SOURCES, *TARGETS})
+        return [Statement(source, target, _relation(written)) for source, target, written in _cells(text, path)]
+    table = tables.table_from(data, path, known={*SOURCES, *TARGETS})
     if table.find(*SOURCES) is None or table.find(*TARGETS) is None:
         raise FileFormatError(
             f"{path} is not an alignment. It should be in the Alignment format, or SSSOM, or a table whose header has "
             "source_id and target_id."
         )
-    prefixes = _prefixes(text, path)
+    prefixes = _prefixes(text, path) | {"sssom": _SSSOM}
 
     def ids(*names: str) -> list[str]:
         parts = (tables.unguarded(cell).partition(":") for cell in table.values(*names))
@@ -61,16 +89,21 @@ def read_links(path: File, *, crosswalk: bool = False) -> Links:
 
     sources, targets = ids(*SOURCES), ids(*TARGETS)
     if table.find(reviews.DECISION) is not None:
-        return Links(*reviews.decided(table, sources, targets, ids("runner up id")))
-    relations, negations = table.values("predicate id", "relation"), table.values("predicate modifier")
-    relations = [re.sub("broad(?=Match$)", "exact", each) if crosswalk else each for each in relations]
-    return _sorted([row for row in zip(sources, targets, relations, negations, strict=True) if row[0] and row[1]])
+        confirmed, refused = reviews.decided(table, sources, targets, ids("runner up id"))
+        return [Statement(*pair, "") for pair in confirmed] + [Statement(*pair, "", negated=True) for pair in refused]
+    rows = zip(
+        sources, targets, table.values("predicate id", "relation"), table.values("predicate modifier"), strict=True
+    )
+    return [
+        Statement(source, target, _relation(predicate), modifier.lower() == "not")
+        for source, target, predicate, modifier in rows
+        if source and target
+    ]
 
 
-def _sorted(rows: Sequence[tuple[str, str, str, str]]) -> Links:
-    same = [row for row in rows if re.fullmatch(_EQUIVALENT, tables.unguarded(row[2]), re.IGNORECASE)]
-    linked, refused = ([row[:2] for row in same if (row[3].lower() == "not") == negated] for negated in (False, True))
-    return Links(linked, refused, len(rows) - len(same))
+def _relation(written: str) -> str:
+    name = re.sub("^.*[:#]", "", tables.unguarded(written)).lower()
+    return _RELATIONS.get(name, OTHER) if written else ""
 
 
 def _prefixes(text: str, path: File) -> dict[str, str]:
@@ -112,13 +145,16 @@ def check_name(path: File) -> None:
         raise UsageError(f"The name {path} must end in .rdf, .sssom.tsv, .csv, .tsv or .xlsx, which picks the format.")
 
 
-def links_bytes(path: File, links: Sequence[Link], *, one_to_one: bool, tool: str) -> bytes:
+def links_bytes(
+    path: File, links: Sequence[Link], *, one_to_one: bool, tool: str, broader: Collection[tuple[str, str]] = ()
+) -> bytes:
+    """`broader` has the ids of the links whose target covers the source without being the same."""
     check_name(path)
     name = Path(path).name.lower()
     if name.endswith((".rdf", ".xml")):
         return _alignment(links, one_to_one).encode(errors="replace")
     if name.endswith(".sssom.tsv"):
-        return _sssom(links, tool).encode(errors="replace")
+        return _sssom(links, tool, broader).encode(errors="replace")
     rows = [(k.source, k.source_label, k.target, k.target_label, round(k.confidence, 4)) for k in links]
     return tables.report_bytes(path, [("source_id", "source_label", "target_id", "target_label", "confidence"), *rows])
 
@@ -149,7 +185,7 @@ def _alignment(links: Sequence[Link], one_to_one: bool) -> str:
     return "\n".join([*lines, "</Alignment>\n</rdf:RDF>\n"])
 
 
-def _sssom(links: Sequence[Link], tool: str) -> str:
+def _sssom(links: Sequence[Link], tool: str, broader: Collection[tuple[str, str]]) -> str:
     prefixes = {"http://www.w3.org/2004/02/skos/core#": "skos", "https://w3id.org/semapv/vocab/": "semapv"}
 
     def curie(identifier: str, side: str) -> str:
@@ -164,9 +200,8 @@ def _sssom(links: Sequence[Link], tool: str) -> str:
     writer = csv.writer(written, delimiter="\t", lineterminator="\n")
     sides = ("subject_id", "subject_label", "predicate_id", "object_id", "object_label")
     writer.writerow([*sides, "mapping_justification", "confidence"])
-    sources = Counter(link.target for link in links)
     for link in links:
-        predicate = "skos:exactMatch" if sources[link.target] == 1 else "skos:broadMatch"
+        predicate = "skos:broadMatch" if link[:2] in broader else "skos:exactMatch"
         labels = [tables.guarded(" ".join(label.split())) for label in (link.source_label, link.target_label)]
         subject, target = (curie(link.source, "source"), labels[0]), (curie(link.target, "target"), labels[1])
         writer.writerow([*subject, predicate, *target, "semapv:CompositeMatching", f"{link.confidence:.4f}"])

@@ -4,8 +4,13 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
+from mapgym.errors import FileFormatError
+from mapgym.formats.text import File
+
 CLASS, PROPERTY = "class", "property"
 OBO = "http://purl.obolibrary.org/obo/"
+MOST_ENTITIES = 1_000_000
+DEEPEST = 500  # levels of a hierarchy
 
 
 @dataclass
@@ -41,4 +46,19 @@ def local_name(identifier: str) -> str:
 
 def obo_iri(identifier: str) -> str:
     """GO:0001 as it is written in OWL."""
-    return OBO + identifier.replace(":", "_") if re.fullmatch(r"[A-Za-z]\w*:[\w.-]+", identifier) else identifier
+    if not re.fullmatch(r"[A-Za-z]\w*:[\w.-]+", identifier):
+        return identifier
+    prefix, _, rest = identifier.partition(":")
+    return f"{OBO}{prefix}#_{rest}" if "_" in rest else f"{OBO}{prefix}_{rest}"
+
+
+def check_count(count: int, path: File) -> None:
+    """Readers call this as early as they can, so that a file which is too large is refused quickly."""
+    if count > MOST_ENTITIES:
+        raise FileFormatError(f"{path} has more concepts than the limit of {MOST_ENTITIES:,}.")
+
+
+def check_declarations(pattern: str, text: str, path: File) -> None:
+    """`check_count`, before any parsing, of the distinct matches of a pattern that each concept has once."""
+    if len(text) > 10 * MOST_ENTITIES:
+        check_count(len(set(re.findall(pattern, text))), path)

@@ -31,6 +31,8 @@ def key(name: str) -> str:
 
 def as_text(value: Any) -> str:
     """A spreadsheet's cell as it would be typed."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         return str(int(value))
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
@@ -45,6 +47,13 @@ def guarded(text: str) -> str:
 
 def unguarded(text: str) -> str:
     return text[1:] if re.match(f"'+({_FORMULA})", text) else text
+
+
+def _is_blank(row: Sequence[Any]) -> bool:
+    for cell in row:  # noqa: SIM110 (a generator would double the time of reading a large table)
+        if cell is not None and str(cell).strip():
+            return False
+    return True
 
 
 def _filled(row: Sequence[Any]) -> int:
@@ -71,7 +80,7 @@ class Table:
         self.records = [
             index
             for index in range(self.header + 1, len(self.grid))
-            if _filled(self.grid[index])
+            if not _is_blank(self.grid[index])
             and (self.header < 0 or self.width < 2 or self.grid[index] != self.grid[self.header])
         ]
 
@@ -102,7 +111,13 @@ class Table:
 
 def read_table(path: File, *, sheet: str | None = None, header: bool = True, known: Collection[str] = ()) -> Table:
     """A row that has one of the `known` column names is the header. Otherwise it is the first of full width."""
-    data = read_bytes(path)
+    return table_from(read_bytes(path), path, sheet=sheet, header=header, known=known)
+
+
+def table_from(
+    data: bytes, path: File, *, sheet: str | None = None, header: bool = True, known: Collection[str] = ()
+) -> Table:
+    """`read_table`, of bytes that are at hand."""
     if workbooks.is_workbook(data, path):
         grid, sheet = workbooks.read(data, path, sheet)
         return Table(path, grid, _header(grid, known, path) if header else -1, sheet=sheet)
@@ -117,7 +132,7 @@ def read_table(path: File, *, sheet: str | None = None, header: bool = True, kno
         grid, top = grid[1:], -1
     width = len(grid[top]) if header else max(map(len, grid))
     for number, row in enumerate(grid[top + 1 :], start=top + 2):
-        if _filled(row[width:]):
+        if len(row) > width and not _is_blank(row[width:]):
             raise FileFormatError(
                 f"{path}: row {number} has {len(row)} cells, but the header (row {top + 1}) has {width}. "
                 f"A cell that holds {separator!r} needs double quotes around it."
@@ -155,6 +170,11 @@ def delimited_rows(text: str, separator: str, path: File) -> list[list[str]]:
         ) from None
 
 
+def _without_long_preamble(text: str) -> str:
+    """Comments above the header, as SSSOM has them, could fill a whole sample."""
+    return re.sub(r"\A(?:#[^\r\n]*[\r\n]+){20,}+(?=.)", "", text)
+
+
 def separator_of(text: str, path: File, known: Collection[str]) -> str:
     """The one that the text declares; or else that which cuts the most rows into equally many cells, and a header."""
     if declared := _DECLARED_SEPARATOR.match(text):
@@ -162,11 +182,8 @@ def separator_of(text: str, path: File, known: Collection[str]) -> str:
     expected, scores = SUFFIXES.get(Path(path).suffix.lower()) or ",", {}
     for separator in (each for each in SEPARATORS if each in text[:1_000_000]):
         try:
-            rows = [
-                row
-                for row in itertools.islice(_reader(text[:1_000_000], separator, strict=False), SAMPLE)
-                if _filled(row)
-            ]
+            reader = _reader(_without_long_preamble(text[:1_000_000]), separator, strict=False)
+            rows = [row for row in itertools.islice(reader, SAMPLE) if _filled(row)]
         except csv.Error:
             continue
         spaced = all(cell.startswith(" ") for row in rows for cell in row[1:])
@@ -193,7 +210,10 @@ def _header(grid: list[list[Any]], known: Collection[str], path: File) -> int:
     if not rows:
         raise FileFormatError(f"{path} is empty.")
     used = sorted(_filled(row) for _, row in rows)[len(rows) * 3 // 4]
-    for index, row in rows[:60]:
+    uncommented = (
+        (index, row) for index, row in enumerate(grid) if _filled(row) and not as_text(row[0]).startswith("#")
+    )
+    for index, row in [*rows[:60], *itertools.islice(uncommented, 60)]:
         if sum(key(as_text(cell)) in known for cell in row) >= min(len(known), 2, used) > 0:
             return index
     if used == 1 and _filled(rows[0][1]) == 1:  # a title stands apart from a single column

@@ -42,6 +42,9 @@ class Scored(NamedTuple):
     rows: np.ndarray  # the last round's input
     unadapted: np.ndarray  # the logit before anything that a user's labels taught
     logit: np.ndarray
+    # By pair, where a featurizer has rules: those that it links whatever an agent thinks, and those that it does not
+    sure: np.ndarray | None = None
+    refused: np.ndarray | None = None
 
 
 # What `fit` worked out, kept for the `transform` of the same problem that usually follows.

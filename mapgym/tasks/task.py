@@ -93,6 +93,7 @@ class Featurizer(Immutable, ABC):
     """Everything fitted that makes features. On the problems that it was fitted on, its scores are out of fold."""
 
     NAME: ClassVar[str]  # its row in the registry, and its name in agent files
+    VERSION: ClassVar[int] = 1  # A released one never changes. Other features make a subclass, with its own name.
     PROBLEM: ClassVar[type[Problem]]  # what it reads
     INSTANCE: ClassVar[type[Instance]]  # what it makes
 

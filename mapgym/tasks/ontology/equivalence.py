@@ -24,6 +24,7 @@ class Surroundings(NamedTuple):
     similar: Similar
     source: Relatives
     target: Relatives
+    wording: wording.Wording
 
 
 class _Names(NamedTuple):
@@ -135,7 +136,7 @@ def evidence(problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
         "overlap": np.log(overlap) * (1 - equal),
     }
     columns |= {"property": is_property, "property.equal": is_property * equal}
-    surroundings = Surroundings(similar_names(own[0]), around[0], around[1])
+    surroundings = Surroundings(similar_names(own[0]), around[0], around[1], wisdom)
     return Evidence(pairs + np.array([0, len(source.preferred)]), columns, surroundings)
 
 
@@ -186,3 +187,24 @@ def context(pairs: np.ndarray, around: Surroundings, logit: np.ndarray) -> dict[
     clash = text.dots(source.lineage @ links @ target.lineage, target.excluded, pairs)
     clash += text.dots(source.excluded, target.lineage @ links.T @ source.lineage, pairs)
     return columns | {"inverted": np.minimum(inverted, 1), "clash": np.minimum(clash, 1)}
+
+
+def contradicted(pairs: np.ndarray, around: Surroundings, is_namesake: np.ndarray) -> np.ndarray:
+    """By pair: whether the links between namesakes speak clearly against it.
+
+    They do if its classes fall under disjoint ones. For properties, they do if both have a domain, and neither the two
+    domains nor their neighbours in the hierarchy are linked, though one of them is linked elsewhere; and so for ranges.
+    """
+    source, target = around.source, around.target
+    shape = (source.above.shape[0], target.above.shape[0])
+    links = sparse.csr_array((np.ones(is_namesake.sum()), tuple(pairs[is_namesake].T)), shape)
+    found = np.zeros(len(pairs), bool)
+    pairs = pairs[is_namesake]
+    clashes = text.dots(source.lineage @ links @ target.lineage, target.excluded, pairs) > 0
+    clashes |= text.dots(source.excluded, target.lineage @ links.T @ source.lineage, pairs) > 0
+    for own, other in ((source.domain, target.domain), (source.range, target.range)):
+        stated = (own.sum(axis=1)[pairs[:, 0]] > 0) & (other.sum(axis=1)[pairs[:, 1]] > 0)
+        linked = (own @ links.sum(axis=1))[pairs[:, 0]] + (other @ links.sum(axis=0))[pairs[:, 1]] > 0
+        clashes |= stated & linked & (text.dots(own @ links, other, pairs) == 0)
+    found[is_namesake] = clashes
+    return found

@@ -1,5 +1,7 @@
 """From two taxonomies to a clustering instance."""
 
+from typing import ClassVar
+
 import numpy as np
 
 import mapgym.tasks.ontology.structure as structure
@@ -32,7 +34,7 @@ class OntologyFeaturizer(PairFeaturizer):
 
     NAME = "ontology"
     PROBLEM = TaxonomyPair
-    FEATURES = (CLASSIFIER, RAW)
+    FEATURES: ClassVar[tuple[str, ...]] = (CLASSIFIER, RAW)
     STRENGTH = 0.03
     ROUNDS = 2
 

@@ -1,6 +1,7 @@
 """From what a reader found to a taxonomy, and from the ids in a file of links to its concepts."""
 
 import functools
+import itertools
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -8,16 +9,19 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from mapgym.errors import FileFormatError
-from mapgym.formats.entities import CLASS, Entity, local_name, obo_iri
+from mapgym.formats.entities import CLASS, DEEPEST, Entity, is_iri, local_name, obo_iri
 from mapgym.tasks.ontology.taxonomy import Concept, Taxonomy
-
-DEEPEST = 500
 
 
 class Ontology:
-    """Concept k is entity k. Those whose kind is not in `kinds` are context."""
+    """Concept k is entity k. Those whose kind is not in `kinds` are context.
 
-    def __init__(self, entities: Sequence[Entity], kinds: Collection[str] = (CLASS,), name: str = "") -> None:
+    With `id_names`, the last part of a concept's IRI is one more synonym, if it is made of words.
+    """
+
+    def __init__(
+        self, entities: Sequence[Entity], kinds: Collection[str] = (CLASS,), name: str = "", *, id_names: bool = False
+    ) -> None:
         self.entities, self.name = entities, name
         self._index = {entity.id: number for number, entity in enumerate(entities)}
         parents = [self._numbers(entity.parents, own) for own, entity in enumerate(entities)]
@@ -28,7 +32,7 @@ class Ontology:
                 first[own],
                 tuple(sorted(entity.instances)),
                 entity.kind in kinds,
-                synonyms=tuple(entity.names[1:]),
+                synonyms=(*entity.names[1:], *(_id_names(entity) if id_names else ())),
                 comment=" ".join(entity.comments),
                 other_parents=tuple(each for each in parents[own] if each != first[own]),
                 disjoint=tuple(sorted(self._numbers(entity.disjoint, own))),
@@ -43,7 +47,7 @@ class Ontology:
         return [number for number in dict.fromkeys(self._index.get(each, own) for each in ids) if number != own]
 
     def _forest(self, parents: list[list[int]]) -> list[int | None]:
-        """Each concept's first parent, except where that would close a cycle."""
+        """Each concept's first parent. The concepts of a cycle have none, since none of them is above the others."""
         first = [own[0] if own else None for own in parents]
         depth: dict[int | None, int] = {None: -1}
         for start in range(len(first)):
@@ -51,9 +55,11 @@ class Ontology:
             node: int | None = start
             while node is not None and node not in depth:
                 path[node] = None
-                if first[node] in path:
-                    first[node] = None
                 node = first[node]
+                if node in path:
+                    for member in itertools.dropwhile(node.__ne__, path):
+                        first[member] = None
+                    break
             for each in reversed(path):
                 depth[each] = depth[first[each]] + 1
             if depth[start] > DEEPEST:
@@ -71,19 +77,38 @@ class Ontology:
         for form in (identifier, unquote(identifier), obo_iri(identifier)):
             if form in self._index:
                 return self._index[form], True
-        forms = (local_name(identifier), _tail(identifier), identifier.rpartition(":")[2])
+        forms = (local_name(identifier), _tail(identifier), identifier.replace(":", "_"), identifier.rpartition(":")[2])
         found = (self._index.get(form, self._aliases.get(form)) for form in forms)
         return next((number for number in found if number is not None), None), False
+
+
+def _id_names(entity: Entity) -> list[str]:
+    name = local_name(entity.id)
+    is_wordy = is_iri(entity.id) and re.fullmatch(r"[^\W\d_]{3}[^\d:]*", name) is not None
+    return [name] if is_wordy and _letters(name) not in map(_letters, entity.names) else []
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def _tail(identifier: str) -> str:
     return re.sub("^.*[#/]", "", local_name(identifier)) or identifier
 
 
+class Placed(NamedTuple):
+    """The two concepts of a link."""
+
+    source: int
+    target: int
+    is_turned: bool  # whether the file has the target first
+
+
 class Resolved(NamedTuple):
     pairs: list[tuple[int, int]]
     swapped: bool
     unknown: list[str]  # an id of each link that names a concept which is not there
+    placed: list[Placed | None]  # by link
 
 
 def resolve(
@@ -98,12 +123,15 @@ def resolve(
     readings = [(reading(a, b), reading(b, a)) for a, b in links]
     if swapped is None:
         swapped = sum(back[0] - forth[0] for forth, back in readings) > 0
-    pairs, unknown = [], []
+    placed: list[Placed | None] = []
+    unknown = []
     for link, both in zip(links, readings, strict=True):
         usual, other = both[::-1] if swapped else both
-        left, right = other[1] if other[0] == 3 > usual[0] else usual[1]
+        is_exception = other[0] == 3 > usual[0]
+        left, right = other[1] if is_exception else usual[1]
         if left is None or right is None:
             unknown.append(link[(left is not None) != swapped])
+            placed.append(None)
         else:
-            pairs.append((left, right))
-    return Resolved(list(dict.fromkeys(pairs)), swapped, unknown)
+            placed.append(Placed(left, right, swapped != is_exception))
+    return Resolved(list(dict.fromkeys(each[:2] for each in placed if each)), swapped, unknown, placed)

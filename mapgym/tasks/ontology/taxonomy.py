@@ -50,6 +50,10 @@ class Taxonomy:
         self.items = [index for index, concept in enumerate(self.concepts) if concept.item]
         self.ancestors = [self._ancestors(index) for index in range(len(self.concepts))]  # nearest first
 
+    def item(self, place: int) -> Concept:
+        """By its place among the items."""
+        return self.concepts[self.items[place]]
+
     def _ancestors(self, index: int) -> list[int]:
         chain: list[int] = []
         parent = self.concepts[index].parent

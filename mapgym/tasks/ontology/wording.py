@@ -52,6 +52,10 @@ def _spelling(a: str, b: str) -> float:
     return close if close >= 0.8 and shared else 0.6 if shared == shorter or (shared >= 5 and close >= 0.5) else 0.0
 
 
+def spelled_alike(a: str, b: str) -> bool:
+    return _spelling(a, b) > 0
+
+
 class Wording:
     """What the names at hand teach. Where one concept's names differ in a word, that is a synonym or an idle word."""
 

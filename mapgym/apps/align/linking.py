@@ -1,0 +1,105 @@
+"""Choosing the links of two ontologies, given what the user knows and what another matcher has found."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mapgym.agent import Agent
+from mapgym.apps import deciding, files
+from mapgym.apps.align.sides import Pair, Said, Sides
+from mapgym.graphs.arrays import components
+from mapgym.learning.logistic import sigmoid
+from mapgym.learning.neighbours import best_rival
+from mapgym.progress import say
+from mapgym.tasks.ontology import TaxonomyPair
+from mapgym.tasks.pairwise import PairFeaturizer, Scored
+
+SLOW_FROM = 10_000  # items. With fewer, no stage takes long enough to be worth a message.
+
+
+class Answer(NamedTuple):
+    """Each array has an entry for each pair that was compared."""
+
+    pairs: np.ndarray
+    chance: np.ndarray
+    linked: np.ndarray
+    is_open: np.ndarray  # the user has not decided it
+
+
+def decide(
+    problem: TaxonomyPair, sides: Sides, known: Said, begun: list[Pair] | None, agent: Agent, featurizer: PairFeaturizer
+) -> Answer:
+    """The agent is left with the featurizer that has learned from `known`."""
+
+    def announce(stage: str) -> None:
+        if problem.size >= SLOW_FROM:
+            say(f"mapgym: {stage}")
+
+    announce(f"comparing {sides.count:,} concepts with {problem.size - sides.count:,}")
+    scored = featurizer.scored(problem)
+    if known:  # the weights are fitted before the known names join the glossary, which would give them away
+        announce("learning from the known links")
+        featurizer = deciding.learn(featurizer, scored, *_decided(problem, scored, known), sides=2)
+        names = [(sides.entities[s].name, sides.entities[t].name) for s, t in known.linked]
+        featurizer = featurizer.changed(glossary=sorted({*featurizer.knowledge.glossary, *names}))
+        del scored  # frees the memory before the next is made
+        scored = featurizer.scored(problem)
+    scored = scored._replace(rows=np.empty(0))  # they are large, and only learning reads them
+    pairs = scored.evidence.pairs
+    yes, no = _decided(problem, scored, known)
+    logit = _with_opinion(scored.logit, pairs, deciding.among(pairs, begun or ()), not problem.one_to_one)
+    logit = deciding.settled(logit, yes, no)
+
+    announce(f"choosing links among {len(pairs):,} pairs")
+    files.use_featurizer(agent, featurizer)
+    start = None
+    if begun is not None:
+        proposed = np.array(begun, np.int64).reshape(-1, 2)
+        allowed = proposed[~deciding.among(proposed, pairs[no])]
+        start = components(problem.size, np.array([*allowed, *sorted(known.linked)], np.int64).reshape(-1, 2))
+    clusters = deciding.search(agent, featurizer.instance(problem, scored.evidence, logit), start)
+    linked = _by_the_rules(clusters[pairs[:, 0]] == clusters[pairs[:, 1]], problem, scored, logit)
+    return Answer(pairs, sigmoid(logit), yes | (linked & ~no), ~yes & ~no)
+
+
+def _exclusive_ends(problem: TaxonomyPair, pairs: np.ndarray) -> np.ndarray:
+    """The items of each pair that can have only one link."""
+    return pairs if problem.one_to_one else pairs[:, :1]
+
+
+def _decided(problem: TaxonomyPair, scored: Scored, known: Said) -> tuple[np.ndarray, np.ndarray]:
+    """By pair: whether the user has confirmed it, and whether the user has ruled it out."""
+    pairs = scored.evidence.pairs
+    yes = deciding.among(pairs, known.linked)
+    is_taken = np.isin(_exclusive_ends(problem, pairs), np.array(list(known.linked))).any(axis=1)
+    is_unmatched = np.isin(pairs, list(known.unmatched)).any(axis=1)
+    return yes, ~yes & (deciding.among(pairs, known.refused) | is_taken | is_unmatched)
+
+
+def _by_the_rules(linked: np.ndarray, problem: TaxonomyPair, scored: Scored, logit: np.ndarray) -> np.ndarray:
+    """The featurizer's rules overrule the agent. The user's labels and another matcher can overrule them in turn."""
+    if scored.sure is None or scored.refused is None:
+        return linked
+    ends = _exclusive_ends(problem, scored.evidence.pairs)
+    sure = scored.sure & (logit > 0)
+    for items in ends.T:
+        sure &= logit > best_rival(items, logit, -np.inf)
+    is_displaced = np.isin(ends, ends[sure]).any(axis=1)
+    return sure | (linked & ~is_displaced & ~(scored.refused & (logit < 0)))
+
+
+def _with_opinion(logit: np.ndarray, pairs: np.ndarray, proposed: np.ndarray, many_to_one: bool) -> np.ndarray:
+    """The logits, given another matcher's links. It is trusted as far as it agrees with the links that are sure.
+
+    It may know what no name shows, so its other links are kept unless a sure one contradicts them. Matchers tend to
+    make the same mistakes, so only half of the log likelihood ratio counts against a pair that it passed over.
+    """
+    chance = sigmoid(logit)
+    hits, slips = (((weight * proposed).sum() + 0.5) / (weight.sum() + 1) for weight in (chance, 1 - chance))
+    if not proposed.any() or hits <= slips:
+        return logit
+    sure = chance > 0.8
+    claimed = np.isin(pairs[:, : 1 if many_to_one else 2], pairs[sure]).any(axis=1)
+    trust = (((proposed & sure).sum() + 1) / ((proposed & claimed).sum() + 2)) ** 2
+    logit = logit + np.where(proposed, np.log(hits / slips), np.log((1 - hits) / (1 - slips)) / 2)
+    return np.where(proposed & ~claimed, np.maximum(logit, np.log(trust / (1 - trust))), logit)

@@ -1,0 +1,150 @@
+"""From the files and options of `mapgym align` to its links, its review and its scores."""
+
+import dataclasses
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mapgym import storage
+from mapgym.apps import deciding, files
+from mapgym.apps.align.linking import decide
+from mapgym.apps.align.sides import Pair, Said, Sides
+from mapgym.errors import check_flag, check_integer
+from mapgym.formats import alignments, reviews, tables
+from mapgym.formats.alignments import Link
+from mapgym.formats.entities import CLASS, PROPERTY
+from mapgym.formats.text import File
+from mapgym.graphs.interface import Counts
+from mapgym.progress import say
+from mapgym.tasks.ontology import EquivalenceFeaturizer, TaxonomyPair, namesakes
+from mapgym.tasks.ontology.spelling import Speller
+from mapgym.version import __version__
+
+
+@dataclass(frozen=True)
+class Aligned:
+    """`scores` is empty without a reference. `equal_names_f1` is what linking equal labels alone would score."""
+
+    links: list[Link] = field(repr=False)
+    output: Path | None
+    sources: int
+    targets: int
+    scores: dict[str, float]
+    equal_names_f1: float | None = None
+
+
+def align(
+    source: File,
+    target: File,
+    output: File | None = None,
+    *,
+    many_to_one: bool = False,
+    classes_only: bool = False,
+    reference: File | None = None,
+    train: File | Sequence[File] | None = None,
+    start: File | None = None,
+    model: File | None = None,
+    save_model: File | None = None,
+    review: File | None = None,
+    reviewed: File | Sequence[File] | None = None,
+    review_size: int = 50,
+    embeddings: bool | str = False,
+    sheet: str | None = None,
+) -> Aligned:
+    """Link the classes and properties of `source` to those of `target`. The options are those of `mapgym align`."""
+    teaching = [*files.several(train), *files.several(reviewed)]
+    files.check_outputs([source, target, reference, start, model, *teaching], [output, save_model, review])
+    check_integer("review_size", review_size, 1)
+    if output is not None:
+        alignments.check_name(output)
+    if review is not None:
+        tables.check_suffix(review)
+    shipped = "many-to-one" if check_flag("many_to_one", many_to_one) else "one-to-one"
+    agent, featurizer = files.load_model(model, shipped, TaxonomyPair, embeddings)
+    kinds = (CLASS,) if check_flag("classes_only", classes_only) else (CLASS, PROPERTY)
+    sides = Sides((source, target), sheet, kinds, crosswalk=many_to_one, id_names=featurizer.VERSION > 1)
+    if many_to_one and isinstance(featurizer, EquivalenceFeaturizer):
+        say(f"mapgym: {model} was trained to link equals, one to one, so it will miss most links of a crosswalk.")
+    gold = None if reference is None else sides.read_reference(reference)  # read now for its errors
+    known = sides.read_known(teaching)
+    begun = None if start is None else list(sides.read(start).linked)
+
+    hints = [(s, t - sides.count) for s, t in sorted({*known.linked, *known.refused, *(begun or ())})]
+    problem = TaxonomyPair(sides.source.taxonomy, sides.target.taxonomy, one_to_one=not many_to_one, hints=hints)
+    answer = decide(problem, sides, known, begun, agent, featurizer)
+
+    found = [(s, t) for s, t in answer.pairs[answer.linked].tolist()]
+    links = []
+    for (s, t), chance in zip(found, answer.chance[answer.linked].tolist(), strict=True):
+        first, second = sides.entities[s], sides.entities[t]
+        links.append(Link(first.id, second.id, round(chance, 4), first.name, second.name))
+    written: dict[File, bytes] = {}
+    if output is not None:
+        broader = _broader(problem, sides, found, known) if many_to_one else set()
+        tool = f"mapgym {__version__}"
+        written[output] = alignments.links_bytes(output, links, one_to_one=not many_to_one, tool=tool, broader=broader)
+    if review is not None:
+        items = np.arange(problem.size)
+        doubts = deciding.doubts(answer.pairs, answer.chance, answer.linked, items, answer.is_open, exclusive=True)
+        written[review] = tables.report_bytes(review, _review(sides, itertools.islice(doubts, review_size)))
+    for path, content in written.items():
+        storage.write_atomically(path, content)
+    if save_model is not None:
+        agent.save(save_model)
+
+    result = Aligned(links, None if output is None else Path(output), sides.count, problem.size - sides.count, {})
+    if gold is None:
+        return result
+    equal = {(s, t + sides.count) for s, t in namesakes.equal_names(problem).tolist()}
+    scores = _scores(sides, set(found), gold, set(known.linked))
+    return dataclasses.replace(result, scores=scores, equal_names_f1=_counts(equal, gold).f1)
+
+
+def _broader(problem: TaxonomyPair, sides: Sides, found: Sequence[Pair], known: Said) -> set[tuple[str, str]]:
+    """The ids of a crosswalk's links that are no equivalences: as the user has said, or else where the names differ."""
+    speller = Speller.of(problem)
+    broader = set()
+    for s, t in found:
+        if stated := known.linked.get((s, t)):
+            is_broader = stated == alignments.BROADER
+        else:
+            is_broader = not namesakes.share_a_name(
+                problem.source.item(s), problem.target.item(t - sides.count), speller
+            )
+        if is_broader:
+            broader.add((sides.entities[s].id, sides.entities[t].id))
+    return broader
+
+
+def _review(sides: Sides, doubts: Any) -> list[Sequence[Any]]:
+    def named(item: int | None) -> tuple[str, str]:
+        return ("", "") if item is None else (sides.entities[item].name, sides.entities[item].id)
+
+    rows: list[Sequence[Any]] = [
+        (
+            *(reviews.DECISION, "linked", "source_label", "target_label", "confidence"),
+            *("runner_up_label", "runner_up_confidence", "source_id", "target_id", "runner_up_id"),
+        )
+    ]
+    for each in doubts:
+        labels, ids = zip(*map(named, (each.item, each.partner, each.runner_up)), strict=True)
+        linked = reviews.YES if each.linked else reviews.NO
+        rows.append(("", linked, *labels[:2], each.confidence, labels[2], each.runner_up_confidence, *ids))
+    return rows
+
+
+def _counts(answer: set[Pair], wanted: set[Pair]) -> Counts:
+    return Counts(len(answer & wanted), len(answer), len(answer & wanted), len(wanted))
+
+
+def _scores(sides: Sides, found: set[Pair], gold: set[Pair], known: set[Pair]) -> dict[str, float]:
+    total = _counts(found, gold)
+    scores = {"precision": total.precision, "recall": total.recall, "f1": total.f1}
+    classes = [{pair for pair in each if sides.entities[pair[0]].kind == CLASS} for each in (found, gold)]
+    if classes != [found, gold]:
+        scores |= {"class_f1": _counts(*classes).f1, "property_f1": _counts(found - classes[0], gold - classes[1]).f1}
+    return scores | ({"f1_without_known_links": _counts(found - known, gold - known).f1} if known else {})

@@ -1,0 +1,116 @@
+"""Two names that are spelled much alike, and yet may well mean different things."""
+
+import itertools
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from rapidfuzz import fuzz
+from rapidfuzz.distance import OSA, Levenshtein, Prefix
+
+from mapgym.tasks.ontology import spelling
+from mapgym.tasks.ontology.wording import Words, spaced, spelled_alike, words_of
+
+MOST_NAMES = 12  # of a concept
+SHORTEST_STEM = 3
+SHORTEST_MISTYPED = 7  # letters. Among shorter words, a slip often gives another real word.
+# What turns one form of a word into another: English and Latin inflections, and the endings of adjectives.
+_ENDINGS = frozenset(
+    {
+        *("", "s", "es", "e", "y", "ies", "ed", "ing", "ion", "ation", "ment", "ance", "ence", "ant", "ent"),
+        *("a", "ae", "i", "is", "us", "um", "on", "ium", "ia", "x", "ces", "ge", "ges"),
+        *("al", "ial", "eal", "geal", "ic", "ical", "tic", "ar", "ary", "ous", "ine", "ive", "ory", "ure"),
+    }
+)
+_ADJECTIVES = ("al", "ar", "ic", "ous", "ary", "ian", "ive")
+_NO_ENDING_ALONE = frozenset({"a", "e", "i", "y", "ia", "x", "on", "us", "ge"})  # Niger and Nigeria; plan and plane
+_INVERTED = re.compile(r"[,(:/;]|\s-\s")  # as in "Tea, green"
+
+Synonyms = Callable[[str], Iterable[str]]
+
+
+def closest(source: Sequence[str], target: Sequence[str]) -> tuple[int, int]:
+    """The places of the two rewritten names that are most alike. Among equals, those with the same order of words."""
+    first, second = ([" ".join(words_of(spaced(name))) for name in names[:MOST_NAMES]] for names in (source, target))
+
+    def likeness(places: tuple[int, int]) -> tuple[float, bool]:
+        a, b = first[places[0]], second[places[1]]
+        return fuzz.token_sort_ratio(a, b), a == b
+
+    return max(itertools.product(range(len(first)), range(len(second))), key=likeness)
+
+
+def are_forms(a: str, b: str) -> bool:
+    """Whether they are one word with different endings, as ileum and ileal are."""
+    shared = Prefix.similarity(a, b)
+    for stem in range(shared, max(shared - 3, SHORTEST_STEM - 1), -1):
+        endings = {a[stem:], b[stem:]}
+        if endings <= _ENDINGS and not ("" in endings and endings & _NO_ENDING_ALONE):
+            return True
+    # An adjective often changes the end of its noun's stem as well: cortex and cortical, muscle and muscular.
+    is_close = shared >= max(SHORTEST_STEM, min(len(a), len(b)) - 2)
+    return is_close and a.endswith(_ADJECTIVES) != b.endswith(_ADJECTIVES)
+
+
+def _is_slip(a: str, b: str) -> bool:
+    """Two letters swapped, or one doubled."""
+    if min(len(a), len(b)) < SHORTEST_MISTYPED or OSA.distance(a, b) != 1:
+        return False
+    undoubled = ("".join(letter for letter, _ in itertools.groupby(word)) for word in (a, b))
+    return Levenshtein.distance(a, b) == 2 or len(set(undoubled)) == 1
+
+
+def _unpaired(own: Words, other: Words, synonyms: Synonyms) -> list[str]:
+    joined = {a + b for a, b in itertools.pairwise(other)}  # "web site" and "website"
+    split = {word for a, b in itertools.pairwise(own) if a + b in other for word in (a, b)}
+    return [
+        word
+        for word in own
+        if word not in other
+        and word not in joined | split
+        and not any(each in synonyms(word) or are_forms(word, each) or _is_slip(word, each) for each in other)
+    ]
+
+
+def rest_on_spelling(a: str, b: str, synonyms: Synonyms) -> bool:
+    """Whether a word of one rewritten name has no partner in the other but a look-alike: Austria and Australia."""
+    first, second = words_of(spaced(a)), words_of(spaced(b))
+    left = itertools.product(_unpaired(first, second, synonyms), _unpaired(second, first, synonyms))
+    return any(spelled_alike(*words) for words in left)
+
+
+def differ_in_spelling_alone(a: str, b: str) -> bool:
+    """Whether look-alikes are all that sets two rewritten names apart."""
+    first, second = words_of(spaced(a)), words_of(spaced(b))
+    left, right = _unpaired(first, second, lambda _: ()), _unpaired(second, first, lambda _: ())
+    return bool(left) and len(left) == len(right) and all(map(spelled_alike, left, right))
+
+
+def differ_in_head(a: str, b: str) -> bool:
+    """Whether they have the same two words in turn, as a table lamp and a lamp table have."""
+    if _INVERTED.search(a) or _INVERTED.search(b):
+        return False
+    first, second = (spaced(name).split() for name in (a, b))
+    is_wordy = all(len(word) > 2 and word.isalpha() for word in first)
+    return is_wordy and len(first) == 2 and first != second and first == second[::-1]
+
+
+def differ_in_numbers(a: str, b: str) -> bool:
+    """Whether both rewritten names have numbers, and each has one that the other lacks, or they come in turn."""
+    first, second = ([digits.lstrip("0") for digits in re.findall(r"\d+", name)] for name in (a, b))
+    is_reordered = first != second and sorted(first) == sorted(second)
+    return is_reordered or (bool(set(first) - set(second)) and bool(set(second) - set(first)))
+
+
+def differ_in_numbers_alone(a: str, b: str) -> bool:
+    return differ_in_numbers(a, b) and re.sub(r"[\d ]", "", spaced(a)) == re.sub(r"[\d ]", "", spaced(b))
+
+
+def differ_in_signs_alone(a: str, b: str) -> bool:
+    """Of names as they were written. One without any sign may cover the other, as "T cell" covers "CD4+ T cell"."""
+    have_signs = all(map(spelling.signs_of, (a, b)))
+    return have_signs and differ_in_signs(a, b) and re.sub(r"\W", "", a.casefold()) == re.sub(r"\W", "", b.casefold())
+
+
+def differ_in_signs(a: str, b: str) -> bool:
+    """Of names as they were written."""
+    return spelling.signs_of(a) != spelling.signs_of(b)

@@ -153,6 +153,7 @@ FEATURIZERS = {
     "ontology-2": "mapgym.tasks.ontology:OntologyFeaturizerV2",
     "equivalence-2": "mapgym.tasks.ontology:EquivalenceFeaturizerV2",
     "records": "mapgym.tasks.tables:RecordFeaturizer",
+    "records-2": "mapgym.tasks.tables:RecordFeaturizerV2",
     "citations": "mapgym.tasks.coreference:CitationFeaturizer",
     "similarities": "mapgym.tasks.trap:SimilarityFeaturizer",
     "roles": "mapgym.tasks.srl:RoleFeaturizer",

@@ -20,7 +20,7 @@ from mapgym.tasks import ontology
 from mapgym.tasks.coreference import cora
 from mapgym.tasks.ontology import benchmarks, industries, versions
 from mapgym.tasks.pairwise import PairFeaturizer
-from mapgym.tasks.tables import RecordFeaturizer, generator
+from mapgym.tasks.tables import RecordFeaturizerV2, generator, more_kinds
 from mapgym.tasks.task import Example
 
 
@@ -56,14 +56,15 @@ def cora_tables(split: str) -> list[Example]:
 def records() -> list[Example]:
     small = (generator.generate(seed, 6 + seed % 23) for seed in range(1000, 1400))
     large = (generator.generate(seed, 4000) for seed in (100, 102, 105, 106, 110, 116))
-    return [*map(generator.generate, range(100)), *small, *large, *cora_tables("train")]
+    further = map(more_kinds.generate, range(225))
+    return [*map(generator.generate, range(100)), *small, *large, *further, *cora_tables("train")]
 
 
 # The agents are those that did best on held-out examples of the same kinds.
 RECIPES = {
     "one-to-one": Recipe(ontology.EquivalenceFeaturizerV2, equivalences, "greedy", {"threshold": 0.4}),
     "many-to-one": Recipe(ontology.OntologyFeaturizerV2, crosswalks, "q-lambda", {"gamma": 0.95}),
-    "tables": Recipe(RecordFeaturizer, records, "greedy", {}),
+    "tables": Recipe(RecordFeaturizerV2, records, "greedy", {}),
 }
 
 
@@ -71,8 +72,10 @@ def build_model(name: str, *, embeddings: bool) -> None:
     recipe = RECIPES[name]
     examples = recipe.examples()
     featurizer = recipe.featurizer.fit(examples, embeddings=embeddings)
-    instances = [(featurizer.transform(problem), gold) for problem, gold in examples]
     agent = mapgym.make_agent(recipe.agent, **recipe.hyperparameters)
+    if recipe.agent == "greedy":
+        examples = examples[:1]  # it takes only the features' names
+    instances = [(featurizer.transform(problem), gold) for problem, gold in examples]
     agent.fit(gym.make("OntologyAlign-v0", instances=instances))
     use_featurizer(agent, featurizer.changed())  # without the models of the folds
     agent.save(weights_path(name, embeddings))

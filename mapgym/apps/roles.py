@@ -5,9 +5,10 @@ import os
 from collections.abc import Iterator, Sequence
 
 from mapgym.errors import FileFormatError, UsageError
-from mapgym.formats.conll import CONLL2012, CONLLU, NEEDED, SKELETON, Block, ConllFile, read_conll
+from mapgym.formats.conll import NEEDED, Block, ConllFile, read_conll
+from mapgym.formats.conll_layouts import CONLL2012, CONLLU, SKELETON
 from mapgym.graphs.interface import Counts
-from mapgym.progress import say
+from mapgym.progress import counted, say
 from mapgym.tasks import fitting
 from mapgym.tasks.labelwise import LabelFeaturizer
 from mapgym.tasks.srl import constraints, propbank
@@ -28,16 +29,23 @@ from mapgym.tasks.task import Dataset
 PLACEHOLDERS = ("?", "ARG", "A", "X")  # mark a span whose role is not known
 
 
+def _read(path: str | os.PathLike[str]) -> ConllFile:
+    file = read_conll(path)
+    count = counted(sum(len(block.predicates) for block in file.blocks), "predicate")
+    say(f"mapgym: {path} is read as {file.layout.name}: column {file.layout.target + 1} names {count}.")
+    return file
+
+
 class RoleJob:
     CONSTRAINTS = constraints.NAMES
 
     def __init__(self, path: str | os.PathLike[str], keep_spans: bool) -> None:
-        self.path, self.file = path, read_conll(path)
+        self.path, self.file = path, _read(path)
         blocks = [block for block in self.file.blocks if block.predicates]
         self.sentences = len(self.file.blocks)
-        self.labels = {label for block in blocks for roles in block.roles or () for _, _, label in roles} - {
-            *VERB_LABELS
-        }
+        labels = {label for block in blocks for roles in block.roles or () for _, _, label in roles}
+        self.labels = labels - {*VERB_LABELS}
+        self._has_verb_labels = labels != self.labels
         self.gold_labels = set(map(long_label, self.labels - {*PLACEHOLDERS}))
         self.parsed = all(block.parse or block.heads for block in blocks)
         self.given = keep_spans or not self.parsed or (bool(self.labels) and self.labels <= {*PLACEHOLDERS})
@@ -50,10 +58,10 @@ class RoleJob:
         """A model for files like this one: with or without a parse, and with boundaries given or to find."""
         if train is not None:
             return RoleFeaturizer.fit(list(self._examples(train)))
-        if self.file.layout is CONLLU:
+        if self.file.layout.head is not None:
             raise UsageError(
-                f"{self.path} is CoNLL-U, whose roles sit on head words. The PropBank model labels phrases, so give "
-                "--train with a labelled CoNLL-U file, or --model."
+                f"{self.path} is {self.file.layout.name}, whose roles sit on head words. The PropBank model labels "
+                "phrases, so give --train with a labelled file of that kind, or --model."
             )
         if self.parsed and self.file.layout.parse is None:
             say("mapgym: the PropBank model knows full parses, and this file has only chunks. --train will do better.")
@@ -65,8 +73,8 @@ class RoleJob:
         return featurizer
 
     def _examples(self, path: str | os.PathLike[str]) -> Iterator[tuple[Predicate, RoleGold]]:
-        file = read_conll(path)
-        if (file.layout is CONLLU) != (self.file.layout is CONLLU):
+        file = _read(path)
+        if (file.layout.head is None) != (self.file.layout.head is None):
             raise UsageError(
                 f"{path} is {file.layout.name} and {self.path} is {self.file.layout.name}. "
                 "Roles on head words do not train roles on spans, or the reverse."
@@ -101,6 +109,8 @@ class RoleJob:
         """The text to write, and each predicate's counts against the roles that the file had."""
         known = self.labels - {*PLACEHOLDERS}
         long = any("ARG" in label for label in known) if known else self.file.layout in (CONLLU, CONLL2012, SKELETON)
+        # Of the layouts with dependencies, only the English one gives the predicate itself the label V.
+        marks_verbs = self.file.layout.head is None or self.file.layout is CONLLU or self._has_verb_labels
         labelled, counts = iter(zip(problems, answers, strict=True)), []
         columns: list[list[list[tuple[int, int, str]]]] = []
         for block in self.file.blocks:
@@ -109,7 +119,7 @@ class RoleJob:
                 new = predicate.arguments(answer)
                 if block.roles is not None and not any(each.label in PLACEHOLDERS for each in old):
                     counts.append({"piece": piece_counts(new, old), "official": official_counts(new, old)})
-                pieces = [*new, *_verb(predicate.position, old, new)]
+                pieces = [*new, *_verb(predicate.position, old, new)] if marks_verbs else new
                 columns[-1].append([(a, b, label if long else short_label(label)) for a, b, label in pieces])
         return self.file.written(columns), counts
 
@@ -128,14 +138,15 @@ def _arguments(block: Block) -> list[list[Argument]]:
 
 def _predicates(file: ConllFile, block: Block, path: str, given: bool, parsed: bool) -> Iterator[Predicate]:
     layout, tags = file.layout, block.column(file.layout.tag)
-    if layout is CONLLU:  # a language's own tags where they are there, and otherwise the universal ones
-        tags = [own if own != "_" else universal for own, universal in zip(tags, block.column(3), strict=True)]
+    if layout.other_tag is not None:
+        others = block.column(layout.other_tag)
+        tags = [other if own == "_" or layout.tag is None else own for own, other in zip(tags, others, strict=True)]
     sentence = Sentence(
         block.column(layout.word),
         tags,
         block.parse if parsed else (),
         block.heads,
-        block.column(7) if block.heads else (),
+        block.column(layout.relation) if block.heads else (),
         shallow=layout.parse is None,
     )
     for (position, lemma, roleset), arguments in zip(block.predicates, _arguments(block), strict=True):

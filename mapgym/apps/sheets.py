@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mapgym.errors import FileFormatError, UsageError
-from mapgym.formats import dates, tables, workbooks
+from mapgym.formats import dates, tables, workbook_columns
 from mapgym.formats.tables import Table, key
 from mapgym.formats.text import File
 from mapgym.progress import say
@@ -17,6 +17,10 @@ _ID_NAME = (
     r"(.* )?(id|ids|uuid|guid|uid|pk|index|idx|rowid|rownum|cluster|record no|row no)( \d+)?|id .*|(unnamed|cluster) .*"
     r"|(row|line|record|rec|serial|seq|sequence)( (number|num|nr))?|no|nr|key|#|label true|true label|source table"
 )
+_TOTAL = re.compile(
+    r"(?i)((grand|sub)[ -]?)?totals?:?|(sum|summe|gesamt|gesamtsumme|totale|totaal|somme|итого|合計|合计):?"
+)
+_AMOUNT = re.compile(r"[-(]?[$€£¥]? ?\d[\d.,' \xa0]*[$€£¥%)]?")
 _NOTHING = frozenset({"n/a", "na", "#n/a", "null", "none", "nan", "unknown", "-", "?", "\\n"})
 
 
@@ -37,11 +41,39 @@ def _evidence(cells: Sequence[str]) -> Sequence[str]:
     return dates.uniform(["" if cell.casefold() in _NOTHING else cell for cell in cells])
 
 
+def _take_out_totals(table: Table) -> list[int]:
+    """A row that sums up the others is no record. Returns those rows, which leave `table.records`."""
+
+    def is_total(row: Sequence[Any]) -> bool:
+        first = next((cell for cell in row if cell is not None and str(cell).strip()), "")
+        if not isinstance(first, str) or not _TOTAL.fullmatch(first.strip()):
+            return False
+        _, *rest = (text for cell in row if (text := tables.as_text(cell).strip()))
+        has_gaps = len(rest) + 1 < sum(map(bool, table.names))
+        return all(_AMOUNT.fullmatch(cell) for cell in rest) and (has_gaps or (bool(rest) and row is last))
+
+    last = table.grid[table.records[-1]] if table.records else None
+    totals = [index for index in table.records if is_total(table.grid[index])]
+    if totals:
+        table.records = sorted(set(table.records) - set(totals))
+        rows = ", ".join(str(index + 1) for index in totals)
+        say(f"mapgym: {table.path}: a row of totals is no record, so it gets no cluster: row {rows:.200}.")
+    return totals
+
+
+def _as_written(table: Table, row: Sequence[Any], path: File) -> Sequence[Any]:
+    """A workbook's text must stay text in a file that has no types, where =1+1 would become a formula."""
+    if table.sheet is None or Path(path).suffix.lower() == ".xlsx":
+        return row
+    return [tables.guarded(cell) if isinstance(cell, str) else cell for cell in row]
+
+
 class Sheets:
     """The records are those of the first table, and then those of the second."""
 
     def __init__(self, paths: Sequence[File], sheet: str | None, header: bool) -> None:
         self.tables = [tables.read_table(path, sheet=sheet, header=header) for path in paths]
+        self._totals = [_take_out_totals(table) for table in self.tables]
         for table in self.tables:
             if not table.records:
                 raise FileFormatError(f"{table.path} has a header, but no row below it.")
@@ -128,21 +160,21 @@ class Sheets:
         """One table comes back whole, with one more column. Two are stacked, with all the columns of either."""
         first = self.tables[0]
         if len(self.tables) == 2:
-            return tables.table_bytes(path, self._stacked(clusters), first)
+            return tables.table_bytes(path, self._stacked(clusters, path), first)
         added: dict[int, Any] = dict(zip(first.records, clusters, strict=True))
         added |= {first.header: self._fresh(CLUSTER)} if first.header >= 0 else {}
         if first.sheet is not None and Path(path).suffix.lower() == ".xlsx":
-            return workbooks.with_column(first.path, first.sheet, first.width, added, path)
+            return workbook_columns.with_column(first.path, first.sheet, first.width, added, path)
         rows = [
             [*row, *[""] * (first.width - len(row)), added.get(index, "")] if row and index >= first.header else row
-            for index, row in enumerate(first.grid)
+            for index, row in enumerate(_as_written(first, row, path) for row in first.grid)
         ]
         return tables.table_bytes(path, rows, first)
 
-    def _stacked(self, clusters: Sequence[int]) -> list[list[Any]]:
+    def _stacked(self, clusters: Sequence[int], path: File) -> list[list[Any]]:
         first, second = self.tables
-        names, places = list(first.names), [list(range(first.width)), []]
-        for name in second.names:
+        names, places = list(_as_written(first, first.names, path)), [list(range(first.width)), []]
+        for name in _as_written(second, second.names, path):
             twins = [k for k, own in enumerate(first.names) if name and key(own) == key(name) and k not in places[1]]
             places[1].append(twins[0] if twins else len(names))
             names += [name] * (not twins)
@@ -150,10 +182,11 @@ class Sheets:
         labels = labels if labels[0] != labels[1] else [str(table.path) for table in self.tables]
         rows: list[list[Any]] = [[*names, self._fresh(TABLE), self._fresh(CLUSTER)]]
         numbers = iter(clusters)
-        for table, own, label in zip(self.tables, places, labels, strict=True):
-            for index in table.records:
-                cells = dict(zip(own, table.grid[index], strict=False))
-                rows.append([*(cells.get(k, "") for k in range(len(names))), label, next(numbers)])
+        for table, totals, own, label in zip(self.tables, self._totals, places, labels, strict=True):
+            cluster_of = dict(zip(table.records, numbers, strict=False))
+            for index in sorted([*table.records, *totals]):
+                cells = dict(zip(own, _as_written(table, table.grid[index], path), strict=False))
+                rows.append([*(cells.get(k, "") for k in range(len(names))), label, cluster_of.get(index, "")])
         return rows
 
 

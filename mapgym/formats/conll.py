@@ -1,6 +1,6 @@
-"""Semantic roles in columns: CoNLL-2004, 2005 and 2012, PropBank's skeletons, and CoNLL-U with roles.
+"""Semantic roles in columns: CoNLL-2004, 2005, 2008, 2009 and 2012, PropBank's skeletons, and CoNLL-U with roles.
 
-The layout is read off the content. Each has some fixed columns, one of which marks the predicates, and then a column of
+A layout has some fixed columns, one of which marks the predicates, and then a column of
 roles for each predicate. Those may be missing, as in a file that is still to be labelled.
 """
 
@@ -10,38 +10,18 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from mapgym.errors import FileFormatError
+from mapgym.formats import conll_lists
 from mapgym.formats.brackets import RowError, read_brackets, write_brackets
+from mapgym.formats.conll_layouts import BLANKS, CONLL2012, FLAG, Layout, layout_of
+from mapgym.formats.conll_lists import Labelled
 from mapgym.formats.text import cells, read_text
 
-Labelled = tuple[int, int, str]  # start, end, label
-BLANKS = ("-", "_", "")
 NEEDED = (
     "Raw text cannot be labelled. The file needs one word per row, a column that marks the predicates, and either "
-    "their arguments' spans or a parse: CoNLL-2004, 2005 or 2012 columns, or CoNLL-U with roles."
+    "their arguments' spans or a parse: CoNLL-2004, 2005, 2008, 2009 or 2012 columns, or CoNLL-U with roles."
 )
-
-
-class Layout(NamedTuple):
-    """The index of each column that there is. The role columns lie between the `fixed` and the `trailing` ones."""
-
-    name: str
-    fixed: int
-    word: int
-    target: int  # a lemma, or a roleset such as "say.01"
-    tag: int | None = None
-    parse: int | None = None
-    chunks: int | None = None
-    clauses: int | None = None
-    sense: int | None = None
-    trailing: int = 0
-
-
-CONLLU = Layout("CoNLL-U", fixed=11, word=1, target=10, tag=4)
-CONLL2012 = Layout("CoNLL-2012", fixed=11, word=3, target=6, tag=4, parse=5, sense=7, trailing=1)
-SKELETON = Layout("PropBank", fixed=8, word=3, target=7, tag=4, parse=5)
 
 
 @dataclass
@@ -68,15 +48,11 @@ class ConllFile:
 
     def written(self, roles: Sequence[Sequence[Sequence[Labelled]]]) -> str:
         """The file with these role columns, by sentence and predicate. Every other cell and line is as it was."""
-        lines, layout = list(self.lines), self.layout
+        lines = list(self.lines)
         for block, labelled in zip(self.blocks, roles, strict=True):
             if not block.predicates:
                 continue
-            columns = [self._role_column(each, len(block.rows)) for each in labelled]
-            rows = [
-                [*row[: layout.fixed], *new, *row[len(row) - layout.trailing :]]
-                for row, *new in zip(block.rows, *columns, strict=True)
-            ]
+            rows = self._rows(block, labelled)
             tabs, widths = (
                 "\t" in lines[block.lines[0]].strip(),
                 [max(map(len, each)) for each in zip(*rows, strict=True)],
@@ -89,8 +65,25 @@ class ConllFile:
                 )
         return "\n".join(lines).rstrip("\n") + "\n\n"
 
+    def _rows(self, block: Block, labelled: Sequence[Sequence[Labelled]]) -> list[list[str]]:
+        layout = self.layout
+        if layout.listed_heads is None:
+            columns = [self._role_column(each, len(block.rows)) for each in labelled]
+            return [
+                [*row[: layout.fixed], *new, *row[len(row) - layout.trailing :]]
+                for row, *new in zip(block.rows, *columns, strict=True)
+            ]
+        rows = [list(row) for row in block.rows]
+        for (position, _, _), roles in zip(block.predicates, labelled, strict=True):
+            row = rows[position]
+            if layout.listed_spans is not None:
+                known = conll_lists.spans_by_head(row[layout.listed_heads], row[layout.listed_spans])
+                row[layout.listed_spans] = conll_lists.write_spans(roles, known, block.heads, position)
+            row[layout.listed_heads] = conll_lists.write_heads(roles)
+        return rows
+
     def _role_column(self, roles: Sequence[Labelled], length: int) -> list[str]:
-        if self.layout is not CONLLU:
+        if self.layout.head is None:
             return write_brackets(roles, length, named_ends=self.layout.name == "CoNLL-2004")
         labels = {start: label for start, _, label in roles}
         return [labels.get(word, "_") for word in range(length)]
@@ -102,14 +95,14 @@ def read_conll(path: str | os.PathLike[str]) -> ConllFile:
     for filled, group in itertools.groupby(enumerate(map(cells, lines)), key=lambda each: each[1] != [""]):
         if filled and (rows := [(number, row) for number, row in group if not _is_comment(lines[number], row)]):
             blocks.append(Block([number for number, _ in rows], [row for _, row in rows]))
-    if not blocks or (layout := _layout(blocks)) is None:
+    if not blocks or (layout := layout_of([block.rows for block in blocks], lines[0], path)) is None:
         raise FileFormatError(f"{path} is not in a column format that mapgym reads. {NEEDED}")
     for block in blocks:
         try:
             _read_block(block, layout)
         except RowError as error:
             raise FileFormatError(f"{path}:{block.lines[error.row] + 1}: {error}.") from None
-    if not any(block.predicates for block in blocks) and layout.name in ("CoNLL-U", "props"):
+    if not any(block.predicates for block in blocks) and (layout.head is not None or layout.name == "props"):
         raise FileFormatError(f"{path} marks no predicate. {NEEDED}")
     return ConllFile(layout, lines, blocks)
 
@@ -120,77 +113,38 @@ def _is_comment(line: str, row: list[str]) -> bool:
     return line.startswith("#") and (re.match(r"#(begin|end)\b|# ?[\w.-]+( id)? =", line) is not None or not bracketed)
 
 
-def _mostly(column: Sequence[str], pattern: str) -> bool:
-    return sum(re.fullmatch(pattern, cell) is not None for cell in column) > 0.6 * len(column)
-
-
-def _layout(blocks: list[Block]) -> Layout | None:
-    rows = [row for block in blocks[:200] for row in block.rows]
-
-    def column(index: int) -> list[str]:
-        return [row[index] if -len(row) <= index < len(row) else "" for row in rows]
-
-    if _mostly(column(0), r"\d+") and _mostly(column(6), r"\d+|_") and _mostly(column(9), ".+"):
-        return CONLLU
-    if _mostly(column(1), r"\d+") and _mostly(column(2), r"\d+") and _mostly(column(7), ".+"):
-        return CONLL2012 if _mostly(column(11), ".+") and not _mostly(column(-1), r".*\*.*") else SKELETON
-
-    def fixed(block: Block) -> int:
-        columns = list(zip(*block.rows, strict=False))
-        return max((k + 1 for k, each in enumerate(columns) if not _mostly(each, r".*\*.*")), default=0)
-
-    count = Counter(map(fixed, blocks[:200])).most_common(1)[0][0]
-    if count < 2 or not any(cell in BLANKS[:2] for cell in column(count - 1)):
-        return None
-    found: dict[str, int] = {}
-    for index in range(1, count - 1):
-        found.setdefault(_content(column(index)), index)
-    found.pop("other", None)
-    name = "CoNLL-2004" if re.search(r"\*\)*[A-Z][\w-]*\)", " ".join(map(" ".join, rows))) else "CoNLL-2005"
-    return Layout(name if found or count < len(max(rows, key=len)) else "props", count, 0, count - 1, **found)
-
-
-def _content(column: Sequence[str]) -> str:
-    text = " ".join(column)
-    if _mostly(column, r".*\*.*"):
-        labels = set(re.findall(r"\(([^(*]+)", text))
-        phrases = bool(labels & {"NP", "VP"})
-        if phrases and (labels & {"S", "S1", "TOP", "ROOT"} or re.search(r"\(\w+\(", text)):
-            return "parse"
-        return "chunks" if phrases else "clauses" if labels == {"S"} else "other"
-    if _mostly(column, "O|[BI]-.+"):
-        return "chunks" if re.search(r"\bB-[NV]P\b", text) else "other"
-    return "sense" if _mostly(column, r"[-_]|\d+|XX") else "tag"
-
-
 def _read_block(block: Block, layout: Layout) -> None:
-    if layout is CONLLU:
+    if layout.head is not None:
         extra = [bool(re.fullmatch(r"\d+[-.]\d+", row[0])) for row in block.rows]
         block.others = list(itertools.compress(block.lines, extra))
         words = [not each for each in extra]
         block.lines = list(itertools.compress(block.lines, words))
-        block.rows = [row + ["_"] * (len(row) == 10) for row in itertools.compress(block.rows, words)]
+        block.rows = [row + ["_"] * (len(row) == layout.fixed - 1) for row in itertools.compress(block.rows, words)]
     width = Counter(map(len, block.rows)).most_common(1)[0][0] if block.rows else 0
     for number, row in enumerate(block.rows):
         if len(row) != max(width, layout.fixed + layout.trailing):
             raise RowError(f"this row has {len(row)} columns, not {max(width, layout.fixed + layout.trailing)}", number)
 
-    for position, (target, sense) in enumerate(
-        zip(block.column(layout.target), block.column(layout.sense), strict=True)
-    ):
+    marks = zip(*map(block.column, (layout.target, layout.sense, layout.flag, layout.lemma)), strict=True)
+    for position, (target, sense, flag, lemma) in enumerate(marks):
         if target not in BLANKS and not (layout is CONLL2012 and sense in BLANKS):
             roleset = f"{target}.{sense:0>2}" if sense.isdigit() else target if re.search(r"\.\w\w$", target) else ""
             block.predicates.append((position, roleset.rpartition(".")[0] or target, roleset))
+        elif flag == FLAG:  # its sense is still to be found
+            block.predicates.append((position, block.rows[position][layout.word] if lemma in BLANKS else lemma, ""))
     columns = [block.column(index) for index in range(layout.fixed, width - layout.trailing)]
     if not block.predicates:
         columns = [each for each in columns if not set(each) <= {"*", *BLANKS}]
     if len(columns) not in (0, len(block.predicates)):
         raise RowError(f"this sentence marks {len(block.predicates)} predicates, but has {len(columns)} role columns")
-    if columns or not block.predicates:
-        block.roles = [_head_roles(each) if layout is CONLLU else _roles(each) for each in columns]
+    if layout.listed_heads is not None:
+        listed = block.column(layout.listed_heads)
+        block.roles = [conll_lists.read_heads(listed[row], len(listed), row) for row, _, _ in block.predicates]
+    elif columns or not block.predicates:
+        block.roles = [_roles(each) if layout.head is None else _head_roles(each) for each in columns]
 
-    if layout is CONLLU:
-        block.heads = _heads(block.column(6))
+    if layout.head is not None:
+        block.heads = _heads(block.column(layout.head))
     elif layout.parse is not None and "(" in "".join(block.column(layout.parse)):
         block.parse = block.column(layout.parse)
         read_brackets(block.parse)
@@ -209,7 +163,7 @@ def _head_roles(column: list[str]) -> list[Labelled]:
 def _heads(column: list[str]) -> list[int]:
     for row, cell in enumerate(column):
         if not cell.isdecimal() or int(cell) > len(column):
-            raise RowError(f"the head {cell!r} is not a word of the sentence, and CoNLL-U needs its parse", row)
+            raise RowError(f"the head {cell!r} is not a word of the sentence, and this layout needs its parse", row)
     return list(map(int, column))
 
 

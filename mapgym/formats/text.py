@@ -12,7 +12,8 @@ from mapgym.errors import FileFormatError
 LARGEST_FILE = 2**30  # bytes, also once unpacked or expanded
 File = str | os.PathLike[str]
 _WEB_PAGE = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype\s+html|html[\s>])", re.IGNORECASE)
-_UTF8_LETTER = re.compile(rb"[\xc2-\xc5\xd0\xd1][\x80-\xbf]")  # an accented Latin one, or a Cyrillic one
+# An accented Latin one, or a Cyrillic one; or two in a row of any other script
+_UTF8_LETTER = re.compile(rb"[\xc2-\xc5\xd0\xd1][\x80-\xbf]|([\xc6-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}){2}")
 _GARBLED = re.compile(
     "[\xc0-\xff]{5,}|^\xff\xfe|^\xfe\xff"
 )  # in Windows-1252: other alphabets, and the marks of UTF-16
@@ -36,6 +37,8 @@ def decode(data: bytes, path: File, declared: str | None = None) -> str:
         data, cp_isolation=encodings, threshold=math.inf, language_threshold=math.inf, preemptive_behaviour=False
     )
     match = min(matches, key=lambda match: encodings.index(match.encoding), default=None)
+    if match is None and b"\0" not in data and not data.startswith(b"%PDF"):
+        raise FileFormatError(f"{path} is not text in UTF-8 (see line {_first_bad_line(data)}), nor in Windows-1252.")
     if match is None or "\0" in str(match) or data.startswith(b"%PDF"):
         raise FileFormatError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. If it is compressed, unpack it.")
     text = str(match)
@@ -48,11 +51,16 @@ def decode(data: bytes, path: File, declared: str | None = None) -> str:
     return text
 
 
+def _first_bad_line(data: bytes) -> int:
+    """The first that is not UTF-8."""
+    return data.decode(errors="replace").partition("\N{REPLACEMENT CHARACTER}")[0].count("\n") + 1
+
+
 def _refuse_garbled(data: bytes, text: str, path: File) -> None:
     """Almost any bytes are valid Windows-1252, so a file in another encoding would be garbled in silence."""
     if letter := _UTF8_LETTER.search(data):
         utf8_line = data.count(b"\n", 0, letter.start()) + 1
-        other_line = data.decode(errors="replace").partition("\N{REPLACEMENT CHARACTER}")[0].count("\n") + 1
+        other_line = _first_bad_line(data)
         raise FileFormatError(f"{path} mixes UTF-8 (line {utf8_line}) with another encoding (line {other_line}).")
     if garbled := _GARBLED.search(text):
         raise FileFormatError(f"{path} is in neither UTF-8 nor Windows-1252 ({garbled[0][:20]!r}). Save it as UTF-8.")

@@ -4,15 +4,16 @@ import errno
 import gc
 import io
 import os
+import re
 import sys
 import tempfile
 import warnings
 import zipfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from mapgym.errors import FileFormatError, UsageError, unknown
-from mapgym.formats.text import LARGEST_FILE, File, read_bytes
+from mapgym.formats.text import LARGEST_FILE, File
 
 LONGEST_CELL, MOST_ROWS, MOST_CELLS = 32_767, 1_048_576, 50_000_000
 
@@ -23,7 +24,7 @@ def is_workbook(data: bytes, path: File) -> bool:
     return data.startswith(b"PK\x03\x04")
 
 
-def _load(data: bytes, path: File, **options: bool) -> Any:
+def load(data: bytes, path: File, **options: bool) -> Any:
     import openpyxl
 
     try:
@@ -44,6 +45,13 @@ def _load(data: bytes, path: File, **options: bool) -> Any:
         raise FileFormatError(f"{path} is a truncated or damaged workbook ({error}).") from None
 
 
+def _unescaped(value: Any) -> Any:
+    """A workbook spells a carriage return as _x000D_, and openpyxl leaves that as it is."""
+    if isinstance(value, str) and "_x00" in value:
+        return re.sub("_x000([9AD])_", lambda code: chr(int(code[1], 16)), value)
+    return value
+
+
 def _grid(sheet: Any, path: File) -> list[list[Any]]:
     sheet.reset_dimensions()  # some programs state them wrongly
     grid, cells = list[list[Any]](), 0
@@ -53,7 +61,7 @@ def _grid(sheet: Any, path: File) -> list[list[Any]]:
             if cells > MOST_CELLS:
                 raise ValueError(f"it has more than the limit of {MOST_CELLS:,} cells")
             last = max((place for place, value in enumerate(values, start=1) if value is not None), default=0)
-            grid.append(list(values[:last]))
+            grid.append(list(map(_unescaped, values[:last])))
     except Exception as error:
         raise FileFormatError(f"Cannot read the sheet {sheet.title!r} of {path}: {error}.") from None
     while grid and not grid[-1]:
@@ -64,7 +72,7 @@ def _grid(sheet: Any, path: File) -> list[list[Any]]:
 
 def read(data: bytes, path: File, name: str | None) -> tuple[list[list[Any]], str]:
     """The values of the named sheet, or of the only visible one that holds a table; and its name."""
-    sheets = {sheet.title: sheet for sheet in _load(data, path, read_only=True, data_only=True).worksheets}
+    sheets = {sheet.title: sheet for sheet in load(data, path, read_only=True, data_only=True).worksheets}
     if name is not None:
         if name not in sheets:
             raise unknown(f"sheet of {path}:", name, sheets)
@@ -79,7 +87,7 @@ def read(data: bytes, path: File, name: str | None) -> tuple[list[list[Any]], st
     return grids[tables[0]], tables[0]
 
 
-def _saved(build: Callable[[], Any], path: File) -> bytes:
+def saved(build: Callable[[], Any], path: File) -> bytes:
     """The file of the workbook that `build` makes. openpyxl writes each sheet to a temporary file on the way."""
     written = io.BytesIO()
     try:
@@ -120,7 +128,7 @@ def _discard_writers() -> None:
 
 def new(rows: Sequence[Sequence[Any]], path: File) -> bytes:
     check_rows(rows, path)
-    return _saved(lambda: _workbook_of(rows), path)
+    return saved(lambda: _workbook_of(rows), path)
 
 
 def check_rows(rows: Sequence[Sequence[Any]], path: File) -> None:
@@ -154,24 +162,4 @@ def _workbook_of(rows: Sequence[Sequence[Any]]) -> Any:
 
     for row in rows:
         sheet.append(list(map(cell, row)))
-    return workbook
-
-
-def with_column(source: File, sheet: str, column: int, values: Mapping[int, Any], path: File) -> bytes:
-    """The source with its formats, formulas and other sheets, and these values by row. Both count from 0."""
-    return _saved(lambda: _extended(source, sheet, column, values), path)
-
-
-def _extended(source: File, name: str, column: int, values: Mapping[int, Any]) -> Any:
-    workbook = _load(read_bytes(source), source, rich_text=True)
-    sheet = workbook[name]
-
-    def is_taken(row: int, column: int) -> bool:
-        cell = sheet.cell(row + 1, column + 1)
-        return cell.value is not None or cell.coordinate in sheet.merged_cells
-
-    while any(is_taken(row, column) for row in values):
-        column += 1  # formulas that were never calculated read as empty
-    for row, value in values.items():
-        sheet.cell(row + 1, column + 1, value)
     return workbook

@@ -12,6 +12,7 @@ from mapgym import storage
 from mapgym.agent import Agent
 from mapgym.apps import deciding, files
 from mapgym.apps.dedupe.items import Items, distinct_items
+from mapgym.apps.dedupe.joining import joined
 from mapgym.apps.dedupe.known import Known
 from mapgym.apps.dedupe.review import excerpts_of, read_decisions, review_bytes
 from mapgym.apps.sheets import Sheets
@@ -131,6 +132,8 @@ def _solve(problem: Records, known: Known, agent: Agent, featurizer: PairFeaturi
 
     files.use_featurizer(agent, featurizer)
     cluster = deciding.search(agent, instance)
+    if featurizer.VERSION > 1 and problem.sides is None:
+        cluster = joined(cluster, pairs, sigmoid(logit))
     linked = np.flatnonzero((cluster[pairs[:, 0]] == cluster[pairs[:, 1]]) & ~apart)
     likeliest_first = linked[np.argsort(-logit[linked], kind="stable")]
     return _Answer(known.clusters(pairs[likeliest_first]), pairs, logit, ~together & ~apart)

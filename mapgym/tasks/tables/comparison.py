@@ -3,7 +3,7 @@
 import itertools
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from mapgym.learning.neighbours import distinct_pairs, nearest
 from mapgym.tasks.pairwise import Evidence, Knowledge
 from mapgym.tasks.tables.agreement import EQUAL, MISSING, Agreement, levels
 from mapgym.tasks.tables.leftovers import leftovers
+from mapgym.tasks.tables.measures import Measure, close_pairs
 from mapgym.tasks.tables.records import Records
 
 SHORTLIST, CLOSE, MOST = 10, 0.35, 100  # neighbours of a row; and up to MOST of those whose cosine is CLOSE
@@ -30,6 +31,7 @@ class _PreparedField(NamedTuple):
     counts: np.ndarray
     worth: float  # from 0 to 1: how unlikely two rows are to agree by chance
     numeric: bool
+    measure: Measure | None = None  # of a column of quantities
 
 
 def _normal(cell: str) -> str:
@@ -52,6 +54,8 @@ def _field(cells: Sequence[str]) -> _PreparedField:
 
 def _similarity(field: _PreparedField, pairs: np.ndarray) -> np.ndarray:
     """From 0 to 1, which only equal texts reach; NaN where one is empty."""
+    if field.measure is not None:
+        return field.measure.similarity(pairs)
     codes = field.codes[pairs]
     found = np.where(codes.min(axis=1) < 0, np.nan, 1).astype(np.float32)
     differing = np.flatnonzero((codes.min(axis=1) >= 0) & (codes[:, 0] != codes[:, 1]))
@@ -91,9 +95,14 @@ def _shortlist(problem: Records, fields: list[_PreparedField], whole: list[str],
     return np.concatenate([near, np.column_stack([order[:-1], order[1:]])])
 
 
-def evidence(problem: Records, knowledge: Knowledge) -> Evidence:
+def evidence(problem: Records, knowledge: Knowledge, measures: Mapping[str, Measure] | None = None) -> Evidence:
+    """Columns that have one of the `measures` are compared by it, and their digits are no words of the row."""
+    measures = measures or {}
     size, cells = problem.size, [list(map(_normal, column)) for column in problem.fields.values()]
-    fields, whole = list(map(_field, cells)), [" ".join(filter(None, row)) for row in zip(*cells, strict=True)]
+    named = dict(zip(problem.fields, cells, strict=True))
+    fields = [_field(column)._replace(measure=measures.get(name)) for name, column in named.items()]
+    wordy = [column for name, column in named.items() if name not in measures] or cells
+    whole = [" ".join(filter(None, row)) for row in zip(*wordy, strict=True)]
     words, runs = text.tfidf(whole, str.split), text.tfidf(whole, text.letter_runs)
     pairs = _shortlist(
         problem, fields, whole, text.unit(sparse.hstack([words, text.tfidf(whole, _halves)], format="csr"))
@@ -103,6 +112,9 @@ def evidence(problem: Records, knowledge: Knowledge) -> Evidence:
         pairs = np.concatenate([pairs, embeddings.closest(vectors, vectors, 4)])
     pairs = distinct_pairs(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1))
     alike = np.maximum(text.dots(words, words, pairs), text.dots(runs, runs, pairs)) >= FLOOR
+    if len(measures) > 1:  # two names of one place may have nothing in common
+        near = close_pairs(list(measures.values()))
+        pairs, alike = np.concatenate([pairs, near]), np.concatenate([alike, np.ones(len(near), bool)])
     if knowledge.embeddings:
         alike |= embeddings.cosines(vectors, vectors, pairs) >= 0.6
     pairs = distinct_pairs(np.concatenate([pairs[alike], np.sort(np.array(problem.hints, np.int64).reshape(-1, 2))]))
@@ -186,7 +198,7 @@ def _by_field(
     # The columns whose values seldom repeat are those that tell one thing from another.
     variety = np.array([len(field.texts) / max(field.counts.sum(), 1) for field in fields], np.float32)
     telling = (variety / max(variety.max(), 0.01)) ** 3
-    named = telling * [not field.numeric for field in fields]
+    named = telling * [not field.numeric and not field.measure for field in fields]
     columns = {
         "telling.agreement": telling @ alike / (telling @ given + 0.01),
         "telling.best": (telling[:, None] * alike).max(axis=0),
@@ -198,7 +210,9 @@ def _by_field(
         "clashes": np.minimum(clashing, 3),
         "clashes.share": clashing / total,
         "clashes.any": np.minimum(clashing, 1),
-        "clashes.numbers": np.minimum((worth * [f.numeric for f in fields]) @ (given & (alike < 1)), 2),
+        "clashes.numbers": np.minimum(
+            (worth * [f.numeric and not f.measure for f in fields]) @ (given & (alike < 1)), 2
+        ),
         "given": total / (worth.sum() + 0.01),
         "surprise": np.clip(surprise - math.log(size + 20), -10, 20) / 10,
     }

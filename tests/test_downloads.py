@@ -24,7 +24,9 @@ from mapgym import registry
 from mapgym.data import downloads
 from mapgym.data.downloads import Source
 from mapgym.errors import DataError
+from mapgym.learning import embeddings
 from tests.conftest import missing, need_data
+from tests.encoders import tiny_encoder
 from tests.files.test_full_disk import room_for
 
 FILE, ARCHIVE = "/own/repo/abc/dir/a.txt", "/own/repo/archive/abc.tar.gz"
@@ -240,6 +242,14 @@ def test_an_encoder_may_lack_its_optional_files_and_then_works_offline(server, f
     server.hits.clear()
     assert fetch_encoder() == folder
     assert not server.hits
+
+
+def test_an_encoders_external_weights_are_fetched_and_it_runs(server, fetch_encoder):
+    server.files = {f"/own/encoder/resolve/main/{name}": data for name, data in tiny_encoder().items()}
+    weights = server.files.pop(f"{MODEL}_data")
+    assert "Cannot get the encoder" in fetch_encoder()
+    server.files[f"{MODEL}_data"] = weights
+    assert embeddings._encode(fetch_encoder(), ["b"]).tolist() == [[0, 1, 0]]
 
 
 def test_an_encoders_unknown_certificate_is_named_and_the_advice_works(certificate, fetch_encoder):

@@ -1,6 +1,7 @@
 """These use the default encoder, which they download if they can."""
 
 import importlib.util
+import json
 import shutil
 
 import gymnasium as gym
@@ -14,6 +15,7 @@ from mapgym.errors import DataError, UsageError
 from mapgym.learning import embeddings
 from mapgym.tasks import fitting
 from tests.conftest import missing
+from tests.encoders import tiny_encoder
 
 
 @pytest.fixture
@@ -89,3 +91,60 @@ def test_without_the_extra_it_says_how_to_install_it_even_with_a_warm_cache(fits
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None if name == "onnxruntime" else find(name))
     with pytest.raises(UsageError, match=r"\.\[embeddings\]"):
         gym.make("OntologyAlign-v0", embeddings=True)
+
+
+def saved_encoder(folder, pooling=None, **changes):
+    files = tiny_encoder(**changes) | (
+        {} if pooling is None else {"1_Pooling/config.json": json.dumps(pooling).encode()}
+    )
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return str(folder)
+
+
+@pytest.mark.parametrize(
+    ("pooling", "expected"),
+    [
+        (None, [2, 0, 1]),
+        ({"pooling_mode": "cls"}, [1, 0, 0]),
+        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, [1, 0, 0]),
+        ({"pooling_mode_cls_token": False, "pooling_mode_mean_tokens": True}, [2, 0, 1]),
+        ({"pooling_mode": ["max"]}, [1, 0, 1]),
+        ({"pooling_mode_lasttoken": True}, [0, 0, 1]),
+    ],
+)
+def test_both_forms_of_the_pooling_setting_count(tmp_path, pooling, expected):
+    vector = embeddings._encode(saved_encoder(tmp_path, pooling), ["a a c", "b b b b b"])[0]
+    assert vector == pytest.approx(expected / np.linalg.norm(expected), abs=1e-3)
+
+
+def test_the_caches_key_covers_the_pooling_and_the_weights(tmp_path):
+    folders = [
+        saved_encoder(tmp_path / "plain"),
+        saved_encoder(tmp_path / "pooled", {"pooling_mode": "cls"}),
+        saved_encoder(tmp_path / "weighted", scale=2),
+    ]
+    assert len({embeddings._files(folder)[2] for folder in folders}) == 3
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"pooling": {"pooling_mode": "weightedmean"}}, "asks for the pooling weightedmean"),
+        ({"pooling": []}, "not a pooling setting"),
+        ({"location": "other"}, "other, which is not there"),
+        ({"location": "../weights"}, "outside its folder"),
+    ],
+)
+def test_an_encoder_that_cannot_be_honoured_is_refused(tmp_path, options, cause):
+    with pytest.raises(UsageError, match=cause):
+        embeddings.embed(saved_encoder(tmp_path, **options), ["a"])
+
+
+def test_the_default_encoder_is_pinned(monkeypatch):
+    asked = []
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, revision, **__: asked.append(revision) or "file")
+    for fetch in (embeddings._from_hub, embeddings._from_hub_cache):
+        fetch(embeddings.DEFAULT, embeddings.TOKENIZER)
+    assert asked == ["751bff37182d3f1213fa05d7196b954e230abad9"] * 2

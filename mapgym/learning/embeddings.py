@@ -4,9 +4,10 @@ import functools
 import hashlib
 import json
 import os
+import re
 from collections.abc import Callable, Sequence
 from http import HTTPStatus
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -18,11 +19,20 @@ from mapgym.errors import DataError, UsageError
 from mapgym.progress import say, track
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
+REVISIONS = {DEFAULT: "751bff37182d3f1213fa05d7196b954e230abad9"}  # the one that the shipped weights were fitted with
 MODELS = ("onnx/model.onnx", "model.onnx")
 TOKENIZER = "tokenizer.json"
 POOLING = "1_Pooling/config.json"
 NO_SUCH_FILE = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)  # the hub hides what is private
 LONGEST, BATCH = 128, 64  # tokens; texts
+# From the tokens' vectors and their mask to a vector for each text. Its length does not matter.
+POOLINGS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
+    "mean": lambda tokens, mask: (tokens * mask[..., None]).sum(axis=1),
+    "mean_sqrt_len": lambda tokens, mask: (tokens * mask[..., None]).sum(axis=1),
+    "cls": lambda tokens, mask: tokens[:, 0],
+    "max": lambda tokens, mask: np.where(mask[..., None], tokens, -np.inf).max(axis=1),
+    "lasttoken": lambda tokens, mask: tokens[np.arange(len(tokens)), mask.sum(axis=1) - 1],
+}
 
 
 def encoder_name(given: Any) -> str:
@@ -59,19 +69,34 @@ def _folder(name: str) -> Path:
 
 
 def _hub_folder(name: str, fetch: Callable[[str, str], Path | None]) -> Path | None:
-    """The model comes last, so that a download which broke off never passes for a whole one."""
+    """What it cannot do without comes last, so that a download which broke off never passes for a whole one."""
     tokenizer = fetch(name, TOKENIZER)
     if tokenizer is None:
         return None
     fetch(name, POOLING)  # most encoders have none
-    return tokenizer.parent if any(fetch(name, model) for model in MODELS) else None
+    for file in MODELS:
+        if model := fetch(name, file):
+            weights = (str(PurePosixPath(file).parent / location) for location in _external_weights(model))
+            return tokenizer.parent if all(fetch(name, each) for each in weights) else None
+    return None
+
+
+def _external_weights(model: Path) -> list[str]:
+    """The files beside it in which a large model keeps its weights. Each tensor there has an entry "location"."""
+    content = model.read_bytes()
+    entries = re.finditer(rb"\x0a\x08location\x12([\x01-\x7f])", content)
+    locations = {content[entry.end() : entry.end() + entry[1][0]].decode(errors="replace") for entry in entries}
+    for location in locations:
+        if PurePosixPath(location).is_absolute() or ".." in re.split(r"[/\\]", location):
+            raise UsageError(f"{model} takes its weights from {location!r}, which is outside its folder.")
+    return sorted(locations)
 
 
 def _from_hub_cache(name: str, file: str) -> Path | None:
     import huggingface_hub
 
     try:
-        return Path(huggingface_hub.hf_hub_download(name, file, local_files_only=True))
+        return Path(huggingface_hub.hf_hub_download(name, file, revision=REVISIONS.get(name), local_files_only=True))
     except (OSError, ValueError):  # it is not there, or the name is none that the hub allows
         return None
 
@@ -81,7 +106,7 @@ def _from_hub(name: str, file: str) -> Path | None:
     import huggingface_hub
 
     try:
-        return Path(huggingface_hub.hf_hub_download(name, file))
+        return Path(huggingface_hub.hf_hub_download(name, file, revision=REVISIONS.get(name)))
     except Exception as error:  # the hub's client raises its own, and those of its HTTP library
         explanation = failures.explanation(error)
         response = failures.response_of(error)
@@ -94,17 +119,42 @@ def _from_hub(name: str, file: str) -> Path | None:
 
 @functools.cache
 def _files(name: str) -> tuple[Path, Path, str]:
-    """The model, the tokenizer, and a hash of the two."""
+    """The model, the tokenizer, and a hash of all that decides the vectors."""
     folder = _folder(name)
     model, tokenizer = next((folder / f for f in MODELS if (folder / f).is_file()), None), folder / "tokenizer.json"
     if model is None or not tokenizer.is_file():
         raise UsageError(f"{name} holds no encoder: it needs tokenizer.json, and {' or '.join(MODELS)}.")
-    with open(model, "rb") as file:
-        return model, tokenizer, hashlib.file_digest(file, lambda: hashlib.sha256(tokenizer.read_bytes())).hexdigest()
+    digest = hashlib.sha256(_pooling(folder).encode())
+    for path in (tokenizer, model, *(model.parent / location for location in _external_weights(model))):
+        if not path.is_file():
+            raise UsageError(f"The encoder {name} keeps weights in {path}, which is not there.")
+        with open(path, "rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return model, tokenizer, digest.hexdigest()
+
+
+def _pooling(folder: Path) -> str:
+    """A key of `POOLINGS`. sentence-transformers 6 saves the mode's name, and earlier versions a flag for each."""
+    path = folder / POOLING
+    if not path.is_file():
+        return "mean"
+    try:
+        settings = json.loads(path.read_bytes())
+        named = settings.get("pooling_mode")
+        flagged = [key.removeprefix("pooling_mode_") for key in settings if key.startswith("pooling_mode_")]
+        modes = [named] if isinstance(named, str) else named or [f for f in flagged if settings[f"pooling_mode_{f}"]]
+        modes = [re.sub("_tokens?$", "", mode) for mode in modes] or ["mean"]
+    except (ValueError, AttributeError, TypeError):
+        raise UsageError(f"{path} is not a pooling setting of sentence-transformers.") from None
+    if len(modes) > 1 or modes[0] not in POOLINGS:
+        raise UsageError(
+            f"{path} asks for the pooling {' and '.join(modes):.100}. Choose one of {', '.join(POOLINGS)}."
+        )
+    return modes[0]
 
 
 @functools.lru_cache(maxsize=1)
-def _session(name: str) -> tuple[Any, Any, bool]:
+def _session(name: str) -> tuple[Any, Any, str]:
     import onnxruntime
     import tokenizers
 
@@ -119,13 +169,11 @@ def _session(name: str) -> tuple[Any, Any, bool]:
         tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # as version 1 needs
     except Exception as error:
         raise UsageError(f"Cannot load the encoder {name}: {error!s:.200}") from None
-    pooling = path.parent / POOLING
-    first_token = pooling.is_file() and bool(json.loads(pooling.read_bytes()).get("pooling_mode_cls_token"))
-    return session, tokenizer, first_token
+    return session, tokenizer, _pooling(path.parent)
 
 
 def _encode(name: str, texts: list[str]) -> np.ndarray:
-    session, tokenizer, first_token = _session(name)
+    session, tokenizer, pooling = _session(name)
     parts = []
     for start in track(range(0, len(texts), BATCH), "Embedding", least=30):
         tokens = [each.ids for each in tokenizer.encode_batch(texts[start : start + BATCH])]
@@ -139,7 +187,7 @@ def _encode(name: str, texts: list[str]) -> np.ndarray:
         except Exception as error:
             raise UsageError(f"The encoder {name} does not take tokens as BERT does: {error!s:.200}") from None
         if output.ndim == 3:
-            output = output[:, 0] if first_token else (output * mask[..., None]).sum(axis=1)
+            output = POOLINGS[pooling](output, mask)
         parts.append(_unit(output).astype(np.float16))
     return np.concatenate(parts)
 

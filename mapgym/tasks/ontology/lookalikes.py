@@ -72,10 +72,18 @@ def _unpaired(own: Words, other: Words, synonyms: Synonyms) -> list[str]:
 
 
 def rest_on_spelling(a: str, b: str, synonyms: Synonyms) -> bool:
-    """Whether a word of one rewritten name has no partner in the other but a look-alike: Austria and Australia."""
+    """Whether a word of one rewritten name has no partner in the other but a look-alike: Austria and Australia.
+
+    Where both names have further words, a word that merely adds an ending to the other passes for a form of it.
+    """
     first, second = words_of(spaced(a)), words_of(spaced(b))
+
+    def is_derived(own: str, other: str) -> bool:
+        extends = len(own) != len(other) and Prefix.similarity(own, other) >= min(len(own), len(other)) - 1
+        return extends and len(first) > 1 and len(second) > 1
+
     left = itertools.product(_unpaired(first, second, synonyms), _unpaired(second, first, synonyms))
-    return any(spelled_alike(*words) for words in left)
+    return any(spelled_alike(*words) and not is_derived(*words) for words in left)
 
 
 def differ_in_spelling_alone(a: str, b: str) -> bool:
@@ -86,12 +94,20 @@ def differ_in_spelling_alone(a: str, b: str) -> bool:
 
 
 def differ_in_head(a: str, b: str) -> bool:
-    """Whether they have the same two words in turn, as a table lamp and a lamp table have."""
+    """Whether they have the same words in turn: a table lamp and a lamp table, or gram per litre and litre per gram."""
     if _INVERTED.search(a) or _INVERTED.search(b):
         return False
-    first, second = (spaced(name).split() for name in (a, b))
-    is_wordy = all(len(word) > 2 and word.isalpha() for word in first)
-    return is_wordy and len(first) == 2 and first != second and first == second[::-1]
+    first, second = (_parts(spaced(name)) for name in (a, b))
+    is_same_form = len(spaced(a).split()) == len(spaced(b).split())  # unlike "lamp of table"
+    return is_same_form and len(first) == 2 and first != second and first == second[::-1]
+
+
+def _parts(name: str) -> list[Words]:
+    """The two sides of a preposition; or else the words, unless one is a letter or a number, which may stand anywhere."""
+    parts = re.split(" (?:per|to|from|into|for|by|over|of|in|on) ", name)
+    if len(parts) == 1:
+        parts = name.split() if all(len(word) > 2 and word.isalpha() for word in name.split()) else []
+    return [words_of(part) for part in parts]
 
 
 def differ_in_numbers(a: str, b: str) -> bool:

@@ -113,7 +113,6 @@ class EquivalenceFeaturizerV2(_Rules, EquivalenceFeaturizer):
     """For links between concepts that are the same."""
 
     NAME = "equivalence-2"
-    STRENGTH = 0.3
 
     @classmethod
     def _evidence(cls, problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
@@ -148,6 +147,5 @@ class EquivalenceFeaturizerV2(_Rules, EquivalenceFeaturizer):
             return RULED_OUT
         if evidence.columns["instances"][row] >= TELLING_INSTANCES:
             return None
-        if lookalikes.rest_on_spelling(a, b, reading.first_version.wording.synonyms) or lookalikes.differ_in_head(a, b):
-            return DOUBTFUL
-        return None
+        is_weak = lookalikes.rest_on_spelling(a, b, reading.first_version.wording.synonyms)
+        return DOUBTFUL if is_weak or lookalikes.differ_in_head(a, b) else None

@@ -1,4 +1,7 @@
-"""All 21 pairs of the Conference track, each by a featurizer and agents that have seen neither of its ontologies."""
+"""All 21 pairs of the Conference track, each by a featurizer and agents that have seen neither of its ontologies.
+
+The featurizer is of the version that `mapgym align` ships.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +15,7 @@ from mapgym.graphs.interface import Counts
 from mapgym.leaderboard.entrants import entrant
 from mapgym.leaderboard.evaluation import evaluate
 from mapgym.progress import track
-from mapgym.tasks.ontology import EquivalenceFeaturizer, benchmarks
+from mapgym.tasks.ontology import EquivalenceFeaturizerV2, benchmarks
 
 ID = "OntologyAlign-Conference-v0"
 
@@ -25,7 +28,7 @@ def leave_both_out(
     counts = {name: np.zeros((seeds, len(pairs), len(Counts()))) for name in agents}
     for place, (names, example) in enumerate(track(list(pairs.items()), "Leaving both ontologies out", least=0)):
         train = [other for others, other in pairs.items() if not set(names) & set(others)]
-        env = gym.make(ID, instances=train, featurizer=EquivalenceFeaturizer.fit(train, embeddings=embeddings))
+        env = gym.make(ID, instances=train, featurizer=EquivalenceFeaturizerV2.fit(train, embeddings=embeddings))
         for name in agents:
             for seed in range(seeds):
                 agent = entrant(name).build()

@@ -12,6 +12,7 @@ from mapgym.tasks.ontology.wording import Words, spaced, spelled_alike, words_of
 
 MOST_NAMES = 12  # of a concept
 SHORTEST_STEM = 3
+SHORTEST_DERIVED = 6  # letters. Shorter words begin unrelated ones too often, as quart does quarter.
 SHORTEST_MISTYPED = 7  # letters. Among shorter words, a slip often gives another real word.
 # What turns one form of a word into another: English and Latin inflections, and the endings of adjectives.
 _ENDINGS = frozenset(
@@ -74,12 +75,13 @@ def _unpaired(own: Words, other: Words, synonyms: Synonyms) -> list[str]:
 def rest_on_spelling(a: str, b: str, synonyms: Synonyms) -> bool:
     """Whether a word of one rewritten name has no partner in the other but a look-alike: Austria and Australia.
 
-    Where both names have further words, a word that merely adds an ending to the other passes for a form of it.
+    Where both names have further words, a long word that merely adds an ending to the other passes for a form of it.
     """
     first, second = words_of(spaced(a)), words_of(spaced(b))
 
     def is_derived(own: str, other: str) -> bool:
-        extends = len(own) != len(other) and Prefix.similarity(own, other) >= min(len(own), len(other)) - 1
+        shorter = min(len(own), len(other))
+        extends = len(own) != len(other) and Prefix.similarity(own, other) >= shorter - 1 >= SHORTEST_DERIVED - 1
         return extends and len(first) > 1 and len(second) > 1
 
     left = itertools.product(_unpaired(first, second, synonyms), _unpaired(second, first, synonyms))

@@ -28,7 +28,7 @@ from mapgym.formats.tables import read_table
 from mapgym.tasks.coreference import cora
 
 USUAL = 0.5
-THRESHOLDS = np.arange(10, 100, 5) / 100
+THRESHOLDS = [percent / 100 for percent in range(10, 100, 5)]
 Rows = list[dict[str, str]]
 
 

@@ -50,9 +50,9 @@ def _take_out_totals(table: Table) -> list[int]:
             return False
         _, *rest = (text for cell in row if (text := tables.as_text(cell).strip()))
         has_gaps = len(rest) + 1 < sum(map(bool, table.names))
-        return all(_AMOUNT.fullmatch(cell) for cell in rest) and (has_gaps or (bool(rest) and row is last))
+        return all(map(_AMOUNT.fullmatch, rest)) and (row is last or (has_gaps and bool(rest)))
 
-    last = table.grid[table.records[-1]] if table.records else None
+    last = table.grid[table.records[-1]] if table.records and table.width > 1 else None
     totals = [index for index in table.records if is_total(table.grid[index])]
     if totals:
         table.records = sorted(set(table.records) - set(totals))

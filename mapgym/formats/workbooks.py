@@ -56,12 +56,13 @@ def _grid(sheet: Any, path: File) -> list[list[Any]]:
     sheet.reset_dimensions()  # some programs state them wrongly
     grid, cells = list[list[Any]](), 0
     try:
-        for values in sheet.iter_rows(values_only=True):
-            cells += len(values) + 1
-            if cells > MOST_CELLS:
-                raise ValueError(f"it has more than the limit of {MOST_CELLS:,} cells")
-            last = max((place for place, value in enumerate(values, start=1) if value is not None), default=0)
-            grid.append(list(map(_unescaped, values[:last])))
+        with warnings.catch_warnings(action="ignore"):  # about formatting that it skips
+            for values in sheet.iter_rows(values_only=True):
+                cells += len(values) + 1
+                if cells > MOST_CELLS:
+                    raise ValueError(f"it has more than the limit of {MOST_CELLS:,} cells")
+                last = max((place for place, value in enumerate(values, start=1) if value is not None), default=0)
+                grid.append(list(map(_unescaped, values[:last])))
     except Exception as error:
         raise FileFormatError(f"Cannot read the sheet {sheet.title!r} of {path}: {error}.") from None
     while grid and not grid[-1]:

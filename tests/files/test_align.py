@@ -137,7 +137,5 @@ def test_a_mistake_exits_with_status_2_and_writes_nothing(run, pair, tmp_path, a
 
 def test_anatomy_with_no_labels():
     folder = need_data("oaei-anatomy")
-    assert (
-        mapgym.align(folder / "mouse.owl", folder / "human.owl", reference=folder / "reference.rdf").scores["f1"]
-        >= 0.84
-    )
+    result = mapgym.align(folder / "mouse.owl", folder / "human.owl", reference=folder / "reference.rdf")
+    assert result.scores["f1"] >= 0.84 > result.equal_names_f1 > 0.7

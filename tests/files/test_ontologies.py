@@ -41,6 +41,28 @@ FORMS = {
     "a.csv": 'id,label,parent\n1,Drink,\n2,Café noir,1\n3,"Tea, green",1\n',
     "titled.csv": "Our drinks\n\n;ID;;Name;Parent_ID\n;1;;Drink;\n;;;;\n;2;;Café noir;1.0\n;3;;Tea, green;Drink\n",
     "a.tsv": "Code\tTitle\tParent\n1\tDrink\t\n2\tCafé noir\t1\n3\tTea, green\t1\n",
+    "a.nq": f'<urn:a> {LABEL} "Drink" <urn:g> .\n<urn:b> {LABEL} "Café noir" .\n<urn:c> {LABEL} "Tea, green" _:g .\n'
+    f"<urn:b> {BELOW} <urn:a> <urn:g> .\n<urn:c> {BELOW} <urn:a> <urn:h> .\n",
+    "a.trig": PREFIXES + ':g {\n:a rdfs:label "Drink" . :b rdfs:label "Café noir" ; rdfs:subClassOf :a .\n'
+    ':c rdfs:label "Tea, green" ; rdfs:subClassOf :a . :a a owl:Class }',
+    "a.jsonld": '{"@context": {"@vocab": "http://www.w3.org/2000/01/rdf-schema#"},\n"@graph": ['
+    '{"@id": "urn:b", "label": "Café noir", "subClassOf": {"@id": "urn:a", "label": "Drink"}},\n'
+    '{"@id": "urn:c", "label": "Tea, green", "subClassOf": {"@id": "urn:a"}}]}',
+    "a.json": '{"graphs": [{"nodes": [{"id": "X:1", "lbl": "Drink", "type": "CLASS"},\n'
+    '{"id": "X:2", "lbl": "Café noir", "type": "CLASS"}, {"id": "X:3", "lbl": "Tea, green", "type": "CLASS"}],\n'
+    '"edges": [{"sub": "X:2", "pred": "is_a", "obj": "X:1"}, {"sub": "X:3", "pred": "BFO:0000050", "obj": "X:1"}]}]}',
+    "a.ofn": "# (drinks\nPrefix(:=<http://x.org/o#>)\nOntology(Import(<http://127.0.0.1:1/dead>)\n"
+    'SubClassOf(:b :a) SubClassOf(:c :a) AnnotationAssertion(rdfs:label :a "Drink")\n'
+    'AnnotationAssertion(rdfs:label :b "Café noir") AnnotationAssertion(rdfs:label :c "Tea, green"@en))',
+    "a.owx": '<!DOCTYPE Ontology [<!ENTITY x "http://x.org/o#">]>\n<Ontology xmlns="http://www.w3.org/2002/07/owl#">\n'
+    + "".join(f'<SubClassOf><Class IRI="&x;{below}"/><Class IRI="&x;a"/></SubClassOf>\n' for below in "bc")
+    + "".join(
+        f'<AnnotationAssertion><AnnotationProperty abbreviatedIRI="rdfs:label"/><IRI>&x;{name}</IRI>'
+        f"<Literal>{label}</Literal></AnnotationAssertion>\n"
+        for name, label in (("a", "Drink"), ("b", "Café noir"), ("c", "Tea, green"))
+    )
+    + "</Ontology>",
+    "levels.csv": 'Level 1,Level 2\nDrink,Café noir\n,"Tea, green"\n',
     "paths.txt": "Drink > Café noir\nDrink > Tea, green\n",
     "a.txt": "Drink\n  - Café noir\n\n  - Tea, green\n",
 }
@@ -104,7 +126,13 @@ BOMB = "".join(f'<!ENTITY e{k} "{f"&e{k - 1};" * 10}">' for k in range(1, 12))
         (XML.replace("]>", '<!ENTITY e SYSTEM "other.txt">]>'), "never reads"),
         (HEAD + "<a>" * 600, "deeper than the limit"),
         ("<catalog><book/></catalog>", "not RDF/XML"),
-        ('<Ontology xmlns="http://www.w3.org/2002/07/owl#"/>', "OWL/XML"),
+        ('<Ontology xmlns="http://www.w3.org/2002/07/owl#"><Declaration/></Ontology>', "not valid OWL/XML"),
+        ("Prefix: : <http://x.org/>\nOntology: <http://x.org/o>", "Manchester"),
+        ("Prefix(:=<http://x.org/>) Ontology(" + "ObjectComplementOf(" * 600, "deeper than the limit"),
+        ('{"@graph": ' + "[" * 600 + "]" * 600 + "}", "deeper than the limit"),
+        ('{"@graph": ' + "[" * 600_000, "deeper than the limit"),
+        ('{"name": "x"}', "neither JSON-LD nor OBO Graphs"),
+        ('{"graphs": [{"nodes": [{"lbl": "x"}]}]}', "an entry lacks 'id'"),
         ("Prefix(:=<http://x.org/>)", "functional"),
         (PREFIXES + ":a :b", "not valid Turtle"),
         (PREFIXES + ":a :b " + "<< " * 600, "deeper than the limit"),

@@ -6,7 +6,7 @@ from mapgym.graphs.arrays import components
 from mapgym.learning.neighbours import joint_key, ranks
 
 SURE = 0.9  # the least mean probability of the compared pairs between two parts
-FEWEST_PAIRS = 3
+FEWEST_ITEMS = 3  # of the larger part, that those pairs must touch
 REACHED = 0.5  # the least share of the smaller part's items that those pairs must touch
 
 
@@ -30,8 +30,8 @@ def _merges(cluster: np.ndarray, pairs: np.ndarray, chance: np.ndarray) -> np.nd
     ends = cluster[pairs]
     _, first, border, counts = np.unique(joint_key(*ends.T), return_index=True, return_inverse=True, return_counts=True)
     means = np.bincount(border, chance) / counts
-    touched = np.bincount(np.unique(joint_key(border, pairs[:, 0])) >> 32)
+    in_smaller, in_larger = (np.bincount(np.unique(joint_key(border, items)) >> 32) for items in pairs.T)
     merges = ends[first]
-    is_sure = (means >= SURE) & (counts >= FEWEST_PAIRS) & (touched >= REACHED * sizes[merges[:, 0]])
+    is_sure = (means >= SURE) & (in_larger >= FEWEST_ITEMS) & (in_smaller >= REACHED * sizes[merges[:, 0]])
     merges, means = merges[is_sure], means[is_sure]
     return merges[ranks(merges[:, 0], means) == 0]

@@ -81,7 +81,9 @@ def similar_names(vectors: sparse.csr_array) -> Similar:
     return Similar(alike, text.dots(vectors, vectors, alike))
 
 
-def evidence(problem: TaxonomyPair, knowledge: Knowledge, *, lineages: bool = False) -> Evidence:
+def evidence(
+    problem: TaxonomyPair, knowledge: Knowledge, *, lineages: bool = False, shortlist: int = SHORTLIST
+) -> Evidence:
     """`lineages` adds the comparisons of grandparents, and those of whole paths by their meaning."""
     source, target = _texts(problem.source), _texts(problem.target)
     count = len(source.name)
@@ -91,14 +93,14 @@ def evidence(problem: TaxonomyPair, knowledge: Knowledge, *, lineages: bool = Fa
     contents = text.tfidf(told[0] + told[1], text.words)
     if knowledge.embeddings:
         meanings = _meanings(knowledge.embeddings, source, target, levels=3 if lineages else 2)
-    if len(target.name) <= SHORTLIST:
+    if len(target.name) <= shortlist:
         pairs = np.indices((count, len(target.name))).reshape(2, -1).T
     else:
         left = sparse.hstack([runs[0].path(), stems[0].name, contents[:count]], format="csr")
         right = sparse.hstack([runs[1].path(), stems[1].name, contents[count:]], format="csr")
-        pairs = nearest(left, right, SHORTLIST)
+        pairs = nearest(left, right, shortlist)
         if knowledge.embeddings:
-            pairs = np.concatenate([pairs, embeddings.closest(meanings[0][0], meanings[1][0], SHORTLIST // 4)])
+            pairs = np.concatenate([pairs, embeddings.closest(meanings[0][0], meanings[1][0], shortlist // 4)])
     pairs = problem.candidates(pairs)
     i, j = pairs.T
 

@@ -11,6 +11,7 @@ from mapgym.tasks.ontology import spelling
 from mapgym.tasks.ontology.wording import Words, spaced, spelled_alike, words_of
 
 MOST_NAMES = 12  # of a concept
+ALIKE = 0.6  # the share of letters that two look-alikes have in common
 SHORTEST_STEM = 3
 SHORTEST_DERIVED = 6  # letters. Shorter words begin unrelated ones too often, as quart does quarter.
 SHORTEST_MISTYPED = 7  # letters. Among shorter words, a slip often gives another real word.
@@ -50,6 +51,11 @@ def are_forms(a: str, b: str) -> bool:
     # An adjective often changes the end of its noun's stem as well: cortex and cortical, muscle and muscular.
     is_close = shared >= max(SHORTEST_STEM, min(len(a), len(b)) - 2)
     return is_close and a.endswith(_ADJECTIVES) != b.endswith(_ADJECTIVES)
+
+
+def _look_alike(a: str, b: str) -> bool:
+    """Wider than `spelled_alike`, since a crosswalk's classifier is content with less."""
+    return spelled_alike(a, b) or OSA.normalized_similarity(a, b) >= ALIKE
 
 
 def _is_slip(a: str, b: str) -> bool:
@@ -92,7 +98,7 @@ def differ_in_spelling_alone(a: str, b: str) -> bool:
     """Whether look-alikes are all that sets two rewritten names apart."""
     first, second = words_of(spaced(a)), words_of(spaced(b))
     left, right = _unpaired(first, second, lambda _: ()), _unpaired(second, first, lambda _: ())
-    return bool(left) and len(left) == len(right) and all(map(spelled_alike, left, right))
+    return bool(left) and len(left) == len(right) and all(map(_look_alike, left, right))
 
 
 def differ_in_head(a: str, b: str) -> bool:
@@ -105,7 +111,7 @@ def differ_in_head(a: str, b: str) -> bool:
 
 
 def _parts(name: str) -> list[Words]:
-    """The two sides of a preposition; or else the words, unless one is a letter or a number, which may stand anywhere."""
+    """The two sides of a preposition; or else the words, unless one is a letter or number, which may go anywhere."""
     parts = re.split(" (?:per|to|from|into|for|by|over|of|in|on) ", name)
     if len(parts) == 1:
         parts = name.split() if all(len(word) > 2 and word.isalpha() for word in name.split()) else []

@@ -18,6 +18,7 @@ SURE = 2.0  # the least logit of two namesakes. From here on, an agent may not d
 DOUBTFUL = -0.42  # the most for look-alikes: just below the shipped threshold of 0.4, so a review has them early
 RULED_OUT = -3.0  # the most for a namesake's rival, or where numbers or signs differ
 WORTH_CHECKING = -2.0  # pairs with a lower logit are not looked at again
+SHORTLIST = 44  # targets for each source of a crosswalk. Memory grows with it.
 TELLING_INSTANCES = 0.5  # with this cosine of their instances, look-alikes are left to the classifier
 
 
@@ -54,11 +55,15 @@ class _Rules(OntologyFeaturizer):
         equal = namesakes.namesakes(problem, rewritten)
         glossary = tuple((speller.rewritten(a), speller.rewritten(b)) for a, b in knowledge.glossary)
         rewritten = dataclasses.replace(rewritten, hints=[*problem.hints, *equal.tolist()])
-        evidence = super()._evidence(rewritten, knowledge._replace(glossary=glossary))
+        evidence = cls._first_evidence(rewritten, knowledge._replace(glossary=glossary))
         for name, column in evidence.columns.items():  # halves the memory of a large crosswalk
             evidence.columns[name] = column.astype(np.float32)
         is_namesake = find_pairs(equal, *problem.by_side(evidence.pairs).T) >= 0
         return evidence._replace(extra=Reading(rewritten, is_namesake, evidence.extra))
+
+    @classmethod
+    def _first_evidence(cls, rewritten: TaxonomyPair, knowledge: Knowledge) -> Evidence:
+        return super()._evidence(rewritten, knowledge)
 
     @classmethod
     def _context(cls, problem: TaxonomyPair, evidence: Evidence, logit: np.ndarray) -> list[np.ndarray]:
@@ -96,6 +101,12 @@ class OntologyFeaturizerV2(_Rules):
     """For crosswalks."""
 
     NAME = "ontology-2"
+
+    @classmethod
+    def _first_evidence(cls, rewritten: TaxonomyPair, knowledge: Knowledge) -> Evidence:
+        from mapgym.tasks.ontology import lexical
+
+        return lexical.evidence(rewritten, knowledge, shortlist=SHORTLIST)
 
     def _ceiling(self, problem: TaxonomyPair, evidence: Evidence, row: int) -> float | None:
         from mapgym.tasks.ontology import lookalikes

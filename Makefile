@@ -53,6 +53,7 @@ benchmark: $(TOOLS)
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/solver.py
 	$(BIN)/python benchmarks/dedupe.py
+	$(BIN)/python benchmarks/align.py
 
 weights: $(TOOLS)
 	$(BIN)/python scripts/build_weights.py

@@ -22,7 +22,7 @@ Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet to re
 
 @app.command()
 def align(
-    source: Annotated[Path, typer.Argument(metavar="SOURCE", help="OWL, RDFS, SKOS, OBO, a table or an outline.")],
+    source: Annotated[Path, typer.Argument(metavar="SOURCE", help="OWL, RDF, SKOS, OBO, a table or an outline.")],
     target: Annotated[Path, typer.Argument(metavar="TARGET", help="The same.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help=".rdf, .sssom.tsv, .csv or .xlsx")],
     many_to_one: Annotated[

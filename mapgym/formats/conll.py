@@ -120,6 +120,9 @@ def _read_block(block: Block, layout: Layout) -> None:
         words = [not each for each in extra]
         block.lines = list(itertools.compress(block.lines, words))
         block.rows = [row + ["_"] * (len(row) == layout.fixed - 1) for row in itertools.compress(block.rows, words)]
+        for number, row in enumerate(block.rows):
+            if row[0] != str(number + 1):
+                raise RowError(f"this is word {number + 1} of its sentence, but has the number {row[0]!r:.20}", number)
     width = Counter(map(len, block.rows)).most_common(1)[0][0] if block.rows else 0
     for number, row in enumerate(block.rows):
         if len(row) != max(width, layout.fixed + layout.trailing):

@@ -2,6 +2,8 @@
 
 import itertools
 import re
+import unicodedata
+from collections import Counter
 from typing import NamedTuple
 
 from mapgym.errors import FileFormatError
@@ -93,13 +95,21 @@ def _filled_down(rows: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
     return paths
 
 
+def _in_one_spelling(names: list[str]) -> list[str]:
+    """A parent is typed again in every row, and not always alike. Its commonest spelling counts."""
+    folded = {name: unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in set(names)}
+    usual = {folded[name]: name for name, _ in reversed(Counter(names).most_common())}
+    return [usual[folded[name]] for name in names]
+
+
 def read_levels(table: Table, levels: list[Level], ids: list[str], comments: list[str]) -> list[Entity]:
     """A row's id and comment are those of its deepest concept. A concept that has no id or code has its path."""
     if len(levels) - 1 > DEEPEST:
         raise FileFormatError(f"{table.path} has more levels than the limit of {DEEPEST}.")
-    cells = list(zip(*(table.column(level.names) for level in levels), strict=True))
-    check_count(sum(map(any, set(cells))), table.path)
-    paths = _filled_down([tuple(" ".join(cell.split()) for cell in row) for row in cells])
+    columns = [table.column(level.names) for level in levels]
+    check_count(sum(map(any, set(zip(*columns, strict=True)))), table.path)
+    *upper, lowest = ([" ".join(cell.split()) for cell in column] for column in columns)
+    paths = _filled_down(list(zip(*map(_in_one_spelling, upper), lowest, strict=True)))
     codes = [None if level.codes is None else table.column(level.codes) for level in levels]
 
     stated: dict[tuple[str, ...], str] = {}  # ids, by path

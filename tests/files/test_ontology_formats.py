@@ -111,6 +111,7 @@ def test_sssom_with_any_length_of_metadata(saved, lines):
         "id;Tier 1;Tier 2;description\n1;Drink;;\n2;Drink;Café noir;Strong\n3;Drink;Tea, green;Mild\n",
         "Segment;Segment title;Family;Family title\n10;Drink;11;Café noir\n10;Drink;12;Tea, green\n",
         "Warengruppe;Artikel\nDrink;Café noir\nDrink;Tea, green\n",
+        "level 1;level 2\nDrink;Café noir\nDRINK.;Tea, green\n",
         "category;name\nDrink;Café noir\nDrink;Tea, green\n",
     ],
 )

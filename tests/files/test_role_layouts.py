@@ -73,6 +73,7 @@ def test_a_flag_without_a_sense_marks_a_predicate(saved):
             sentence("CoNLL-U with a flag column", "Mara", "sold", "pie").replace("Y\tsold.01", "yes\t_"),
             "column 11 holds 'A0'",
         ),
+        (sentence("CoNLL-2009", "Mara", "sold", "pie").replace("1", "#REF!", 1), "word 1 of its sentence"),
         ("# global.columns = ID UP:PRED UP:ARGHEADS UP:ARGSPANS\n1\t_\t_\t_\n", "Merge it with its Universal"),
         (
             corpus("CoNLL-U Plus with UP:ARGHEADS").replace("A1:4|", "A1:9|").replace("A1:4\t", "A1:9\t"),

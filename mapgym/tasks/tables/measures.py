@@ -1,8 +1,11 @@
 """Columns of quantities, such as prices and coordinates, whose cells are compared by their distance."""
 
+import itertools
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from decimal import Decimal
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -51,7 +54,20 @@ def close_pairs(measures: Sequence[Measure]) -> np.ndarray:
 
 
 def _mostly(flags: Sequence[object]) -> bool:
-    return bool(flags) and sum(map(bool, flags)) >= MOSTLY * len(flags)
+    """A short column may have one stray cell all the same."""
+    count = sum(map(bool, flags))
+    return count >= min(MOSTLY * len(flags), len(flags) - 1) and 2 * count > len(flags)
+
+
+def _respelled(cell: str) -> str:
+    """With any minus in front, also where it is written as (5), 5- or 5° S; and without an exponent."""
+    cell = unicodedata.normalize("NFKC", cell)
+    if re.fullmatch(r"-?\d(\.\d{1,20})?[eE][-+]?\d{1,2}", cell):
+        return f"{Decimal(cell):f}"
+    negative = re.fullmatch(r"\(([^()-]+)\)|([^-]+)-|([\d.,]+)(?:° ?[SW]| ?S)|[SW] ?([\d.,]+)°", cell)
+    if negative:
+        return "-" + "".join(negative.groups(""))
+    return re.sub(r"^\+(?=\d+[.,]\d+$)|^[NE] ?(?=[\d.,]+°$)|(?<=°) ?[NE]$", "", cell)
 
 
 def split_positions(cells: Sequence[str]) -> tuple[list[str], list[str]] | None:
@@ -64,7 +80,7 @@ def split_positions(cells: Sequence[str]) -> tuple[list[str], list[str]] | None:
 
 def measure_of(cells: Sequence[str]) -> Measure | None:
     """None for a column of words; and for one of postcodes, years or telephone numbers, where near is not alike."""
-    sample = [_NUMBER.fullmatch(cell) for cell in [cell for cell in cells if cell][:SAMPLE]]
+    sample = [_NUMBER.fullmatch(_respelled(cell)) for cell in itertools.islice(filter(None, cells), SAMPLE)]
     if not _mostly(sample):
         return None
     numbers = [match[2] for match in sample if match]
@@ -72,7 +88,7 @@ def measure_of(cells: Sequence[str]) -> Measure | None:
     mark = "." if form is _WITH_POINT else ","
 
     def value(cell: str) -> float:
-        match = _NUMBER.fullmatch(cell)
+        match = _NUMBER.fullmatch(_respelled(cell))
         if match is None or len(match[2]) > 30 or not form.fullmatch(match[2]):
             return np.nan
         return float(re.sub(rf"[^\d{mark}]", "", match[2]).replace(",", ".")) * (-1 if match[1] else 1)

@@ -25,6 +25,7 @@ _ENDINGS = frozenset(
 )
 _ADJECTIVES = ("al", "ar", "ic", "ous", "ary", "ian", "ive")
 _NO_ENDING_ALONE = frozenset({"a", "e", "i", "y", "ia", "x", "on", "us", "ge"})  # Niger and Nigeria; plan and plane
+_PLURALS = ("e", "en", "er", "n", "x")  # of other European languages
 _INVERTED = re.compile(r"[,(:/;]|\s-\s")  # as in "Tea, green"
 
 Synonyms = Callable[[str], Iterable[str]]
@@ -94,11 +95,15 @@ def rest_on_spelling(a: str, b: str, synonyms: Synonyms) -> bool:
     return any(spelled_alike(*words) and not is_derived(*words) for words in left)
 
 
-def differ_in_spelling_alone(a: str, b: str) -> bool:
-    """Whether look-alikes are all that sets two rewritten names apart."""
+def share_only_spelling(a: str, b: str) -> bool:
+    """Whether two rewritten names are look-alikes word for word, with no word in common even as a plural."""
     first, second = words_of(spaced(a)), words_of(spaced(b))
-    left, right = _unpaired(first, second, lambda _: ()), _unpaired(second, first, lambda _: ())
-    return bool(left) and len(left) == len(right) and all(map(_look_alike, left, right))
+    if not first or len(first) != len(second) or len(_unpaired(first, second, lambda _: ())) < len(first):
+        return False
+    are_plurals = any(
+        own + ending == other for own, other in map(sorted, zip(first, second, strict=True)) for ending in _PLURALS
+    )
+    return not are_plurals and all(map(_look_alike, first, second))
 
 
 def differ_in_head(a: str, b: str) -> bool:

@@ -115,9 +115,9 @@ class OntologyFeaturizerV2(_Rules):
         written = (names[0] for names in _names(problem, evidence.pairs[row]))
         if lookalikes.differ_in_numbers_alone(a, b) or lookalikes.differ_in_signs_alone(*written):
             return RULED_OUT
-        if evidence.columns["instances"][row] >= TELLING_INSTANCES:
+        if evidence.columns["instances.of_best"][row] >= TELLING_INSTANCES:  # beside the source's other targets
             return None
-        return DOUBTFUL if lookalikes.differ_in_spelling_alone(a, b) else None
+        return DOUBTFUL if lookalikes.share_only_spelling(a, b) else None
 
 
 class EquivalenceFeaturizerV2(_Rules, EquivalenceFeaturizer):

@@ -57,7 +57,9 @@ def records() -> list[Example]:
     small = (generator.generate(seed, 6 + seed % 23) for seed in range(1000, 1400))
     large = (generator.generate(seed, 4000) for seed in (100, 102, 105, 106, 110, 116))
     further = map(more_kinds.generate, range(225))
-    return [*map(generator.generate, range(100)), *small, *large, *further, *cora_tables("train")]
+    sizes = [4, 5, 6, 8, 10, 14, 20, 40, 80, 150, 300]
+    near_misses = (more_kinds.generate(seed, sizes[seed % 11], more_kinds.NEAR_MISSES) for seed in range(1000, 1132))
+    return [*map(generator.generate, range(100)), *small, *large, *further, *near_misses, *cora_tables("train")]
 
 
 # The agents are those that did best on held-out examples of the same kinds.

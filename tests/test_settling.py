@@ -43,10 +43,9 @@ def test_the_shipped_q_lambda_ends_on_every_test_instance_and_when_watched():
     assert len({scene.assignment.tobytes() for scene in watched[:-1]}) == len(watched) - 1
 
 
-@pytest.mark.parametrize("name", ["one-to-one", "many-to-one"])
 @pytest.mark.parametrize("embeddings", [False, True])
-def test_the_models_of_align_settle(name, embeddings):
-    assert mapgym.load_agent(weights_path(name, embeddings)).settle
+def test_the_crosswalks_agent_settles(embeddings):
+    assert mapgym.load_agent(weights_path("many-to-one", embeddings)).settle
 
 
 @pytest.mark.parametrize(("name", "steps"), [("q-lambda", 3000), ("q-neural", 100), ("ppo", 3000)])

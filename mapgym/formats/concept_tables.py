@@ -1,5 +1,6 @@
 """A hierarchy as a table: a row for each concept, or a column for each level."""
 
+import dataclasses
 import re
 from collections import Counter
 
@@ -27,15 +28,10 @@ HEADINGS = Headings({*IDS, *LABELS, *PARENTS})
 
 
 def read_concepts(table: Table) -> list[Entity]:
+    if not any(key(name) in HEADINGS for name in table.names) and _has_no_header(table):
+        table = dataclasses.replace(table, grid=table.grid[table.header :], header=-1)
     if levels := _levels(table):
-        used = {column for level in levels for column in level}
-        ids, comments = (
-            [""] * len(table.records) if table.find(*names) in used else table.values(*names)
-            for names in (IDS, COMMENTS)
-        )
-        headings = STEP.join(table.names[level.names] or f"column {level.names + 1}" for level in levels)
-        say(f"mapgym: {table.path} is read with a column for each level: {headings:.300}.")
-        return level_tables.read_levels(table, levels, ids, comments)
+        return _from_levels(table, levels)
     if table.find(*LABELS) is None:
         found = ", ".join(filter(None, table.names))
         raise FileFormatError(
@@ -50,6 +46,26 @@ def read_concepts(table: Table) -> list[Entity]:
     return _from_rows(table)
 
 
+def _from_levels(table: Table, levels: list[level_tables.Level]) -> list[Entity]:
+    def unless_a_level(names: tuple[str, ...]) -> list[str]:
+        return blank if any(table.find(*names) in level for level in levels) else table.values(*names)
+
+    blank = [""] * len(table.records)
+    headings = STEP.join(table.names[level.names] or f"column {level.names + 1}" for level in levels)
+    say(f"mapgym: {table.path} is read with a column for each level: {headings:.300}.")
+    ids = unless_a_level(IDS)
+    if not level_tables.hold_codes(table, levels):
+        return level_tables.read_levels(table, levels, ids, blank, unless_a_level(COMMENTS))
+    coded = [level._replace(codes=level.names) for level in levels]
+    return level_tables.read_levels(table, coded, ids, unless_a_level(LABELS), blank)
+
+
+def _has_no_header(table: Table) -> bool:
+    """Whether what stands as the heading of a column of words comes again below it, as a top level's name does."""
+    first = next((index for index, name in enumerate(table.names) if re.search(r"[^\W\d_]", name)), None)
+    return first is not None and table.names[first] in table.column(first)
+
+
 def _levels(table: Table) -> list[level_tables.Level]:
     """None, unless there are two or more and the table is not one of concepts by id."""
     if table.find(*PARENTS) is not None:
@@ -59,6 +75,8 @@ def _levels(table: Table) -> list[level_tables.Level]:
     has_own_label = label is not None and label not in (level.names for level in levels)
     if has_own_label and table.find(*IDS) is not None and len(levels) < 2:
         return []
+    if len(levels) > 1 and level_tables.hold_codes(table, levels):
+        return levels
     if label is not None and has_own_label and levels:  # the concepts, with their ancestors beside them
         return [*levels, level_tables.Level(label)]
     if len(levels) < 2 and (table.find(*IDS) is None or table.find(*LABELS) is None):

@@ -18,7 +18,8 @@ _RANKS = (
 )
 _LEVEL = re.compile(rf"(level|lvl|l|tier|rank|depth|({_RANKS})( level)?) ?\d+|(main |top |(sub ?)*)({_RANKS})")
 _CODE = re.compile(r"(.+?) ?(code|id|number|no)|(?:code|id) (.+)")
-_NAME = re.compile(r"(.+?) ?(name|title|label|description)|(?:name|title|label) (.+)")
+# Of several languages, as in "Level 1 EN" and "Level 1 FR", the first counts.
+_NAME = re.compile(r"(.+?) ?(name|title|label|description|(?<= )[a-z]{2})|(?:name|title|label) (.+)")
 
 
 class Level(NamedTuple):
@@ -102,8 +103,17 @@ def _in_one_spelling(names: list[str]) -> list[str]:
     return [usual[folded[name]] for name in names]
 
 
-def read_levels(table: Table, levels: list[Level], ids: list[str], comments: list[str]) -> list[Entity]:
-    """A row's id and comment are those of its deepest concept. A concept that has no id or code has its path."""
+def hold_codes(table: Table, levels: list[Level]) -> bool:
+    """Whether the levels' columns hold codes such as A and 01, and no names."""
+    return all(
+        re.fullmatch(r"[A-Z]{0,2}[\d.-]*[A-Za-z]?", cell) for level in levels for cell in table.column(level.names)
+    )
+
+
+def read_levels(
+    table: Table, levels: list[Level], ids: list[str], labels: list[str], comments: list[str]
+) -> list[Entity]:
+    """A row's id, label and comment are those of its deepest concept. One that has no id or code has its path."""
     if len(levels) - 1 > DEEPEST:
         raise FileFormatError(f"{table.path} has more levels than the limit of {DEEPEST}.")
     columns = [table.column(level.names) for level in levels]
@@ -125,7 +135,7 @@ def read_levels(table: Table, levels: list[Level], ids: list[str], comments: lis
             raise FileFormatError(f"{table.path} has a column for each level, and gives two concepts the same id.")
 
     entities: dict[tuple[str, ...], Entity] = {}
-    for path, comment in zip(paths, comments, strict=True):
+    for path, label, comment in zip(paths, labels, comments, strict=True):
         parents: list[str] = []
         for depth in (depth for depth, name in enumerate(path) if name):
             own = path[: depth + 1]
@@ -133,6 +143,8 @@ def read_levels(table: Table, levels: list[Level], ids: list[str], comments: lis
                 identifier = stated.get(own) or STEP.join(filter(None, own))
                 entities[own] = Entity(identifier, names=[own[-1]], parents=parents)
             parents = [entities[own].id]
+        if path and label:
+            entities[path].names = [" ".join(label.split())]
         if path and comment and comment not in entities[path].comments:
             entities[path].comments.append(comment)
         check_count(len(entities), table.path)

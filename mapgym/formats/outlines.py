@@ -8,6 +8,7 @@ from mapgym.formats.entities import DEEPEST, MOST_ENTITIES, Entity, check_count
 from mapgym.formats.text import File, lines_of
 
 STEP = " > "  # between the names of a path
+_NUMBERED = re.compile(r"(\d+) - (?!\d+ - )(.+)")
 
 
 def _add_path(entities: dict[str, Entity], parent: str | None, names: Iterable[str]) -> str | None:
@@ -20,11 +21,24 @@ def _add_path(entities: dict[str, Entity], parent: str | None, names: Iterable[s
     return parent
 
 
+def _numbered_paths(lines: list[str], path: File) -> list[Entity]:
+    """Lines such as "2 - Food > Bread", as in Google's product taxonomy, where the number is the last concept's id."""
+    paths = {match[1]: " ".join(match[2].split()) for line in lines if (match := _NUMBERED.match(line))}
+    ids = {whole: number for number, whole in paths.items()}
+    entities = read_outline("\n".join(ids), path)
+    for entity in entities:
+        entity.id = ids.get(entity.id, entity.id)
+        entity.parents = [ids.get(parent, parent) for parent in entity.parents]
+    return entities
+
+
 def read_outline(text: str, path: File) -> list[Entity]:
     """A line's parent is the nearest one above it that is less indented."""
     lines = lines_of(text)
     if len(lines) > MOST_ENTITIES:
         check_count(len({line.strip() for line in lines} - {""}), path)
+    if STEP in text and all(_NUMBERED.match(line) for line in lines if line.strip() and not line.startswith("#")):
+        return _numbered_paths(lines, path)
     entities: dict[str, Entity] = {}
     open_lines: list[tuple[int, str | None, int]] = [(-1, None, 0)]  # the indent, id and depth of each
     for number, line in enumerate(lines, start=1):

@@ -151,3 +151,19 @@ def test_it_beats_tf_idf_on_the_real_tables(samples):
     for case in benchmark.cases(data, samples / "affiliations" / "affiliations.csv"):
         own = benchmark.f1_of_clusters(case, benchmark.deduplicated(case, None))
         assert own > benchmark.tfidf_scores(case)[benchmark.USUAL], case.name
+
+
+@pytest.mark.parametrize("has_price", [False, True])
+def test_a_products_generations_and_sizes_stay_apart(saved, has_price):
+    products = [(f"Zelda Phone {age} {size}GB", 300 + 90 * age + size) for age in range(4, 8) for size in (128, 256)]
+    lines = [
+        f"{form(name)},{price + change}" for name, price in products for form, change in ((str, 0), (str.upper, 1))
+    ]
+    answer = mapgym.dedupe(saved("\n".join(["name,price", *lines]), "a.csv"), fields=() if has_price else "name")
+    assert answer.cluster_ids == [number // 2 + 1 for number in range(16)]
+
+
+def test_a_chains_branches_stay_apart_and_so_do_neighbours(saved):
+    rows = ["Bean Bar,40.7580,-73.9855", "Bean Bar,40.7581,-73.9856", "Bean Bar,34.0522,-118.2437"]
+    rows += ["Olive Florist,34.0845,-118.1682", "Corner Books,47.6062,-122.3321"]
+    assert mapgym.dedupe(saved("\n".join(["name,lat,lon", *rows]), "a.csv")).cluster_ids == [1, 1, 2, 3, 4]

@@ -91,6 +91,12 @@ DIFFERENT = [
     ("Gram per litre", "Litre per gram"),
     ("Collagen type II", "Collagen type 3"),
     ("CD8+ T cell", "CD8- T cell"),
+    ("English to French translation", "French to English translation"),
+    ("Pipe 1/2 inch", "Pipe 1.2 inch"),
+    ("Age 1-5", "Age 1.5"),
+    ("Dose 0.5 mg", "Dose 5 mg"),
+    ("Price in $", "Price in €"),
+    ("Non-alcoholic beer", "Alcoholic beer"),
 ]
 SAME = [("Colour charts", "Color chart"), ("Oesophagus", "Esophagus"), ("Teas (green)", "Green tea")]
 SHARED = ["Things", *(f"  {word}" for word in ("Peru", "Chair", "Granite", "Violin", "Oxygen", "Saddle"))]
@@ -107,6 +113,12 @@ def test_look_alikes_go_to_the_review_and_variants_into_the_answer(linked, tmp_p
 def test_a_crosswalk_links_no_look_alikes_either(linked):
     source, target = ([*SHARED, *(f"  {pair[side]}" for pair in DIFFERENT[:3])] for side in (0, 1))
     assert not linked(source, target, many_to_one=True) & set(DIFFERENT)
+
+
+def test_a_crosswalk_keeps_to_numbers_and_negations_but_takes_ranges(linked):
+    source = ["Non-alcoholic drinks", "Storage at -20 C", "Zinc finger protein 10", "Children aged 7"]
+    target = ["Alcoholic drinks", "Storage at 20 C", "Zinc finger protein 210 gene", "Children aged 5-10"]
+    assert linked(source, target, many_to_one=True) == {(source[-1], target[-1])}
 
 
 def test_the_user_overrules_the_rules(linked, saved):

@@ -112,6 +112,10 @@ def test_sssom_with_any_length_of_metadata(saved, lines):
         "Segment;Segment title;Family;Family title\n10;Drink;11;Café noir\n10;Drink;12;Tea, green\n",
         "Warengruppe;Artikel\nDrink;Café noir\nDrink;Tea, green\n",
         "level 1;level 2\nDrink;Café noir\nDRINK.;Tea, green\n",
+        "Section;Division;Description\nA;;Drink\nA;01;Café noir\nA;02;Tea, green\n",
+        "Section;Division;Title\nA;;Drink\nA;01;Café noir\nA;02;Tea, green\n",
+        "Level 1 EN;Level 1 FR;Level 2 EN;Level 2 FR\nDrink;Boisson;Café noir;Café\nDrink;Boisson;Tea, green;Thé\n",
+        "Drink;Café noir\nDrink;Tea, green\n",
         "category;name\nDrink;Café noir\nDrink;Tea, green\n",
     ],
 )
@@ -123,6 +127,11 @@ def test_a_column_for_each_level(saved, text, capsys):
 def test_a_levels_codes_are_its_ids(saved):
     path = saved("level 1 code,level 1,level 2 code,level 2\nA,Drink,A1,Tea\nB,Food,,Tea\n", "levels.csv")
     assert list(concepts(path)) == ["A", "A1", "B", "Food > Tea"]
+
+
+def test_paths_with_a_number_in_front(saved):
+    path = saved("# Version: 1\n1 - Drink\n7 - Drink > Café noir\n3 - Drink > Tea, green\n", "a.txt")
+    assert (tree(path), list(concepts(path))) == (TREE, ["1", "3", "7"])
 
 
 def test_columns_that_do_not_nest_are_no_levels(saved):

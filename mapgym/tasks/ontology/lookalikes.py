@@ -26,6 +26,12 @@ _ENDINGS = frozenset(
 _ADJECTIVES = ("al", "ar", "ic", "ous", "ary", "ian", "ive")
 _NO_ENDING_ALONE = frozenset({"a", "e", "i", "y", "ia", "x", "on", "us", "ge"})  # Niger and Nigeria; plan and plane
 _PLURALS = ("e", "en", "er", "n", "x")  # of other European languages
+_LINKING = re.compile(" (?:per|to|from|into|for|by|over|of|in|on) ")
+_NUMBER = re.compile(r"(?:minus )?(?:[1-9]\d*|0(?!\d))(?: (?:point|over) \d+)*")
+_RANGE = re.compile(
+    r"\d (to |and |or )?\d|\d (or|and|plus)\b|"
+    r"\b(less|greater|atmost|atleast|than|under|above|below|up to)\b|(?<!\d )\bover \d"
+)
 _INVERTED = re.compile(r"[,(:/;]|\s-\s")  # as in "Tea, green"
 
 Synonyms = Callable[[str], Iterable[str]]
@@ -107,27 +113,36 @@ def share_only_spelling(a: str, b: str) -> bool:
 
 
 def differ_in_head(a: str, b: str) -> bool:
-    """Whether they have the same words in turn: a table lamp and a lamp table, or gram per litre and litre per gram."""
+    """Whether they have the same words in other roles: a table lamp and a lamp table, or A to B and B to A."""
     if _INVERTED.search(a) or _INVERTED.search(b):
         return False
-    first, second = (_parts(spaced(name)) for name in (a, b))
-    is_same_form = len(spaced(a).split()) == len(spaced(b).split())  # unlike "lamp of table"
-    return is_same_form and len(first) == 2 and first != second and first == second[::-1]
-
-
-def _parts(name: str) -> list[Words]:
-    """The two sides of a preposition; or else the words, unless one is a letter or number, which may go anywhere."""
-    parts = re.split(" (?:per|to|from|into|for|by|over|of|in|on) ", name)
-    if len(parts) == 1:
-        parts = name.split() if all(len(word) > 2 and word.isalpha() for word in name.split()) else []
-    return [words_of(part) for part in parts]
+    first, second = spaced(a), spaced(b)
+    if sorted(words_of(first)) != sorted(words_of(second)) or _LINKING.findall(first) != _LINKING.findall(second):
+        return False
+    if _LINKING.search(first):
+        own, other = ([sorted(words_of(part)) for part in _LINKING.split(name)] for name in (first, second))
+        return own != other
+    words = first.split()  # a letter or a number may stand anywhere
+    is_compound = len(words) == 2 and all(len(word) > 2 and word.isalpha() for word in words)
+    return is_compound and words_of(first) != words_of(second)
 
 
 def differ_in_numbers(a: str, b: str) -> bool:
     """Whether both rewritten names have numbers, and each has one that the other lacks, or they come in turn."""
-    first, second = ([digits.lstrip("0") for digits in re.findall(r"\d+", name)] for name in (a, b))
+    first, second = (_NUMBER.findall(spaced(name)) for name in (a, b))
     is_reordered = first != second and sorted(first) == sorted(second)
     return is_reordered or (bool(set(first) - set(second)) and bool(set(second) - set(first)))
+
+
+def is_range(name: str) -> bool:
+    """Whether a rewritten name, such as "ages 5 to 10" or "over 65", covers other numbers than its own."""
+    return _RANGE.search(spaced(name)) is not None
+
+
+def are_opposites(a: str, b: str) -> bool:
+    """Whether one denies a word that the other has: alcoholic and non-alcoholic."""
+    first, second = (set(re.sub(r"\bnon ", "non", spaced(name)).split()) for name in (a, b))
+    return any(f"non{word}" in other - own for own, other in ((first, second), (second, first)) for word in own - other)
 
 
 def differ_in_numbers_alone(a: str, b: str) -> bool:
@@ -142,4 +157,7 @@ def differ_in_signs_alone(a: str, b: str) -> bool:
 
 def differ_in_signs(a: str, b: str) -> bool:
     """Of names as they were written."""
-    return spelling.signs_of(a) != spelling.signs_of(b)
+    first, second = (
+        [sign for sign in spelling.signs_of(own) if sign not in other.casefold()] for own, other in ((a, b), (b, a))
+    )  # one name may spell out the other's sign
+    return first != second

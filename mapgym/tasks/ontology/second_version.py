@@ -17,7 +17,7 @@ from mapgym.tasks.pairwise import CLASSIFIER, Evidence, Knowledge, Scored
 SURE = 2.0  # the least logit of two namesakes. From here on, an agent may not drop a pair that leads its rivals.
 DOUBTFUL = -0.42  # the most for look-alikes: just below the shipped threshold of 0.4, so a review has them early
 RULED_OUT = -3.0  # the most for a namesake's rival, or where numbers or signs differ
-WORTH_CHECKING = -2.0  # pairs with a lower logit are not looked at again
+WORTH_CHECKING = RULED_OUT  # pairs with a lower logit are not looked at again
 SHORTLIST = 44  # targets for each source of a crosswalk. Memory grows with it.
 TELLING_INSTANCES = 0.5  # with this cosine of their instances, look-alikes are left to the classifier
 
@@ -113,7 +113,8 @@ class OntologyFeaturizerV2(_Rules):
 
         a, b = (names[0] for names in _names(evidence.extra.problem, evidence.pairs[row]))
         written = (names[0] for names in _names(problem, evidence.pairs[row]))
-        if lookalikes.differ_in_numbers_alone(a, b) or lookalikes.differ_in_signs_alone(*written):
+        has_other_numbers = lookalikes.differ_in_numbers(a, b) and not lookalikes.is_range(b)
+        if has_other_numbers or lookalikes.differ_in_signs_alone(*written) or lookalikes.are_opposites(a, b):
             return RULED_OUT
         if evidence.columns["instances.of_best"][row] >= TELLING_INSTANCES:  # beside the source's other targets
             return None
@@ -154,7 +155,7 @@ class EquivalenceFeaturizerV2(_Rules, EquivalenceFeaturizer):
         a, b = rewritten[0][first], rewritten[1][second]
         if lookalikes.differ_in_numbers(a, b) or lookalikes.differ_in_signs(written[0][first], written[1][second]):
             return RULED_OUT
-        if lookalikes.differ_in_numbers_alone(rewritten[0][0], rewritten[1][0]):
+        if lookalikes.differ_in_numbers_alone(rewritten[0][0], rewritten[1][0]) or lookalikes.are_opposites(a, b):
             return RULED_OUT
         if evidence.columns["instances"][row] >= TELLING_INSTANCES:
             return None

@@ -20,6 +20,11 @@ _SIGN_WORDS = {
     "\N{GREATER-THAN OR EQUAL TO}": "atleast",
     "<=": "atmost",
     ">=": "atleast",
+    "%": "percent",
+    "$": "dollar",
+    "€": "euro",
+    "£": "pound",
+    "¥": "yen",
 }
 _SIGN = re.compile(
     r"""
@@ -28,9 +33,12 @@ _SIGN = re.compile(
     | (?<![\w)\]-])-(?=[\d)])                           # 10^-3, (-)
     | (?<=[\w)])-(?=$|[\s,;)\]/])(?!,?\s*(?:(?:and|or|to|und|oder|og|en)\b|&))  # CD4-; but not "pre- and post-war"
     | (?:[<>]=?|[\u2264\u2265])(?=\s*\d)                # age > 65
+    | [%$€£¥]
     """,
     re.VERBOSE,
 )
+# What stands between two digits. A comma before three of them only groups the thousands.
+_JOINTS = ((r"(?<=\d),(?=\d{3}(?!\d))", ""), (r"(?<=\d)[.,](?=\d)", " point "), (r"(?<=\d)[/\u2044](?=\d)", " over "))
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"))
 _ROMAN_UNITS = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
 _ROMAN = {"X" * (number // 10) + _ROMAN_UNITS[number % 10]: number for number in range(1, 40)}
@@ -103,6 +111,9 @@ class Speller:
 
     def rewritten(self, name: str) -> str:
         name = _SIGN.sub(_sign_as_word, _tidy(name))
+        if any(map(str.isdigit, name)):
+            for pattern, word in _JOINTS:
+                name = re.sub(pattern, word, name)
         name = _ROMAN_AFTER_A_WORD.sub(self._roman_as_digits, name)
         name = _NUMBER_WORD.sub(lambda word: str(_NUMBERS.get(word[0].lower(), word[0])), name)
         return _WORD.sub(self._usual_spelling, name) if self._respelled else name

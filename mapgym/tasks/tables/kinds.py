@@ -14,6 +14,8 @@ from mapgym.tasks.tables.records import Records
 
 LONG = 16  # words in a cell, on average
 SHORT_BESIDE = 2  # a column is long only if it has this many times the words of one that names the rows
+CLOSEST = 6.0  # see `Measure.closeness`
+_DIGITS = re.compile(r"\d+|(?<=[\d ])plus\b")  # the S21+ is another model than the S21
 SAMPLE = 2000  # cells that decide a column's kind
 # Thai, Lao, Myanmar, Khmer, kana and the Han characters, each with any marks that follow it
 _UNSPACED = re.compile(
@@ -81,6 +83,8 @@ def evidence(problem: Records, knowledge: Knowledge) -> Evidence:
     added = codes.compared(own_codes, _codes_by_row(list(long.values()), problem.size), found.pairs)
     added |= _long_texts(texts, long, found.pairs)
     added |= _absolute(found.extra, [name in quantities for name in short])
+    added |= _closeness(list(quantities.values()), found.pairs, added["texts.least"])
+    added["numbers.alone"] = _differ_in_numbers_alone(texts, found.pairs)
     local = dict(found.local) | {f"{name}.alike": added["long.alike"] for name in long}
     return found._replace(columns=found.columns | added, local=local)
 
@@ -98,6 +102,35 @@ def _long_texts(texts: Columns, long: Columns, pairs: np.ndarray) -> dict[str, n
     is_given = np.array(list(map(bool, told)))[pairs].all(axis=1)
     found = (is_given, text.dots(told_vectors, told_vectors, pairs), np.minimum(*covered), np.maximum(*covered))
     return {name: column.astype(np.float32) for name, column in zip(names, found, strict=True)}
+
+
+def _closeness(quantities: list[measures.Measure], pairs: np.ndarray, texts: np.ndarray) -> dict[str, np.ndarray]:
+    """Of the least close quantity; and how far that falls short of what is usual where the `texts` agree too."""
+    least = np.fmin.reduce([np.full(len(pairs), np.nan), *(each.closeness(pairs) for each in quantities)])
+    least = np.clip(least, -1, CLOSEST)
+    likely = least[(texts >= 0.75) & (least > 1.5) & (least < CLOSEST)]
+    usual = np.median(likely) if len(likely) else least
+    is_position = len(quantities) > 1
+    columns = {
+        "closeness": least / CLOSEST,
+        "closeness.short": np.clip(usual - least, 0, 3) / 3,
+        "position.far": (least < 1.5) * is_position,
+        "position.short": np.clip(usual - least - 1, 0, 1) * is_position,
+    }
+    return {name: np.nan_to_num(column).astype(np.float32) for name, column in columns.items()}
+
+
+def _differ_in_numbers_alone(texts: Columns, pairs: np.ndarray) -> np.ndarray:
+    """Whether the rows have the same words throughout, but other numbers among them: a size, a model or a house."""
+    wordy = [
+        cells for cells in texts.values() if sum(" " in cell for cell in cells[:SAMPLE]) > 0.3 * len(cells[:SAMPLE])
+    ]
+    if not any(_DIGITS.search(cell) for cells in wordy for cell in cells[:SAMPLE]):
+        return np.zeros(len(pairs), np.float32)
+    rows = [text.plain(" ".join(row)) for row in zip(*wordy, strict=True)]
+    words = np.unique([" ".join(sorted(_DIGITS.sub(" ", row).split())) for row in rows], return_inverse=True)[1][pairs]
+    numbers = np.unique([" ".join(sorted(_DIGITS.findall(row))) for row in rows], return_inverse=True)[1][pairs]
+    return ((words[:, 0] == words[:, 1]) & (numbers[:, 0] != numbers[:, 1])).astype(np.float32)
 
 
 def _absolute(agreement: Agreement, is_quantity: list[bool]) -> dict[str, np.ndarray]:

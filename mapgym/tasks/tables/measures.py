@@ -35,11 +35,16 @@ class Measure:
         distances = np.abs(first - second)
         self.scale = np.quantile(distances[distances > 0], NEAR) if distances.any() else 1.0
 
+    def closeness(self, pairs: np.ndarray) -> np.ndarray:
+        """3 where one random pair in a thousand is as close, and so on. Infinite if equal; NaN if one is missing."""
+        distance = np.abs(self.values[pairs[:, 0]] - self.values[pairs[:, 1]])
+        with np.errstate(divide="ignore"):
+            return -np.log10(NEAR * distance / self.scale)
+
     def similarity(self, pairs: np.ndarray) -> np.ndarray:
         """From 0 to 1, which only equal numbers reach; NaN where one is missing."""
-        distance = np.abs(self.values[pairs[:, 0]] - self.values[pairs[:, 1]])
-        as_close = np.maximum(NEAR * distance / self.scale, 1e-12)  # the share of random pairs that are
-        return np.where(distance == 0, 1, np.clip(-np.log10(as_close) / DECADES, 0, 0.99)).astype(np.float32)
+        closeness = self.closeness(pairs)
+        return np.where(closeness == np.inf, 1, np.clip(closeness / DECADES, 0, 0.99)).astype(np.float32)
 
 
 def close_pairs(measures: Sequence[Measure]) -> np.ndarray:

@@ -5,7 +5,7 @@ The seed decides the columns, the size and the noise.
 """
 
 import string
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
 from mapgym.tasks.generating import made_up_words, mistyped, seeded, zipf
@@ -169,12 +169,57 @@ def _crowds(rng: Random, words: list[str]) -> Things:
         yield [{str(k): _typed(rng, cell, rate) for k, cell in enumerate(cells)} for _ in range(rng.randint(5, 90))]
 
 
+def _branches(rng: Random, words: list[str]) -> Things:
+    """Shops with precise positions. A chain's branches share a name, and a street's shops nearly share a place."""
+    copies, spread, chained = _copies(rng), 10 ** rng.uniform(-1.3, 1.6), rng.uniform(0.05, 0.7)
+    error, north, east = min(10 ** rng.uniform(-4.5, -3), spread / 1000), 0.0, 0.0
+    while True:
+        if rng.random() < 0.3:
+            north, east = (rng.gauss(value, error * 10 ** rng.uniform(0.5, 3)) for value in (north, east))
+            name = f"{rng.choice(words[100:])} {zipf(rng, words[10:30])}"
+        else:
+            north, east = rng.uniform(-spread, spread), rng.uniform(-spread, spread)
+            is_branch = rng.random() < chained
+            name = zipf(rng, words[:6]) if is_branch else f"{rng.choice(words[100:])} {zipf(rng, words[10:30])}"
+        yield [
+            {
+                "name": _typed(rng, name, 0.08) + f" {zipf(rng, words[10:30])}" * (rng.random() < 0.15),
+                "latitude": f"{rng.gauss(north, error):.6f}",
+                "longitude": f"{rng.gauss(east, error):.6f}",
+            }
+            for _ in range(copies())
+        ]
+
+
+def _variants(rng: Random, words: list[str]) -> Things:
+    """A product comes in generations and sizes, which only a number tells apart. Its prices differ a little."""
+    copies, has_price, drift = _copies(rng), rng.random() < 0.6, rng.choice([0.005, 0.03, 0.1])
+    while True:
+        name = [zipf(rng, words[:30]), rng.choice(words[100:]), *rng.sample(words[30:60], rng.randint(0, 2))]
+        first, price, unit = rng.randint(1, 30), 10 ** rng.uniform(1, 3), rng.choice(["gb", "ml", " kg", "w"])
+        for generation in range(first, first + rng.randint(1, 4)):
+            for size in rng.sample([16, 32, 64, 128, 250, 256, 500, 512], rng.randint(1, 3)):
+                cost = price * rng.uniform(0.85, 1.3)
+                rows = []
+                for _ in range(copies()):
+                    said = [*name[rng.random() < 0.15 :], str(generation), f"{size}{unit}"]
+                    said += [zipf(rng, words[60:70])] * (rng.random() < 0.3)
+                    row = {"name": _typed(rng, " ".join(said[:-2]), 0.05) + " " + " ".join(said[-2:])}
+                    rows.append(
+                        row | ({"price": f"{cost * rng.uniform(1 - drift, 1 + drift):.2f}"} if has_price else {})
+                    )
+                yield rows
+
+
 KINDS = (_places, _catalogue, _unspaced, _catalogue, _works, _places, _crowds, _catalogue, _institutions)
 
 
-def generate(seed: int, size: int | None = None) -> Example:
+NEAR_MISSES = (_branches, _variants)
+
+
+def generate(seed: int, size: int | None = None, kinds: Sequence[Callable[..., Things]] = KINDS) -> Example:
     rng = seeded("more tables", seed)
-    kind = KINDS[seed % len(KINDS)]
+    kind = kinds[seed % len(kinds)]
     size = size or int(10 * (12 if kind is _crowds else 120) ** (rng.random() ** 0.7))
     rows: list[Cells] = []
     labels: list[int] = []

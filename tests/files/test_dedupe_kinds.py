@@ -9,10 +9,11 @@ from openpyxl.worksheet.table import Table
 
 import mapgym
 from benchmarks import tables as benchmark
+from mapgym.apps.dedupe.items import distinct_items
 from mapgym.apps.dedupe.joining import joined
 from mapgym.errors import FileFormatError
 from mapgym.formats.tables import read_table
-from mapgym.tasks.tables import codes, measures
+from mapgym.tasks.tables import Records, codes, measures
 from tests.conftest import need_data
 
 
@@ -161,6 +162,11 @@ def test_a_products_generations_and_sizes_stay_apart(saved, has_price):
     ]
     answer = mapgym.dedupe(saved("\n".join(["name,price", *lines]), "a.csv"), fields=() if has_price else "name")
     assert answer.cluster_ids == [number // 2 + 1 for number in range(16)]
+
+
+def test_a_plus_after_a_number_is_no_punctuation():
+    records = Records({"name": ["Orion Tab S21", "Orion Tab S21+", "ORION TAB S21+"]})
+    assert distinct_items(records, [""] * 3, ()).of_row.tolist() == [0, 1, 1]
 
 
 def test_a_chains_branches_stay_apart_and_so_do_neighbours(saved):

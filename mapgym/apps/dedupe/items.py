@@ -7,6 +7,7 @@ import numpy as np
 
 from mapgym.learning.text import plain
 from mapgym.tasks.tables import Records
+from mapgym.tasks.tables.codes import with_plus_as_word
 
 SHARED = -1  # in place of a row's number, where it may share its item with equal rows
 
@@ -37,5 +38,5 @@ def distinct_items(records: Records, labels: Sequence[str], apart: Container[int
 
 
 def _normalised(cells: Sequence[str]) -> list[str]:
-    plain_form = {cell: plain(cell) for cell in set(cells)}  # most columns repeat their values
+    plain_form = {cell: plain(with_plus_as_word(cell)) for cell in set(cells)}  # most columns repeat their values
     return [plain_form[cell] for cell in cells]

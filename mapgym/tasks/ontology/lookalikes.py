@@ -27,6 +27,7 @@ _ADJECTIVES = ("al", "ar", "ic", "ous", "ary", "ian", "ive")
 _NO_ENDING_ALONE = frozenset({"a", "e", "i", "y", "ia", "x", "on", "us", "ge"})  # Niger and Nigeria; plan and plane
 _PLURALS = ("e", "en", "er", "n", "x")  # of other European languages
 _LINKING = re.compile(" (?:per|to|from|into|for|by|over|of|in|on) ")
+_FURTHER_CLAUSE = r" (?:for|in|on|to|from|with|without|and|or|except|excluding) "
 _NUMBER = re.compile(r"(?:minus )?(?:[1-9]\d*|0(?!\d))(?: (?:point|over) \d+)*")
 _RANGE = re.compile(
     r"\d (to |and |or )?\d|\d (or|and|plus)\b|"
@@ -132,6 +133,13 @@ def differ_in_numbers(a: str, b: str) -> bool:
     first, second = (_NUMBER.findall(spaced(name)) for name in (a, b))
     is_reordered = first != second and sorted(first) == sorted(second)
     return is_reordered or (bool(set(first) - set(second)) and bool(set(second) - set(first)))
+
+
+def is_a_kind_of(a: str, b: str) -> bool:
+    """Whether the first rewritten name is the second with more words in front, as green tea is tea."""
+    first, second = spaced(a), spaced(b)
+    own, other = words_of(first), words_of(second)
+    return 0 < len(other) < len(own) and own[-len(other) :] == other and not re.search(_FURTHER_CLAUSE, first)
 
 
 def is_range(name: str) -> bool:

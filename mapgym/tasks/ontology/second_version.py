@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mapgym.learning.neighbours import find_pairs
+from mapgym.learning.neighbours import find_pairs, ranks
 from mapgym.tasks.ontology.featurizer import EquivalenceFeaturizer, OntologyFeaturizer
 from mapgym.tasks.ontology.taxonomy import TaxonomyPair
 from mapgym.tasks.pairwise import CLASSIFIER, Evidence, Knowledge, Scored
 
 SURE = 2.0  # the least logit of two namesakes. From here on, an agent may not drop a pair that leads its rivals.
+LIKELY = 0.5  # the least for a source's first choice in a crosswalk, if its name says that it is a kind of that
 DOUBTFUL = -0.42  # the most for look-alikes: just below the shipped threshold of 0.4, so a review has them early
 RULED_OUT = -3.0  # the most for a namesake's rival, or where numbers or signs differ
 WORTH_CHECKING = RULED_OUT  # pairs with a lower logit are not looked at again
@@ -76,6 +77,7 @@ class _Rules(OntologyFeaturizer):
     def scored(self, problem: Any) -> Scored:
         scored = super().scored(problem)
         evidence, logit = scored.evidence, scored.unadapted.copy()
+        logit[self._likely(evidence, logit)] = LIKELY
         sure = evidence.extra.is_namesake & ~self._contradicted(problem, evidence)
         logit[sure] = np.maximum(logit[sure], SURE)
         ends = evidence.pairs[:, : 2 if problem.one_to_one else 1]
@@ -87,6 +89,10 @@ class _Rules(OntologyFeaturizer):
                 logit[row] = min(logit[row], ceiling)
                 refused[row] = True
         return self.rescored(scored._replace(unadapted=logit, sure=logit >= SURE, refused=refused))
+
+    def _likely(self, evidence: Evidence, logit: np.ndarray) -> list[int]:
+        """The rows whose names speak for a link."""
+        return []
 
     def _contradicted(self, problem: TaxonomyPair, evidence: Evidence) -> np.ndarray:
         """By pair: whether the structure clearly says that two namesakes differ."""
@@ -107,6 +113,13 @@ class OntologyFeaturizerV2(_Rules):
         from mapgym.tasks.ontology import lexical
 
         return lexical.evidence(rewritten, knowledge, shortlist=SHORTLIST)
+
+    def _likely(self, evidence: Evidence, logit: np.ndarray) -> list[int]:
+        from mapgym.tasks.ontology import lookalikes
+
+        firsts = np.flatnonzero((ranks(evidence.pairs[:, 0], logit) == 0) & (logit < LIKELY))
+        names = (_names(evidence.extra.problem, pair) for pair in evidence.pairs[firsts])
+        return [row for row, (a, b) in zip(firsts.tolist(), names, strict=True) if lookalikes.is_a_kind_of(a[0], b[0])]
 
     def _ceiling(self, problem: TaxonomyPair, evidence: Evidence, row: int) -> float | None:
         from mapgym.tasks.ontology import lookalikes

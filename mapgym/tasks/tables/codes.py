@@ -20,6 +20,11 @@ _DIGIT = re.compile(r"\d")
 _NO_CODE = re.compile(r"\d+(?:[a-z]{1,2}|pack|port|inch|watts?|[mg]hz|mah|rpm|bit|cup|way)|\d\w{3}")
 
 
+def with_plus_as_word(cell: str) -> str:
+    """The S21+ is another model than the S21."""
+    return re.sub(r"(?<=\d)\+(?!\w)", " plus", cell) if "+" in cell else cell
+
+
 def without_punctuation(cell: str) -> str:
     if "@" in cell or not _DIGIT.search(cell):
         return cell

@@ -16,6 +16,7 @@ LONG = 16  # words in a cell, on average
 SHORT_BESIDE = 2  # a column is long only if it has this many times the words of one that names the rows
 CLOSEST = 6.0  # see `Measure.closeness`
 _DIGITS = re.compile(r"\d+|(?<=[\d ])plus\b")  # the S21+ is another model than the S21
+FAR_APART = "position.apart"  # among the evidence's local columns
 SAMPLE = 2000  # cells that decide a column's kind
 # Thai, Lao, Myanmar, Khmer, kana and the Han characters, each with any marks that follow it
 _UNSPACED = re.compile(
@@ -34,7 +35,7 @@ def _each(change: Callable[[str], object], cells: Sequence[str]) -> list:
 
 def _tidy(cell: str) -> str:
     """Codes lose their punctuation. In a script without spaces, each character becomes a word."""
-    cell = cell[: comparison.LONGEST]
+    cell = codes.with_plus_as_word(cell[: comparison.LONGEST])
     return codes.without_punctuation(cell if cell.isascii() else _UNSPACED.sub(r" \g<0> ", cell))
 
 
@@ -86,6 +87,7 @@ def evidence(problem: Records, knowledge: Knowledge) -> Evidence:
     added |= _closeness(list(quantities.values()), found.pairs, added["texts.least"])
     added["numbers.alone"] = _differ_in_numbers_alone(texts, found.pairs)
     local = dict(found.local) | {f"{name}.alike": added["long.alike"] for name in long}
+    local[FAR_APART] = measures.far_apart(list(quantities.values()), found.pairs)
     return found._replace(columns=found.columns | added, local=local)
 
 

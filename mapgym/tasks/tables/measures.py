@@ -15,6 +15,7 @@ NEAR = 0.1  # a column's scale is the distance within which this share of random
 DECADES = 3.0  # two numbers are as alike as can be if one random pair in 10 to this power is as close
 SKEWED = 10  # where the largest is this many times the median, it is ratios that count
 NEIGHBOURS, CLOSE = 4, 0.05  # of a row by its quantities alone; and how far off they may be, in scales
+FAR = 0.5  # degrees, or some 50 km
 SAMPLE = 5000
 _NUMBER = re.compile(r"([-\u2212]?)[$€£¥]? ?(\d[\d.,' \xa0]*(?<=\d)) ?(?:[$€£¥%°]|[A-Za-z]{1,3})?")
 _WITH_POINT = re.compile(r"(\d+|\d{1,3}([,' \xa0]\d{3})+)(\.\d+)?")
@@ -27,6 +28,8 @@ class Measure:
 
     def __init__(self, values: np.ndarray) -> None:
         given = values[~np.isnan(values)]
+        # Coordinates have more decimals than prices do.
+        self.degrees = values if np.abs(given).max() <= 180 and (given.round(2) != given).mean() > 0.5 else None
         if given.min() >= 0 and given.max() > SKEWED * np.median(given) > 0:
             values = np.arcsinh(values * SKEWED**2 / np.median(given))
         self.values = values
@@ -56,6 +59,15 @@ def close_pairs(measures: Sequence[Measure]) -> np.ndarray:
     distances, nearest = KDTree(points[rows]).query(points[rows], NEIGHBOURS + 1, distance_upper_bound=CLOSE)
     own, place = np.nonzero(np.isfinite(distances) & (nearest != np.arange(len(rows))[:, None]))
     return np.sort(np.column_stack([rows[own], rows[nearest[own, place]]]), axis=1)
+
+
+def far_apart(measures: Sequence[Measure], pairs: np.ndarray) -> np.ndarray:
+    """Where a table has two coordinates: whether one is far off, both on the earth and beside the other rows."""
+    coordinates = [(measure, measure.degrees) for measure in measures if measure.degrees is not None]
+    is_far = np.zeros(len(pairs), bool)
+    for measure, degrees in coordinates if len(coordinates) == 2 else ():
+        is_far |= (np.abs(degrees[pairs[:, 0]] - degrees[pairs[:, 1]]) > FAR) & (measure.closeness(pairs) <= 1)
+    return is_far
 
 
 def _mostly(flags: Sequence[object]) -> bool:

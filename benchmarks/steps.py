@@ -44,6 +44,13 @@ def rate(env: gym.Env, seed: int, offered: list[int] | None = None) -> float:
     return steps / elapsed
 
 
+def warmed(env: gym.Env) -> gym.Env:
+    """Once it has met every instance."""
+    for index in range(len(getattr(env.unwrapped, "instances", ()))):
+        env.reset(options={"instance": index})
+    return env
+
+
 def main() -> None:
     others = [REFERENCE, GRID] if importlib.util.find_spec("minigrid") else [REFERENCE]
     envs = {name: gym.make(name) for name in [*others, *(sys.argv[1:] or mapgym.registry.offline_ids())]}
@@ -51,8 +58,7 @@ def main() -> None:
     for name, env in envs.items():
         env.reset(seed=0)  # compiles
         first[name] = rate(env, ROUNDS)
-        for index in range(len(getattr(env.unwrapped, "instances", ()))):
-            env.reset(options={"instance": index})
+        warmed(env)
     rounds = [{name: rate(env, seed, offered[name]) for name, env in envs.items()} for seed in range(ROUNDS)]
     print(f"{'environment':<32}{'steps/s':>9}{'proposals/s':>13}  ratio: at first; median (range) of {ROUNDS}")
     for name in envs:

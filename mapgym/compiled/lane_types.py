@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from mapgym.compiled.jit import Function
@@ -103,19 +102,6 @@ def _store(builder: ir.IRBuilder, address: ir.Value, vector: ir.Value) -> None:
     builder.store(vector, builder.bitcast(address, _VECTOR.as_pointer()), align=_ALIGNMENT)
 
 
-def _store_span(builder: ir.IRBuilder, address: ir.Value, vector: ir.Value, first: ir.Value, last: ir.Value) -> None:
-    """A masked store of the whole vector, placed so that lane `first` falls on the address."""
-    start = builder.bitcast(builder.gep(address, [builder.neg(first)]), _VECTOR.as_pointer())
-    lane = ir.Constant(ir.VectorType(_INT, WIDTH), list(range(WIDTH)))
-    mask = builder.and_(
-        builder.icmp_signed(">=", lane, _broadcast(builder, first)),
-        builder.icmp_signed("<", lane, _broadcast(builder, last)),
-    )
-    kind = ir.FunctionType(ir.VoidType(), [_VECTOR, start.type, _INT, mask.type])
-    masked_store = cgutils.get_or_insert_function(builder.module, kind, f"llvm.masked.store.v{WIDTH}f32.p0")
-    builder.call(masked_store, [vector, start, _INT(_ALIGNMENT), mask])
-
-
 def _above(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
     return builder.select(builder.fcmp_ordered(">", a, b), _all(1), _all(0))
 
@@ -150,7 +136,6 @@ _PLACE = (TABLE, types.intp, types.intp)
 splat = Operation(LANES, (types.float32,), _broadcast)
 load = Operation(LANES, _PLACE, _load)
 store = Operation(types.none, (*_PLACE, LANES), _store)
-store_span = Operation(types.none, (*_PLACE, LANES, types.int32, types.int32), _store_span)
 above = Operation(LANES, (LANES, LANES), _above)
 equal = Operation(LANES, (LANES, LANES), _equal)
 maximum = Operation(LANES, (LANES, LANES), _maximum)

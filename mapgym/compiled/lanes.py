@@ -30,12 +30,6 @@ def store(table: np.ndarray, row: int, column: int, lanes: Lanes) -> None:
     table[row, column : column + WIDTH] = lanes
 
 
-@compiled_as(lane_types.store_span)
-def store_span(table: np.ndarray, row: int, column: int, lanes: Lanes, first: int, last: int) -> None:
-    """Store some of the lanes. Nothing beside them is written."""
-    table[row, column : column + last - first] = lanes[first:last]
-
-
 @compiled_as(lane_types.above)
 def above(a: Lanes, b: Lanes) -> Lanes:
     """1 where a > b, else 0. Nothing is above NaN, and NaN is above nothing."""

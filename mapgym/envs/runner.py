@@ -118,7 +118,7 @@ class Runner:
         """The search that this replaces is kept as a spare."""
         if self.has_begun:
             self.episode.search = search.record
-            if self.search.REUSABLE:
+            if self.search.is_reusable:
                 self.prepared.spares.append(self.search)
         else:
             parts = self._parts

@@ -4,12 +4,10 @@ They are written here alone. The single environment, the vector environment and 
 `step`. What a move does to an answer is the structure's business, in `graphs.stepping`.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from mapgym.compiled.jit import inlined, kernel, vectorised
-from mapgym.compiled.records import Bytes, Fixed, Floats, Part, Record, RecordList, entry
+from mapgym.compiled.records import Bytes, Fixed, Floats, Part, Record
 from mapgym.envs.observations import RowObserver
 from mapgym.graphs import stepping
 
@@ -200,55 +198,3 @@ def write_move_rewards(episode: Episode, rewards: np.ndarray) -> None:
 def is_running(episode: Episode) -> bool:
     """Whether a compiled loop may take another step."""
     return not episode.terminated and not episode.truncated and episode.steps < episode.last_step
-
-
-class Outcomes(NamedTuple):
-    """What `step` returns, and the count of steps, for each episode of a batch."""
-
-    rewards: np.ndarray
-    values: np.ndarray
-    bests: np.ndarray
-    scores: np.ndarray
-    terminated: np.ndarray
-    truncated: np.ndarray
-    invalid: np.ndarray
-    steps: np.ndarray
-
-    @classmethod
-    def zeros(cls, count: int) -> "Outcomes":
-        return cls(
-            rewards=np.zeros(count),
-            values=np.zeros(count),
-            bests=np.zeros(count),
-            scores=np.zeros(count),
-            terminated=np.zeros(count, bool),
-            truncated=np.zeros(count, bool),
-            invalid=np.zeros(count, bool),
-            steps=np.zeros(count, np.int64),
-        )
-
-
-@kernel
-def step_batch(
-    episodes: RecordList,
-    chosen: np.ndarray,
-    actions: np.ndarray,
-    moves: np.ndarray,
-    state: np.ndarray,
-    mask: np.ndarray,
-    outcomes: Outcomes,
-) -> None:
-    """`step` for the episodes whose indices are `chosen`. The other arrays have an entry for every episode."""
-    for index in chosen:
-        episode = entry(episodes, index)
-        reward, value, best, score, terminated, truncated, invalid = step(
-            episode, actions[index], moves[index], state[index], mask[index]
-        )
-        outcomes.rewards[index] = reward
-        outcomes.values[index] = value
-        outcomes.bests[index] = best
-        outcomes.scores[index] = score
-        outcomes.terminated[index] = terminated
-        outcomes.truncated[index] = truncated
-        outcomes.invalid[index] = invalid
-        outcomes.steps[index] = episode.steps

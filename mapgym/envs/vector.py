@@ -1,6 +1,7 @@
 """Many environments in one compiled call per thread. Trajectories equal those of single environments."""
 
 import copy
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
@@ -11,14 +12,14 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from mapgym.compiled.records import RecordList
-from mapgym.envs import audit, transition
+from mapgym.envs import audit
+from mapgym.envs.batches import BESTS, INVALID, REWARDS, SCORES, TERMINATED, TRUNCATED, VALUES, BatchStepper, Outcomes
 from mapgym.envs.guard import ThreadGuard
 from mapgym.envs.meter import Meter
 from mapgym.envs.observations import Observation
 from mapgym.envs.runner import ResetNeeded
 from mapgym.envs.search import Info, SearchEnv
-from mapgym.envs.transition import KEEP, Outcomes
-from mapgym.envs.workers import Workers
+from mapgym.envs.transition import KEEP
 from mapgym.errors import UsageError, check_flag, check_integer, unknown
 from mapgym.machine import available_cores
 
@@ -78,9 +79,10 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         if threads is None:
             threads = max(min(available_cores(), self.num_envs * template.proposals.rows // ROWS_PER_THREAD), 1)
         self.threads = min(check_integer("threads", threads, 1), self.num_envs)
-        self._workers = Workers()
+        self._stepper = BatchStepper(self.threads)
         self._observer = template.observer
-        self._info_fields = _info_fields(template)
+        self._info_rows = _info_rows(template)
+        self._everyone = np.ones(self.num_envs, bool)
         self._episodes: RecordList | None = None  # None until all the environments have been reset
         self._ended = np.zeros(self.num_envs, bool)  # those that await a reset
 
@@ -108,8 +110,8 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         return RecordList([env.runner.episode for env in self.envs])
 
     def close_extras(self, **keywords: Any) -> None:
-        if hasattr(self, "_workers"):  # Gymnasium also closes one whose constructor raised
-            self._workers.close()
+        if hasattr(self, "_stepper"):  # Gymnasium also closes one whose constructor raised
+            self._stepper.workers.close()
 
     # Resetting
 
@@ -178,10 +180,10 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         _put(observations, index, observation)
         self._ended[index] = False
         episode = env.runner.episode
-        outcomes.values[index] = episode.value
-        outcomes.bests[index] = episode.best
-        outcomes.scores[index] = episode.score
-        outcomes.invalid[index] = False
+        outcomes.numbers[VALUES, index] = episode.value
+        outcomes.numbers[BESTS, index] = episode.best
+        outcomes.numbers[SCORES, index] = episode.score
+        outcomes.flags[INVALID, index] = False
 
     # Stepping
 
@@ -190,62 +192,65 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
             if self._episodes is None:
                 raise ResetNeeded("No episode has begun. Call reset() first.")
             rows = self._checked_actions(actions)
-            stepping = ~self._ended
-            observations, outcomes = self._step_chosen(self._episodes, np.flatnonzero(stepping), rows)
-            ended = outcomes.terminated | outcomes.truncated
-
+            observations, outcomes = self._step_running(self._episodes, rows)
+            ended = outcomes.flags[TERMINATED] | outcomes.flags[TRUNCATED]
             final = {}
-            if self.autoreset_mode is AutoresetMode.SAME_STEP:
-                resetting = ended
-                if ended.any():
-                    final = self._final_info(observations, outcomes, ended)
-            else:
-                resetting = ~stepping
+            if self.autoreset_mode is not AutoresetMode.SAME_STEP:
                 self._ended |= ended
-            for index in np.flatnonzero(resetting).tolist():
-                self._reset_one(index, observations, outcomes)
+            elif ended.any():
+                final = self._final_info(observations, outcomes, ended)
+                self._reset_each(ended, observations, outcomes)
 
-        info = self._info(observations, outcomes, np.ones(self.num_envs, bool))
-        return observations, outcomes.rewards, outcomes.terminated, outcomes.truncated, info | final
+        info = self._info(observations, outcomes, None) | final
+        return observations, outcomes.numbers[REWARDS], outcomes.flags[TERMINATED], outcomes.flags[TRUNCATED], info
+
+    def _reset_each(self, marked: np.ndarray, observations: Observation, outcomes: Outcomes) -> None:
+        for index in marked.nonzero()[0].tolist():
+            self._reset_one(index, observations, outcomes)
 
     def _checked_actions(self, actions: Any) -> np.ndarray:
         rows = self._one_each(actions, "iu", f"The actions must be {self.num_envs} integers")
         last = self._observer.rows - 1
-        if (outside := (rows < 0) | (rows > last)).any():
-            raise UsageError(f"Action {rows[outside][0]} is out of range: the rows are 0 to {last}.")
+        if rows.min() < 0 or rows.max() > last:
+            raise UsageError(f"Action {rows[(rows < 0) | (rows > last)][0]} is out of range: the rows are 0 to {last}.")
         if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
             raise ResetNeeded(f"Environment {self._ended.argmax()} has ended. Reset it, with a reset_mask.")
         return rows.astype(np.int64, copy=False)
 
-    def _step_chosen(self, episodes: RecordList, chosen: np.ndarray, rows: np.ndarray) -> tuple[Observation, Outcomes]:
-        """`SearchEnv.step` for these environments. The others' outcomes are zero, and their observations unwritten."""
-        envs = {index: self.envs[index] for index in chosen.tolist()}
-        metered = {index: env for index, env in envs.items() if env.own_meter is not None or audit.active}
-        _charge(list(metered.values()))
+    def _step_running(self, episodes: RecordList, rows: np.ndarray) -> tuple[Observation, Outcomes]:
+        """`SearchEnv.step` for the environments whose episodes go on, and a reset for the others."""
+        chosen = (~self._ended).nonzero()[0]
+        envs = [(index, self.envs[index]) for index in chosen.tolist()]
+        metered = envs if audit.active else [(index, env) for index, env in envs if env.own_meter is not None]
+        if metered:
+            _charge([env for _, env in metered])
 
         observations = self._observer.empty_batch(self.num_envs)
         outcomes = Outcomes.zeros(self.num_envs)
-        arrays = (rows, observations["moves"], observations["state"], observations["action_mask"], outcomes)
-        self._workers.share_out(lambda part: transition.step_batch(episodes, part, *arrays), chosen, self.threads)
+        resets = functools.partial(self._reset_each, self._ended, observations, outcomes)
+        self._stepper.step(episodes, chosen, rows, observations, outcomes, meanwhile=resets)
+        terminated, truncated, invalid = outcomes.flags
         if self.max_episode_steps is not None:
-            outcomes.truncated[outcomes.steps >= self.max_episode_steps] = True
+            truncated[[index for index, env in envs if env.steps >= self.max_episode_steps]] = True
 
-        for index, env in envs.items():
+        for index, env in envs:
             if env.runner.needs_python:
                 env.runner.complete({name: array[index] for name, array in observations.items()})
-        for index, env in metered.items():
-            row = KEEP if outcomes.invalid[index] else rows.item(index)
-            env.record_step(row, outcomes.scores.item(index), outcomes.terminated[index] or outcomes.truncated[index])
+        for index, env in metered:
+            row = KEEP if invalid[index] else rows.item(index)
+            env.record_step(row, outcomes.numbers.item(SCORES, index), terminated[index] or truncated[index])
         return observations, outcomes
 
-    def _info(self, observations: Observation, outcomes: Outcomes, present: np.ndarray) -> Info:
-        """In Gymnasium's layout: `info["_key"]` tells which environments have the key."""
-        info = {"action_mask": observations["action_mask"] * present[:, None], "_action_mask": present.copy()}
-        info["invalid_action"] = outcomes.invalid & present
-        info["_invalid_action"] = present.copy()
-        for key, field in self._info_fields.items():
-            info[key] = np.where(present, getattr(outcomes, field), 0.0)
-            info[f"_{key}"] = present.copy()
+    def _info(self, observations: Observation, outcomes: Outcomes, present: np.ndarray | None) -> Info:
+        """In Gymnasium's layout: `info["_key"]` tells which environments have the key. `present=None` means all."""
+        values = {"action_mask": observations["action_mask"], "invalid_action": outcomes.flags[INVALID]}
+        values |= {key: outcomes.numbers[row] for key, row in self._info_rows.items()}
+        info = {}
+        for key, array in values.items():
+            info[key] = array.copy()
+            if present is not None:
+                info[key][~present] = 0
+            info[f"_{key}"] = self._everyone.copy() if present is None else present.copy()
         return info
 
     def _final_info(self, observations: Observation, outcomes: Outcomes, ended: np.ndarray) -> Info:
@@ -305,11 +310,11 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         return self.call("render")
 
 
-def _info_fields(env: SearchEnv) -> dict[str, str]:
-    """The numbers in a single environment's `info`, each with the field of `Outcomes` that holds it."""
-    fields = {"objective": "values", "best_objective": "bests"} if env.objective.IS_GIVEN else {}
+def _info_rows(env: SearchEnv) -> dict[str, int]:
+    """The numbers in a single environment's `info`, each with the row of `Outcomes.numbers` that holds it."""
+    fields = {"objective": VALUES, "best_objective": BESTS} if env.objective.IS_GIVEN else {}
     if not env.blind:
-        fields[env.objective.INFO_KEY] = "scores"
+        fields[env.objective.INFO_KEY] = SCORES
     return fields
 
 

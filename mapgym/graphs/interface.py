@@ -123,7 +123,10 @@ class Proposals:
 class Search(ABC):
     """One walk through an instance's answers: where it stands, and the moves on offer. It keeps no count of steps."""
 
-    REUSABLE: ClassVar[bool] = False  # whether `Instance.begin` takes it as a `spare` once its episode is over
+    @property
+    def is_reusable(self) -> bool:
+        """Whether `Instance.begin` takes it as a `spare` once its episode is over."""
+        return False
 
     record: Any  # what the kernels of `graphs.stepping` take
 

@@ -19,7 +19,6 @@ def every_operation(table, out):
     store(out, 6, 0, (a + b) * c)
     store(out, 7, 0, (a - b) / c)
     store(out, 8, 2, lanes.splat(3))
-    lanes.store_span(out, 9, 1, a, 5, 9)
     return lanes.anywhere(a), lanes.anywhere(lanes.splat(0) - lanes.above(a, b))
 
 

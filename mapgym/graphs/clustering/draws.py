@@ -36,10 +36,10 @@ class Sampler(Record):
     affinity: Floats  # scratch, by item: its affinity to i, or NO_NEIGHBOUR
 
 
-def new_sampler(proposer: str, size: int, seed: int) -> Sampler:
+def new_sampler(proposer: str, size: int) -> Sampler:
     near, single, base, gain = SHARES[proposer]
     return Sampler(
-        rng=Rng(state=seed),
+        rng=Rng(state=0),
         near_share=near,
         single_share=single,
         follow_base=base,

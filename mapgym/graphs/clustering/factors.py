@@ -16,7 +16,6 @@ from mapgym.compiled.lanes import (
     plus_known,
     splat,
     store,
-    store_span,
     where,
 )
 from mapgym.compiled.records import LaneTable
@@ -124,7 +123,7 @@ def _add_difference(graph: Graph, sums: LaneTable, lane: int, new: Summary, old:
 def write_factors(change: Change, sums: LaneTable, out: LaneTable, row: int, lasting: bool) -> None:
     """Write the factor columns of `out[row]`, using `sums` as scratch. A `lasting` change updates the cache."""
     partition, graph = change.partition, change.partition.graph
-    for lane in range(0, sums.shape[1], WIDTH):
+    for lane in range(0, partition.values.shape[1], WIDTH):
         for aggregate in range(f.AGGREGATES):
             store(sums, aggregate, lane, splat(0))
         for k in range(change.touched_count):
@@ -135,10 +134,11 @@ def write_factors(change: Change, sums: LaneTable, out: LaneTable, row: int, las
             if lasting:
                 _remember(partition, cluster, lane, summary)
                 keep_up(change, cluster, lane, tally.seen)
+    # Each run is stored as a whole vector, since a partial store is slow on some processors. The surplus is overwritten
+    # by the next run, and the last run's by the columns that follow the extractors'.
     spans = graph.spans
     for k in range(len(spans)):
-        vector = load(sums, spans[k, f.SPAN_AGGREGATE], spans[k, f.SPAN_VECTOR])
-        store_span(out, row, spans[k, f.SPAN_COLUMN], vector, spans[k, f.SPAN_BEGIN], spans[k, f.SPAN_END])
+        store(out, row, spans[k, f.SPAN_COLUMN], load(sums, spans[k, f.SPAN_AGGREGATE], spans[k, f.SPAN_LANE]))
     _write_shapes(change, out, row)
 
 

@@ -82,8 +82,8 @@ class PairFeature:
         object.__setattr__(self, "bins", copy.copy(self.bins))
 
 
-# Columns of `ColumnLayout.spans`. The vector is given by its first lane, and the run's ends count from there.
-SPAN_AGGREGATE, SPAN_VECTOR, SPAN_BEGIN, SPAN_END, SPAN_COLUMN = range(5)
+# Columns of `ColumnLayout.spans`: a run's aggregate, its first lane, and its first column
+SPAN_AGGREGATE, SPAN_LANE, SPAN_COLUMN = range(3)
 
 
 class ColumnLayout(NamedTuple):
@@ -92,7 +92,7 @@ class ColumnLayout(NamedTuple):
     lane: dict[str, int]
     width: int  # lanes, rounded up to whole vectors
     factor_names: tuple[str, ...]
-    spans: np.ndarray  # a row for each run of lanes that goes to a run of columns
+    spans: np.ndarray  # a row for each run of up to WIDTH lanes that goes to a run of columns
 
 
 @functools.cache
@@ -105,10 +105,8 @@ def layout(extractors: tuple[tuple[str, str], ...]) -> ColumnLayout:
         for lane, (name, kind) in enumerate(ordered):
             if aggregate not in _COLUMNS[kind]:
                 continue
-            vector, offset = lane - lane % WIDTH, lane % WIDTH
-            if not spans or (spans[-1][SPAN_AGGREGATE], spans[-1][SPAN_VECTOR]) != (aggregate, vector):
-                spans.append([aggregate, vector, offset, offset, len(names)])
-            spans[-1][SPAN_END] += 1
+            if not spans or spans[-1][SPAN_AGGREGATE] != aggregate or lane == spans[-1][SPAN_LANE] + WIDTH:
+                spans.append([aggregate, lane, len(names)])
             names.append(f"{name}.{_COLUMNS[kind][aggregate]}")
     lanes = {name: lane for lane, (name, _) in enumerate(ordered)}
     return ColumnLayout(lanes, -(-len(ordered) // WIDTH) * WIDTH, (*names, *SHAPE_NAMES), np.array(spans, np.int32))

@@ -1,6 +1,7 @@
 """The public face of a clustering problem: its data, with the methods that decode, solve and search it."""
 
 import dataclasses
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +17,7 @@ from mapgym.graphs.clustering.search import ClusteringSearch
 from mapgym.graphs.clustering.starts import STARTS, named_start
 from mapgym.graphs.clustering.sweep import sweep_steps
 from mapgym.graphs.clustering.text import describe
-from mapgym.graphs.interface import Assignment, Instance, Model, Proposals, Settings, Solution
+from mapgym.graphs.interface import Assignment, Instance, Model, Proposals, Search, Settings, Solution
 from mapgym.graphs.moves import MEMORY
 
 
@@ -99,7 +100,18 @@ class ClusteringInstance(ClusteringData, Instance):
         rng: np.random.Generator,
     ) -> ClusteringSearch:
         self.check_episode(proposals, gold)
-        return ClusteringSearch(self.graph, self.as_assignment(start), proposals, gold, metric, rng)
+        search = ClusteringSearch(self.graph, proposals, gold, metric)
+        search.restart(self.as_assignment(start), rng)
+        return search
+
+    def begin(
+        self, start: Any, proposals: Proposals, gold: Any, metric: str, seeds: tuple[int, int], spare: Any = None
+    ) -> Search:
+        if spare is None:
+            return super().begin(start, proposals, gold, metric, seeds)
+        is_singletons = isinstance(start, str) and start == "singletons"  # which breaks no constraint
+        spare.restart(None if is_singletons else self.checked_start(start, seeds[1]), np.random.default_rng(seeds[0]))
+        return spare
 
     def describe(self, assignment: Assignment) -> str:
         return describe(self.items, self.sides if self.two_sided else None, assignment)

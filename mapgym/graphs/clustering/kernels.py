@@ -21,7 +21,7 @@ class SearchState(Record):
     moves: Moves
     sweep: Sweep
     scorer: Scorer
-    sums: LaneTable  # scratch: a row for each aggregate
+    sums: LaneTable  # scratch: a row for each aggregate, with room to load a vector from any of its lanes
     made: LaneTable  # scratch: the one row of the move being made
 
 

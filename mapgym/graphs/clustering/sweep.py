@@ -30,11 +30,12 @@ class Sweep(Record):
     offered_at: Longs  # by cluster: the visit at which it was last offered as a destination
 
 
-def new_sweep(proposals: Proposals, size: int, rng: np.random.Generator) -> Sweep:
+def new_sweep(proposals: Proposals, size: int) -> Sweep:
+    """Its order and its random state are still to be set."""
     return Sweep(
         mode=EXHAUSTIVE if proposals.exhaustive else _MODES[proposals.proposer],
-        sampler=new_sampler(proposals.proposer or "single", size, int(rng.integers(2**63))),
-        order=rng.permutation(size),
+        sampler=new_sampler(proposals.proposer or "single", size),
+        order=np.arange(size),
         drawn=0,
         position=0,
         slot=0,

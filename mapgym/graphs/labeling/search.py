@@ -17,7 +17,7 @@ from mapgym.graphs.moves import no_moves
 class LabelingSearch(CompiledSearch):
     """Episodes are short, and building one costs as much as thirty steps. So it can be used again: see `restart`."""
 
-    REUSABLE = True
+    is_reusable = True
     NOT_SAVED = frozenset(
         {
             "Labeling.rows",

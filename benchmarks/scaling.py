@@ -11,6 +11,7 @@ import statistics
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from unittest import mock
 
 import gymnasium as gym
 import numpy as np
@@ -18,6 +19,7 @@ from steps import rate
 
 import mapgym
 from mapgym.data import downloads
+from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import check_choice
 from mapgym.formats.models import read_model
 from mapgym.tasks.coreference import Bibliography
@@ -37,6 +39,48 @@ def grid_size() -> None:
     rounds = [[rate(env, seed) for env in envs] for seed in range(8)][1:]
     ratio = statistics.median(small / large for small, large in rounds)
     print(f"A spin glass: a step on a grid of 6,400 variables takes {ratio:.2f} times as long as on one of 400")
+
+
+def one_cluster() -> None:
+    """Each item has three random partners. A round is the first thirty steps, while the cluster is nearly whole."""
+    rng = np.random.default_rng(0)
+    envs = []
+    for size in (2000, 20_000):
+        drawn = np.column_stack([np.repeat(np.arange(size), 3), rng.integers(size, size=3 * size)])
+        pairs = np.unique(np.sort(drawn[drawn[:, 0] != drawn[:, 1]]), axis=0)
+        instance = mapgym.ClusteringInstance(size, pairs, rng.random(len(pairs)))
+        envs.append(gym.make("Coreference-v0", instances=[instance], start="one-cluster"))
+
+    def seconds(env: gym.Env, seed: int) -> float:
+        observation, _ = env.reset(seed=seed)
+        started = time.perf_counter()
+        for _ in range(30):
+            observation = env.step(rng.choice(np.flatnonzero(observation["action_mask"])))[0]
+        return time.perf_counter() - started
+
+    rounds = [[seconds(env, seed) for env in envs] for seed in range(8)][1:]
+    ratio = statistics.median(large / small for small, large in rounds)
+    print(f"One cluster on a sparse graph: a step with 20,000 items takes {ratio:.1f} times as long as with 2,000")
+
+
+def ppo_share() -> None:
+    """The time in the vector environment's `step`, resets included, as a share of that in `fit`."""
+    step, spent = SearchVectorEnv.step, []
+
+    def timed_step(envs: SearchVectorEnv, actions: np.ndarray) -> object:
+        started = time.perf_counter()
+        result = step(envs, actions)
+        spent.append(time.perf_counter() - started)
+        return result
+
+    for env_id in ("OntologyAlign-v0", "SRL-v0", "CliquePartition-v0"):
+        env = gym.make(env_id)
+        mapgym.make_agent("ppo", steps=2048).fit(env)  # loads the kernels and the libraries
+        spent.clear()
+        started = time.perf_counter()
+        with mock.patch.object(SearchVectorEnv, "step", timed_step):
+            mapgym.make_agent("ppo", steps=30_000).fit(env)
+        print(f"{env_id}: the environment takes {sum(spent) / (time.perf_counter() - started):.0%} of ppo's training")
 
 
 def protein_memory() -> None:
@@ -104,6 +148,8 @@ def training() -> None:
 MEASUREMENTS = {
     "instance-size": instance_size,
     "grid-size": grid_size,
+    "one-cluster": one_cluster,
+    "ppo-share": ppo_share,
     "protein-memory": protein_memory,
     "cluster-size": cluster_size,
     "training": training,

@@ -230,3 +230,24 @@ def test_a_member_that_is_reset_alone_stays_in_the_batch():
 def test_a_bad_reset_is_named(keywords, cause):
     with pytest.raises(UsageError, match=cause):
         gym.make_vec("SRL-v0", 2).reset(**keywords)
+
+
+@pytest.mark.parametrize("threads", [2, 5])
+def test_threads_that_claim_episodes_step_each_exactly_once(threads):
+    one, several = (gym.make_vec("SRL-v0", 37, threads=count) for count in (1, threads))
+    for envs in (one, several):
+        envs.reset(seed=0)
+    for actions in np.random.default_rng(0).integers(32, size=(300, 37)):
+        np.testing.assert_equal(several.step(actions), one.step(actions))
+
+
+@pytest.mark.parametrize("start", ["singletons", "random", "greedy"])
+@pytest.mark.parametrize("env_id", ["OntologyAlign-v0", "Coreference-v0"])
+def test_a_search_that_is_used_again_plays_as_a_new_one(env_id, start):
+    def episode(env, seed):
+        return [env.reset(seed=seed, options={"instance": 0}), *map(env.step, range(32))]
+
+    used = gym.make(env_id, start=start)
+    for seed in range(4):
+        np.testing.assert_equal(episode(used, seed), episode(gym.make(env_id, start=start), seed))
+    assert used.runner.prepared.spares

@@ -5,6 +5,7 @@ is full. Here a kernel is filed under a hash of all the source that it can call,
 """
 
 import contextlib
+import functools
 import hashlib
 import pickle
 import sys
@@ -21,6 +22,7 @@ from mapgym import storage
 from mapgym.compiled.record_types import RecordType
 from mapgym.errors import FileFormatError
 from mapgym.paths import cache_folder, source_digest
+from mapgym.progress import say
 
 # The packages that may hold kernels, lowest first. A kernel calls only into its own package and those before it.
 PACKAGES = ("compiled", "graphs", "learning", "envs", "training", "baselines", "agents")
@@ -30,6 +32,11 @@ CHECKSUM_BYTES = hashlib.sha256().digest_size
 def is_cachable(function: Callable[..., Any]) -> bool:
     """Not a kernel outside mapgym, since nothing tells when its source has changed."""
     return function.__module__.startswith(tuple(f"mapgym.{package}." for package in PACKAGES))
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    say("mapgym: compiling kernels for this machine, which takes some seconds. They are kept for later runs.")
 
 
 class KernelCache:
@@ -64,6 +71,7 @@ class KernelCache:
                 content = path.read_bytes()
         checksum, code = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]
         if hashlib.sha256(code).digest() != checksum:
+            _announce_compiling()
             return None
         return CompileResult._rebuild(context, *pickle.loads(code))
 

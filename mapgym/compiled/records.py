@@ -6,6 +6,7 @@ whatever it holds, where a tuple is unpacked array by array; and unlike a Numba 
 """
 
 import ctypes
+import struct
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, NamedTuple, dataclass_transform, get_type_hints
 
@@ -47,9 +48,10 @@ class _Number:
     def __init__(self, offset: int, dtype: np.dtype) -> None:
         self._offset = offset
         self._dtype = dtype
+        self._read = struct.Struct(dtype.char).unpack_from
 
     def __get__(self, record: "Record | None", owner: type) -> Any:
-        return self if record is None else record._block.view(self._dtype).item(self._offset)
+        return self if record is None else self._read(record._block.data, self._offset * self._dtype.itemsize)[0]
 
     def __set__(self, record: "Record", value: float) -> None:
         record._block.view(self._dtype)[self._offset] = value

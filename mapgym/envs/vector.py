@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import operator
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
@@ -17,7 +18,7 @@ from mapgym.envs.batches import BESTS, INVALID, REWARDS, SCORES, TERMINATED, TRU
 from mapgym.envs.guard import ThreadGuard
 from mapgym.envs.meter import Meter
 from mapgym.envs.observations import Observation
-from mapgym.envs.runner import ResetNeeded
+from mapgym.envs.runner import ResetNeeded, Runner
 from mapgym.envs.search import Info, SearchEnv
 from mapgym.envs.transition import KEEP
 from mapgym.errors import UsageError, check_flag, check_integer, unknown
@@ -25,6 +26,8 @@ from mapgym.machine import available_cores
 
 ROWS_PER_THREAD = 256  # with fewer, handing the work over costs more than it saves
 NO_TIME_LIMIT = -1  # as `max_episode_steps`, beside None
+_METER = operator.attrgetter("own_meter")
+_NEEDS_PYTHON = operator.attrgetter("needs_python")
 
 
 class SearchVectorEnv(VectorEnv[Any, Any, Any]):
@@ -84,6 +87,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         self._info_rows = _info_rows(template)
         self._everyone = np.ones(self.num_envs, bool)
         self._episodes: RecordList | None = None  # None until all the environments have been reset
+        self._runners: list[Runner] = []  # the members', from then on
         self._ended = np.zeros(self.num_envs, bool)  # those that await a reset
 
     @classmethod
@@ -99,6 +103,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
             return vars(self) | {
                 "envs": tuple(map(copy.copy, self.envs)),
                 "_ended": self._ended.copy(),
+                "_runners": [],
                 "_episodes": self._episodes is not None,  # the list is made again, of the copies' records
             }
 
@@ -107,7 +112,8 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         self._episodes = self._member_episodes() if state["_episodes"] else None
 
     def _member_episodes(self) -> RecordList:
-        return RecordList([env.runner.episode for env in self.envs])
+        self._runners = [env.runner for env in self.envs]
+        return RecordList([runner.episode for runner in self._runners])
 
     def close_extras(self, **keywords: Any) -> None:
         if hasattr(self, "_stepper"):  # Gymnasium also closes one whose constructor raised
@@ -211,7 +217,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
     def _checked_actions(self, actions: Any) -> np.ndarray:
         rows = self._one_each(actions, "iu", f"The actions must be {self.num_envs} integers")
         last = self._observer.rows - 1
-        if rows.min() < 0 or rows.max() > last:
+        if np.count_nonzero(rows.astype(np.uint64) > last):  # a negative number has become a huge one
             raise UsageError(f"Action {rows[(rows < 0) | (rows > last)][0]} is out of range: the rows are 0 to {last}.")
         if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
             raise ResetNeeded(f"Environment {self._ended.argmax()} has ended. Reset it, with a reset_mask.")
@@ -220,7 +226,10 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
     def _step_running(self, episodes: RecordList, rows: np.ndarray) -> tuple[Observation, Outcomes]:
         """`SearchEnv.step` for the environments whose episodes go on, and a reset for the others."""
         chosen = (~self._ended).nonzero()[0]
-        envs = [(index, self.envs[index]) for index in chosen.tolist()]
+        # The environments that Python must attend to. Usually none does, and even listing them would show in the time.
+        is_plain = not (audit.active or self.max_episode_steps or any(map(_METER, self.envs)))
+        is_plain = is_plain and not any(map(_NEEDS_PYTHON, self._runners))
+        envs = [] if is_plain else [(index, self.envs[index]) for index in chosen.tolist()]
         metered = envs if audit.active else [(index, env) for index, env in envs if env.own_meter is not None]
         if metered:
             _charge([env for _, env in metered])
@@ -229,6 +238,8 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         outcomes = Outcomes.zeros(self.num_envs)
         resets = functools.partial(self._reset_each, self._ended, observations, outcomes)
         self._stepper.step(episodes, chosen, rows, observations, outcomes, meanwhile=resets)
+        if is_plain:
+            return observations, outcomes
         terminated, truncated, invalid = outcomes.flags
         if self.max_episode_steps is not None:
             truncated[[index for index, env in envs if env.steps >= self.max_episode_steps]] = True

@@ -161,3 +161,12 @@ def test_large_clusters_whose_extremes_come_from_witnesses(two_sided, proposer):
     env = gym.make("Coreference-v0", instances=[(instance, ClusteringGold(sides))], start="one-cluster", **proposer)
     for seed in range(2):
         check_episode(env, seed, rng.integers(1000, size=12), most_rows=2)
+
+
+@pytest.mark.slow
+def test_a_huge_cluster_on_a_sparse_graph():
+    size, rng = 1000, np.random.default_rng(0)
+    pairs = np.column_stack([np.arange(size - 1), np.arange(1, size)])
+    instance = ClusteringInstance(size, pairs, rng.random(size - 1))
+    env = gym.make("Coreference-v0", instances=[(instance, ClusteringGold(np.arange(size) // 10))], start="one-cluster")
+    check_episode(env, 0, [0, 1, 5], most_rows=2)

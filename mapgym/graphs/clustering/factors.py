@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 import mapgym.graphs.clustering.features as f
-from mapgym.compiled.jit import inlined
+from mapgym.compiled.jit import compiled, inlined
 from mapgym.compiled.lanes import (
     WIDTH,
     Lanes,
@@ -23,8 +23,19 @@ from mapgym.compiled.rings import head
 from mapgym.graphs.clustering.change import Change, count_after
 from mapgym.graphs.clustering.constraints import SIDES, SOURCE, TARGET
 from mapgym.graphs.clustering.graph import HIGH_BORDER, LOW_BORDER, Graph, pairs_within
-from mapgym.graphs.clustering.partition import LARGEST, MEAN, PRESENT, SMALLEST, SUMMARY_ROWS, TOTAL, Partition
+from mapgym.graphs.clustering.partition import (
+    LARGEST,
+    MEAN,
+    PRESENT,
+    SMALLEST,
+    SUMMARY_ROWS,
+    TOTAL,
+    Partition,
+    cluster_size,
+)
 from mapgym.graphs.clustering.witnesses import Tally, can_update, keep_up, link_value, updated
+
+HUGE = 500  # items of a cluster
 
 
 class Summary(NamedTuple):
@@ -38,16 +49,32 @@ class Summary(NamedTuple):
 
 
 @inlined
+def _with(tally: Tally, value: Lanes) -> Tally:
+    total, seen, largest, smallest = tally
+    seen = seen + above(value, splat(-np.inf))
+    return Tally(plus_known(total, value), seen, maximum(largest, value), minimum(smallest, value))
+
+
+@compiled
+def _tally_by_edges(partition: Partition, cluster: int, lane: int, tally: Tally) -> Tally:
+    """Following a huge cluster's links would jump about in memory. Reading all the edges in turn is faster."""
+    for edge in range(len(partition.home)):
+        if partition.home[edge] == cluster:
+            tally = _with(tally, link_value(partition, edge, lane))
+    return tally
+
+
+@inlined
 def _tally(partition: Partition, cluster: int, lane: int) -> Tally:
-    links, zero = partition.links, splat(0)
-    total, seen, largest, smallest = zero, zero, splat(-np.inf), splat(np.inf)
+    links = partition.links
+    tally = Tally(splat(0), splat(0), splat(-np.inf), splat(np.inf))
+    if cluster_size(partition, cluster) >= max(HUGE, partition.graph.size // 4):
+        return _tally_by_edges(partition, cluster, lane, tally)
     edge = head(links, cluster)
     while edge < links.nodes:
-        value = link_value(partition, edge, lane)
-        total, seen = plus_known(total, value), seen + above(value, splat(-np.inf))
-        largest, smallest = maximum(largest, value), minimum(smallest, value)
+        tally = _with(tally, link_value(partition, edge, lane))
         edge = links.following[edge]
-    return Tally(total, seen, largest, smallest)
+    return tally
 
 
 @inlined

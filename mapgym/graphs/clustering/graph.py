@@ -10,6 +10,7 @@ from mapgym.graphs.clustering.features import ColumnLayout, PairFeature, rounded
 
 CEILING, LOW_BORDER, HIGH_BORDER, HAS_EXTREMES = range(4)
 LARGE = 12  # a cluster of this many items keeps witnesses, if they can have that many links and none depends on another
+MANY = 1000  # items, among which a cluster can have many links however sparse the graph is
 
 
 class Graph(Record):
@@ -79,6 +80,7 @@ def pack(
             values[:, lane] = rounded(feature.values)
     values[applies[pairs].min(axis=1) == 0] = np.nan
     supporter, dependent, effect = _effects(features, layout, edges)
+    degree = np.bincount(owner, minlength=1).max()
 
     return Graph(
         size=size,
@@ -98,7 +100,7 @@ def pack(
         effect=effect,
         spans=layout.spans,
         factors=len(layout.factor_names),
-        witnessed=not len(dependent) and limits.min() > 1 and np.bincount(owner, minlength=1).max() >= LARGE - 1,
+        witnessed=not len(dependent) and limits.min() > 1 and (degree >= LARGE - 1 or size >= MANY),
     )
 
 

@@ -9,6 +9,7 @@ from mapgym.compiled.jit import inlined, kernel
 from mapgym.compiled.records import Fixed, Floats, FloatTable, Ints, IntTable, Longs, Record
 
 BASE, LONGEST = 16, 15  # a sequence of symbols is the digits of one integer
+DIGIT_BITS = 4
 FIRST, SECOND, TABLE = range(3)  # columns of a table of pairs
 
 
@@ -63,10 +64,12 @@ def sequence_key(interactions: Interactions, labels: Ints, size: int) -> int:
     """The sequence as one integer, or -1 if it is too long to be listed."""
     key = length = 0
     for variable in range(size + 1):
-        marker = interactions.marker if variable == interactions.position else 0
-        for symbol in (marker, np.int64(interactions.symbols[labels[variable]]) if variable < size else 0):
-            if symbol:
-                key, length = key * BASE + symbol, length + 1  # type: ignore[assignment]
+        if variable == interactions.position and interactions.marker:
+            key, length = key * BASE + interactions.marker, length + 1
+        if variable < size:  # with no branch on the symbol, which the processor could not predict
+            symbol = np.int64(interactions.symbols[labels[variable]])
+            is_digit = np.int64(symbol != 0)
+            key, length = (key << DIGIT_BITS * is_digit) + symbol, length + is_digit  # type: ignore[assignment]
     return key if length <= LONGEST else -1
 
 
@@ -76,10 +79,11 @@ def sequence_score(interactions: Interactions, labels: Ints, size: int) -> float
     if len(keys) == 0:
         return 0.0
     key = sequence_key(interactions, labels, size)
-    low, high = 0, len(keys) - 1
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
+    low, count = 0, len(keys)
+    while count > 1:  # a binary search, again with no branch to predict
+        half = count >> 1
+        low += half * (keys[low + half] <= key)
+        count -= half
     return interactions.values[low] if keys[low] == key else 0.0
 
 

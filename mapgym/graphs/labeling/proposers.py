@@ -9,7 +9,7 @@ from mapgym.compiled.records import Floats, Ints, IntTable, Record
 from mapgym.compiled.rng import Rng, below, uniform
 from mapgym.graphs.interface import Proposals
 from mapgym.graphs.labeling.rows import NO_ROW, NO_VARIABLE, cheapest_easing
-from mapgym.graphs.labeling.state import TALLIES, Labeling, broken_row_of, is_feasible, relabel
+from mapgym.graphs.labeling.state import TALLIES, Labeling, broken_row_of, is_feasible, relabel, take_back
 from mapgym.graphs.moves import Moves, close, discard, has_room, open_length, put
 
 EXTERNAL, EXHAUSTIVE, UNIFORM, SINGLE, SPLIT_MERGE = range(5)
@@ -94,7 +94,7 @@ def try_entries(sweep: Sweep, labeling: Labeling, moves: Moves, first: int, last
 def undo_entries(sweep: Sweep, labeling: Labeling, moves: Moves, first: int, last: int) -> None:
     for k in range(first, last):
         variable = moves.items[k]
-        relabel(labeling, np.int64(variable), np.int64(sweep.previous[variable] - 1))  # type: ignore[arg-type]
+        take_back(labeling, np.int64(variable), np.int64(sweep.previous[variable] - 1))  # type: ignore[arg-type]
         sweep.previous[variable] = 0
     for k in range(TALLIES):  # exactly as they were, whatever the rounding
         labeling.tallies[k] = sweep.tallies[k]

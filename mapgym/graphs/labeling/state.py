@@ -114,6 +114,11 @@ def _count(labeling: Labeling, variable: int, sign: float) -> None:
     while end >= 0:
         labeling.tallies[LABEL_PAIRS] += sign * pair_score(labeling.interactions, end // 2, labeling.labels)
         end = labeling.next_end[end]
+    _count_in_rows(labeling, variable, sign)
+
+
+@inlined
+def _count_in_rows(labeling: Labeling, variable: int, sign: float) -> None:
     term = labeling.first_term[variable * labeling.scores.shape[1] + labeling.labels[variable]]
     while term >= 0:
         row = labeling.term_row[term]
@@ -129,6 +134,14 @@ def relabel(labeling: Labeling, variable: int, label: int) -> None:
     _count(labeling, variable, -1.0)
     labeling.labels[variable] = label
     _count(labeling, variable, 1.0)
+
+
+@inlined
+def take_back(labeling: Labeling, variable: int, label: int) -> None:
+    """`relabel`, for a caller that puts the tallies back itself."""
+    _count_in_rows(labeling, variable, -1.0)
+    labeling.labels[variable] = label
+    _count_in_rows(labeling, variable, 1.0)
 
 
 @inlined

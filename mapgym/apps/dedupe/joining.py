@@ -16,7 +16,9 @@ def joined(cluster: np.ndarray, pairs: np.ndarray, chance: np.ndarray) -> np.nda
         cluster = np.unique(cluster, return_inverse=True)[1]
         apart = cluster[pairs[:, 0]] != cluster[pairs[:, 1]]
         pairs, chance = pairs[apart], chance[apart]
-        merges = _merges(cluster, pairs, chance)
+        has_sure_pair = np.isin(cluster, cluster[pairs[chance >= SURE]])  # by item. Few clusters have one.
+        near = has_sure_pair[pairs].all(axis=1)
+        merges = _merges(cluster, pairs[near], chance[near])
         if not len(merges):
             return cluster
         cluster = components(cluster.max() + 1, merges)[cluster]

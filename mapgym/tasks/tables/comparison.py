@@ -1,5 +1,6 @@
 """Finding the pairs of rows that are worth comparing, and comparing them without knowing what the columns mean."""
 
+import functools
 import itertools
 import math
 import re
@@ -98,7 +99,8 @@ def _shortlist(problem: Records, fields: list[_PreparedField], whole: list[str],
 def evidence(problem: Records, knowledge: Knowledge, measures: Mapping[str, Measure] | None = None) -> Evidence:
     """Columns that have one of the `measures` are compared by it, and their digits are no words of the row."""
     measures = measures or {}
-    size, cells = problem.size, [list(map(_normal, column)) for column in problem.fields.values()]
+    size = problem.size
+    cells = [list(map(functools.cache(_normal), column)) for column in problem.fields.values()]  # most repeat values
     named = dict(zip(problem.fields, cells, strict=True))
     fields = [_field(column)._replace(measure=measures.get(name)) for name, column in named.items()]
     wordy = [column for name, column in named.items() if name not in measures] or cells

@@ -17,8 +17,7 @@ from mapgym.tasks.pairwise import CLASSIFIER, Evidence, Knowledge, Scored
 SURE = 2.0  # the least logit of two namesakes. From here on, an agent may not drop a pair that leads its rivals.
 LIKELY = 0.5  # the least for a source's first choice in a crosswalk, if its name says that it is a kind of that
 DOUBTFUL = -0.42  # the most for look-alikes: just below the shipped threshold of 0.4, so a review has them early
-RULED_OUT = -3.0  # the most for a namesake's rival, or where numbers or signs differ
-WORTH_CHECKING = RULED_OUT  # pairs with a lower logit are not looked at again
+RULED_OUT = -3.0  # the most for a namesake's rival, or where numbers or signs differ; such a pair is not checked again
 SHORTLIST = 44  # targets for each source of a crosswalk. Memory grows with it.
 TELLING_INSTANCES = 0.5  # with this cosine of their instances, look-alikes are left to the classifier
 
@@ -83,7 +82,7 @@ class _Rules(OntologyFeaturizer):
         ends = evidence.pairs[:, : 2 if problem.one_to_one else 1]
         refused = ~sure & np.isin(ends, evidence.pairs[sure]).any(axis=1)
         logit[refused] = np.minimum(logit[refused], RULED_OUT)
-        is_open = ~evidence.extra.is_namesake & ~refused & (np.maximum(logit, scored.logit) > WORTH_CHECKING)
+        is_open = ~evidence.extra.is_namesake & ~refused & (np.maximum(logit, scored.logit) > RULED_OUT)
         for row in np.flatnonzero(is_open).tolist():
             if (ceiling := self._ceiling(problem, evidence, row)) is not None:
                 logit[row] = min(logit[row], ceiling)

@@ -155,15 +155,20 @@ def test_a_bad_problem_is_named(build, cause):
         build()
 
 
-def test_nothing_is_dense_in_the_items():
-    """At this size, a single byte per pair would be ten times the allowance."""
-    size = 30_000
+def step_on_a_chain(size):
     chain = np.column_stack([np.arange(size - 1), np.arange(1, size)])
-    tracemalloc.start()
     instance = mapgym.ClusteringInstance(size, chain, np.full(size - 1, 0.6))
     env = gym.make("Coreference-v0", instances=[(instance, ClusteringGold(np.arange(size) // 3))], start="random")
     env.reset(seed=0)
     env.step(1)
+
+
+def test_nothing_is_dense_in_the_items():
+    """At this size, a single byte per pair would be ten times the allowance."""
+    size = 30_000
+    step_on_a_chain(30)  # so that importing and compiling are not counted
+    tracemalloc.start()
+    step_on_a_chain(size)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < size**2 / 10

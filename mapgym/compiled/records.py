@@ -6,6 +6,7 @@ whatever it holds, where a tuple is unpacked array by array; and unlike a Numba 
 """
 
 import ctypes
+import math
 import struct
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, NamedTuple, dataclass_transform, get_type_hints
@@ -156,6 +157,14 @@ def _address_of(array: Any) -> int:
     return ctypes.addressof(ctypes.c_char.from_buffer(array)) if array.size else 0
 
 
+def zero_table(shape: tuple[int, ...]) -> np.ndarray:
+    """A lane table that a record takes without a copy. So the rows that nothing writes to take no memory."""
+    size = math.prod(shape) * np.dtype(np.float32).itemsize
+    buffer = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -_address_of(buffer) % _CACHE_LINE
+    return buffer[start : start + size].view(np.float32).reshape(shape)
+
+
 def _as_declared(value: ArrayLike, dtype: np.dtype) -> np.ndarray:
     """`value` as a writable contiguous array. Lane tables start on a cache line."""
     array = np.ascontiguousarray(value, dtype)
@@ -163,9 +172,7 @@ def _as_declared(value: ArrayLike, dtype: np.dtype) -> np.ndarray:
         array = array.copy()
     if dtype != np.float32 or _address_of(array) % _CACHE_LINE == 0:
         return widened(array) if INTERPRETED else array
-    buffer = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
-    start = -_address_of(buffer) % _CACHE_LINE
-    aligned = buffer[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    aligned = zero_table(array.shape)
     aligned[...] = array
     return aligned
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mapgym.compiled.jit import inlined
-from mapgym.compiled.records import Floats, Ints, IntTable, LaneTable, Longs, Record
+from mapgym.compiled.records import Floats, Ints, IntTable, LaneTable, Longs, Record, zero_table
 from mapgym.compiled.rings import Rings, empty_rings, insert, remove
 from mapgym.graphs.clustering.constraints import SOURCE, TARGET
 from mapgym.graphs.clustering.graph import Graph
@@ -43,7 +43,7 @@ def singletons(graph: Graph) -> Partition:
     swapped = np.concatenate([items + size, items])
     counts = np.zeros((size, 2), np.int32)
     counts[items, graph.side] = 1
-    applicable = np.zeros((2 * size, width), np.float32)
+    applicable = zero_table((2 * size, width))
     applicable[2 * items + graph.side] = graph.applies
     return Partition(
         graph=graph,
@@ -59,8 +59,8 @@ def singletons(graph: Graph) -> Partition:
         links=empty_rings(edges, size),
         values=graph.values.copy(),
         applicable=applicable,
-        summaries=np.zeros((SUMMARY_ROWS * size, width), np.float32),
-        witnesses=np.zeros((WITNESS_ROWS * size * graph.witnessed, width), np.float32),
+        summaries=zero_table((SUMMARY_ROWS * size, width)),
+        witnesses=zero_table((WITNESS_ROWS * size * graph.witnessed, width)),
         phi=np.zeros(graph.factors),
     )
 

@@ -46,8 +46,9 @@ def entities_of(triples: Triples) -> list[Entity]:
             if node in entities:
                 entities[node].parents.append(broader)
     for node in triples.links[f"{OWL}disjointUnionOf"]:
-        _set_apart(entities, triples.listed(node, f"{OWL}disjointUnionOf"))
-        for part in triples.listed(node, f"{OWL}disjointUnionOf"):
+        parts = triples.listed(node, f"{OWL}disjointUnionOf")
+        _set_apart(entities, parts)
+        for part in parts:
             if part in entities:
                 entities[part].parents.append(node)
     for node, types in triples.links[TYPE].items():

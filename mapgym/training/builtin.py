@@ -154,12 +154,9 @@ class BuiltinAgent(Agent):
         if trained is not None and trained != offered:
             strangers = [name for name in (*trained, *offered) if (name in trained) != (name in offered)]
             remedy = "Train it on this environment."
-            if (features := getattr(self.featurizer, "features", None)) != getattr(
-                env.featurizer, "features", features
-            ):
-                remedy = (
-                    f"It was trained with the option features={features}. Give that here too." if features else remedy
-                )
+            features = getattr(self.featurizer, "features", None)
+            if features and features != getattr(env.featurizer, "features", features):
+                remedy = f"It was trained with the option features={features}. Give that here too."
             detail = f"such as {strangers[0]!r}" if strangers else "in another order"
             raise UsageError(
                 f"This {self.name} agent was trained on {len(trained)} move features, and the environment has "

@@ -62,16 +62,11 @@ def decide(
     return Answer(pairs, sigmoid(logit), yes | (linked & ~no), ~yes & ~no)
 
 
-def _exclusive_ends(problem: TaxonomyPair, pairs: np.ndarray) -> np.ndarray:
-    """The items of each pair that can have only one link."""
-    return pairs if problem.one_to_one else pairs[:, :1]
-
-
 def _decided(problem: TaxonomyPair, scored: Scored, known: Said) -> tuple[np.ndarray, np.ndarray]:
     """By pair: whether the user has confirmed it, and whether the user has ruled it out."""
     pairs = scored.evidence.pairs
     yes = deciding.among(pairs, known.linked)
-    is_taken = np.isin(_exclusive_ends(problem, pairs), np.array(list(known.linked))).any(axis=1)
+    is_taken = np.isin(problem.exclusive_ends(pairs), np.array(list(known.linked))).any(axis=1)
     is_unmatched = np.isin(pairs, list(known.unmatched)).any(axis=1)
     return yes, ~yes & (deciding.among(pairs, known.refused) | is_taken | is_unmatched)
 
@@ -80,7 +75,7 @@ def _by_the_rules(linked: np.ndarray, problem: TaxonomyPair, scored: Scored, log
     """The featurizer's rules overrule the agent. The user's labels and another matcher can overrule them in turn."""
     if scored.sure is None or scored.refused is None:
         return linked
-    ends = _exclusive_ends(problem, scored.evidence.pairs)
+    ends = problem.exclusive_ends(scored.evidence.pairs)
     sure = scored.sure & (logit > 0)
     for items in ends.T:
         sure &= logit > best_rival(items, logit, -np.inf)

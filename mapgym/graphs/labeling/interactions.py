@@ -8,8 +8,8 @@ import numpy as np
 from mapgym.compiled.jit import inlined, kernel
 from mapgym.compiled.records import Fixed, Floats, FloatTable, Ints, IntTable, Longs, Record
 
-BASE, LONGEST = 16, 15  # a sequence of symbols is the digits of one integer
-DIGIT_BITS = 4
+DIGIT_BITS, LONGEST = 4, 15  # a sequence of symbols is the digits of one integer
+BASE = 2**DIGIT_BITS
 FIRST, SECOND, TABLE = range(3)  # columns of a table of pairs
 
 

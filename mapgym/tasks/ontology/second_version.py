@@ -79,7 +79,7 @@ class _Rules(OntologyFeaturizer):
         logit[self._likely(evidence, logit)] = LIKELY
         sure = evidence.extra.is_namesake & ~self._contradicted(problem, evidence)
         logit[sure] = np.maximum(logit[sure], SURE)
-        ends = evidence.pairs[:, : 2 if problem.one_to_one else 1]
+        ends = problem.exclusive_ends(evidence.pairs)
         refused = ~sure & np.isin(ends, evidence.pairs[sure]).any(axis=1)
         logit[refused] = np.minimum(logit[refused], RULED_OUT)
         is_open = ~evidence.extra.is_namesake & ~refused & (np.maximum(logit, scored.logit) > RULED_OUT)

@@ -115,6 +115,10 @@ class TaxonomyPair(Problem):
         alike = kinds[0][found[:, 0]] == kinds[1][found[:, 1]]
         return distinct_pairs(np.concatenate([found[alike], np.array(self.hints, np.int64).reshape(-1, 2)]))
 
+    def exclusive_ends(self, pairs: np.ndarray) -> np.ndarray:
+        """The items of each pair that can have only one link."""
+        return pairs if self.one_to_one else pairs[:, :1]
+
     def by_side(self, pairs: np.ndarray) -> np.ndarray:
         """Pairs of items, numbered as `hints` are."""
         return pairs - np.array([0, len(self.source.items)])

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mapgym.compiled.jit import inlined, kernel
+
 if TYPE_CHECKING:
     from scipy import sparse
 
@@ -28,17 +30,51 @@ def nearest(
     found = [np.empty((0, 2), np.int64)]
     for start in range(0, left.shape[0], _CHUNK):
         scores = left[start : start + _CHUNK] @ postings
-        for row in range(scores.shape[0]):
-            entries = slice(scores.indptr[row], scores.indptr[row + 1])
-            others, values = scores.indices[entries], scores.data[entries]
-            if skip_own:
-                others, values = others[others != start + row], values[others != start + row]
-            wanted = max(count, min(int(np.count_nonzero(values >= close[0])), close[1])) if close[1] else count
-            if len(others) > wanted:
-                top = values >= np.partition(values, -wanted)[-wanted]
-                others = others[top][np.lexsort((others[top], -values[top]))[:wanted]]
-            found.append(np.column_stack([np.full(len(others), start + row), np.sort(others)]))
+        best = np.full((scores.shape[0], max(count, close[1])), -1)
+        first, others = scores.indptr.astype(np.int64), scores.indices.astype(np.int64)
+        own = start if skip_own else -len(best)
+        _write_best(first, others, scores.data.astype(float), own, count, float(close[0]), np.empty(best.shape), best)
+        best.sort(axis=1)
+        found.append(np.column_stack([start + np.nonzero(best >= 0)[0], best[best >= 0]]))
     return np.concatenate(found)
+
+
+@kernel
+def _write_best(
+    first: np.ndarray,
+    others: np.ndarray,
+    values: np.ndarray,
+    own: int,
+    count: int,
+    least: float,
+    best_values: np.ndarray,
+    best: np.ndarray,
+) -> None:
+    """Each row's `count` best columns, and further ones that reach `least`. Ties go to the lower column.
+
+    The first row leaves out the column `own`, the second the next one, and so on.
+    """
+    for row in range(len(best)):
+        close = 0
+        for entry in range(first[row], first[row + 1]):
+            close += values[entry] >= least and others[entry] != own + row
+        wanted, held = max(count, min(close, best.shape[1])), 0
+        for entry in range(first[row], first[row + 1]):
+            other, value, place = others[entry], values[entry], held
+            if other == own + row:
+                continue
+            while place > 0 and _outranks(value, other, best_values[row, place - 1], best[row, place - 1]):
+                if place < wanted:
+                    best_values[row, place], best[row, place] = best_values[row, place - 1], best[row, place - 1]
+                place -= 1
+            if place < wanted:
+                best_values[row, place], best[row, place] = value, other
+                held = min(held + 1, wanted)
+
+
+@inlined
+def _outranks(value: float, column: int, other_value: float, other_column: int) -> bool:
+    return value > other_value or (value == other_value and column < other_column)
 
 
 def ranks(owners: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -66,7 +102,8 @@ def best_rival(owners: np.ndarray, values: np.ndarray, least: float) -> np.ndarr
 
 def distinct_pairs(pairs: np.ndarray) -> np.ndarray:
     """Sorted, and each once."""
-    keys = np.unique(joint_key(pairs[:, 0], pairs[:, 1]))
+    keys = np.sort(joint_key(pairs[:, 0], pairs[:, 1]))  # `np.unique` hashes, which is slower on this many
+    keys = keys[np.diff(keys, prepend=-1) > 0]
     return np.column_stack([keys >> 32, keys & (2**32 - 1)])
 
 

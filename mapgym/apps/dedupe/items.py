@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mapgym.learning.text import plain
+from mapgym.learning.text import each_distinct, plain
 from mapgym.tasks.tables import Records
 from mapgym.tasks.tables.codes import with_plus_as_word
 
@@ -38,5 +38,4 @@ def distinct_items(records: Records, labels: Sequence[str], apart: Container[int
 
 
 def _normalised(cells: Sequence[str]) -> list[str]:
-    plain_form = {cell: plain(with_plus_as_word(cell)) for cell in set(cells)}  # most columns repeat their values
-    return [plain_form[cell] for cell in cells]
+    return each_distinct(lambda cell: plain(with_plus_as_word(cell)), cells)

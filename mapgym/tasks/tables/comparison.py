@@ -1,6 +1,5 @@
 """Finding the pairs of rows that are worth comparing, and comparing them without knowing what the columns mean."""
 
-import functools
 import itertools
 import math
 import re
@@ -23,6 +22,7 @@ from mapgym.tasks.tables.records import Records
 SHORTLIST, CLOSE, MOST = 10, 0.35, 100  # neighbours of a row; and up to MOST of those whose cosine is CLOSE
 FLOOR = 0.15  # pairs whose words and letters are both less alike than this are dropped
 KEYED, LONGEST, SAMPLE = 7, 1000, 20_000  # columns that make keys; characters of a cell that count; random pairs
+_WHOLE_NUMBER, _SPACED_DIGITS = re.compile(r"(-?\d+)\.0+$"), re.compile(r"[\d ]+")
 
 
 class _PreparedField(NamedTuple):
@@ -37,8 +37,9 @@ class _PreparedField(NamedTuple):
 
 def _normal(cell: str) -> str:
     """Numbers are written in many ways, so one with no letters loses its spaces and punctuation."""
-    found = text.plain(re.sub(r"^(-?\d+)\.0+$", r"\1", cell[:LONGEST]))
-    return found.replace(" ", "") if re.fullmatch(r"[\d ]+", found) else found
+    whole_number = _WHOLE_NUMBER.match(cell[:LONGEST])
+    found = text.plain(whole_number[1] if whole_number else cell[:LONGEST])
+    return found.replace(" ", "") if _SPACED_DIGITS.fullmatch(found) else found
 
 
 def _field(cells: Sequence[str]) -> _PreparedField:
@@ -49,7 +50,7 @@ def _field(cells: Sequence[str]) -> _PreparedField:
     worth = min(-math.log(chance) / math.log(min(len(cells), 300) + 10), 1.0)
     numeric = sum(each.isdigit() for each in number) > 0.7 * len(number)
     return _PreparedField(
-        codes, np.array(list(number), object), text.tfidf(list(number), text.letter_runs), counts, worth, numeric
+        codes, np.array(list(number), object), text.tfidf_of_runs(list(number)), counts, worth, numeric
     )
 
 
@@ -100,12 +101,12 @@ def evidence(problem: Records, knowledge: Knowledge, measures: Mapping[str, Meas
     """Columns that have one of the `measures` are compared by it, and their digits are no words of the row."""
     measures = measures or {}
     size = problem.size
-    cells = [list(map(functools.cache(_normal), column)) for column in problem.fields.values()]  # most repeat values
+    cells = [text.each_distinct(_normal, column) for column in problem.fields.values()]
     named = dict(zip(problem.fields, cells, strict=True))
     fields = [_field(column)._replace(measure=measures.get(name)) for name, column in named.items()]
     wordy = [column for name, column in named.items() if name not in measures] or cells
     whole = [" ".join(filter(None, row)) for row in zip(*wordy, strict=True)]
-    words, runs = text.tfidf(whole, str.split), text.tfidf(whole, text.letter_runs)
+    words, runs = text.tfidf(whole, str.split), text.tfidf_of_runs(whole)
     pairs = _shortlist(
         problem, fields, whole, text.unit(sparse.hstack([words, text.tfidf(whole, _halves)], format="csr"))
     )

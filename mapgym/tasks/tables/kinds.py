@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -26,11 +26,6 @@ _UNSPACED = re.compile(
 )
 
 Columns = dict[str, Sequence[str]]
-
-
-def _each(change: Callable[[str], object], cells: Sequence[str]) -> list:
-    changed = {cell: change(cell) for cell in set(cells)}  # most columns repeat their values
-    return [changed[cell] for cell in cells]
 
 
 def _tidy(cell: str) -> str:
@@ -65,18 +60,22 @@ def _long_columns(texts: Columns) -> list[str]:
 def _codes_by_row(columns: Sequence[Sequence[str]], size: int) -> list[list[str]]:
     rows: list[list[str]] = [[] for _ in range(size)]
     for cells in columns:
-        for row, found in zip(rows, _each(codes.of_cell, cells), strict=True):
+        for row, found in zip(rows, text.each_distinct(codes.of_cell, cells), strict=True):
             row += found
     return rows
 
 
 def evidence(problem: Records, knowledge: Knowledge) -> Evidence:
     columns, quantities = _quantities(problem.fields)
-    texts: Columns = {name: _each(_tidy, cells) for name, cells in columns.items() if name not in quantities}
+    texts: Columns = {
+        name: text.each_distinct(_tidy, cells) for name, cells in columns.items() if name not in quantities
+    }
     long = {name: texts.pop(name) for name in _long_columns(texts)}
     own_codes = _codes_by_row(list(texts.values()), problem.size)
     if known := frozenset(code for row in own_codes for code in row):
-        texts = {name: _each(lambda cell: codes.joined(cell, known), cells) for name, cells in texts.items()}
+        texts = {
+            name: text.each_distinct(lambda cell: codes.joined(cell, known), cells) for name, cells in texts.items()
+        }
         own_codes = _codes_by_row(list(texts.values()), problem.size)
 
     short = {name: texts.get(name, cells) for name, cells in columns.items() if name not in long}

@@ -1,6 +1,8 @@
 """The words of two rows that find no partner in the other, even allowing for typing errors and abbreviations."""
 
+import functools
 import math
+import operator
 import zlib
 from collections.abc import Sequence
 
@@ -16,7 +18,12 @@ COLUMNS = ("left.share.least", "left.share.most", "left.rarest.least", "left.rar
 def _signature(word: str) -> int:
     """A bit for each pair of neighbouring letters."""
     padded = f"^{word}$"
-    return sum({1 << zlib.crc32(padded[k : k + 2].encode(errors="replace")) % 63 for k in range(len(word) + 1)})
+    return sum(set(map(_bit, map(operator.add, padded, padded[1:]))))
+
+
+@functools.lru_cache(10_000)
+def _bit(letters: str) -> int:
+    return 1 << zlib.crc32(letters.encode(errors="replace")) % 63
 
 
 def leftovers(rows: Sequence[str], pairs: np.ndarray) -> dict[str, np.ndarray]:

@@ -10,6 +10,8 @@ from decimal import Decimal
 import numpy as np
 from scipy.spatial import KDTree
 
+from mapgym.learning.text import each_distinct
+
 MOSTLY = 0.9  # of a column's filled cells must be numbers
 NEAR = 0.1  # a column's scale is the distance within which this share of random pairs lie
 DECADES = 3.0  # two numbers are as alike as can be if one random pair in 10 to this power is as close
@@ -115,8 +117,7 @@ def measure_of(cells: Sequence[str]) -> Measure | None:
     has_fractions = sum(not value(number).is_integer() for number in numbers) > 0.1 * len(numbers)
     if not has_fractions and not _are_amounts([number.partition(mark)[0] for number in numbers]):
         return None
-    values = {cell: value(cell) for cell in set(cells)}
-    column = np.array([values[cell] for cell in cells])
+    column = np.array(each_distinct(value, cells))
     return None if np.isnan(column).all() else Measure(column)
 
 

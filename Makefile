@@ -56,6 +56,7 @@ benchmark: $(TOOLS)
 	$(BIN)/python benchmarks/align.py
 
 weights: $(TOOLS)
+	$(call install,.[weights])
 	$(BIN)/python scripts/build_weights.py
 
 standings: $(TOOLS)

@@ -1,9 +1,9 @@
-"""`dedupe` with no labels on real tables, beside character TF-IDF. The shipped weights have seen none of these rows.
+"""`dedupe` with no labels on real tables, beside character TF-IDF. The shipped weights have seen no real table.
 
     python benchmarks/tables.py DATA AFFILIATIONS.csv [--model FILE]
 
-DATA is a folder with abt-buy, imdb-tmdb and geo-settlements, as pyJedAI and MultiEM keep them. Cora is its dev and test
-splits. Scores are F1 over pairs of rows; of two tables, over the pairs that have a row of each.
+DATA is a folder with abt-buy, imdb-tmdb, geo-settlements and cora, as pyJedAI and MultiEM keep them. Scores are F1 over
+pairs of rows; of two tables, over the pairs that have a row of each.
 
 The baseline takes the cosine over runs of three characters, and links all pairs above a threshold; or, one to one,
 links them from the highest down while both rows are free. At each threshold it gets the best of four forms: on all
@@ -25,7 +25,6 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import mapgym
 from mapgym.formats.tables import read_table
-from mapgym.tasks.coreference import cora
 
 USUAL = 0.5
 THRESHOLDS = [percent / 100 for percent in range(10, 100, 5)]
@@ -72,9 +71,9 @@ def cases(data: Path, affiliations: Path) -> Iterator[Case]:
     yield from linked_tables(data / "abt-buy", "abt", "buy")
     yield from linked_tables(data / "imdb-tmdb", "imdb", "tmdb")
     yield settlements(data / "geo-settlements")
-    examples = [*cora.load("dev"), *cora.load("test")]
-    citations = [citation._asdict() for problem, _ in examples for citation in problem.citations]
-    yield Case("cora", [citations], [f"{k} {label}" for k, (_, gold) in enumerate(examples) for label in gold.labels])
+    citations = rows_of(data / "cora" / "cora.csv", ("Entity Id",))
+    links = np.loadtxt(data / "cora" / "cora_gt.csv", np.int64, delimiter="|")
+    yield Case("cora", [citations], clusters(len(citations), links))
     table = read_table(affiliations)
     yield Case("affiliations", [[{"text": cell} for cell in table.values("affiliation")]], table.values("label_true"))
 

@@ -1,7 +1,7 @@
 """Rebuild the weights that the package ships: `python scripts/build_weights.py [NAME ...]`.
 
-A name is that of a recipe below, or an id that works offline. No weights see Anatomy, the web directories, or a test
-split of the industry classifications or of Cora.
+A name is that of a recipe below, or an id that works offline. No weights see Anatomy, the web directories, or the test
+split of the industry classifications. Those of `dedupe` see generated tables only.
 """
 
 import sys
@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import gymnasium as gym
+import phenotypes
 
 import mapgym
 from mapgym import pretrained, registry
@@ -17,7 +18,6 @@ from mapgym.errors import check_choice
 from mapgym.formats.entities import CLASS, PROPERTY
 from mapgym.progress import say
 from mapgym.tasks import ontology
-from mapgym.tasks.coreference import cora
 from mapgym.tasks.ontology import benchmarks, industries, versions
 from mapgym.tasks.pairwise import PairFeaturizer
 from mapgym.tasks.tables import RecordFeaturizerV2, generator, more_kinds
@@ -35,7 +35,7 @@ class Recipe(NamedTuple):
 
 def equivalences() -> list[Example]:
     conferences = benchmarks.conference_pairs((CLASS, PROPERTY)).values()
-    return [*conferences, *versions.crosswalks("train"), *map(versions.generate, range(16))]
+    return [*conferences, *versions.crosswalks("train"), *map(versions.generate, range(16)), *phenotypes.pairs()]
 
 
 def crosswalks() -> list[Example]:
@@ -43,28 +43,19 @@ def crosswalks() -> list[Example]:
     return [*industries.load("train"), *industries.load("dev"), *generated]
 
 
-def cora_tables(split: str) -> list[Example]:
-    """In columns, and again as one text."""
-    examples = []
-    for problem, gold in cora.load(split):
-        rows = [citation._asdict() for citation in problem.citations]
-        for joined in (False, True):
-            examples.append(generator.as_table(rows, gold.labels, problem.name, joined=joined, group=problem.name))
-    return examples
-
-
 def records() -> list[Example]:
     small = (generator.generate(seed, 6 + seed % 23) for seed in range(1000, 1400))
     large = (generator.generate(seed, 4000) for seed in (100, 102, 105, 106, 110, 116))
     further = map(more_kinds.generate, range(225))
     sizes = [4, 5, 6, 8, 10, 14, 20, 40, 80, 150, 300]
-    near_misses = (more_kinds.generate(seed, sizes[seed % 11], more_kinds.NEAR_MISSES) for seed in range(1000, 1132))
-    return [*map(generator.generate, range(100)), *small, *large, *further, *near_misses, *cora_tables("train")]
+    near_misses = (more_kinds.generate(seed, sizes[seed % 11], more_kinds.NEAR_MISSES) for seed in range(1000, 1198))
+    papers = (more_kinds.generate(seed, kinds=more_kinds.PAPERS) for seed in range(2000, 2080))
+    return [*map(generator.generate, range(100)), *small, *large, *further, *near_misses, *papers]
 
 
 # The agents are those that did best on held-out examples of the same kinds.
 RECIPES = {
-    "one-to-one": Recipe(ontology.EquivalenceFeaturizerV2, equivalences, "greedy", {"threshold": 0.4}),
+    "one-to-one": Recipe(ontology.EquivalenceFeaturizerV2, equivalences, "greedy", {"threshold": 0.35}),
     "many-to-one": Recipe(ontology.OntologyFeaturizerV2, crosswalks, "q-lambda", {"gamma": 0.95}),
     "tables": Recipe(RecordFeaturizerV2, records, "greedy", {}),
 }

@@ -21,15 +21,34 @@ def fit_logistic(rows: np.ndarray, labels: np.ndarray, strength: float, counts: 
     return np.append(weights, model.intercept_[0] - weights @ mean)
 
 
-def fit_layer(rows: np.ndarray, labels: np.ndarray, counts: np.ndarray, units: int) -> np.ndarray:
+def fit_networks(
+    rows: np.ndarray, labels: np.ndarray, counts: np.ndarray, strength: float, units: int, networks: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of several small networks, as one: its hidden layer, and the weights of the `widened` rows.
+
+    Networks that agree on what they were trained on can differ much on anything else, and their mean is steadier.
+    """
+    width = rows.shape[1]
+    layers = [fit_layer(rows, labels, counts, units, seed) for seed in range(networks)]
+    shares = np.array(
+        [fit_logistic(widened(rows, layer), labels, strength, counts / counts.mean()) for layer in layers]
+    )
+    shares /= networks
+    weights = np.concatenate([shares[:, :width].sum(axis=0), shares[:, width:-1].ravel(), [shares[:, -1].sum()]])
+    return np.hstack(layers), weights
+
+
+def fit_layer(rows: np.ndarray, labels: np.ndarray, counts: np.ndarray, units: int, seed: int = 0) -> np.ndarray:
     """The hidden layer of a small network that predicts the labels: a column for each unit, with the biases last."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPClassifier
     from threadpoolctl import threadpool_limits
 
     mean, spread = rows.mean(axis=0), np.maximum(rows.std(axis=0), 0.05)
-    drawn = np.random.default_rng(0).choice(len(rows), min(4 * len(rows), 400_000), p=counts / counts.sum())
-    network = MLPClassifier((units,), alpha=0.02, batch_size=400, learning_rate_init=0.003, max_iter=8, random_state=0)
+    drawn = np.random.default_rng(seed).choice(len(rows), min(4 * len(rows), 400_000), p=counts / counts.sum())
+    network = MLPClassifier(
+        (units,), alpha=0.02, batch_size=400, learning_rate_init=0.003, max_iter=8, random_state=seed
+    )
     with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         network.fit(((rows[drawn] - mean) / spread).astype(np.float32), labels[drawn])
     weights = network.coefs_[0] / spread[:, None]
@@ -38,7 +57,12 @@ def fit_layer(rows: np.ndarray, labels: np.ndarray, counts: np.ndarray, units: i
 
 def widened(rows: np.ndarray, layer: np.ndarray) -> np.ndarray:
     """The rows, and then their rectified units."""
-    return np.hstack([rows, np.maximum(rows @ layer[:-1] + layer[-1], 0)])
+    wide = np.empty((len(rows), rows.shape[1] + layer.shape[1]), np.result_type(rows, layer))
+    wide[:, : rows.shape[1]] = rows
+    units = np.matmul(rows, layer[:-1], out=wide[:, rows.shape[1] :])  # in place, since a large table's take a gigabyte
+    units += layer[-1]
+    np.maximum(units, 0, out=units)
+    return wide
 
 
 def logits(weights: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -85,6 +85,11 @@ def ranks(owners: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return places
 
 
+def is_mutual_best(pairs: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """By pair: whether it has the highest score of its first item's pairs, and of its second's."""
+    return (ranks(pairs[:, 0], scores) == 0) & (ranks(pairs[:, 1], scores) == 0)
+
+
 def group_max(owners: np.ndarray, values: np.ndarray) -> np.ndarray:
     """For each entry, the largest value of its owner."""
     best = np.full(owners.max(initial=0) + 1, -np.inf)

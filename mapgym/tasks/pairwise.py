@@ -11,7 +11,7 @@ from mapgym.errors import UsageError, check_choice, check_integer
 from mapgym.graphs.clustering import ClusteringGold, ClusteringInstance, PairFeature
 from mapgym.graphs.interface import Gold, Instance, Settings
 from mapgym.learning.embeddings import encoder_identity, encoder_name
-from mapgym.learning.logistic import adjust, fit_layer, fit_logistic, logits, sigmoid, widened
+from mapgym.learning.logistic import adjust, fit_logistic, fit_networks, logits, sigmoid, widened
 from mapgym.tasks.task import RAW, Dataset, Featurizer
 
 CLASSIFIER = "classifier"  # the default of the option `features`
@@ -63,6 +63,7 @@ class PairFeaturizer(Featurizer):
     STRENGTH: ClassVar[float] = 1.0
     ROUNDS: ClassVar[int] = 1
     UNITS: ClassVar[int] = 0  # of a hidden layer before the last round. Such a featurizer is fitted without folds.
+    NETWORKS: ClassVar[int] = 1  # that each have such a layer, and whose logits are averaged
     BALANCE: ClassVar[float] = 0.0  # from 0, where all pairs count the same, to 1, where all problems do
 
     def __init__(
@@ -195,9 +196,9 @@ class PairFeaturizer(Featurizer):
         for turn in range(1, cls.ROUNDS + 1):
             rows = np.concatenate([cls._rows(problem, evidence, model) for problem, evidence, _ in data])
             if cls.UNITS and turn == cls.ROUNDS:
-                model.append(fit_layer(rows, labels, counts, cls.UNITS))
-                rows = widened(rows, model[-1])
-            model.append(fit_logistic(rows, labels, cls.STRENGTH, counts / counts.mean()))
+                model += fit_networks(rows, labels, counts, cls.STRENGTH, cls.UNITS, cls.NETWORKS)
+            else:
+                model.append(fit_logistic(rows, labels, cls.STRENGTH, counts / counts.mean()))
         return model
 
     @classmethod

@@ -39,7 +39,8 @@ def found(**options):
 def test_what_it_writes_it_reads(run, pair, name):
     status, out, _ = run("align", "a.csv", "b.csv", "-o", name, "--reference", "gold.csv")
     assert status == 0
-    assert float(re.search(r"F1 +(\S+)", out)[1]) > 0.7
+    own, equal_names = (float(re.search(rf"{name} +(\S+)", out)[1]) for name in ("F1", "equal names alone"))
+    assert own > equal_names + 0.25
     assert mapgym.align("a.csv", "b.csv", reference=name).scores["f1"] == 1
     assert found(train=name) >= found() == found(start=name) & found()
 

@@ -1,5 +1,6 @@
 """`dedupe` on quantities, codes, unspaced scripts and long texts; and what it keeps of a workbook."""
 
+import math
 import random
 
 import numpy as np
@@ -9,11 +10,12 @@ from openpyxl.worksheet.table import Table
 
 import mapgym
 from benchmarks import tables as benchmark
+from benchmarks.dedupe import people as generated_people
 from mapgym.apps.dedupe.items import distinct_items
 from mapgym.apps.dedupe.joining import joined
 from mapgym.errors import FileFormatError
 from mapgym.formats.tables import read_table
-from mapgym.tasks.tables import Records, codes, measures
+from mapgym.tasks.tables import Records, codes, measures, second_version
 from tests.conftest import need_data
 
 
@@ -150,8 +152,6 @@ def test_a_stray_byte_is_found(saved, name):
 def test_it_beats_tf_idf_on_the_real_tables(samples):
     data = need_data("cora").parent
     for case in benchmark.cases(data, samples / "affiliations" / "affiliations.csv"):
-        if case.name == "cora":  # there the baseline is ahead, as docs/results.md says
-            continue
         own = benchmark.f1_of_clusters(case, benchmark.deduplicated(case, None))
         assert own > benchmark.tfidf_scores(case)[benchmark.USUAL], case.name
 
@@ -164,6 +164,25 @@ def test_a_products_generations_and_sizes_stay_apart(saved, has_price):
     ]
     answer = mapgym.dedupe(saved("\n".join(["name,price", *lines]), "a.csv"), fields=() if has_price else "name")
     assert answer.cluster_ids == [number // 2 + 1 for number in range(16)]
+
+
+def test_relatives_with_much_alike_addresses_stay_apart():
+    truth, rows = zip(*generated_people(1500), strict=True)
+    rows += (
+        dict(zip(rows[0], ("Jacob", "Quarrie", "Wilsonmouth", "1980-05-15", "quarrie52@gmail.com"), strict=True)),
+        dict(zip(rows[0], ("Juan", "Quarrie", "Wilsonmouth", "1993-08-23", "quarrie27@gmail.com"), strict=True)),
+    )
+    case = benchmark.Case("people", [list(rows)], [*truth, -1, -2])
+    answer = benchmark.deduplicated(case, None)
+    assert answer[-1] != answer[-2]
+    assert benchmark.f1_of_clusters(case, answer) > 0.97
+
+
+@pytest.mark.parametrize(("linked", "gain"), [(0, 0.0), (50, 2 * math.log(105 / 55)), (99, second_version.MOST_GAIN)])
+def test_one_to_one_a_link_is_likelier_the_fewer_rows_are_free(linked, gain):
+    pairs = np.array([(row, 100 + row) for row in range(100)])
+    logit = np.where(np.arange(100) < linked, 30.0, -30.0)
+    assert second_version._gain_of_linking(np.repeat([0, 1], 100), pairs, logit) == pytest.approx(gain, abs=1e-6)
 
 
 def test_a_plus_after_a_number_is_no_punctuation():

@@ -47,7 +47,7 @@ def decide(
     scored = scored._replace(rows=np.empty(0))  # they are large, and only learning reads them
     pairs = scored.evidence.pairs
     yes, no = _decided(problem, scored, known)
-    logit = _with_opinion(scored.logit, pairs, deciding.among(pairs, begun or ()), not problem.one_to_one)
+    logit = _with_opinion(scored.logit, pairs, deciding.among(pairs, begun or ()), problem)
     logit = deciding.settled(logit, yes, no)
 
     announce(f"choosing links among {len(pairs):,} pairs")
@@ -83,7 +83,7 @@ def _by_the_rules(linked: np.ndarray, problem: TaxonomyPair, scored: Scored, log
     return sure | (linked & ~is_displaced & ~(scored.refused & (logit < 0)))
 
 
-def _with_opinion(logit: np.ndarray, pairs: np.ndarray, proposed: np.ndarray, many_to_one: bool) -> np.ndarray:
+def _with_opinion(logit: np.ndarray, pairs: np.ndarray, proposed: np.ndarray, problem: TaxonomyPair) -> np.ndarray:
     """The logits, given another matcher's links. It is trusted as far as it agrees with the links that are sure.
 
     It may know what no name shows, so its other links are kept unless a sure one contradicts them. Matchers tend to
@@ -94,7 +94,7 @@ def _with_opinion(logit: np.ndarray, pairs: np.ndarray, proposed: np.ndarray, ma
     if not proposed.any() or hits <= slips:
         return logit
     sure = chance > 0.8
-    claimed = np.isin(pairs[:, : 1 if many_to_one else 2], pairs[sure]).any(axis=1)
+    claimed = np.isin(problem.exclusive_ends(pairs), pairs[sure]).any(axis=1)
     trust = (((proposed & sure).sum() + 1) / ((proposed & claimed).sum() + 2)) ** 2
     logit = logit + np.where(proposed, np.log(hits / slips), np.log((1 - hits) / (1 - slips)) / 2)
     return np.where(proposed & ~claimed, np.maximum(logit, np.log(trust / (1 - trust))), logit)

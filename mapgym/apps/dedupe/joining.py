@@ -5,7 +5,7 @@ import numpy as np
 from mapgym.graphs.arrays import components
 from mapgym.learning.neighbours import joint_key, ranks
 
-SURE = 0.9  # the least mean probability of the compared pairs between two parts
+SURE = 0.6  # the least mean probability of the compared pairs between two parts
 FEWEST_ITEMS = 3  # of the larger part, that those pairs must touch
 REACHED = 0.5  # the least share of the smaller part's items that those pairs must touch
 

@@ -20,14 +20,7 @@ from mapgym.tasks.pairwise import Evidence, Knowledge
 SHORTLIST, MOST_NAMES = 6, 12  # neighbours of each name, in each direction; names of a concept
 
 
-class Surroundings(NamedTuple):
-    similar: Similar
-    source: Relatives
-    target: Relatives
-    wording: wording.Wording
-
-
-class _Names(NamedTuple):
+class Names(NamedTuple):
     """Of one taxonomy's items, with each item's preferred name first."""
 
     owner: np.ndarray
@@ -36,12 +29,21 @@ class _Names(NamedTuple):
     preferred: np.ndarray  # by item
 
 
-def _names(taxonomy: Taxonomy) -> _Names:
+class Surroundings(NamedTuple):
+    similar: Similar
+    source: Relatives
+    target: Relatives
+    wording: wording.Wording
+    names: Sequence[Names]  # by side
+    closest: np.ndarray  # by pair: the places of its two names that are most alike
+
+
+def _names(taxonomy: Taxonomy) -> Names:
     concepts = (taxonomy.concepts[item] for item in taxonomy.items)
     by_item = [list(dict.fromkeys(map(wording.spaced, (c.name, *c.synonyms))))[:MOST_NAMES] for c in concepts]
     owner = np.repeat(np.arange(len(by_item)), list(map(len, by_item))).astype(np.int64)
     texts = [name for names in by_item for name in names]
-    return _Names(owner, texts, list(map(wording.words_of, texts)), np.searchsorted(owner, np.arange(len(by_item))))
+    return Names(owner, texts, list(map(wording.words_of, texts)), np.searchsorted(owner, np.arange(len(by_item))))
 
 
 def _both(texts: Iterable[Sequence[str]], analyzer: text.Analyzer) -> list[sparse.csr_array]:
@@ -136,11 +138,11 @@ def evidence(problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
         "overlap": np.log(overlap) * (1 - equal),
     }
     columns |= {"property": is_property, "property.equal": is_property * equal}
-    surroundings = Surroundings(similar_names(own[0]), around[0], around[1], wisdom)
+    surroundings = Surroundings(similar_names(own[0]), around[0], around[1], wisdom, sides, best)
     return Evidence(pairs + np.array([0, len(source.preferred)]), columns, surroundings)
 
 
-def _words_around(names: _Names, around: Relatives) -> list[frozenset[str]]:
+def _words_around(names: Names, around: Relatives) -> list[frozenset[str]]:
     """For each item, the words of its ancestors, and of its domain and range."""
     near = (around.above + around.domain + around.range).tolil().rows
     return [frozenset(word for other in others for word in names.words[names.preferred[other]]) for others in near]

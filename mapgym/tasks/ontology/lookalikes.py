@@ -21,6 +21,7 @@ _ENDINGS = frozenset(
         *("", "s", "es", "e", "y", "ies", "ed", "ing", "ion", "ation", "ment", "ance", "ence", "ant", "ent"),
         *("a", "ae", "i", "is", "us", "um", "on", "ium", "ia", "x", "ces", "ge", "ges"),
         *("al", "ial", "eal", "geal", "ic", "ical", "tic", "ar", "ary", "ous", "ine", "ive", "ory", "ure"),
+        *("ly", "ness", "ened", "ative"),
     }
 )
 _ADJECTIVES = ("al", "ar", "ic", "ous", "ary", "ian", "ive")
@@ -52,6 +53,8 @@ def closest(source: Sequence[str], target: Sequence[str]) -> tuple[int, int]:
 def are_forms(a: str, b: str) -> bool:
     """Whether they are one word with different endings, as ileum and ileal are."""
     shared = Prefix.similarity(a, b)
+    if {a[shared - 2 :], b[shared - 2 :]} == {"us", "use"}:  # sinuses has lost only its last s
+        return True
     for stem in range(shared, max(shared - 3, SHORTEST_STEM - 1), -1):
         endings = {a[stem:], b[stem:]}
         if endings <= _ENDINGS and not ("" in endings and endings & _NO_ENDING_ALONE):
@@ -62,14 +65,17 @@ def are_forms(a: str, b: str) -> bool:
 
 
 def _look_alike(a: str, b: str) -> bool:
-    """Wider than `spelled_alike`, since a crosswalk's classifier is content with less."""
+    """Wider than `spelled_alike`, since the classifiers are content with less."""
     return spelled_alike(a, b) or OSA.normalized_similarity(a, b) >= ALIKE
 
 
 def _is_slip(a: str, b: str) -> bool:
-    """Two letters swapped, or one doubled."""
-    if min(len(a), len(b)) < SHORTEST_MISTYPED or OSA.distance(a, b) != 1:
+    """Two letters swapped, one doubled, or one dropped inside a long word. Another letter often makes another word."""
+    shorter = min(len(a), len(b))
+    if shorter < SHORTEST_MISTYPED or OSA.distance(a, b) != 1:
         return False
+    if len(a) != len(b) and shorter > SHORTEST_MISTYPED and a[:2] == b[:2] and a[-1] == b[-1]:
+        return True
     undoubled = ("".join(letter for letter, _ in itertools.groupby(word)) for word in (a, b))
     return Levenshtein.distance(a, b) == 2 or len(set(undoubled)) == 1
 
@@ -99,7 +105,8 @@ def rest_on_spelling(a: str, b: str, synonyms: Synonyms) -> bool:
         return extends and len(first) > 1 and len(second) > 1
 
     left = itertools.product(_unpaired(first, second, synonyms), _unpaired(second, first, synonyms))
-    return any(spelled_alike(*words) and not is_derived(*words) for words in left)
+    is_alike = _look_alike if len({*first} & {*second}) <= 1 else spelled_alike  # with little else, less will do
+    return any(is_alike(*words) and not is_derived(*words) for words in left)
 
 
 def share_only_spelling(a: str, b: str) -> bool:

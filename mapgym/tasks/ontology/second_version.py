@@ -16,7 +16,7 @@ from mapgym.tasks.pairwise import CLASSIFIER, Evidence, Knowledge, Scored
 
 SURE = 2.0  # the least logit of two namesakes. From here on, an agent may not drop a pair that leads its rivals.
 LIKELY = 0.5  # the least for a source's first choice in a crosswalk, if its name says that it is a kind of that
-DOUBTFUL = -0.42  # the most for look-alikes: just below the shipped threshold of 0.4, so a review has them early
+DOUBTFUL = -0.64  # the most for look-alikes: just below the shipped threshold of 0.35, so a review has them early
 RULED_OUT = -3.0  # the most for a namesake's rival, or where numbers or signs differ; such a pair is not checked again
 SHORTLIST = 44  # targets for each source of a crosswalk. Memory grows with it.
 TELLING_INSTANCES = 0.5  # with this cosine of their instances, look-alikes are left to the classifier
@@ -140,6 +140,8 @@ class EquivalenceFeaturizerV2(_Rules, EquivalenceFeaturizer):
 
     @classmethod
     def _evidence(cls, problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
+        from mapgym.tasks.ontology import differences
+
         evidence = super()._evidence(problem, knowledge)
         columns = evidence.columns
         # The first version expects a property's domain and range to agree. Where none is stated, only its name counts.
@@ -150,7 +152,14 @@ class EquivalenceFeaturizerV2(_Rules, EquivalenceFeaturizer):
         i, j = problem.by_side(evidence.pairs).T
         for name in ("property", "property.equal"):
             columns[name] *= source[i] & target[j]
+        columns |= differences.compared(evidence.extra.first_version, columns)
         return evidence
+
+    @classmethod
+    def _context(cls, problem: TaxonomyPair, evidence: Evidence, logit: np.ndarray) -> list[np.ndarray]:
+        from mapgym.tasks.ontology import differences
+
+        return [*super()._context(problem, evidence, logit), *differences.prevalence(problem, evidence, logit)]
 
     def _contradicted(self, problem: TaxonomyPair, evidence: Evidence) -> np.ndarray:
         from mapgym.tasks.ontology import equivalence

@@ -3,11 +3,11 @@
 import itertools
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz import process
+from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 from scipy import sparse
 
@@ -21,6 +21,7 @@ from mapgym.tasks.tables.records import Records
 
 SHORTLIST, CLOSE, MOST = 10, 0.35, 100  # neighbours of a row; and up to MOST of those whose cosine is CLOSE
 FLOOR = 0.15  # pairs whose words and letters are both less alike than this are dropped
+SLIP = 0.75  # in an exact column, what each typing error leaves of the similarity
 KEYED, LONGEST, SAMPLE = 7, 1000, 20_000  # columns that make keys; characters of a cell that count; random pairs
 _WHOLE_NUMBER, _SPACED_DIGITS = re.compile(r"(-?\d+)\.0+$"), re.compile(r"[\d ]+")
 
@@ -33,6 +34,7 @@ class _PreparedField(NamedTuple):
     worth: float  # from 0 to 1: how unlikely two rows are to agree by chance
     numeric: bool
     measure: Measure | None = None  # of a column of quantities
+    is_exact: bool = False  # whether two cells that are more than a slip apart count as different
 
 
 def _normal(cell: str) -> str:
@@ -66,7 +68,12 @@ def _similarity(field: _PreparedField, pairs: np.ndarray) -> np.ndarray:
         a, b = np.divmod(keys, len(field.texts))
         edits = process.cpdist(field.texts[a], field.texts[b], scorer=OSA.normalized_similarity)
         shared = 0 if field.numeric else text.dots(field.runs, field.runs, np.column_stack([a, b]))
-        found[differing] = np.minimum(np.maximum(edits**2, shared), 0.99)[place]
+        alike = np.minimum(np.maximum(edits**2, shared), 0.99)
+        if field.is_exact:
+            slips = process.cpdist(field.texts[a], field.texts[b], scorer=OSA.distance)
+            is_part = process.cpdist(field.texts[a], field.texts[b], scorer=fuzz.partial_ratio, score_cutoff=100) > 0
+            alike = np.minimum(alike, SLIP ** np.where(is_part, 1, slips))
+        found[differing] = alike[place]
     return found
 
 
@@ -97,13 +104,20 @@ def _shortlist(problem: Records, fields: list[_PreparedField], whole: list[str],
     return np.concatenate([near, np.column_stack([order[:-1], order[1:]])])
 
 
-def evidence(problem: Records, knowledge: Knowledge, measures: Mapping[str, Measure] | None = None) -> Evidence:
-    """Columns that have one of the `measures` are compared by it, and their digits are no words of the row."""
+def evidence(
+    problem: Records, knowledge: Knowledge, measures: Mapping[str, Measure] | None = None, exact: Container[str] = ()
+) -> Evidence:
+    """Columns that have one of the `measures` are compared by it, and their digits are no words of the row.
+
+    In the `exact` columns it is the number of typing errors that counts, however long the cells are.
+    """
     measures = measures or {}
     size = problem.size
     cells = [text.each_distinct(_normal, column) for column in problem.fields.values()]
     named = dict(zip(problem.fields, cells, strict=True))
-    fields = [_field(column)._replace(measure=measures.get(name)) for name, column in named.items()]
+    fields = [
+        _field(column)._replace(measure=measures.get(name), is_exact=name in exact) for name, column in named.items()
+    ]
     wordy = [column for name, column in named.items() if name not in measures] or cells
     whole = [" ".join(filter(None, row)) for row in zip(*wordy, strict=True)]
     words, runs = text.tfidf(whole, str.split), text.tfidf_of_runs(whole)

@@ -57,6 +57,27 @@ def _long_columns(texts: Columns) -> list[str]:
     return [name for name, length in lengths.items() if naming and length >= max(LONG, SHORT_BESIDE * min(naming))]
 
 
+def _has_single_words(cells: Sequence[str]) -> bool:
+    """As a column of surnames, e-mail addresses or telephone numbers has."""
+    filled = [cell for cell in cells[:: len(cells) // SAMPLE + 1] if cell]
+    return sum(" " in cell or bool(_UNSPACED.search(cell)) for cell in filled) <= 0.1 * len(filled)
+
+
+def _phrases(texts: Columns, found: Evidence) -> dict[str, np.ndarray]:
+    """How well the two best columns of several words agree. Even a much cited title seldom does so by chance."""
+    shares = [np.zeros(len(found.pairs), np.float32)] * 2
+    sure = [np.zeros(len(found.pairs), np.float32)]
+    for name, cells in texts.items():
+        lengths = np.array(text.each_distinct(lambda cell: sum(len(word) > 2 for word in cell.split()), cells))
+        alike = found.local[f"{name}.alike"] + 0.5
+        length = np.clip(lengths[found.pairs].min(axis=1) - 1, 0, 4) / 4
+        shares.append(length * alike)
+        sure.append(length * (alike >= 0.8))
+    *_, second, best = np.sort(shares, axis=0)
+    columns = {"phrases.best": best, "phrases.second": second, "phrases.sure": np.minimum(np.sum(sure, axis=0), 2)}
+    return {name: column.astype(np.float32) for name, column in columns.items()}
+
+
 def _codes_by_row(columns: Sequence[Sequence[str]], size: int) -> list[list[str]]:
     rows: list[list[str]] = [[] for _ in range(size)]
     for cells in columns:
@@ -79,10 +100,12 @@ def evidence(problem: Records, knowledge: Knowledge) -> Evidence:
         own_codes = _codes_by_row(list(texts.values()), problem.size)
 
     short = {name: texts.get(name, cells) for name, cells in columns.items() if name not in long}
-    found = comparison.evidence(dataclasses.replace(problem, fields=short), knowledge, quantities)
+    exact = [name for name in short if name in texts and _has_single_words(columns[name])]
+    found = comparison.evidence(dataclasses.replace(problem, fields=short), knowledge, quantities, exact)
     added = codes.compared(own_codes, _codes_by_row(list(long.values()), problem.size), found.pairs)
     added |= _long_texts(texts, long, found.pairs)
     added |= _absolute(found.extra, [name in quantities for name in short])
+    added |= _phrases({name: cells for name, cells in texts.items() if name not in exact}, found)
     added |= _closeness(list(quantities.values()), found.pairs, added["texts.least"])
     added["numbers.alone"] = _differ_in_numbers_alone(texts, found.pairs)
     local = dict(found.local) | {f"{name}.alike": added["long.alike"] for name in long}

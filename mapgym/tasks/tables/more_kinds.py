@@ -1,5 +1,5 @@
 """Generated tables of the kinds that the second version tells apart: places, shops' catalogues, unspaced names, sparse
-lists of works, institutions in free text, and many copies of a few rows.
+lists of works, institutions in free text, citations, and many copies of a few rows.
 
 The seed decides the columns, the size and the noise.
 """
@@ -95,8 +95,10 @@ def _catalogue(rng: Random, words: list[str]) -> Things:
 def _unspaced(rng: Random, words: list[str]) -> Things:
     """Firms in Han characters: a name, a trade, and a legal form that may stand anywhere or be shortened."""
 
-    def characters(count: int, among: int = 600) -> str:
-        return "".join(chr(0x4E00 + rng.randrange(among)) for _ in range(count))
+    han = [chr(0x4E00 + number) for number in range(1200)]
+
+    def characters(count: int) -> str:
+        return "".join(zipf(rng, han) for _ in range(count))
 
     copies, has_address = _copies(rng), rng.random() < 0.5
     trades, forms = [characters(2) for _ in range(rng.randint(5, 60))], [characters(4) for _ in range(2)]
@@ -211,10 +213,38 @@ def _variants(rng: Random, words: list[str]) -> Things:
                 yield rows
 
 
+def _papers(rng: Random, words: list[str]) -> Things:
+    """Authors write several papers, and one paper is cited as a report, from a conference and from a journal."""
+    most, reissuing, missing = rng.choice([4, 15, 50]), rng.uniform(0.1, 0.6), rng.uniform(0.1, 0.6)
+    people = [f"{rng.choice(words[700:1000])} {family}" for family in words[1000 : rng.randint(1020, 1300)]]
+    venues = [" ".join(zipf(rng, words[:80]) for _ in range(rng.randint(2, 8))) for _ in range(rng.randint(8, 40))]
+    authors: list[str] = []
+    while True:
+        if not authors or rng.random() < 0.6:
+            authors = list(dict.fromkeys(zipf(rng, people) for _ in range(rng.randint(1, 5))))
+        title, year = [zipf(rng, words[:700]) for _ in range(rng.randint(3, 10))], rng.randint(1985, 2010)
+        issues = [(zipf(rng, venues), year, rng.randint(1, 900))]
+        while rng.random() < reissuing:
+            issues.append((zipf(rng, venues), year + rng.randint(0, 4), rng.randint(1, 900)))
+        rows = []
+        for _ in range(int(most ** (rng.random() ** 1.5)) + rng.randint(0, 1)):
+            (venue, issued, page), style = rng.choice(issues), rng.choice(["{0} {1}", "{0[0]}. {1}", "{1}, {0[0]}."])
+            said = [word[:4] if rng.random() < 0.2 else word for word in venue.split() if rng.random() < 0.85]
+            further = {"year": str(issued), "pages": f"{page}-{page + 12}", "volume": str(page % 40 + 1)}
+            rows.append(
+                {
+                    "authors": _typed(rng, ", ".join(style.format(*author.split()) for author in authors), 0.04),
+                    "title": _typed(rng, " ".join(title), 0.03),
+                    "venue": " ".join(said),
+                    **{name: "" if rng.random() < missing else cell for name, cell in further.items()},
+                }
+            )
+        yield rows
+
+
 KINDS = (_places, _catalogue, _unspaced, _catalogue, _works, _places, _crowds, _catalogue, _institutions)
-
-
-NEAR_MISSES = (_branches, _variants)
+NEAR_MISSES = (_branches, _variants, _unspaced)
+PAPERS = (_papers,)
 
 
 def generate(seed: int, size: int | None = None, kinds: Sequence[Callable[..., Things]] = KINDS) -> Example:

@@ -6,16 +6,26 @@ compares quantities by their distance. Codes and long texts get columns of their
 
 import numpy as np
 
+from mapgym.graphs.interface import Settings
+from mapgym.learning.logistic import sigmoid
+from mapgym.learning.neighbours import is_mutual_best
 from mapgym.tasks.pairwise import Evidence, Knowledge
 from mapgym.tasks.tables.featurizer import RecordFeaturizer
 from mapgym.tasks.tables.records import Records
 
 FAR_APART = -1.0  # the most logit of two places that are, whatever their names
+MOST_GAIN = 4.0
 
 
 class RecordFeaturizerV2(RecordFeaturizer):
     NAME = "records-2"
     VERSION = 2
+    UNITS = 24
+    NETWORKS = 4
+
+    @classmethod
+    def settings(cls) -> Settings:
+        return {**super().settings(), "networks": cls.NETWORKS}
 
     @staticmethod
     def _evidence(problem: Records, knowledge: Knowledge) -> Evidence:
@@ -28,4 +38,22 @@ class RecordFeaturizerV2(RecordFeaturizer):
         import mapgym.tasks.tables.kinds as kinds
 
         logit = RecordFeaturizer._corrected(problem, evidence, logit)
+        if problem.sides is not None:
+            logit = logit + _gain_of_linking(np.asarray(problem.sides), evidence.pairs, logit)
         return np.where(evidence.local[kinds.FAR_APART], np.minimum(logit, FAR_APART), logit)
+
+
+def _gain_of_linking(sides: np.ndarray, pairs: np.ndarray, logit: np.ndarray) -> float:
+    """What linking two tables one to one adds to each logit.
+
+    A row that is linked is no longer a rival. So the more rows have partners, the likelier it is that two of the rest
+    belong together: the odds grow by the inverse of each table's share of free rows.
+    """
+    by_side = np.where(sides[pairs[:, :1]] == 0, pairs, pairs[:, ::-1])
+    leading = logit[is_mutual_best(by_side, logit)]
+    sizes = np.bincount(sides, minlength=2)
+    gain = 0.0
+    for _ in range(10):
+        linked = sigmoid(leading + gain).sum()
+        gain = min(np.log((sizes + 5) / (sizes - linked + 5)).sum(), MOST_GAIN)
+    return gain

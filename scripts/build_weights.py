@@ -20,7 +20,7 @@ from mapgym.progress import say
 from mapgym.tasks import ontology
 from mapgym.tasks.ontology import benchmarks, industries, versions
 from mapgym.tasks.pairwise import PairFeaturizer
-from mapgym.tasks.tables import RecordFeaturizerV2, generator, more_kinds
+from mapgym.tasks.tables import RecordFeaturizerV2, generator, more_kinds, near_misses
 from mapgym.tasks.task import Example
 
 
@@ -48,9 +48,13 @@ def records() -> list[Example]:
     large = (generator.generate(seed, 4000) for seed in (100, 102, 105, 106, 110, 116))
     further = map(more_kinds.generate, range(225))
     sizes = [4, 5, 6, 8, 10, 14, 20, 40, 80, 150, 300]
-    near_misses = (more_kinds.generate(seed, sizes[seed % 11], more_kinds.NEAR_MISSES) for seed in range(1000, 1198))
+    alike = (
+        more_kinds.generate(seed, sizes[seed % 11], kinds)
+        for kinds in (near_misses.KINDS, near_misses.FURTHER_KINDS)
+        for seed in range(1000, 1198)
+    )
     papers = (more_kinds.generate(seed, kinds=more_kinds.PAPERS) for seed in range(2000, 2080))
-    return [*map(generator.generate, range(100)), *small, *large, *further, *near_misses, *papers]
+    return [*map(generator.generate, range(100)), *small, *large, *further, *alike, *papers]
 
 
 # The agents are those that did best on held-out examples of the same kinds.

@@ -185,6 +185,18 @@ def test_one_to_one_a_link_is_likelier_the_fewer_rows_are_free(linked, gain):
     assert second_version._gain_of_linking(np.repeat([0, 1], 100), pairs, logit) == pytest.approx(gain, abs=1e-6)
 
 
+def test_a_unit_may_stand_apart_and_a_dialling_code_may_come_and_go(saved):
+    products = "title\nOrion Tab S24 128GB\nOrion Tab S24 128 GB\nOrion Tab S24 256 GB\nBolt Drill\n"
+    assert mapgym.dedupe(saved(products, "a.csv")).cluster_ids == [1, 1, 2, 3]
+    numbers = ["0113 496 0770", "+44 113 496 0770", "0044 (0)113 496 0770", "+44 161 496 0001", "12"]
+    assert codes.without_country_codes(numbers) == [numbers[0]] * 3 + numbers[3:]
+
+
+def test_words_that_only_end_alike_stay_apart(saved):
+    names = ["Finland", "Poland", "Ireland", "Portugal", "Portugla", "France", "Spain", "Japan"]
+    assert mapgym.dedupe(saved("\n".join(["country", *names]), "a.csv")).cluster_ids == [1, 2, 3, 4, 4, 5, 6, 7]
+
+
 def test_a_plus_after_a_number_is_no_punctuation():
     records = Records({"name": ["Orion Tab S21", "Orion Tab S21+", "ORION TAB S21+"]})
     assert distinct_items(records, [""] * 3, ()).of_row.tolist() == [0, 1, 1]

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from mapgym.tasks.ontology import Concept, EquivalenceFeaturizerV2, Taxonomy, TaxonomyPair, lookalikes
+from mapgym.tasks.ontology import Concept, EquivalenceFeaturizerV2, Taxonomy, TaxonomyPair, lookalikes, opposites
 from mapgym.tasks.pairwise import Knowledge
 
 
@@ -53,3 +53,25 @@ def test_a_word_that_one_side_always_adds_is_its_habit():
 )
 def test_which_differences_in_spelling_are_weak(a, b, is_weak):
     assert lookalikes.rest_on_spelling(a, b, lambda word: ()) == is_weak
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "expected"),
+    [
+        ("Migraine with aura", "Migraine without aura", True),
+        ("Sugar-free gum", "Sugar gum", True),
+        ("Unsweetened tea", "Sweetened tea", True),
+        ("Seedless grapes", "Grapes with seed", True),
+        ("Nonprofit", "Profit", True),
+        ("Left kidney", "Right kidney", True),
+        ("Hepatitis B", "Hepatitis C", True),
+        ("Sugar-free gum", "Gum without sugar", False),
+        ("Non-smoker", "Nonsmoker", False),
+        ("Unsweetened tea", "Tea", False),
+        ("Left lung", "Left and right lung", False),
+        ("Sweetened tea", "Sweetened or unsweetened tea", False),
+        ("Symphony No 5", "Symphony 5", False),
+    ],
+)
+def test_opposites(a, b, expected):
+    assert opposites.are_opposites(a, b) == opposites.are_opposites(b, a) == expected

@@ -97,6 +97,8 @@ DIFFERENT = [
     ("Dose 0.5 mg", "Dose 5 mg"),
     ("Price in $", "Price in €"),
     ("Non-alcoholic beer", "Alcoholic beer"),
+    ("Coffee with milk", "Coffee without milk"),
+    ("Upper lip", "Lower lip"),
 ]
 SAME = [("Colour charts", "Color chart"), ("Oesophagus", "Esophagus"), ("Teas (green)", "Green tea")]
 SHARED = ["Things", *(f"  {word}" for word in ("Peru", "Chair", "Granite", "Violin", "Oxygen", "Saddle"))]
@@ -113,6 +115,11 @@ def test_look_alikes_go_to_the_review_and_variants_into_the_answer(linked, tmp_p
 def test_a_crosswalk_links_no_look_alikes_either(linked):
     source, target = ([*SHARED, *(f"  {pair[side]}" for pair in DIFFERENT[:3])] for side in (0, 1))
     assert not linked(source, target, many_to_one=True) & set(DIFFERENT)
+
+
+def test_a_crosswalk_turns_from_an_opposite_to_the_broader_concept(linked):
+    source, target = ["Unsweetened tea", "Sugar-free cola"], ["Sweetened tea", "Tea", "Sugar cola", "Cola"]
+    assert linked(source, target, many_to_one=True) == {("Unsweetened tea", "Tea"), ("Sugar-free cola", "Cola")}
 
 
 def test_a_crosswalk_keeps_to_numbers_and_negations_but_takes_ranges(linked):

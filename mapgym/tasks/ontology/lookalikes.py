@@ -154,12 +154,6 @@ def is_range(name: str) -> bool:
     return _RANGE.search(spaced(name)) is not None
 
 
-def are_opposites(a: str, b: str) -> bool:
-    """Whether one denies a word that the other has: alcoholic and non-alcoholic."""
-    first, second = (set(re.sub(r"\bnon ", "non", spaced(name)).split()) for name in (a, b))
-    return any(f"non{word}" in other - own for own, other in ((first, second), (second, first)) for word in own - other)
-
-
 def differ_in_numbers_alone(a: str, b: str) -> bool:
     return differ_in_numbers(a, b) and re.sub(r"[\d ]", "", spaced(a)) == re.sub(r"[\d ]", "", spaced(b))
 

@@ -76,7 +76,7 @@ class _Rules(OntologyFeaturizer):
     def scored(self, problem: Any) -> Scored:
         scored = super().scored(problem)
         evidence, logit = scored.evidence, scored.unadapted.copy()
-        logit[self._likely(evidence, logit)] = LIKELY
+        logit[self._likely(problem, evidence, logit)] = LIKELY
         sure = evidence.extra.is_namesake & ~self._contradicted(problem, evidence)
         logit[sure] = np.maximum(logit[sure], SURE)
         ends = problem.exclusive_ends(evidence.pairs)
@@ -89,7 +89,7 @@ class _Rules(OntologyFeaturizer):
                 refused[row] = True
         return self.rescored(scored._replace(unadapted=logit, sure=logit >= SURE, refused=refused))
 
-    def _likely(self, evidence: Evidence, logit: np.ndarray) -> list[int]:
+    def _likely(self, problem: TaxonomyPair, evidence: Evidence, logit: np.ndarray) -> list[int]:
         """The rows whose names speak for a link."""
         return []
 
@@ -113,20 +113,24 @@ class OntologyFeaturizerV2(_Rules):
 
         return lexical.evidence(rewritten, knowledge, shortlist=SHORTLIST)
 
-    def _likely(self, evidence: Evidence, logit: np.ndarray) -> list[int]:
+    def _likely(self, problem: TaxonomyPair, evidence: Evidence, logit: np.ndarray) -> list[int]:
         from mapgym.tasks.ontology import lookalikes
 
-        firsts = np.flatnonzero((ranks(evidence.pairs[:, 0], logit) == 0) & (logit < LIKELY))
+        sources, logit = evidence.pairs[:, 0], logit.copy()
+        for row in np.flatnonzero(ranks(sources, logit) == 0).tolist():
+            if self._ceiling(problem, evidence, row) == RULED_OUT:  # then the second choice has its turn
+                logit[row] = -np.inf
+        firsts = np.flatnonzero((ranks(sources, logit) == 0) & (logit < LIKELY))
         names = (_names(evidence.extra.problem, pair) for pair in evidence.pairs[firsts])
         return [row for row, (a, b) in zip(firsts.tolist(), names, strict=True) if lookalikes.is_a_kind_of(a[0], b[0])]
 
     def _ceiling(self, problem: TaxonomyPair, evidence: Evidence, row: int) -> float | None:
-        from mapgym.tasks.ontology import lookalikes
+        from mapgym.tasks.ontology import lookalikes, opposites
 
         a, b = (names[0] for names in _names(evidence.extra.problem, evidence.pairs[row]))
         written = (names[0] for names in _names(problem, evidence.pairs[row]))
         has_other_numbers = lookalikes.differ_in_numbers(a, b) and not lookalikes.is_range(b)
-        if has_other_numbers or lookalikes.differ_in_signs_alone(*written) or lookalikes.are_opposites(a, b):
+        if has_other_numbers or lookalikes.differ_in_signs_alone(*written) or opposites.are_opposites(a, b):
             return RULED_OUT
         if evidence.columns["instances.of_best"][row] >= TELLING_INSTANCES:  # beside the source's other targets
             return None
@@ -168,7 +172,7 @@ class EquivalenceFeaturizerV2(_Rules, EquivalenceFeaturizer):
         return equivalence.contradicted(problem.by_side(evidence.pairs), reading.first_version, reading.is_namesake)
 
     def _ceiling(self, problem: TaxonomyPair, evidence: Evidence, row: int) -> float | None:
-        from mapgym.tasks.ontology import lookalikes
+        from mapgym.tasks.ontology import lookalikes, opposites
 
         reading = evidence.extra
         written, rewritten = (_names(each, evidence.pairs[row]) for each in (problem, reading.problem))
@@ -176,7 +180,7 @@ class EquivalenceFeaturizerV2(_Rules, EquivalenceFeaturizer):
         a, b = rewritten[0][first], rewritten[1][second]
         if lookalikes.differ_in_numbers(a, b) or lookalikes.differ_in_signs(written[0][first], written[1][second]):
             return RULED_OUT
-        if lookalikes.differ_in_numbers_alone(rewritten[0][0], rewritten[1][0]) or lookalikes.are_opposites(a, b):
+        if lookalikes.differ_in_numbers_alone(rewritten[0][0], rewritten[1][0]) or opposites.are_opposites(a, b):
             return RULED_OUT
         if evidence.columns["instances"][row] >= TELLING_INSTANCES:
             return None

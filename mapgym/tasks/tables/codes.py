@@ -18,11 +18,35 @@ _CODE = re.compile(r"(?<![\w@./-])(?=[\w./-]*\d)(?=[\w./-]*[A-Za-z])[A-Za-z\d]+(
 _DIGIT = re.compile(r"\d")
 # Quantities, as 500gb and 21st are; and short numbers with a slip of the finger
 _NO_CODE = re.compile(r"\d+(?:[a-z]{1,2}|pack|port|inch|watts?|[mg]hz|mah|rpm|bit|cup|way)|\d\w{3}")
+_SPACED_UNIT = re.compile(
+    r"(?<![\w-])(\d+) ([kmgt]b|[mck]m|[mk]?g|[mc]l|oz|lbs?|[kmg]?hz|mah|rpm)(?!\w)", re.IGNORECASE
+)
+_INTERNATIONAL = re.compile(r"\(?(?:\+|00)[\d ()./-]{8,}")
 
 
 def with_plus_as_word(cell: str) -> str:
     """The S21+ is another model than the S21."""
     return re.sub(r"(?<=\d)\+(?!\w)", " plus", cell) if "+" in cell else cell
+
+
+def with_units_attached(cell: str) -> str:
+    """128 GB is 128GB."""
+    return _SPACED_UNIT.sub(r"\1\2", cell) if " " in cell else cell
+
+
+def without_country_codes(cells: Sequence[str]) -> Sequence[str]:
+    """A column in which a telephone number loses its country's code, if another cell has the number without one."""
+    international = {cell for cell in set(cells) if _INTERNATIONAL.fullmatch(cell)}
+    if not international:
+        return cells
+    national = {re.sub(r"\D", "", cell).lstrip("0"): cell for cell in sorted(set(cells) - international)}
+
+    def shortened(cell: str) -> str:
+        digits = re.sub(r"\D", "", cell).lstrip("0")
+        rests = (digits[length:].lstrip("0") for length in (1, 2, 3))
+        return next((national[rest] for rest in rests if len(rest) >= 7 and rest in national), cell)
+
+    return text.each_distinct(lambda cell: shortened(cell) if cell in international else cell, cells)
 
 
 def without_punctuation(cell: str) -> str:

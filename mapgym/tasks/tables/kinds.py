@@ -30,7 +30,7 @@ Columns = dict[str, Sequence[str]]
 
 def _tidy(cell: str) -> str:
     """Codes lose their punctuation. In a script without spaces, each character becomes a word."""
-    cell = codes.with_plus_as_word(cell[: comparison.LONGEST])
+    cell = codes.with_units_attached(codes.with_plus_as_word(cell[: comparison.LONGEST]))
     return codes.without_punctuation(cell if cell.isascii() else _UNSPACED.sub(r" \g<0> ", cell))
 
 
@@ -41,7 +41,7 @@ def _quantities(fields: Mapping[str, Sequence[str]]) -> tuple[Columns, dict[str,
         if coordinates := measures.split_positions(cells):
             columns[f"{name} 1"], columns[f"{name} 2"] = coordinates
         else:
-            columns[name] = cells
+            columns[name] = codes.without_country_codes(cells)
     return columns, {name: measure for name, cells in columns.items() if (measure := measures.measure_of(cells))}
 
 

@@ -15,19 +15,19 @@ from mapgym.tasks.task import Example
 Things = Iterator[list[Cells]]  # without end: the rows of one thing after another
 
 
-def _copies(rng: Random) -> Callable[[], int]:
+def copies_of(rng: Random) -> Callable[[], int]:
     """How many rows a thing has."""
     most, share = rng.choice([2, 2, 3, 4, 6]), rng.uniform(0.15, 1)
     return lambda: rng.randint(2, most) if rng.random() < share else 1
 
 
-def _typed(rng: Random, cell: str, rate: float) -> str:
+def typed(rng: Random, cell: str, rate: float) -> str:
     return " ".join(mistyped(rng, word) if rng.random() < rate else word for word in cell.split())
 
 
 def _places(rng: Random, words: list[str]) -> Things:
     """Neighbours have other names, and namesakes lie far away. Sources differ in what they add to a name."""
-    copies, spread, missing = _copies(rng), 10 ** rng.uniform(-0.5, 2), rng.choice([0, 0.1, 0.3])
+    copies, spread, missing = copies_of(rng), 10 ** rng.uniform(-0.5, 2), rng.choice([0, 0.1, 0.3])
     error, adding, renaming = spread * 10 ** rng.uniform(-5, -2.7), rng.uniform(0, 0.7), rng.uniform(0, 0.25)
     regions = [
         (name, rng.uniform(-spread, spread), rng.uniform(-spread, spread)) for name in words[: rng.randint(3, 60)]
@@ -41,7 +41,7 @@ def _places(rng: Random, words: list[str]) -> Things:
         names.append(name.split()[-1])
         rows = []
         for _ in range(copies()):
-            own = _typed(rng, name, renaming) if rng.random() > renaming / 3 else rng.choice(words[100:])
+            own = typed(rng, name, renaming) if rng.random() > renaming / 3 else rng.choice(words[100:])
             if rng.random() < adding:
                 own += rng.choice([f" ({region})", f" ({region})", f", {rng.choice(words[70:100])}", f" {words[60]}"])
             off = error * rng.choice([0, 1, 1, 1, 10])
@@ -53,7 +53,7 @@ def _places(rng: Random, words: list[str]) -> Things:
 
 def _catalogue(rng: Random, words: list[str]) -> Things:
     """Shops word one product very differently, and a family's products differ in little but their codes."""
-    copies, coded, kinship = _copies(rng), rng.uniform(0.6, 1), rng.uniform(0.3, 0.8)
+    copies, coded, kinship = copies_of(rng), rng.uniform(0.6, 1), rng.uniform(0.3, 0.8)
     dropping, has_text, has_price = rng.uniform(0.1, 0.55), rng.random() < 0.6, rng.random() < 0.7
     brands, common = words[: rng.randint(4, 60)], words[60:700]
     products: list[tuple[str, list[str], list[str], str, float]] = []
@@ -100,7 +100,7 @@ def _unspaced(rng: Random, words: list[str]) -> Things:
     def characters(count: int) -> str:
         return "".join(zipf(rng, han) for _ in range(count))
 
-    copies, has_address = _copies(rng), rng.random() < 0.5
+    copies, has_address = copies_of(rng), rng.random() < 0.5
     trades, forms = [characters(2) for _ in range(rng.randint(5, 60))], [characters(4) for _ in range(2)]
     towns = [characters(3) for _ in range(20)]
     while True:
@@ -116,7 +116,7 @@ def _unspaced(rng: Random, words: list[str]) -> Things:
 
 def _works(rng: Random, words: list[str]) -> Things:
     """Works and people in one table, each with few of its columns. Sources agree on a name, and on little else."""
-    copies, titles = _copies(rng), [words[0]]
+    copies, titles = copies_of(rng), [words[0]]
     while True:
         is_person = rng.random() < 0.5
         if is_person:
@@ -130,7 +130,7 @@ def _works(rng: Random, words: list[str]) -> Things:
         rows = []
         for _ in range(copies()):
             row = dict.fromkeys(("name", "title", "episode", "season", "genres"), "")
-            own = _typed(rng, name, 0.03) + rng.choice(["", f" {zipf(rng, words[:20])}"]) * (rng.random() < 0.1)
+            own = typed(rng, name, 0.03) + rng.choice(["", f" {zipf(rng, words[:20])}"]) * (rng.random() < 0.1)
             if is_person:
                 row["name"] = own
             else:
@@ -159,7 +159,7 @@ def _institutions(rng: Random, words: list[str]) -> Things:
             parts = [department * (rng.random() < 0.4), " ".join(own)]
             if rng.random() < 0.6:
                 parts += [part for part, rate in zip(address, (0.2, 0.8, 0.3, 0.7), strict=True) if rng.random() < rate]
-            rows.append({"text": _typed(rng, ", ".join(filter(None, parts)), 0.02)})
+            rows.append({"text": typed(rng, ", ".join(filter(None, parts)), 0.02)})
         yield rows
 
 
@@ -168,49 +168,7 @@ def _crowds(rng: Random, words: list[str]) -> Things:
     rate, columns = rng.uniform(0.15, 0.5), rng.randint(2, 4)
     while True:
         cells = [" ".join(rng.sample(words, rng.randint(2, 3))) for _ in range(columns)]
-        yield [{str(k): _typed(rng, cell, rate) for k, cell in enumerate(cells)} for _ in range(rng.randint(5, 90))]
-
-
-def _branches(rng: Random, words: list[str]) -> Things:
-    """Shops with precise positions. A chain's branches share a name, and a street's shops nearly share a place."""
-    copies, spread, chained = _copies(rng), 10 ** rng.uniform(-1.3, 1.6), rng.uniform(0.05, 0.7)
-    error, north, east = min(10 ** rng.uniform(-4.5, -3), spread / 1000), 0.0, 0.0
-    while True:
-        if rng.random() < 0.3:
-            north, east = (rng.gauss(value, error * 10 ** rng.uniform(0.5, 3)) for value in (north, east))
-            name = f"{rng.choice(words[100:])} {zipf(rng, words[10:30])}"
-        else:
-            north, east = rng.uniform(-spread, spread), rng.uniform(-spread, spread)
-            is_branch = rng.random() < chained
-            name = zipf(rng, words[:6]) if is_branch else f"{rng.choice(words[100:])} {zipf(rng, words[10:30])}"
-        yield [
-            {
-                "name": _typed(rng, name, 0.08) + f" {zipf(rng, words[10:30])}" * (rng.random() < 0.15),
-                "latitude": f"{rng.gauss(north, error):.6f}",
-                "longitude": f"{rng.gauss(east, error):.6f}",
-            }
-            for _ in range(copies())
-        ]
-
-
-def _variants(rng: Random, words: list[str]) -> Things:
-    """A product comes in generations and sizes, which only a number tells apart. Its prices differ a little."""
-    copies, has_price, drift = _copies(rng), rng.random() < 0.6, rng.choice([0.005, 0.03, 0.1])
-    while True:
-        name = [zipf(rng, words[:30]), rng.choice(words[100:]), *rng.sample(words[30:60], rng.randint(0, 2))]
-        first, price, unit = rng.randint(1, 30), 10 ** rng.uniform(1, 3), rng.choice(["gb", "ml", " kg", "w"])
-        for generation in range(first, first + rng.randint(1, 4)):
-            for size in rng.sample([16, 32, 64, 128, 250, 256, 500, 512], rng.randint(1, 3)):
-                cost = price * rng.uniform(0.85, 1.3)
-                rows = []
-                for _ in range(copies()):
-                    said = [*name[rng.random() < 0.15 :], str(generation), f"{size}{unit}"]
-                    said += [zipf(rng, words[60:70])] * (rng.random() < 0.3)
-                    row = {"name": _typed(rng, " ".join(said[:-2]), 0.05) + " " + " ".join(said[-2:])}
-                    rows.append(
-                        row | ({"price": f"{cost * rng.uniform(1 - drift, 1 + drift):.2f}"} if has_price else {})
-                    )
-                yield rows
+        yield [{str(k): typed(rng, cell, rate) for k, cell in enumerate(cells)} for _ in range(rng.randint(5, 90))]
 
 
 def _papers(rng: Random, words: list[str]) -> Things:
@@ -233,8 +191,8 @@ def _papers(rng: Random, words: list[str]) -> Things:
             further = {"year": str(issued), "pages": f"{page}-{page + 12}", "volume": str(page % 40 + 1)}
             rows.append(
                 {
-                    "authors": _typed(rng, ", ".join(style.format(*author.split()) for author in authors), 0.04),
-                    "title": _typed(rng, " ".join(title), 0.03),
+                    "authors": typed(rng, ", ".join(style.format(*author.split()) for author in authors), 0.04),
+                    "title": typed(rng, " ".join(title), 0.03),
                     "venue": " ".join(said),
                     **{name: "" if rng.random() < missing else cell for name, cell in further.items()},
                 }
@@ -243,7 +201,7 @@ def _papers(rng: Random, words: list[str]) -> Things:
 
 
 KINDS = (_places, _catalogue, _unspaced, _catalogue, _works, _places, _crowds, _catalogue, _institutions)
-NEAR_MISSES = (_branches, _variants, _unspaced)
+UNSPACED = (_unspaced,)
 PAPERS = (_papers,)
 
 

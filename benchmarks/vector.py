@@ -38,6 +38,10 @@ def rate(envs: gym.vector.VectorEnv, observation: dict[str, np.ndarray], seed: i
 
 def warmed(envs: gym.vector.VectorEnv) -> dict[str, np.ndarray]:
     """The observation after the kernels are loaded and the instances have been met."""
+    instances = len(envs.envs[0].unwrapped.instances)
+    for first in range(0, instances, envs.num_envs):
+        for member, env in enumerate(envs.envs):
+            env.reset(options={"instance": (first + member) % instances})
     observation, _ = envs.reset(seed=0)
     rate(envs, observation, ROUNDS, 1e-9)
     rate(envs, observation, ROUNDS, WARM_SECONDS)

@@ -9,6 +9,8 @@
 | `lanes`    | sixteen numbers as one machine vector                                |
 | `rings`    | linked lists                                                         |
 | `rng`      | random numbers                                                       |
+| `atomic`   | counters that threads share                                          |
+| `addresses`| an array for a kernel that is already running                        |
 | `cache`    | machine code on disk                                                 |
 | `clock`    | seconds, without those spent on compiling                            |
 | `support`  | which versions of Numba work, and the list of its internals in use   |

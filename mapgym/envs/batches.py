@@ -1,13 +1,20 @@
-"""One step of many episodes, which several threads may share. Each takes whatever episode is still to be stepped."""
+"""One step of many episodes, which several threads may share. Each takes whatever episode is still to be stepped.
 
+Waking a thread takes as long as a dozen steps. So while batches follow each other closely, a helper does not sleep
+between them. It stays in its kernel and watches a board, on which the caller posts each batch's arrays by address.
+"""
+
+import functools
+import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
 from typing import NamedTuple
 
 import numpy as np
 
 from mapgym.compiled import atomic
-from mapgym.compiled.jit import kernel, specialise
+from mapgym.compiled.addresses import array_at
+from mapgym.compiled.interpreted import INTERPRETED
+from mapgym.compiled.jit import inlined, kernel, specialise
 from mapgym.compiled.records import RecordList, entry
 from mapgym.envs import transition
 from mapgym.envs.observations import Observation
@@ -15,8 +22,18 @@ from mapgym.envs.workers import Workers
 
 REWARDS, VALUES, BESTS, SCORES = range(4)  # rows of `Outcomes.numbers`
 TERMINATED, TRUNCATED, INVALID = range(3)  # rows of `Outcomes.flags`
-SPACING = 8  # words between two claims, so that each has a cache line of its own
-PATIENCE = 20_000  # looks at whether the other threads have finished, before the caller's goes to sleep instead
+SKIP = -1  # as an action: the episode takes no step
+
+# The entries of the board
+POSTED = 0  # the number of the latest batch, from 1
+LINGER = 1  # how often a helper looks for the next batch before it leaves
+ACTIONS, MOVES, STATE, MASK, NUMBERS, FLAGS = range(2, 8)  # the addresses of that batch's arrays
+SPACING = 16  # words from one of the following to the next, so that each has a cache line of its own
+DONE = 2 * SPACING  # the episodes of that batch that have been dealt with
+CLAIMS = 3 * SPACING  # for each episode: the latest batch in which a thread has claimed it
+
+LOOKS = 1_000_000  # that a thread takes while it waits for another, before it sleeps instead: about 0.3 ms
+CLOSELY = 200e-6  # seconds between batches. An agent that takes longer may well have a use for the other cores.
 
 
 class Outcomes(NamedTuple):
@@ -31,85 +48,145 @@ class Outcomes(NamedTuple):
 
 
 @kernel
-def step_unclaimed(
-    episodes: RecordList,
-    chosen: np.ndarray,
+def skip_ended(actions: np.ndarray, ended: np.ndarray, rows: int) -> int:
+    """Replace the actions of ended episodes by SKIP. Returns the first episode whose action is no row, or -1."""
+    for index in range(len(actions)):
+        if not 0 <= actions[index] < rows:
+            return index
+        if ended[index]:
+            actions[index] = SKIP
+    return -1
+
+
+@kernel
+def post(
+    board: np.ndarray,
     actions: np.ndarray,
     moves: np.ndarray,
     state: np.ndarray,
     mask: np.ndarray,
     numbers: np.ndarray,
     flags: np.ndarray,
-    claims: np.ndarray,
-    first: int,
-    patience: int,
-) -> bool:
-    """Step the `chosen` episodes that no other thread has claimed, from place `first` round. True if all are done.
+) -> None:
+    """The batch before must be done."""
+    board[ACTIONS] = actions.ctypes.data
+    board[MOVES] = moves.ctypes.data
+    board[STATE] = state.ctypes.data
+    board[MASK] = mask.ctypes.data
+    board[NUMBERS] = numbers.ctypes.data
+    board[FLAGS] = flags.ctypes.data
+    board[DONE] = 0
+    atomic.add(board, POSTED, 1)
 
-    `claims` begins as zeros. It has an entry for each place, and then the count of the episodes that are done.
-    """
-    count = len(chosen)
-    stepped = 0
-    for turn in range(count):
-        place = (first + turn) % count
-        if atomic.add(claims, SPACING * place, 1):
-            continue
-        index = chosen[place]
-        reward, value, best, score, terminated, truncated, invalid = transition.step(
-            entry(episodes, index), actions[index], moves[index], state[index], mask[index]
-        )
-        numbers[REWARDS, index] = reward
-        numbers[VALUES, index] = value
-        numbers[BESTS, index] = best
-        numbers[SCORES, index] = score
+
+@inlined
+def _write(outcome: transition.Outcome, numbers: np.ndarray, flags: np.ndarray, index: int) -> None:
+    reward, value, best, score, terminated, truncated, invalid = outcome
+    numbers[REWARDS, index] = reward
+    numbers[VALUES, index] = value
+    numbers[BESTS, index] = best
+    numbers[SCORES, index] = score
+    if terminated or truncated or invalid:  # all the threads' flags share a cache line, so writing one is slow
         flags[TERMINATED, index] = terminated
         flags[TRUNCATED, index] = truncated
         flags[INVALID, index] = invalid
-        stepped += 1
-    done = atomic.add(claims, SPACING * count, stepped) + stepped
-    while done < count and patience > 0:
-        done = atomic.add(claims, SPACING * count, 0)
-        patience -= 1
-    return done == count
+
+
+@kernel
+def work(
+    board: np.ndarray,
+    actions: np.ndarray,
+    moves: np.ndarray,
+    state: np.ndarray,
+    mask: np.ndarray,
+    numbers: np.ndarray,
+    flags: np.ndarray,
+    episodes: RecordList,
+    thread: int,
+    threads: int,
+) -> bool:
+    """Step the episodes that no other thread has claimed. The arrays only give the shapes of those on the board.
+
+    Thread 0 is the caller's, which then waits a little, and says whether the batch is done. The others go on to
+    further batches. Each goes up through its own share, whose episodes its core has in its cache, and then down through
+    the other shares. Where it meets an episode that is claimed, whoever claimed it sees to the rest of that share.
+    """
+    count = len(actions)
+    while True:
+        batch = atomic.read(board, POSTED)
+        claimed = 0
+        for turn in range(threads):
+            share = (thread + turn) % threads
+            first, end = share * count // threads, (share + 1) * count // threads
+            for place in range(end - first):
+                index = first + place if share == thread else end - 1 - place
+                if atomic.raise_to(board, CLAIMS + SPACING * index, batch) >= batch:
+                    break
+                claimed += 1  # the batch cannot end without this episode, so until then the addresses hold
+                action = array_at(actions, board[ACTIONS])[index]
+                if action != SKIP:
+                    outcome = transition.step(
+                        entry(episodes, index),
+                        action,
+                        array_at(moves, board[MOVES])[index],
+                        array_at(state, board[STATE])[index],
+                        array_at(mask, board[MASK])[index],
+                    )
+                    _write(outcome, array_at(numbers, board[NUMBERS]), array_at(flags, board[FLAGS]), index)
+        if claimed:
+            atomic.add(board, DONE, claimed)
+
+        looks = 0
+        if thread == 0:
+            while atomic.read(board, DONE) < count and looks < LOOKS:
+                looks += 1
+            return atomic.read(board, DONE) == count
+        while atomic.read(board, POSTED) == batch:
+            looks += 1
+            if looks > atomic.read(board, LINGER):
+                return True
 
 
 class BatchStepper:
-    """Waking a thread takes as long as several steps. So the caller's never waits for one that has found no work."""
+    """For one list of episodes. The caller's thread never waits for a helper that has found no work."""
 
-    def __init__(self, threads: int) -> None:
-        self.threads = threads
-        self.workers = Workers()
-        self._kernel: Callable[..., bool] | None = None
+    def __init__(self, episodes: RecordList, observations: Observation, threads: int, workers: Workers) -> None:
+        """`observations` is a batch of the right shapes."""
+        count = len(episodes.addresses)
+        self._threads = 1 if INTERPRETED else threads
+        self._workers = workers
+        self._board = np.zeros(CLAIMS + SPACING * count, np.int64)
+        shapes = _arrays(np.zeros(count, np.int64), observations, Outcomes.zeros(count))
+        self._post = specialise(post, self._board, *shapes)
+        machine_code = specialise(work, self._board, *shapes, episodes, 0, 0)
+        self._kernel = functools.partial(machine_code, self._board, *shapes, episodes)
+        self._posted: tuple[np.ndarray, ...] = ()  # keeps the arrays alive for as long as a helper may write to them
+        self._finished_at = 0.0
 
-    def __reduce__(self) -> tuple[type, tuple[int]]:
-        return BatchStepper, (self.threads,)
+    def _work(self, thread: int) -> bool:
+        return self._kernel(thread, self._threads)
 
     def step(
-        self,
-        episodes: RecordList,
-        chosen: np.ndarray,
-        actions: np.ndarray,
-        observations: Observation,
-        outcomes: Outcomes,
-        meanwhile: Callable[[], None],
+        self, actions: np.ndarray, observations: Observation, outcomes: Outcomes, meanwhile: Callable[[], None]
     ) -> None:
-        """`meanwhile` is the caller's own work on the other episodes, which it does while any further threads begin."""
-        claims = np.zeros(SPACING * len(chosen) + 1, np.int64)
-        arrays = (observations["moves"], observations["state"], observations["action_mask"], *outcomes, claims)
-        if self._kernel is None:
-            self._kernel = specialise(step_unclaimed, episodes, chosen, actions, *arrays, 0, 0)
-        threads = min(self.threads, len(chosen))
-        helpers: list[Future[bool]] = []
+        """`meanwhile` is the caller's own work on the episodes that are skipped, which it does while helpers begin."""
+        self._posted = _arrays(actions, observations, outcomes)
+        self._board[LINGER] = LOOKS if time.perf_counter() - self._finished_at < CLOSELY else 0
+        is_done = False
         try:
-            for thread in range(1, threads):
-                first = thread * len(chosen) // threads
-                helpers.append(
-                    self.workers.submit(self.threads - 1, self._kernel, episodes, chosen, actions, *arrays, first, 0)
-                )
-            meanwhile()
-            if not self._kernel(episodes, chosen, actions, *arrays, 0, PATIENCE):
-                for helper in helpers:
-                    helper.result()
-        except BaseException:
-            wait(helpers)  # no kernel may still be at work when the caller goes on
-            raise
+            self._post(self._board, *self._posted)
+            self._workers.keep_busy(self._work, range(1, self._threads))
+            try:
+                meanwhile()
+            finally:
+                is_done = self._work(0)
+        finally:
+            if not is_done:  # no kernel may still be at work on the batch when the caller goes on
+                self._board[LINGER] = 0
+                self._workers.wait()
+        self._posted = ()
+        self._finished_at = time.perf_counter()
+
+
+def _arrays(actions: np.ndarray, observations: Observation, outcomes: Outcomes) -> tuple[np.ndarray, ...]:
+    return actions, observations["moves"], observations["state"], observations["action_mask"], *outcomes

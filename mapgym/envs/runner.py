@@ -19,12 +19,12 @@ from mapgym.envs.prepared import InstanceCache, PreparedInstance
 from mapgym.envs.replay import EpisodeSetup, Journal
 from mapgym.envs.rewards import ends_at_gold
 from mapgym.envs.snapshots import Snapshot
-from mapgym.envs.transition import KEEP, NO_PATIENCE, Episode
+from mapgym.envs.transition import KEEP, NO_PATIENCE, Episode, Outcome
 from mapgym.errors import MapgymError, UsageError
 from mapgym.graphs.interface import Move, Proposer, Search
 from mapgym.graphs.moves import AS_SET
 
-StepResult = tuple[float, float, float, float, bool, bool, bool]  # see `transition.step`
+Standing = tuple[float, float, float]  # see `transition.observe`
 SEEDS = 2**63  # a kernel's generator holds a signed word
 # Of the `Episode` record. The search saves itself, and describing the moves again fills the last two.
 NOT_SAVED = frozenset({"Episode.search", "Episode.weights", "Episode.mask", "Episode.row_rewards"})
@@ -38,8 +38,8 @@ class _Kernels(NamedTuple):
     """The transition's machine code for one structure."""
 
     begin: Callable[..., None]
-    observe: Callable[..., None]
-    step: Callable[..., StepResult]
+    observe: Callable[..., Standing]
+    step: Callable[..., Outcome]
 
 
 class Runner:
@@ -84,8 +84,8 @@ class Runner:
             step=specialise(transition.step, self.episode, 0, *arrays),
         )
 
-    def begin(self, setup: EpisodeSetup, journal: Journal | None) -> Observation:
-        """The first observation. If the start is refused, the last episode goes on."""
+    def begin(self, setup: EpisodeSetup, journal: Journal | None, observation: Observation) -> Standing:
+        """Write the first observation. If the start is refused, the last episode goes on."""
         parts = self._parts
         prepared = self._cache[setup.instance]
         seeds = (setup.sweep_seed, setup.start_seed)
@@ -108,11 +108,10 @@ class Runner:
         log_size = math.log(prepared.instance.size)
         limits = (self._max_steps(setup), self._patience(setup), prepared.sweep_steps)
         self._kernels.begin(self.episode, *limits, log_size, prepared.instance.unit)
-        observation = self._observer.empty()
-        self._look(KEEP, observation)
+        standing = self._look(KEEP, observation)
         if self.needs_python:
             self.complete(observation)
-        return observation
+        return standing
 
     def _switch_to(self, prepared: PreparedInstance, search: Search) -> None:
         """The search that this replaces is kept as a spare."""
@@ -147,7 +146,7 @@ class Runner:
             return NO_PATIENCE
         return self.prepared.sweep_steps if setup.patience == AUTO else int(setup.patience)
 
-    def step(self, action: int) -> tuple[Observation, StepResult]:
+    def step(self, action: int) -> tuple[Observation, Outcome]:
         observation = self._observer.empty()
         result = self._kernels.step(
             self.episode, action, observation["moves"], observation["state"], observation["action_mask"]
@@ -189,11 +188,11 @@ class Runner:
         self._observer.extend(observation, self.prepared.instance, self.search)
         return observation
 
-    def _look(self, row: int, observation: Observation) -> None:
+    def _look(self, row: int, observation: Observation) -> Standing:
         """Write an observation without taking a step: of new proposals for KEEP, and of the present ones for AS_SET."""
         moves, state, mask = observation["moves"], observation["state"], observation["action_mask"]
         value = self.search.advance(row, moves, state, mask)
-        self._kernels.observe(self.episode, value, moves, state, mask)
+        return self._kernels.observe(self.episode, value, moves, state, mask)
 
     # Snapshots
 
@@ -231,7 +230,7 @@ class Runner:
         prepared = self._cache[index] if index < len(self._parts.instances) else None
         snapshots.check_fits(snapshot, self._parts, prepared)
         if not self.has_begun or prepared is not self.prepared:
-            self.begin(snapshot.setup, None)
+            self.begin(snapshot.setup, None, self._observer.empty())
 
     def _reseed(self, seed: int) -> None:
         self.search.reseed(seed % SEEDS)

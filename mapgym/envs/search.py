@@ -20,7 +20,7 @@ from mapgym.envs.options import RENDER_MODES, parse_reset_options
 from mapgym.envs.parts import Parts, assemble, check_patience
 from mapgym.envs.prepared import InstanceCache
 from mapgym.envs.replay import EpisodeSetup, Journal
-from mapgym.envs.runner import ResetNeeded, Runner
+from mapgym.envs.runner import ResetNeeded, Runner, Standing
 from mapgym.envs.snapshots import Snapshot
 from mapgym.envs.supply import UserInstances
 from mapgym.envs.transition import EPISODE_FEATURES, KEEP, NO_PATIENCE
@@ -114,6 +114,8 @@ class SearchEnv(gym.Env[Any, Any]):
         self.journal: Journal | None = None
         self.guard = ThreadGuard()
         self._rows = parts.proposals.rows
+        self._instance_count = len(parts.instances)
+        self._usual_reset = parse_reset_options(None, parts.options, self._instance_count)
         self._cache = InstanceCache(parts.instances, parts.golds, parts.proposals)
         self._runner = Runner(parts, self._cache)
         self._findings = (parts.options.split,) if self.blind else (parts.options.split, audit.SIGHTED)
@@ -149,28 +151,36 @@ class SearchEnv(gym.Env[Any, Any]):
         return vars(self) | changing | {"journal": None}
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Info]:
-        index, start, patience, max_steps = parse_reset_options(options, self.options, len(self.instances))
-        if options is not None:
-            check_patience(patience, self.options.reward)
+        observation = self.observer.empty()
         with self.guard:
+            standing = self.reset_into(observation, seed, options)
+        return observation, self._info(observation, *standing, invalid=False)
+
+    def reset_into(self, observation: Observation, seed: int | None, options: dict[str, Any] | None) -> Standing:
+        """`reset` for a caller that holds `guard`, and has arrays for the observation, as a vector environment does."""
+        index, start, patience, max_steps = self._usual_reset
+        if options is not None:
+            index, start, patience, max_steps = parse_reset_options(options, self.options, self._instance_count)
+            check_patience(patience, self.options.reward)
+        if seed is not None:
             super().reset(seed=int(seed) if isinstance(seed, np.integer) else seed)
-            # Two seeds, so that the start cannot sway the sweep
-            drawn, sweep_seed, start_seed = (self.np_random.bit_generator.random_raw(3) >> 1).tolist()
-            if index is None:
-                index = drawn % len(self.instances)
-            return self._begin(EpisodeSetup(index, sweep_seed, start_seed, start, patience, max_steps))
+        draw = self.np_random.bit_generator.random_raw
+        drawn, sweep_seed, start_seed = draw() >> 1, draw() >> 1, draw() >> 1  # the start must not sway the sweep
+        if index is None:
+            index = drawn % self._instance_count
+        return self._begin(EpisodeSetup(index, sweep_seed, start_seed, start, patience, max_steps), observation)
 
     def begin(self, setup: EpisodeSetup) -> tuple[Observation, Info]:
         """The part of `reset` that follows its checks and draws. A replay starts here."""
+        observation = self.observer.empty()
         with self.guard:
-            return self._begin(setup)
+            standing = self._begin(setup, observation)
+        return observation, self._info(observation, *standing, invalid=False)
 
-    def _begin(self, setup: EpisodeSetup) -> tuple[Observation, Info]:
+    def _begin(self, setup: EpisodeSetup, observation: Observation) -> Standing:
         if audit.active:
             self.meters()
-        observation = self._runner.begin(setup, self.journal)
-        episode = self._runner.episode
-        return observation, self._info(observation, episode.value, episode.best, episode.score, invalid=False)
+        return self._runner.begin(setup, self.journal, observation)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
         runner = self.runner

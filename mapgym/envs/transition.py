@@ -13,6 +13,7 @@ from mapgym.graphs import stepping
 
 KEEP = 0  # the row that changes nothing
 NO_PATIENCE = 0  # as `Episode.patience`: keeps never end the episode
+Outcome = tuple[float, float, float, float, bool, bool, bool]  # see `step`
 
 # The kinds of reward
 DELTA = 0  # the change in the answer's value
@@ -112,8 +113,13 @@ def begin(episode: Episode, max_steps: int, patience: int, sweep_steps: int, log
 
 
 @kernel
-def observe(episode: Episode, value: float, moves: np.ndarray, state: np.ndarray, mask: np.ndarray) -> None:
-    """Finish an observation that the structure has just written, and remember what the next step needs of it."""
+def observe(
+    episode: Episode, value: float, moves: np.ndarray, state: np.ndarray, mask: np.ndarray
+) -> tuple[float, float, float]:
+    """Finish an observation that the structure has just written, and remember what the next step needs of it.
+
+    Returns the episode's `value`, `best` and `score`.
+    """
     episode.value = value
     episode.best, episode.score = stepping.standing(episode.search, value)
     budget_left = 1 - episode.steps / episode.max_steps
@@ -129,12 +135,11 @@ def observe(episode: Episode, value: float, moves: np.ndarray, state: np.ndarray
     episode.offered = feasible - 1
     if episode.reward_kind == WEIGHTED:
         _weigh_rows(episode, moves)
+    return value, episode.best, episode.score
 
 
 @kernel
-def step(
-    episode: Episode, action: int, moves: np.ndarray, state: np.ndarray, mask: np.ndarray
-) -> tuple[float, float, float, float, bool, bool, bool]:
+def step(episode: Episode, action: int, moves: np.ndarray, state: np.ndarray, mask: np.ndarray) -> Outcome:
     """Take an action, and write the next observation. A masked action counts as a keep.
 
     Returns the reward; the episode's new `value`, `best` and `score`; and whether it has terminated, whether it is

@@ -14,20 +14,31 @@ from gymnasium.vector.utils import batch_space
 
 from mapgym.compiled.records import RecordList
 from mapgym.envs import audit
-from mapgym.envs.batches import BESTS, INVALID, REWARDS, SCORES, TERMINATED, TRUNCATED, VALUES, BatchStepper, Outcomes
+from mapgym.envs.batches import (
+    BESTS,
+    INVALID,
+    REWARDS,
+    SCORES,
+    TERMINATED,
+    TRUNCATED,
+    VALUES,
+    BatchStepper,
+    Outcomes,
+    skip_ended,
+)
 from mapgym.envs.guard import ThreadGuard
 from mapgym.envs.meter import Meter
 from mapgym.envs.observations import Observation
-from mapgym.envs.runner import ResetNeeded, Runner
+from mapgym.envs.runner import ResetNeeded
 from mapgym.envs.search import Info, SearchEnv
 from mapgym.envs.transition import KEEP
+from mapgym.envs.workers import Workers
 from mapgym.errors import UsageError, check_flag, check_integer, unknown
 from mapgym.machine import available_cores
 
 ROWS_PER_THREAD = 256  # with fewer, handing the work over costs more than it saves
 NO_TIME_LIMIT = -1  # as `max_episode_steps`, beside None
 _METER = operator.attrgetter("own_meter")
-_NEEDS_PYTHON = operator.attrgetter("needs_python")
 
 
 class SearchVectorEnv(VectorEnv[Any, Any, Any]):
@@ -82,12 +93,12 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         if threads is None:
             threads = max(min(available_cores(), self.num_envs * template.proposals.rows // ROWS_PER_THREAD), 1)
         self.threads = min(check_integer("threads", threads, 1), self.num_envs)
-        self._stepper = BatchStepper(self.threads)
+        self._workers = Workers()
         self._observer = template.observer
         self._info_rows = _info_rows(template)
         self._everyone = np.ones(self.num_envs, bool)
-        self._episodes: RecordList | None = None  # None until all the environments have been reset
-        self._runners: list[Runner] = []  # the members', from then on
+        self._stepper: BatchStepper | None = None  # None until all the environments have been reset
+        self._needs_python = False  # as the members' runners do, which have the same options
         self._ended = np.zeros(self.num_envs, bool)  # those that await a reset
 
     @classmethod
@@ -103,21 +114,21 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
             return vars(self) | {
                 "envs": tuple(map(copy.copy, self.envs)),
                 "_ended": self._ended.copy(),
-                "_runners": [],
-                "_episodes": self._episodes is not None,  # the list is made again, of the copies' records
+                "_stepper": self._stepper is not None,  # it is made again, for the copies' records
             }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._episodes = self._member_episodes() if state["_episodes"] else None
+        self._stepper = self._new_stepper() if state["_stepper"] else None
 
-    def _member_episodes(self) -> RecordList:
-        self._runners = [env.runner for env in self.envs]
-        return RecordList([runner.episode for runner in self._runners])
+    def _new_stepper(self) -> BatchStepper:
+        self._needs_python = any(env.runner.needs_python for env in self.envs)
+        episodes = RecordList([env.runner.episode for env in self.envs])
+        return BatchStepper(episodes, self._observer.empty_batch(self.num_envs), self.threads, self._workers)
 
     def close_extras(self, **keywords: Any) -> None:
-        if hasattr(self, "_stepper"):  # Gymnasium also closes one whose constructor raised
-            self._stepper.workers.close()
+        if hasattr(self, "_workers"):  # Gymnasium also closes one whose constructor raised
+            self._workers.close()
 
     # Resetting
 
@@ -132,16 +143,16 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         outcomes = Outcomes.zeros(self.num_envs)
         with self._guard:
             if chosen.all():
-                self._episodes = None  # and so it stays, if one of the resets fails
-            elif self._episodes is None:
+                self._stepper = None  # and so it stays, if one of the resets fails
+            elif self._stepper is None:
                 raise ResetNeeded("reset_mask leaves some environments as they are, so reset all of them first.")
             for index, env in enumerate(self.envs):
                 if chosen[index]:
                     self._reset_one(index, observations, outcomes, seeds[index], episode_options[index])
                 else:
                     _put(observations, index, env.runner.observe_again())
-            self._episodes = self._member_episodes()
-        return observations, self._info(observations, outcomes, chosen)
+            self._stepper = self._stepper or self._new_stepper()
+        return observations, self._info_of(chosen, observations, outcomes)
 
     def _seeds(self, seed: Any) -> list[int | None]:
         if seed is None:
@@ -181,55 +192,49 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         """Write the first observation, and the first answer's values, into the batch."""
         if not options:
             options = None if self.episode_options is None else self.episode_options()
-        env = self.envs[index]
-        observation, _ = env.reset(seed=seed, options=options)
-        _put(observations, index, observation)
-        self._ended[index] = False
-        episode = env.runner.episode
-        outcomes.numbers[VALUES, index] = episode.value
-        outcomes.numbers[BESTS, index] = episode.best
-        outcomes.numbers[SCORES, index] = episode.score
-        outcomes.flags[INVALID, index] = False
+        numbers, flags = outcomes
+        value, best, score = self.envs[index].reset_into(_row(observations, index), seed, options)
+        numbers[VALUES, index], numbers[BESTS, index], numbers[SCORES, index] = value, best, score
+        flags[INVALID, index] = self._ended[index] = False
 
     # Stepping
 
     def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, Info]:
         with self._guard:
-            if self._episodes is None:
+            if self._stepper is None:
                 raise ResetNeeded("No episode has begun. Call reset() first.")
             rows = self._checked_actions(actions)
-            observations, outcomes = self._step_running(self._episodes, rows)
-            ended = outcomes.flags[TERMINATED] | outcomes.flags[TRUNCATED]
+            observations, outcomes = self._step_running(self._stepper, rows)
+            terminated, truncated = outcomes.flags[TERMINATED], outcomes.flags[TRUNCATED]
             final = {}
             if self.autoreset_mode is not AutoresetMode.SAME_STEP:
-                self._ended |= ended
-            elif ended.any():
+                np.logical_or(terminated, truncated, out=self._ended)
+            elif (ended := terminated | truncated).any():
                 final = self._final_info(observations, outcomes, ended)
                 self._reset_each(ended, observations, outcomes)
 
-        info = self._info(observations, outcomes, None) | final
-        return observations, outcomes.numbers[REWARDS], outcomes.flags[TERMINATED], outcomes.flags[TRUNCATED], info
+        info = self._info(observations, outcomes) | final
+        return observations, outcomes.numbers[REWARDS], terminated, truncated, info
 
     def _reset_each(self, marked: np.ndarray, observations: Observation, outcomes: Outcomes) -> None:
         for index in marked.nonzero()[0].tolist():
             self._reset_one(index, observations, outcomes)
 
     def _checked_actions(self, actions: Any) -> np.ndarray:
-        rows = self._one_each(actions, "iu", f"The actions must be {self.num_envs} integers")
-        last = self._observer.rows - 1
-        if np.count_nonzero(rows.astype(np.uint64) > last):  # a negative number has become a huge one
-            raise UsageError(f"Action {rows[(rows < 0) | (rows > last)][0]} is out of range: the rows are 0 to {last}.")
+        """With SKIP for the episodes that have ended."""
+        given = self._one_each(actions, "iu", f"The actions must be {self.num_envs} integers")
+        rows = given.astype(np.int64, copy=False)
+        if (index := skip_ended(rows, self._ended, self._observer.rows)) >= 0:
+            raise UsageError(f"Action {given[index]} is out of range: the rows are 0 to {self._observer.rows - 1}.")
         if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
             raise ResetNeeded(f"Environment {self._ended.argmax()} has ended. Reset it, with a reset_mask.")
-        return rows.astype(np.int64, copy=False)
+        return rows
 
-    def _step_running(self, episodes: RecordList, rows: np.ndarray) -> tuple[Observation, Outcomes]:
+    def _step_running(self, stepper: BatchStepper, rows: np.ndarray) -> tuple[Observation, Outcomes]:
         """`SearchEnv.step` for the environments whose episodes go on, and a reset for the others."""
-        chosen = (~self._ended).nonzero()[0]
         # The environments that Python must attend to. Usually none does, and even listing them would show in the time.
-        is_plain = not (audit.active or self.max_episode_steps or any(map(_METER, self.envs)))
-        is_plain = is_plain and not any(map(_NEEDS_PYTHON, self._runners))
-        envs = [] if is_plain else [(index, self.envs[index]) for index in chosen.tolist()]
+        is_plain = not (audit.active or self.max_episode_steps or self._needs_python or any(map(_METER, self.envs)))
+        envs = [] if is_plain else [(index, self.envs[index]) for index in np.flatnonzero(~self._ended).tolist()]
         metered = envs if audit.active else [(index, env) for index, env in envs if env.own_meter is not None]
         if metered:
             _charge([env for _, env in metered])
@@ -237,7 +242,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         observations = self._observer.empty_batch(self.num_envs)
         outcomes = Outcomes.zeros(self.num_envs)
         resets = functools.partial(self._reset_each, self._ended, observations, outcomes)
-        self._stepper.step(episodes, chosen, rows, observations, outcomes, meanwhile=resets)
+        stepper.step(rows, observations, outcomes, meanwhile=resets)
         if is_plain:
             return observations, outcomes
         terminated, truncated, invalid = outcomes.flags
@@ -246,22 +251,29 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
 
         for index, env in envs:
             if env.runner.needs_python:
-                env.runner.complete({name: array[index] for name, array in observations.items()})
+                env.runner.complete(_row(observations, index))
         for index, env in metered:
             row = KEEP if invalid[index] else rows.item(index)
             env.record_step(row, outcomes.numbers.item(SCORES, index), terminated[index] or truncated[index])
         return observations, outcomes
 
-    def _info(self, observations: Observation, outcomes: Outcomes, present: np.ndarray | None) -> Info:
-        """In Gymnasium's layout: `info["_key"]` tells which environments have the key. `present=None` means all."""
-        values = {"action_mask": observations["action_mask"], "invalid_action": outcomes.flags[INVALID]}
-        values |= {key: outcomes.numbers[row] for key, row in self._info_rows.items()}
-        info = {}
-        for key, array in values.items():
-            info[key] = array.copy()
-            if present is not None:
-                info[key][~present] = 0
-            info[f"_{key}"] = self._everyone.copy() if present is None else present.copy()
+    def _info(self, observations: Observation, outcomes: Outcomes) -> Info:
+        """In Gymnasium's layout: `info["_key"]` tells which environments have the key. Here all do."""
+        info = {
+            "action_mask": observations["action_mask"].copy(),
+            "_action_mask": self._everyone.copy(),
+            "invalid_action": outcomes.flags[INVALID],
+            "_invalid_action": self._everyone.copy(),
+        }
+        for key, row in self._info_rows.items():
+            info[key], info[f"_{key}"] = outcomes.numbers[row], self._everyone.copy()
+        return info
+
+    def _info_of(self, present: np.ndarray, observations: Observation, outcomes: Outcomes) -> Info:
+        """Only some environments have the keys. It shares no memory with `outcomes`."""
+        info = {key: array.copy() for key, array in self._info(observations, outcomes).items()}
+        for array in info.values():
+            array[~present] = 0
         return info
 
     def _final_info(self, observations: Observation, outcomes: Outcomes, ended: np.ndarray) -> Info:
@@ -272,7 +284,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         return {
             "final_obs": last_observations,
             "_final_obs": ended.copy(),
-            "final_info": self._info(observations, outcomes, ended),
+            "final_info": self._info_of(ended, observations, outcomes),
             "_final_info": ended.copy(),
         }
 
@@ -327,6 +339,11 @@ def _info_rows(env: SearchEnv) -> dict[str, int]:
     if not env.blind:
         fields[env.objective.INFO_KEY] = SCORES
     return fields
+
+
+def _row(observations: Observation, index: int) -> Observation:
+    """One environment's observation, as views into the batch."""
+    return {name: array[index] for name, array in observations.items()}
 
 
 def _put(observations: Observation, index: int, observation: Observation) -> None:

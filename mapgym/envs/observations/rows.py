@@ -1,5 +1,6 @@
 """The observation with a row of features for each proposed move."""
 
+import functools
 from typing import ClassVar
 
 import numpy as np
@@ -47,7 +48,11 @@ class RowObserver:
         }
 
     def empty_batch(self, count: int) -> Observation:
-        return {name: np.empty((count, *array.shape), array.dtype) for name, array in self.empty().items()}
+        return {name: np.empty((count, *shape), dtype) for name, shape, dtype in self._layout}
+
+    @functools.cached_property
+    def _layout(self) -> list[tuple[str, tuple[int, ...], np.dtype]]:
+        return [(name, array.shape, array.dtype) for name, array in self.empty().items()]
 
     def extend(self, observation: Observation, instance: Instance, search: Search) -> None:
         """Fill the keys that the compiled step does not, in place."""

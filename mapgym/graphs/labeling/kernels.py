@@ -6,12 +6,12 @@ import numpy as np
 
 import mapgym.graphs.labeling.features as f
 from mapgym.compiled.jit import compiled, inlined, kernel
-from mapgym.compiled.records import Longs, Record
+from mapgym.compiled.records import Floats, Longs, Record
 from mapgym.graphs import stepping
 from mapgym.graphs.labeling.interactions import sequence_score
 from mapgym.graphs.labeling.proposers import Sweep, propose, shuffle, slots, try_entries, try_slot, undo_entries
 from mapgym.graphs.labeling.scatter import scatter
-from mapgym.graphs.labeling.state import CORRECT, Labeling, is_feasible, link_terms, recount
+from mapgym.graphs.labeling.state import CORRECT, TALLIES, Labeling, is_feasible, link_terms, plus_pairs, recount
 from mapgym.graphs.moves import AS_SET, MEMORY, NEVER, Moves, has_room
 
 
@@ -26,23 +26,47 @@ class SearchState(Record):
 
 
 @inlined
-def _f1(search: SearchState) -> float:
-    tallies = search.labeling.tallies
+def _f1(search: SearchState, tallies: Floats) -> float:
     if search.expected < 0:
         return 0.0
     both = tallies[f.LABELLED] + search.expected
     return 2 * tallies[CORRECT] / both if both else 1.0
 
 
-@inlined
-def _update_sequence(labeling: Labeling) -> None:
-    labeling.tallies[f.LABEL_SEQUENCE] = sequence_score(labeling.interactions, labeling.labels, len(labeling.labels))
+@compiled
+def _tally(search: SearchState, row: int) -> None:
+    """Write the tallies of the move that is being tried to the sweep's. Many are tried, and found to be infeasible."""
+    labeling, moves, sweep = search.labeling, search.moves, search.sweep
+    first, last = moves.first[row], moves.first[row + 1]
+    for k in range(first, last):
+        labeling.labels[moves.items[k]] = sweep.previous[moves.items[k]] - 1
+    local, probability = labeling.tallies[f.LOCAL], labeling.tallies[f.PROBABILITY]
+    pairs, labelled, correct = labeling.tallies[f.LABEL_PAIRS], 0, 0
+    for k in range(first, last):
+        variable, new = moves.items[k], moves.groups[k]
+        old = labeling.labels[variable]
+        local = local - labeling.scores[variable, old] + labeling.scores[variable, new]
+        probability = probability - labeling.probability[variable, old] + labeling.probability[variable, new]
+        labelled += int(new != labeling.null) - int(old != labeling.null)
+        correct += int(new == labeling.gold[variable]) - int(old == labeling.gold[variable])
+        pairs = plus_pairs(labeling, variable, -1.0, pairs)
+        labeling.labels[variable] = new
+        pairs = plus_pairs(labeling, variable, 1.0, pairs)
+    sweep.tallies[f.LOCAL] = local
+    sweep.tallies[f.PROBABILITY] = probability
+    sweep.tallies[f.LABEL_PAIRS] = pairs
+    sweep.tallies[f.LABEL_SEQUENCE] = sequence_score(labeling.interactions, labeling.labels, len(labeling.labels))
+    sweep.tallies[f.LABELLED] = labeling.tallies[f.LABELLED] + labelled
+    sweep.tallies[CORRECT] = labeling.tallies[CORRECT] + correct
 
 
 @inlined
 def _make(search: SearchState, row: int) -> None:
     labeling, moves = search.labeling, search.moves
     try_entries(search.sweep, labeling, moves, moves.first[row], moves.first[row + 1])
+    _tally(search, row)
+    for k in range(TALLIES):
+        labeling.tallies[k] = search.sweep.tallies[k]
     search.moves_made += 1
     for k in range(moves.first[row], moves.first[row + 1]):
         search.sweep.previous[moves.items[k]] = 0
@@ -53,9 +77,9 @@ def _make(search: SearchState, row: int) -> None:
 def _describe(search: SearchState, row: int, out: np.ndarray) -> None:
     """Write the row of the move that is being tried."""
     labeling, moves, sweep = search.labeling, search.moves, search.sweep
-    _update_sequence(labeling)
+    _tally(search, row)
     for column in range(f.FACTORS):
-        out[row, column] = labeling.tallies[column] - sweep.tallies[column]
+        out[row, column] = sweep.tallies[column] - labeling.tallies[column]
     first, last = moves.first[row], moves.first[row + 1]
     old, new = sweep.previous[moves.items[first]] - 1, moves.groups[first]
     forth = back = 0
@@ -95,6 +119,7 @@ def restart(search: SearchState, at_random: bool, sweep_seed: int, start_seed: i
         search.moved_at[variable] = NEVER
     found = not at_random or scatter(labeling, sweep.rng, sweep.by_label)
     recount(labeling)
+    labeling.tallies[f.LABEL_SEQUENCE] = sequence_score(labeling.interactions, labeling.labels, len(labeling.labels))
     shuffle(sweep, sweep_seed)
     return found
 
@@ -107,18 +132,18 @@ def advance(search: SearchState, row: int, out: np.ndarray, state: np.ndarray, m
     if row > 0:
         _make(search, row)
     if row != AS_SET:
-        _update_sequence(labeling)
         propose(sweep, labeling, moves)
     for column in range(f.FACTORS):
         state[len(state) - f.FACTORS + column] = labeling.tallies[column] / len(labeling.labels)
 
-    # First the rows that are already set: the plain draws, or the caller's
-    for k in range(len(out)):
-        for column in range(out.shape[1]):
-            out[k, column] = 0
+    for place in range(out.size):
+        out.flat[place] = 0
+    for k in range(len(mask)):
         mask[k] = 0
+    # First the rows that are already set: the plain draws, or the caller's
+    for k in range(moves.rows):
         first, last = moves.first[k], moves.first[k + 1]
-        if k < moves.rows and first < last and try_entries(sweep, labeling, moves, first, last):
+        if first < last and try_entries(sweep, labeling, moves, first, last):
             if is_feasible(labeling):
                 mask[k] = 1
                 _describe(search, k, out)
@@ -133,7 +158,7 @@ def advance(search: SearchState, row: int, out: np.ndarray, state: np.ndarray, m
             undo_entries(sweep, labeling, moves, moves.first[moves.rows - 1], moves.entries)
     mask[0] = 1
     out[0, f.KEEP] = 1
-    return _f1(search)
+    return _f1(search, labeling.tallies)
 
 
 @stepping.score_rows.register(SearchState)
@@ -142,9 +167,10 @@ def score_rows(search: SearchState, scores: np.ndarray) -> None:
     """The score after each row. An infeasible row keeps the current one."""
     labeling, moves, sweep = search.labeling, search.moves, search.sweep
     for row in range(len(scores)):
-        scores[row] = _f1(search)
+        scores[row] = _f1(search, labeling.tallies)
         first, last = moves.first[row], moves.first[row + 1]
         if row < moves.rows and try_entries(sweep, labeling, moves, first, last):
             if is_feasible(labeling):
-                scores[row] = _f1(search)
+                _tally(search, row)
+                scores[row] = _f1(search, sweep.tallies)
             undo_entries(sweep, labeling, moves, first, last)

@@ -9,7 +9,7 @@ from mapgym.compiled.records import Floats, Ints, IntTable, Record
 from mapgym.compiled.rng import Rng, below, uniform
 from mapgym.graphs.interface import Proposals
 from mapgym.graphs.labeling.rows import NO_ROW, NO_VARIABLE, cheapest_easing
-from mapgym.graphs.labeling.state import TALLIES, Labeling, broken_row_of, is_feasible, relabel, take_back
+from mapgym.graphs.labeling.state import TALLIES, Labeling, is_feasible, last_broken_row, relabel, restore_activity
 from mapgym.graphs.moves import Moves, close, discard, has_room, open_length, put
 
 EXTERNAL, EXHAUSTIVE, UNIFORM, SINGLE, SPLIT_MERGE = range(5)
@@ -34,7 +34,9 @@ class Sweep(Record):
     # Scratch
     previous: Ints  # by variable, while a move is tried: 1 + the label that it had; otherwise 0
     by_label: Floats
-    tallies: Floats
+    logged: Ints  # by variable, while a move is tried: the length of the labeling's log once it had changed
+    broken: int  # the labeling's, before the move
+    tallies: Floats  # those that the move leads to
 
 
 def new_sweep(proposals: Proposals, scores: np.ndarray, parents: np.ndarray) -> Sweep:
@@ -50,6 +52,8 @@ def new_sweep(proposals: Proposals, scores: np.ndarray, parents: np.ndarray) -> 
         previous=np.zeros(len(scores), np.int32),
         by_label=np.zeros(scores.shape[1]),
         tallies=np.zeros(TALLIES),
+        broken=0,
+        logged=np.zeros(len(scores), np.int32),
     )
 
 
@@ -71,10 +75,11 @@ def sweep_steps(size: int, proposals: Proposals) -> int:
     return -(-size * slots // (proposals.rows - 2))
 
 
-@inlined
+@compiled
 def try_label(sweep: Sweep, labeling: Labeling, variable: int, label: int) -> None:
     sweep.previous[variable] = 1 + labeling.labels[variable]
-    relabel(labeling, np.int64(variable), np.int64(label))  # type: ignore[arg-type]
+    relabel(labeling, variable, label)
+    sweep.logged[variable] = labeling.logged
 
 
 @compiled
@@ -83,10 +88,9 @@ def try_entries(sweep: Sweep, labeling: Labeling, moves: Moves, first: int, last
     for k in range(first, last):
         if labeling.scores[moves.items[k], moves.groups[k]] == -np.inf:
             return False
-    for k in range(TALLIES):
-        sweep.tallies[k] = labeling.tallies[k]
+    sweep.broken, labeling.logged = labeling.broken, 0
     for k in range(first, last):
-        try_label(sweep, labeling, moves.items[k], moves.groups[k])
+        try_label(sweep, labeling, np.int64(moves.items[k]), np.int64(moves.groups[k]))  # type: ignore[arg-type]
     return True
 
 
@@ -94,10 +98,10 @@ def try_entries(sweep: Sweep, labeling: Labeling, moves: Moves, first: int, last
 def undo_entries(sweep: Sweep, labeling: Labeling, moves: Moves, first: int, last: int) -> None:
     for k in range(first, last):
         variable = moves.items[k]
-        take_back(labeling, np.int64(variable), np.int64(sweep.previous[variable] - 1))  # type: ignore[arg-type]
+        labeling.labels[variable] = sweep.previous[variable] - 1
         sweep.previous[variable] = 0
-    for k in range(TALLIES):  # exactly as they were, whatever the rounding
-        labeling.tallies[k] = sweep.tallies[k]
+    restore_activity(labeling)
+    labeling.broken = sweep.broken
 
 
 @inlined
@@ -239,14 +243,10 @@ def _settle(sweep: Sweep, labeling: Labeling, moves: Moves) -> bool:
         discard(moves)
         return False
     for _ in range(MOST_EASINGS if sweep.mode == SPLIT_MERGE else 0):
-        row, k = NO_ROW, first
+        row, k, logged = NO_ROW, first, 0
         while labeling.broken and row == NO_ROW and k < moves.entries:
-            variable = moves.items[k]
-            row = max(
-                broken_row_of(labeling, variable, moves.groups[k]),
-                broken_row_of(labeling, variable, sweep.previous[variable] - 1),
-            )
-            k += 1
+            row = last_broken_row(labeling, logged, sweep.logged[moves.items[k]])
+            k, logged = k + 1, sweep.logged[moves.items[k]]
         if row == NO_ROW:
             break
         other, label, _ = cheapest_easing(

@@ -77,11 +77,21 @@ def cheapest_easing(
     term, end = rows.first[row], rows.first[row + 1]
     while term < end:
         start, variable = term, np.int64(rows.variable[term])
-        term = spread(rows, term, end, by_label)
-        if not frozen[variable]:
-            current = labels[variable]
+        current, held = labels[variable], 0.0
+        while term < end and rows.variable[term] == variable:
+            held = rows.coefficient[term] if rows.label[term] == current else held
+            term += 1
+        if frozen[variable]:
+            continue
+        if held > 0:
+            spread(rows, start, end, by_label)
             for label in range(len(by_label)):
                 loss = scores[variable, current] - scores[variable, label]
-                if by_label[label] < by_label[current] and loss < least_loss:
+                if by_label[label] < held and loss < least_loss:
                     best, least_loss = (variable, label, start), loss  # type: ignore[assignment]
+        else:  # then only a label that the row mentions can lower it
+            for other in range(start, term):
+                loss = scores[variable, current] - scores[variable, rows.label[other]]
+                if rows.coefficient[other] < held and loss < least_loss:
+                    best, least_loss = (variable, np.int64(rows.label[other]), start), loss  # type: ignore[assignment]
     return best

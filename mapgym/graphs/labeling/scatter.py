@@ -34,5 +34,6 @@ def scatter(labeling: Labeling, rng: Rng, by_label: Floats) -> bool:
                     chosen = (variable, label) if below(rng, choices) == 0 else chosen
         if not choices:
             break
+        labeling.logged = 0
         relabel(labeling, chosen[0], chosen[1])
     return is_feasible(labeling)

@@ -1,8 +1,12 @@
 """One labeling search, as Python sees it."""
 
+from collections.abc import Callable
+from typing import ClassVar
+
 import numpy as np
 
 import mapgym.graphs.labeling.kernels as kernels
+from mapgym.compiled.jit import specialise
 from mapgym.compiled.rng import shuffle_around
 from mapgym.errors import UsageError
 from mapgym.graphs.compiled_search import CompiledSearch
@@ -18,6 +22,7 @@ class LabelingSearch(CompiledSearch):
     """Episodes are short, and building one costs as much as thirty steps. So it can be used again: see `restart`."""
 
     is_reusable = True
+    _restart: ClassVar[Callable[..., bool] | None] = None  # its machine code, which is called without dispatch
     NOT_SAVED = frozenset(
         {
             "Labeling.rows",
@@ -25,6 +30,8 @@ class LabelingSearch(CompiledSearch):
             "Labeling.probability",
             "Labeling.interactions",
             "Labeling.gold",
+            "Labeling.logged_row",
+            "Labeling.logged_activity",
             "Labeling.first_term",
             "Labeling.next_term",
             "Labeling.term_row",
@@ -52,7 +59,9 @@ class LabelingSearch(CompiledSearch):
         """From a feasible `start`, or from a random one. False if no random one was found."""
         if start is not None:
             self.record.labeling.labels[:] = start
-        return kernels.restart(self.record, start is None, sweep_seed, start_seed)
+        if LabelingSearch._restart is None:
+            LabelingSearch._restart = specialise(kernels.restart, self.record, True, 0, 0)
+        return LabelingSearch._restart(self.record, start is None, sweep_seed, start_seed)
 
     def reseed(self, seed: int) -> None:
         sweep = self.record.sweep

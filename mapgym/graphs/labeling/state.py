@@ -1,4 +1,4 @@
-"""The current labeling. Changing a label updates the rows, factors and counts that it touches, and can be undone."""
+"""The current labeling. Changing a label updates the constraints' rows that it touches, and can be undone."""
 
 import numpy as np
 
@@ -26,6 +26,10 @@ class Labeling(Record):
     activity: Floats  # by row: its sum
     gates: Ints  # scratch, by row
     broken: int  # plain rows past their limit
+    # What `relabel` has overwritten in `activity` since `logged` was 0. There is room for each variable to change once.
+    logged: int
+    logged_row: Ints
+    logged_activity: Floats
     # Chains of the terms of each indicator (variable * labels + label), and of the two ends of each pair factor.
     first_term: Ints
     next_term: Ints
@@ -54,6 +58,9 @@ def new_labeling(rows: Rows, scores: np.ndarray, interactions: Interactions, nul
         activity=np.zeros(len(rows.limit)),
         gates=np.zeros(len(rows.limit), np.int32),
         broken=0,
+        logged=0,
+        logged_row=np.empty(2 * len(rows.variable), np.int32),
+        logged_activity=np.empty(2 * len(rows.variable)),
         first_term=np.full(scores.size, -1, np.int32),
         next_term=np.zeros(len(rows.variable), np.int32),
         term_row=np.zeros(len(rows.variable), np.int32),
@@ -83,8 +90,12 @@ def recount(labeling: Labeling) -> None:
     for row in range(len(labeling.activity)):
         labeling.activity[row] = 0
     for variable in range(len(labeling.labels)):
-        _tally(labeling, variable, 1.0)
-        term = labeling.first_term[variable * labeling.scores.shape[1] + labeling.labels[variable]]
+        label = labeling.labels[variable]
+        labeling.tallies[LOCAL] += labeling.scores[variable, label]
+        labeling.tallies[PROBABILITY] += labeling.probability[variable, label]
+        labeling.tallies[LABELLED] += label != labeling.null
+        labeling.tallies[CORRECT] += label == labeling.gold[variable]
+        term = labeling.first_term[variable * labeling.scores.shape[1] + label]
         while term >= 0:
             labeling.activity[labeling.term_row[term]] += labeling.rows.coefficient[term]
             term = labeling.next_term[term]
@@ -98,62 +109,55 @@ def recount(labeling: Labeling) -> None:
 
 
 @inlined
-def _tally(labeling: Labeling, variable: int, sign: float) -> None:
-    label = labeling.labels[variable]
-    labeling.tallies[LOCAL] += sign * labeling.scores[variable, label]
-    labeling.tallies[PROBABILITY] += sign * labeling.probability[variable, label]
-    labeling.tallies[LABELLED] += sign * (label != labeling.null)
-    labeling.tallies[CORRECT] += sign * (label == labeling.gold[variable])
-
-
-@inlined
-def _count(labeling: Labeling, variable: int, sign: float) -> None:
-    """Add the variable's label to all that it touches, or take it away."""
-    _tally(labeling, variable, sign)
-    end = labeling.first_end[variable]
-    while end >= 0:
-        labeling.tallies[LABEL_PAIRS] += sign * pair_score(labeling.interactions, end // 2, labeling.labels)
-        end = labeling.next_end[end]
-    _count_in_rows(labeling, variable, sign)
-
-
-@inlined
 def _count_in_rows(labeling: Labeling, variable: int, sign: float) -> None:
+    """Add the variable's label to the rows that mention it, or take it away."""
+    broken, logged = labeling.broken, labeling.logged
     term = labeling.first_term[variable * labeling.scores.shape[1] + labeling.labels[variable]]
     while term >= 0:
         row = labeling.term_row[term]
         before, limit = labeling.activity[row], labeling.rows.limit[row] + SLACK
-        labeling.activity[row] += sign * labeling.rows.coefficient[term]
-        labeling.broken += int(labeling.activity[row] > limit) - int(before > limit)
+        after = before + sign * labeling.rows.coefficient[term]
+        labeling.activity[row] = after
+        labeling.logged_row[logged], labeling.logged_activity[logged] = row, before
+        logged += 1
+        broken += int(after > limit) - int(before > limit)
         term = labeling.next_term[term]
-
-
-@compiled
-def relabel(labeling: Labeling, variable: int, label: int) -> None:
-    """`label` must be one that the variable can have. LABEL_SEQUENCE is the caller's to update."""
-    _count(labeling, variable, -1.0)
-    labeling.labels[variable] = label
-    _count(labeling, variable, 1.0)
+    labeling.broken, labeling.logged = broken, logged
 
 
 @inlined
-def take_back(labeling: Labeling, variable: int, label: int) -> None:
-    """`relabel`, for a caller that puts the tallies back itself."""
+def relabel(labeling: Labeling, variable: int, label: int) -> None:
+    """`label` must be one that the variable can have. The tallies are the caller's to update."""
     _count_in_rows(labeling, variable, -1.0)
     labeling.labels[variable] = label
     _count_in_rows(labeling, variable, 1.0)
 
 
 @inlined
-def broken_row_of(labeling: Labeling, variable: int, label: int) -> int:
-    """A broken plain row that mentions this indicator, or NO_ROW."""
-    term = labeling.first_term[variable * labeling.scores.shape[1] + label]
-    while term >= 0:
-        row = labeling.term_row[term]
-        if labeling.activity[row] > labeling.rows.limit[row] + SLACK:
-            return row
-        term = labeling.next_term[term]
-    return NO_ROW
+def restore_activity(labeling: Labeling) -> None:
+    """As it was when `logged` was 0. The rest is the caller's to put back."""
+    for entry in range(labeling.logged - 1, -1, -1):
+        labeling.activity[labeling.logged_row[entry]] = labeling.logged_activity[entry]
+
+
+@inlined
+def last_broken_row(labeling: Labeling, first: int, end: int) -> int:
+    """Among these entries of the log; or NO_ROW."""
+    found = NO_ROW
+    for entry in range(first, end):
+        row = labeling.logged_row[entry]
+        found = max(found, row if labeling.activity[row] > labeling.rows.limit[row] + SLACK else NO_ROW)
+    return found
+
+
+@inlined
+def plus_pairs(labeling: Labeling, variable: int, sign: float, total: float) -> float:
+    """`total`, with the scores of the variable's pair factors added or taken away."""
+    end = labeling.first_end[variable]
+    while end >= 0:
+        total += sign * pair_score(labeling.interactions, end >> 1, labeling.labels)
+        end = labeling.next_end[end]
+    return total
 
 
 @inlined

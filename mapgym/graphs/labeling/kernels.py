@@ -42,6 +42,7 @@ def _tally(search: SearchState, row: int) -> None:
         labeling.labels[moves.items[k]] = sweep.previous[moves.items[k]] - 1
     local, probability = labeling.tallies[f.LOCAL], labeling.tallies[f.PROBABILITY]
     pairs, labelled, correct = labeling.tallies[f.LABEL_PAIRS], 0, 0
+    symbols, is_new_sequence = labeling.interactions.symbols, False
     for k in range(first, last):
         variable, new = moves.items[k], moves.groups[k]
         old = labeling.labels[variable]
@@ -49,13 +50,16 @@ def _tally(search: SearchState, row: int) -> None:
         probability = probability - labeling.probability[variable, old] + labeling.probability[variable, new]
         labelled += int(new != labeling.null) - int(old != labeling.null)
         correct += int(new == labeling.gold[variable]) - int(old == labeling.gold[variable])
+        is_new_sequence |= symbols[old] != symbols[new]
         pairs = plus_pairs(labeling, variable, -1.0, pairs)
         labeling.labels[variable] = new
         pairs = plus_pairs(labeling, variable, 1.0, pairs)
     sweep.tallies[f.LOCAL] = local
     sweep.tallies[f.PROBABILITY] = probability
     sweep.tallies[f.LABEL_PAIRS] = pairs
-    sweep.tallies[f.LABEL_SEQUENCE] = sequence_score(labeling.interactions, labeling.labels, len(labeling.labels))
+    sweep.tallies[f.LABEL_SEQUENCE] = labeling.tallies[f.LABEL_SEQUENCE]
+    if is_new_sequence:
+        sweep.tallies[f.LABEL_SEQUENCE] = sequence_score(labeling.interactions, labeling.labels, len(labeling.labels))
     sweep.tallies[f.LABELLED] = labeling.tallies[f.LABELLED] + labelled
     sweep.tallies[CORRECT] = labeling.tallies[CORRECT] + correct
 

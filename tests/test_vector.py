@@ -1,6 +1,8 @@
 """The native vector environment, against Gymnasium's own; and flat observations."""
 
 import copy
+import multiprocessing
+import os
 import pickle
 
 import gymnasium as gym
@@ -251,3 +253,48 @@ def test_a_search_that_is_used_again_plays_as_a_new_one(env_id, start):
     for seed in range(4):
         np.testing.assert_equal(episode(used, seed), episode(gym.make(env_id, start=start), seed))
     assert used.runner.prepared.spares
+
+
+def test_a_reset_that_fails_leaves_the_other_episodes_stepped_once():
+    one, two = (gym.make_vec("SRL-v0", 16, threads=count) for count in (1, 2))
+    for envs in (one, two):
+        envs.reset(seed=0, options=[{"max_steps": 1}, *[{"max_steps": 50, "patience": None}] * 15])
+        envs.step([0] * 16)
+        envs.episode_options = lambda: {"instance": -1}
+        with pytest.raises(UsageError, match="instance"):
+            envs.step([1] * 16)
+        assert envs.get_attr("steps") == (1, *[2] * 15)
+        envs.episode_options = None
+    np.testing.assert_equal(two.step([2] * 16), one.step([2] * 16))
+
+
+def test_helpers_leave_when_no_batch_follows():
+    envs = gym.make_vec("SRL-v0", 16, threads=3)
+    envs.reset(seed=0)
+    for _ in range(50):
+        envs.step([0] * 16)
+    calls = list(envs._workers._running.values())
+    assert [call.result(timeout=60) for call in calls] == [True, True]
+
+
+def test_arrays_that_an_agent_keeps_are_never_written_again():
+    envs = gym.make_vec("SRL-v0", 16, threads=2)
+    envs.reset(seed=0)
+    kept = [(result := envs.step([1] * 16), copy.deepcopy(result)) for _ in range(200)]
+    for result, as_it_was in kept:
+        np.testing.assert_equal(result, as_it_was)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_process_steps_on_without_its_parents_helpers():
+    envs = gym.make_vec("SRL-v0", 16, threads=2)
+    envs.reset(seed=0)
+    play(envs)
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    child = context.Process(target=lambda: sender.send(play(envs)[-1]), daemon=True)
+    child.start()
+    assert receiver.poll(60)
+    np.testing.assert_equal(receiver.recv(), play(envs)[-1])
+    child.join()

@@ -13,7 +13,7 @@ from mapgym.compiled.interpreted import widened
 def array_at(like: np.ndarray, address: int) -> np.ndarray:
     """The contiguous array at this address, which has the shape and type of `like`."""
     memory = (ctypes.c_char * like.nbytes).from_address(address)
-    return widened(np.frombuffer(memory, like.dtype).reshape(like.shape))
+    return widened(np.frombuffer(memoryview(memory), like.dtype).reshape(like.shape))
 
 
 @type_callable(array_at)

@@ -157,8 +157,8 @@ class BatchStepper:
         self._workers = workers
         self._board = np.zeros(CLAIMS + SPACING * count, np.int64)
         shapes = _arrays(np.zeros(count, np.int64), observations, Outcomes.zeros(count))
-        self._post = specialise(post, self._board, *shapes)
-        machine_code = specialise(work, self._board, *shapes, episodes, 0, 0)
+        self._post: Callable[..., None] = specialise(post, self._board, *shapes)
+        machine_code: Callable[..., bool] = specialise(work, self._board, *shapes, episodes, 0, 0)
         self._kernel = functools.partial(machine_code, self._board, *shapes, episodes)
         self._posted: tuple[np.ndarray, ...] = ()  # keeps the arrays alive for as long as a helper may write to them
         self._finished_at = 0.0

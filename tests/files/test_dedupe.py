@@ -252,4 +252,4 @@ def test_a_table_teaches_which_columns_tell_relatives_apart(tmp_path, monkeypatc
 
     taught = score()
     monkeypatch.setattr(agreement, "self_taught", lambda size, levels, logit: logit)
-    assert taught > score() + 0.01
+    assert 1 - taught < (1 - score()) / 2

@@ -47,10 +47,40 @@ FURTHER_EPISODES = {
     "SRLSpan-v0": SOME_IDS | {"relaxed": {"relax": ["no-overlap", "unique-core"]}},
     "EntityRelation-v0": SOME_IDS,
 }
+SEARCH_EPISODES = {
+    "default": {},
+    "split-merge": {"proposer": "split-merge"},
+    "uniform": {"proposer": "uniform"},
+    "single": {"proposer": "single"},
+    "greedy start": {"start": "greedy"},
+    "best": {"reward": "best"},
+    "truncated": {"max_steps": 9},
+}
+
+
+def describe_search(env_id):
+    """The features of a given model are the objectives of two fixed answers, its unit and its reference."""
+    recording = {"data": {}, "features": {}}
+    for split in SPLITS:
+        env = gym.make(env_id, split=split).unwrapped
+        chosen = range(0, len(env.instances), math.ceil(len(env.instances) / 3))
+        instances = [env.instances[index] for index in chosen]
+        recording["data"][split] = {"instances": len(env.instances), "sizes": [each.size for each in instances]}
+        recording["features"][split] = {"references": numbers([gold.value for gold in env.golds])}
+        for instance in instances:
+            answers = (np.zeros(instance.size, int), instance.greedy())
+            recording["features"][split][instance.name] = numbers(
+                [*map(instance.penalised_objective, answers), instance.unit]
+            )
+    recording["limits"] = {"default": limits(env_id, {})}
+    recording["episodes"] = {name: play(env_id, {"split": "dev"} | chosen) for name, chosen in SEARCH_EPISODES.items()}
+    return recording
 
 
 def describe(env_id, **options):
     """The whole recording of an id, with a part for each key of TOLERANCES."""
+    if env_id.startswith(("CliquePartition", "FactorGraph")):
+        return describe_search(env_id)
     splits = {split: gym.make(env_id, split=split, **options).unwrapped for split in SPLITS}
     test = splits["test"]
     recording = {

@@ -15,20 +15,30 @@ import mapgym.cli
 from .files import INPUTS, ONTOLOGIES
 
 DOCUMENTED_PATHS = {
+    "mapgym.agent": "Progress",
+    "mapgym.agents.graph_batches": "join_graphs to_pyg",
+    "mapgym.agents.networks": "RowActorCritic RowScorer",
     "mapgym.agents.sb3": "RowPolicy VecEnvAdapter make_vec_env",
+    "mapgym.apps.solve": "Interrupted NoValidAnswer",
+    "mapgym.envs.normalize": "FeatureNormalizer NormalizeFeatures NormalizeVectorFeatures",
+    "mapgym.envs.shaping": "ShapeRewards ShapeVectorRewards",
+    "mapgym.formats.models": "write_answer",
     "mapgym.errors": "ConstraintError DataError DivergenceError FileFormatError MapgymError MissingExtra UsageError",
     "mapgym.tasks.coreference": "Bibliography Citation CitationFeaturizer",
+    "mapgym.tasks.generating": "generated_split made_up_words mistyped seeded",
+    "mapgym.tasks.pairwise": "Evidence Knowledge PairFeaturizer background logit_feature",
+    "mapgym.tasks.task": "Example Problem Task",
     "mapgym.tasks.ontology": "Concept EquivalenceFeaturizer OntologyFeaturizer Taxonomy TaxonomyPair generate",
 }
 # Members by which instances and featurizers serve the rest of mapgym. No page of the docs shows them.
 WIRING = """
     begin block check_episode checked_start exhaustive_rows graph interactions rows search sweep_steps
-    BALANCE ROUNDS STRENGTH UNITS adapted changed instance outside_inputs rescored scored transform_cached
+    BALANCE NETWORKS ROUNDS STRENGTH UNITS adapted changed instance outside_inputs rescored scored transform_cached
 """
 ENVIRONMENT = """
     action_masks assignment episode_options factor_names featurizer gold golds instance instance_index instances
     max_steps move_feature_names move_rewards patience render reset simulate state_feature_names step steps steps_left
-    structure
+    structure answer restore snapshot track
 """
 VECTOR_ENVIRONMENT = "action_masks autoreset_mode call close num_envs render reset step threads"
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")

@@ -8,13 +8,17 @@ import mapgym
 from mapgym import registry
 
 from . import episodes, files, names
-from .recordings import HERE, write
+from .recordings import HERE, RELEASES, write
 
 
 def record_episodes(folder, scratch):
+    """Only those of new ids, since the others must still have the episodes of the release that brought them."""
+    pinned = {path.stem for release in RELEASES if release != folder for path in release.glob("ids/*.json")}
     for env_id in registry.ENVIRONMENTS:
-        write(folder / "ids" / f"{env_id}.json", episodes.describe(env_id))
-    write(folder / "propbank-slice.json", episodes.describe_propbank_slice())
+        if env_id not in pinned:
+            write(folder / "ids" / f"{env_id}.json", episodes.describe(env_id))
+    if "SRLSpan-PropBank-v0" not in pinned:
+        write(folder / "propbank-slice.json", episodes.describe_propbank_slice())
 
 
 def record_files(folder, scratch):

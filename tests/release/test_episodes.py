@@ -25,10 +25,9 @@ def test_an_id_has_its_recorded_data_features_and_episodes(path):
     assert_same_parts(read(path), episodes.describe(path.stem))
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
-def test_a_slice_of_propbank_has_its_recorded_spans(release):
+def test_a_slice_of_propbank_has_its_recorded_spans():
     need_data("propbank-ewt")
-    assert_same_parts(read(release / "propbank-slice.json"), episodes.describe_propbank_slice())
+    assert_same_parts(read(RELEASES[0] / "propbank-slice.json"), episodes.describe_propbank_slice())
 
 
 def test_every_released_id_keeps_its_fingerprint():

@@ -146,11 +146,11 @@ def training() -> None:
 
 
 MEASUREMENTS = {
+    "protein-memory": protein_memory,  # first, since a child process's peak begins at its parent's
     "instance-size": instance_size,
     "grid-size": grid_size,
     "one-cluster": one_cluster,
     "ppo-share": ppo_share,
-    "protein-memory": protein_memory,
     "cluster-size": cluster_size,
     "training": training,
 }

@@ -75,20 +75,36 @@ def sigmoid(logit: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(logit / 2)
 
 
-def adjust(rows: np.ndarray, offset: np.ndarray, targets: np.ndarray, counts: np.ndarray, penalty: float) -> np.ndarray:
+def adjust(
+    rows: np.ndarray,
+    offset: np.ndarray,
+    targets: np.ndarray,
+    counts: np.ndarray,
+    penalty: float,
+    start: np.ndarray | None = None,
+) -> np.ndarray:
     """The weights, bias last, whose logits best explain `targets` when they are added to `offset`.
 
     Targets may be probabilities, and each row counts `counts` times. Columns are scaled by their range, not their
-    spread, so that a rare one cannot take a large weight cheaply.
+    spread, so that a rare one cannot take a large weight cheaply. A `start` near the result only saves time.
     """
     centre, spread = rows.mean(axis=0), np.maximum(np.ptp(rows, axis=0), 1.0)
     design = np.column_stack([(rows - centre) / spread, np.ones(len(rows))])
     weights = np.zeros(design.shape[1])
+    if start is not None:
+        weights = np.append(start[:-1] * spread, start[-1] + start[:-1] @ centre)
+    logit, moved = offset + design @ weights, np.inf
     for _ in range(100):
-        chance = sigmoid(offset + design @ weights)
-        curvature = (design.T * (counts * (chance * (1 - chance) + 1e-3))) @ design + penalty * np.eye(len(weights))
+        chance = sigmoid(logit)
+        if moved > 0.2:  # the curvature takes most of the time, and changes little while the logits do
+            scaled = design * np.sqrt(counts * (chance * (1 - chance) + 1e-3))[:, None]
+            curvature, moved = scaled.T @ scaled + penalty * np.eye(len(weights)), 0.0
         step = np.linalg.solve(curvature, design.T @ (counts * (targets - chance)) - penalty * weights)
-        weights += step / max(np.abs(design @ step).max() / 2, 1)
+        change = design @ step
+        damping = max(np.abs(change).max() / 2, 1)
+        weights += step / damping
+        logit = logit + change / damping
+        moved += np.abs(change).max() / damping
         if np.abs(step).max() < 1e-4:
             break
     return np.append(weights[:-1] / spread, weights[-1] - weights[:-1] @ (centre / spread))

@@ -60,8 +60,9 @@ def self_taught(size: int, agreement: Agreement, logit: np.ndarray) -> np.ndarra
     sample = np.random.default_rng(0).permutation(len(logit))[: MOST_CELLS // (width * len(agreement.observed))]
     rows = np.column_stack([*(own[sample, None] == np.arange(width) for own in agreement.observed), rarity[sample]])
     mixed = logit + 0.3 * np.clip(_fellegi_sunter(size, agreement, sigmoid(logit)), -10, 10)
+    weights = None
     for _ in range(ROUNDS):
-        weights = adjust(rows, np.zeros(len(rows)), sigmoid(3 * mixed[sample]), np.ones(len(rows)), 1.5)
+        weights = adjust(rows, np.zeros(len(rows)), sigmoid(3 * mixed[sample]), np.ones(len(rows)), 1.5, weights)
         by_level = zip(weights[:-2].reshape(-1, width), agreement.observed, strict=True)
         taught = sum((own[level] for own, level in by_level), weights[-2] * rarity + weights[-1])
         mixed = logit + trust * (taught - logit)

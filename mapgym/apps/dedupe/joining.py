@@ -5,7 +5,7 @@ import numpy as np
 from mapgym.graphs.arrays import components
 from mapgym.learning.neighbours import joint_key, ranks
 
-SURE = 0.6  # the least mean probability of the compared pairs between two parts
+LIKELY = 0.6  # the least mean probability of the compared pairs between two parts
 FEWEST_ITEMS = 3  # of the larger part, that those pairs must touch
 REACHED = 0.5  # the least share of the smaller part's items that those pairs must touch
 
@@ -16,8 +16,8 @@ def joined(cluster: np.ndarray, pairs: np.ndarray, chance: np.ndarray) -> np.nda
         cluster = np.unique(cluster, return_inverse=True)[1]
         apart = cluster[pairs[:, 0]] != cluster[pairs[:, 1]]
         pairs, chance = pairs[apart], chance[apart]
-        has_sure_pair = np.isin(cluster, cluster[pairs[chance >= SURE]])  # by item. Few clusters have one.
-        near = has_sure_pair[pairs].all(axis=1)
+        has_likely_pair = np.isin(cluster, cluster[pairs[chance >= LIKELY]])  # by item. Few clusters have one.
+        near = has_likely_pair[pairs].all(axis=1)
         merges = _merges(cluster, pairs[near], chance[near])
         if not len(merges):
             return cluster
@@ -34,6 +34,6 @@ def _merges(cluster: np.ndarray, pairs: np.ndarray, chance: np.ndarray) -> np.nd
     means = np.bincount(border, chance) / counts
     in_smaller, in_larger = (np.bincount(np.unique(joint_key(border, items)) >> 32) for items in pairs.T)
     merges = ends[first]
-    is_sure = (means >= SURE) & (in_larger >= FEWEST_ITEMS) & (in_smaller >= REACHED * sizes[merges[:, 0]])
-    merges, means = merges[is_sure], means[is_sure]
+    is_likely = (means >= LIKELY) & (in_larger >= FEWEST_ITEMS) & (in_smaller >= REACHED * sizes[merges[:, 0]])
+    merges, means = merges[is_likely], means[is_likely]
     return merges[ranks(merges[:, 0], means) == 0]

@@ -116,16 +116,19 @@ def _editions(rng: Random, words: list[str]) -> Things:
         maker, price, year = zipf(rng, words[:30]), 10 ** rng.uniform(1, 3), rng.randint(1980, 2020)
         name = " ".join(rng.choice(words[100:]) for _ in range(rng.randint(2, 4)))
         count = rng.choice([1, 1, 2, 3])
-        endings = (
-            ["", *rng.sample(marks, 2)] if is_product else [f"{words[36]} {k + 1}" * (count > 1) for k in range(3)]
-        )
+        if is_product:
+            endings = ["", *rng.sample(marks, 2)]
+        else:
+            endings = [f"{words[36]} {number}" if count > 1 else "" for number in (1, 2, 3)]
         for place, ending in enumerate(endings[:count]):
             cost, issued, rows = price * rng.uniform(1.15, 1.4) ** place, year + place * rng.randint(0, 1), []
             for _ in range(copies()):
                 row = {"maker": typed(rng, maker, 0.1), "name": f"{typed(rng, name, 0.08)} {ending}".strip()}
-                rows.append(
-                    row | ({"price": f"{cost * rng.uniform(0.98, 1.02):.2f}"} if is_product else {"year": str(issued)})
-                )
+                if is_product:
+                    row["price"] = f"{cost * rng.uniform(0.98, 1.02):.2f}"
+                else:
+                    row["year"] = str(issued)
+                rows.append(row)
             yield rows
 
 

@@ -43,7 +43,7 @@ def test_the_example_runs_and_shows_what_it_says(path, tmp_path):
     need_library(path.name)
     done = subprocess.run([sys.executable, path], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    rows = re.findall(r"^ *\d+(?:-\d+)? +(\S+) +(\d+\.\d+)(%?)", done.stdout, re.M)
+    rows = re.findall(r"^ *\d+(?:-\d+)? +(\S+)(?: \(flagged\))? +(\d+\.\d+)(%?)", done.stdout, re.M)
     scores = {name: 1 - float(value) / 100 if is_gap else float(value) for name, value, is_gap in rows}
     agent, rival = CLAIMS[path.name]
     assert scores[agent] > (scores[rival] if isinstance(rival, str) else rival)
@@ -57,7 +57,7 @@ def test_a_recording_plays_again_in_the_environment_that_minari_recovers(name, o
     import minari
 
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
-    record = runpy.run_path(EXAMPLES / "record_expert.py")["record"]
+    record = runpy.run_path(str(EXAMPLES / "record_expert.py"))["record"]
     dataset = minari.load_dataset(record(gym.make(name, max_steps=6, observation=observation), 15, seed=0))
     assert dataset.total_steps == 15
 

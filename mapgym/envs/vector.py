@@ -225,7 +225,8 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         given = self._one_each(actions, "iu", f"The actions must be {self.num_envs} integers")
         rows = given.astype(np.int64, copy=False)
         if (index := skip_ended(rows, self._ended, self._observer.rows)) >= 0:
-            raise UsageError(f"Action {given[index]} is out of range: the rows are 0 to {self._observer.rows - 1}.")
+            last = self._observer.rows - 1
+            raise UsageError(f"Action {given[index]} is out of range: the rows are 0 to {last} (environment {index}).")
         if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
             raise ResetNeeded(f"Environment {self._ended.argmax()} has ended. Reset it, with a reset_mask.")
         return rows

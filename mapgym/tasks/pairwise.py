@@ -321,3 +321,11 @@ def embedding_feature(evidence: Evidence, kept: np.ndarray) -> PairFeature:
 def background(dropped: np.ndarray) -> float:
     """The probability of a pair that is no candidate, judged by the logits of those that just missed the cut."""
     return float(np.clip(sigmoid(dropped).mean(), 1e-3, 0.5)) if len(dropped) else 1e-3
+
+
+def gain_of_few_rivals(sizes: np.ndarray, links: float) -> float:
+    """What this many one-to-one links between two sides of these `sizes` add to the logit of a further one.
+
+    An item that is linked is no longer a rival, so the odds grow by the inverse of each side's share of free items.
+    """
+    return np.log((sizes + 5) / (sizes - links + 5)).sum()

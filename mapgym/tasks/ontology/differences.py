@@ -16,7 +16,7 @@ from mapgym.learning.neighbours import is_mutual_best
 from mapgym.tasks.ontology.equivalence import Names, Surroundings
 from mapgym.tasks.ontology.lookalikes import are_forms
 from mapgym.tasks.ontology.taxonomy import TaxonomyPair
-from mapgym.tasks.pairwise import Evidence
+from mapgym.tasks.pairwise import Evidence, gain_of_few_rivals
 
 Bag = frozenset[str]
 Difference = tuple[Bag, Bag]  # the words that only the source's name has, and those that only the target's has
@@ -113,7 +113,7 @@ def prevalence(problem: TaxonomyPair, evidence: Evidence, logit: np.ndarray) -> 
     sizes = np.array([len(problem.source.items), len(problem.target.items)])
     without_namesake = sizes - (links - reworded)
     figures = (
-        np.log((sizes + 5) / (sizes - links + 5)).sum(),
+        gain_of_few_rivals(sizes, links),
         np.log((reworded + 1) / (np.sqrt(without_namesake.prod()) + 10)),
         np.log((reworded + 1) / (links + 5)),
     )

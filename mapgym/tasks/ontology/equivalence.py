@@ -12,12 +12,13 @@ from mapgym.learning import embeddings, text
 from mapgym.learning.logistic import sigmoid
 from mapgym.learning.neighbours import best_rival, group_max, nearest, ranks
 from mapgym.tasks.ontology.lexical import LEVELS, instance_texts, similar_names
+from mapgym.tasks.ontology.lookalikes import MOST_NAMES
 from mapgym.tasks.ontology.relatives import Relatives, relatives
 from mapgym.tasks.ontology.structure import Similar, depths
 from mapgym.tasks.ontology.taxonomy import Taxonomy, TaxonomyPair
 from mapgym.tasks.pairwise import Evidence, Knowledge
 
-SHORTLIST, MOST_NAMES = 6, 12  # neighbours of each name, in each direction; names of a concept
+SHORTLIST = 6  # neighbours of each name, in each direction
 
 
 class Names(NamedTuple):
@@ -186,9 +187,14 @@ def context(pairs: np.ndarray, around: Surroundings, logit: np.ndarray) -> dict[
     columns["ends.agree"] = np.minimum(*ends)
     columns["ends.crossed"] = np.minimum(crossed, 1)
     inverted = agreement(source.above, target.below) + agreement(source.below, target.above)
-    clash = text.dots(source.lineage @ links @ target.lineage, target.excluded, pairs)
-    clash += text.dots(source.excluded, target.lineage @ links.T @ source.lineage, pairs)
-    return columns | {"inverted": np.minimum(inverted, 1), "clash": np.minimum(clash, 1)}
+    return columns | {"inverted": np.minimum(inverted, 1), "clash": np.minimum(_clashes(pairs, around, links), 1)}
+
+
+def _clashes(pairs: np.ndarray, around: Surroundings, links: sparse.csr_array) -> np.ndarray:
+    """By pair: how far the `links` put its two classes under disjoint ones."""
+    source, target = around.source, around.target
+    forth = text.dots(source.lineage @ links @ target.lineage, target.excluded, pairs)
+    return forth + text.dots(source.excluded, target.lineage @ links.T @ source.lineage, pairs)
 
 
 def contradicted(pairs: np.ndarray, around: Surroundings, is_namesake: np.ndarray) -> np.ndarray:
@@ -202,8 +208,7 @@ def contradicted(pairs: np.ndarray, around: Surroundings, is_namesake: np.ndarra
     links = sparse.csr_array((np.ones(is_namesake.sum()), tuple(pairs[is_namesake].T)), shape)
     found = np.zeros(len(pairs), bool)
     pairs = pairs[is_namesake]
-    clashes = text.dots(source.lineage @ links @ target.lineage, target.excluded, pairs) > 0
-    clashes |= text.dots(source.excluded, target.lineage @ links.T @ source.lineage, pairs) > 0
+    clashes = _clashes(pairs, around, links) > 0
     for own, other in ((source.domain, target.domain), (source.range, target.range)):
         stated = (own.sum(axis=1)[pairs[:, 0]] > 0) & (other.sum(axis=1)[pairs[:, 1]] > 0)
         linked = (own @ links.sum(axis=1))[pairs[:, 0]] + (other @ links.sum(axis=0))[pairs[:, 1]] > 0

@@ -9,7 +9,7 @@ import numpy as np
 from mapgym.graphs.interface import Settings
 from mapgym.learning.logistic import sigmoid
 from mapgym.learning.neighbours import is_mutual_best
-from mapgym.tasks.pairwise import Evidence, Knowledge
+from mapgym.tasks.pairwise import Evidence, Knowledge, gain_of_few_rivals
 from mapgym.tasks.tables.featurizer import RecordFeaturizer
 from mapgym.tasks.tables.records import Records
 
@@ -44,16 +44,12 @@ class RecordFeaturizerV2(RecordFeaturizer):
 
 
 def _gain_of_linking(sides: np.ndarray, pairs: np.ndarray, logit: np.ndarray) -> float:
-    """What linking two tables one to one adds to each logit.
-
-    A row that is linked is no longer a rival. So the more rows have partners, the likelier it is that two of the rest
-    belong together: the odds grow by the inverse of each table's share of free rows.
-    """
+    """What linking two tables one to one adds to each logit. The gain makes more links, which raise it in turn."""
     by_side = np.where(sides[pairs[:, :1]] == 0, pairs, pairs[:, ::-1])
     leading = logit[is_mutual_best(by_side, logit)]
     sizes = np.bincount(sides, minlength=2)
     gain = 0.0
     for _ in range(10):
         linked = sigmoid(leading + gain).sum()
-        gain = min(np.log((sizes + 5) / (sizes - linked + 5)).sum(), MOST_GAIN)
+        gain = min(gain_of_few_rivals(sizes, linked), MOST_GAIN)
     return gain

@@ -12,7 +12,7 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym import storage
-from mapgym.envs.meter import REWARD, ROW_REWARDS, SUPERVISION, BudgetSpent
+from mapgym.envs.engine.meter import REWARD, ROW_REWARDS, SUPERVISION, BudgetSpent
 from mapgym.envs.observations import Observation
 from mapgym.envs.rollout import run_policy
 from mapgym.envs.search import SearchEnv

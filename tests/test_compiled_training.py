@@ -7,7 +7,7 @@ import pytest
 import mapgym
 from mapgym.agents.values import NeuralValue
 from mapgym.envs import rollout
-from mapgym.envs.meter import Meter
+from mapgym.envs.engine.meter import Meter
 from mapgym.tasks.ontology import Concept, Taxonomy, TaxonomyPair, generate
 from mapgym.training.scales import Scales
 

@@ -11,7 +11,7 @@ import torch
 import mapgym
 from mapgym.agents.gnn_network import GraphNetwork, Widths
 from mapgym.agents.graph_batches import join_graphs, to_pyg
-from mapgym.envs.meter import Meter
+from mapgym.envs.engine.meter import Meter
 from mapgym.errors import DivergenceError, UsageError
 from tests.conftest import missing
 

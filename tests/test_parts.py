@@ -10,7 +10,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 
 from mapgym import ClusteringInstance
 from mapgym.envs import rollout
-from mapgym.envs.meter import ROW_REWARDS, BudgetSpent, Meter
+from mapgym.envs.engine.meter import ROW_REWARDS, BudgetSpent, Meter
 from mapgym.envs.objectives import GoldF1
 from mapgym.envs.observations import RowObserver
 from mapgym.envs.parts import assemble

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import mapgym
-from mapgym.envs.meter import BudgetSpent, Meter
+from mapgym.envs.engine.meter import BudgetSpent, Meter
 from mapgym.errors import UsageError
 from tests.conftest import first_examples
 

@@ -11,8 +11,8 @@ import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
 import mapgym
-from mapgym.envs.meter import BudgetSpent, Meter
-from mapgym.envs.runner import ResetNeeded
+from mapgym.envs.engine.meter import BudgetSpent, Meter
+from mapgym.envs.engine.runner import ResetNeeded
 from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import UsageError
 

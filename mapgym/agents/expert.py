@@ -6,10 +6,10 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import core
-from mapgym.envs.meter import ROW_REWARDS
+from mapgym.envs.engine.meter import ROW_REWARDS
+from mapgym.envs.engine.transition import KEEP
 from mapgym.envs.observations import Observation
 from mapgym.envs.search import SearchEnv
-from mapgym.envs.transition import KEEP
 from mapgym.errors import UsageError
 from mapgym.learning.ranking import best_row
 from mapgym.training.builtin import BuiltinAgent

@@ -9,10 +9,10 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import core
-from mapgym.envs.meter import ROW_REWARDS
+from mapgym.envs.engine.meter import ROW_REWARDS
+from mapgym.envs.engine.transition import BUDGET_LEFT, KEEP
 from mapgym.envs.observations import Observation
 from mapgym.envs.search import SearchEnv
-from mapgym.envs.transition import BUDGET_LEFT, KEEP
 from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import UsageError, check_integer, check_number
 from mapgym.learning.ranking import best_row

@@ -6,7 +6,7 @@ import numpy as np
 
 from mapgym.agents.gnn_network import GraphNetwork, Widths, one_thread
 from mapgym.agents.graph_batches import GraphBatch, join_graphs
-from mapgym.envs.transition import KEEP
+from mapgym.envs.engine.transition import KEEP
 from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import DivergenceError
 from mapgym.training.reporting import Learned, Reporter

@@ -10,7 +10,7 @@ import numpy as np
 from mapgym.agent import core
 from mapgym.compiled.jit import kernel, vectorised
 from mapgym.envs import rollout
-from mapgym.envs.meter import REWARD, BudgetSpent
+from mapgym.envs.engine.meter import REWARD, BudgetSpent
 from mapgym.envs.observations import Observation
 from mapgym.envs.rollout import Episode
 from mapgym.errors import check_integer, check_number

@@ -10,7 +10,7 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import core
-from mapgym.envs.meter import REWARD
+from mapgym.envs.engine.meter import REWARD
 from mapgym.envs.observations import Observation
 from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import DivergenceError, MissingExtra, UsageError, check_flag, check_integer, check_number

@@ -5,8 +5,8 @@ import numpy as np
 from mapgym.compiled.jit import inlined, kernel
 from mapgym.compiled.records import Floats, Record
 from mapgym.envs import rollout
+from mapgym.envs.engine.transition import KEEP
 from mapgym.envs.rollout import Episode
-from mapgym.envs.transition import KEEP
 from mapgym.training import linear
 from mapgym.training.linear import NO_ROW, Linear
 

@@ -12,10 +12,10 @@ from mapgym.agents import q_kernel
 from mapgym.agents.q_kernel import RUNAWAY
 from mapgym.agents.values import LinearValue, ValueFunction
 from mapgym.envs import rollout
-from mapgym.envs.meter import REWARD, ROW_REWARDS
+from mapgym.envs.engine.meter import REWARD, ROW_REWARDS
+from mapgym.envs.engine.transition import EPISODE_FEATURES, KEEP
 from mapgym.envs.observations import Observation
 from mapgym.envs.options import is_word
-from mapgym.envs.transition import EPISODE_FEATURES, KEEP
 from mapgym.errors import DivergenceError, check_choice, check_flag, check_number
 from mapgym.learning.ranking import Average, best_and_rival, best_row, mira_step
 from mapgym.training import linear

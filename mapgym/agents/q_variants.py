@@ -11,10 +11,10 @@ from mapgym.agent import core
 from mapgym.agents.q_lambda import QLambda
 from mapgym.agents.values import LinearValue, NeuralValue
 from mapgym.baselines.samplerank import ROUNDING, SampleRank
-from mapgym.envs.meter import ROW_REWARDS
+from mapgym.envs.engine.meter import ROW_REWARDS
+from mapgym.envs.engine.transition import KEEP
 from mapgym.envs.observations import Observation
 from mapgym.envs.rollout import run_policy
-from mapgym.envs.transition import KEEP
 from mapgym.errors import check_integer
 from mapgym.graphs.interface import Model
 from mapgym.learning.ranking import best_row

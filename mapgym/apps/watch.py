@@ -11,9 +11,9 @@ from PIL import Image
 
 from mapgym import storage
 from mapgym.agent import Agent
-from mapgym.envs.climb import Climb
+from mapgym.envs.engine.journal import Journal
+from mapgym.envs.engine.trajectory import Trajectory
 from mapgym.envs.pictures import Scene, draw
-from mapgym.envs.replay import Journal
 from mapgym.envs.search import SearchEnv
 from mapgym.errors import check_integer
 from mapgym.leaderboard.evaluation import attempt
@@ -88,8 +88,8 @@ def _search_scenes(judge: SearchEnv, journal: Journal, answer: np.ndarray) -> li
     all_values, all_bests = np.array(values), np.array(bests)
     found = []
     for count, state, best_state in moments:
-        climb = Climb(instance, all_values[:count], all_bests[:count], best_state, reference)
-        found.append(Scene(instance, state, judge.gold, (), judge.metric, judge.objective.LABEL, climb))
+        trajectory = Trajectory(instance, all_values[:count], all_bests[:count], best_state, reference)
+        found.append(Scene(instance, state, judge.gold, (), judge.metric, judge.objective.LABEL, trajectory))
     return found
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from mapgym.agent import core
 from mapgym.compiled.rng import Rng
-from mapgym.envs.meter import REWARD
+from mapgym.envs.engine.meter import REWARD
 from mapgym.envs.observations import Observation
 from mapgym.errors import UsageError, check_integer, check_number
 from mapgym.graphs.walks import sweeps

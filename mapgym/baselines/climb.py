@@ -9,8 +9,8 @@ import numpy as np
 
 from mapgym.agent import core
 from mapgym.baselines.decoders import Decoder
+from mapgym.envs.engine.transition import KEEP
 from mapgym.envs.observations import Observation
-from mapgym.envs.transition import KEEP
 from mapgym.errors import UsageError
 from mapgym.graphs.walks.columns import COLUMN_NAMES
 from mapgym.learning.ranking import best_row

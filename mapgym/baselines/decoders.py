@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import core
-from mapgym.envs.meter import LABELS, NOTHING
+from mapgym.envs.engine.meter import LABELS, NOTHING
 from mapgym.envs.observations import Observation
 from mapgym.errors import check_number
 from mapgym.graphs.interface import Model, shared_model

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from mapgym.agent import core
-from mapgym.envs.meter import LABELS
+from mapgym.envs.engine.meter import LABELS
 from mapgym.envs.observations import Observation
 from mapgym.errors import UsageError, check_integer
 from mapgym.graphs.interface import Assignment, Counts, Instance

@@ -7,8 +7,8 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import core
+from mapgym.envs.engine.transition import KEEP
 from mapgym.envs.search import SearchEnv
-from mapgym.envs.transition import KEEP
 from mapgym.errors import UsageError
 from mapgym.training.episodes import RandomSource
 

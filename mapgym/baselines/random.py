@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import gymnasium as gym
 import numpy as np
 
-from mapgym.envs.meter import NOTHING
+from mapgym.envs.engine.meter import NOTHING
 from mapgym.envs.observations import Observation
 from mapgym.training.builtin import BuiltinAgent
 

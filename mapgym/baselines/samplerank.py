@@ -12,11 +12,11 @@ from mapgym.agent import core
 from mapgym.baselines import metropolis, samplerank_kernel
 from mapgym.baselines.metropolis import DRAW
 from mapgym.envs import rollout
-from mapgym.envs.meter import ROW_REWARDS
+from mapgym.envs.engine.meter import ROW_REWARDS
+from mapgym.envs.engine.transition import KEEP
 from mapgym.envs.observations import Observation
 from mapgym.envs.options import AUTO
 from mapgym.envs.search import SearchEnv
-from mapgym.envs.transition import KEEP
 from mapgym.errors import check_choice, check_integer, check_number
 from mapgym.graphs.interface import Model
 from mapgym.learning.ranking import TIE, Average, best_and_rival, best_row, mira_step, perceptron_step

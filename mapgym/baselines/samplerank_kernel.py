@@ -8,8 +8,8 @@ from mapgym.baselines.metropolis import DRAW
 from mapgym.compiled.jit import inlined, kernel
 from mapgym.compiled.records import Record
 from mapgym.envs import rollout
+from mapgym.envs.engine.transition import KEEP
 from mapgym.envs.rollout import Episode
-from mapgym.envs.transition import KEEP
 from mapgym.learning.ranking import TIE
 from mapgym.training import linear
 from mapgym.training.linear import NO_ROW, Linear

@@ -11,10 +11,10 @@ import numpy as np
 from mapgym.agent import core
 from mapgym.compiled.jit import kernel
 from mapgym.envs import rollout
-from mapgym.envs.meter import REWARD, BudgetSpent
+from mapgym.envs.engine.meter import REWARD, BudgetSpent
+from mapgym.envs.engine.transition import KEEP, LOG_SIZE
 from mapgym.envs.observations import Observation
 from mapgym.envs.rollout import Episode
-from mapgym.envs.transition import KEEP, LOG_SIZE
 from mapgym.errors import check_integer, check_number
 from mapgym.graphs.walks.columns import COLUMN_NAMES, GAIN, LOG_AGE, NEW_BEST, NOISE
 from mapgym.tracks import SEARCH

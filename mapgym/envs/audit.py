@@ -13,7 +13,7 @@ import threading
 from collections.abc import Iterable
 from typing import Self
 
-from mapgym.envs.meter import Meter
+from mapgym.envs.engine.meter import Meter
 
 # What an audit can find. It also finds the name of each split that is opened.
 SIGHTED = "sighted"  # an environment that holds gold was used

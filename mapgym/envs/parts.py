@@ -1,31 +1,19 @@
-"""The parts that an environment is made of, and how a task and the options of `gym.make` give them."""
+"""From a task and the options of `gym.make` to the parts that an environment is made of."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
-from mapgym.envs import padding, supply
-from mapgym.envs.objectives import OBJECTIVES, Objective
-from mapgym.envs.observations import GraphObserver, RowObserver
+from mapgym.envs import supply
+from mapgym.envs.engine.environment_parts import Parts
+from mapgym.envs.engine.rewards import ends_at_gold, parse_reward
+from mapgym.envs.engine.transition import EPISODE_FEATURES
+from mapgym.envs.objectives import OBJECTIVES
+from mapgym.envs.observations import GraphObserver, RowObserver, padding
 from mapgym.envs.options import ALL, AUTO, GRAPH, MOST_ROWS, Options, is_word, parse_options
-from mapgym.envs.rewards import Reward, ends_at_gold, parse_reward
-from mapgym.envs.transition import EPISODE_FEATURES
 from mapgym.errors import UsageError, check_choice
-from mapgym.graphs.interface import Gold, Instance, Proposals
-from mapgym.tasks.task import Dataset, Featurizer, Task
-
-
-@dataclass(frozen=True)
-class Parts:
-    options: Options
-    instances: Sequence[Instance]
-    golds: Sequence[Gold] | None  # None when blind
-    auxiliary: Dataset | None  # labelled examples outside the splits, which the featurizer learned from
-    proposals: Proposals
-    objective: Objective
-    observer: RowObserver
-    reward: Reward
+from mapgym.graphs.interface import Instance, Proposals
+from mapgym.tasks.task import Featurizer, Task
 
 
 def assemble(

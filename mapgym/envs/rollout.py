@@ -21,11 +21,11 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.compiled.jit import inlined, kernel, pasted
-from mapgym.envs import transition
-from mapgym.envs.meter import ROW_REWARDS, Meter, charge, steps_left
+from mapgym.envs.engine import transition
+from mapgym.envs.engine.meter import ROW_REWARDS, Meter, charge, steps_left
+from mapgym.envs.engine.transition import Episode, is_running
 from mapgym.envs.observations import Observation
 from mapgym.envs.search import SearchEnv
-from mapgym.envs.transition import Episode, is_running
 from mapgym.errors import UsageError
 
 __all__ = ["Episode", "can_compile", "is_running", "kernel", "run_episode", "run_policy", "step", "write_move_rewards"]

@@ -11,19 +11,20 @@ import numpy as np
 from gymnasium import spaces
 
 from mapgym import registry
-from mapgym.envs import audit, transition
-from mapgym.envs.climb import Climb
-from mapgym.envs.guard import ThreadGuard, in_use
-from mapgym.envs.meter import LABELS, ROW_REWARDS, Meter, UnscoredEnding, charge, steps_left
+from mapgym.envs import audit
+from mapgym.envs.engine import transition
+from mapgym.envs.engine.guard import ThreadGuard, in_use
+from mapgym.envs.engine.instance_cache import InstanceCache
+from mapgym.envs.engine.journal import EpisodeSetup, Journal
+from mapgym.envs.engine.meter import LABELS, ROW_REWARDS, Meter, UnscoredEnding, charge, steps_left
+from mapgym.envs.engine.runner import ResetNeeded, Runner, Standing
+from mapgym.envs.engine.snapshots import Snapshot
+from mapgym.envs.engine.trajectory import Trajectory
+from mapgym.envs.engine.transition import EPISODE_FEATURES, KEEP, NO_PATIENCE
 from mapgym.envs.observations import Observation
 from mapgym.envs.options import RENDER_MODES, parse_reset_options
 from mapgym.envs.parts import Parts, assemble, check_patience
-from mapgym.envs.prepared import InstanceCache
-from mapgym.envs.replay import EpisodeSetup, Journal
-from mapgym.envs.runner import ResetNeeded, Runner, Standing
-from mapgym.envs.snapshots import Snapshot
 from mapgym.envs.supply import UserInstances
-from mapgym.envs.transition import EPISODE_FEATURES, KEEP, NO_PATIENCE
 from mapgym.errors import UsageError, check_integer
 from mapgym.graphs.interface import Assignment, Gold, Instance, printable
 from mapgym.tasks.task import Dataset, Featurizer
@@ -421,26 +422,28 @@ class SearchEnv(gym.Env[Any, Any]):
         runner = self.runner
         instance = self.instance
         value = runner.episode.value
-        climb = self._climb()
+        trajectory = self._trajectory()
         if self.render_mode == "rgb_array":
             from mapgym.envs.pictures import Scene, draw
 
             values = runner.history or [value]
             label = self.objective.LABEL
-            return draw(Scene(instance, self.assignment, runner.prepared.gold, values, self.metric, label, climb))
+            return draw(Scene(instance, self.assignment, runner.prepared.gold, values, self.metric, label, trajectory))
         heading = f"{printable(instance.name)}: step {self.steps} of {self.max_steps}"
-        if climb is not None:
-            heading += f", {climb.summary()}\n{climb.chart()}"
+        if trajectory is not None:
+            heading += f", {trajectory.summary()}\n{trajectory.chart()}"
         elif not self.blind:
             heading += f", {self.objective.describe(value)}"
         return f"{heading}\n{instance.describe(self.assignment)}\n"
 
-    def _climb(self) -> Climb | None:
+    def _trajectory(self) -> Trajectory | None:
         """None on the learning track."""
         runner = self.runner
-        if runner.climb is None:
+        if runner.trajectory is None:
             return None
-        runner.note_climb()  # a compiled loop may have taken the last step
+        runner.note_trajectory()  # a compiled loop may have taken the last step
         instance: Any = self.instance
         reference = getattr(runner.prepared.gold, "value", None)
-        return Climb(instance, np.array(runner.climb.values), np.array(runner.climb.bests), self.answer, reference)
+        return Trajectory(
+            instance, np.array(runner.trajectory.values), np.array(runner.trajectory.bests), self.answer, reference
+        )

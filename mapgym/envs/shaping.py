@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from mapgym.envs.transition import KEEP
+from mapgym.envs.engine.transition import KEEP
 from mapgym.errors import UsageError, check_flag, check_number
 
 MOVE_COST = 0.05

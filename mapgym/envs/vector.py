@@ -14,7 +14,7 @@ from gymnasium.vector.utils import batch_space
 
 from mapgym.compiled.records import RecordList
 from mapgym.envs import audit
-from mapgym.envs.batches import (
+from mapgym.envs.engine.batches import (
     BESTS,
     INVALID,
     REWARDS,
@@ -26,13 +26,13 @@ from mapgym.envs.batches import (
     Outcomes,
     skip_ended,
 )
-from mapgym.envs.guard import ThreadGuard
-from mapgym.envs.meter import Meter
+from mapgym.envs.engine.guard import ThreadGuard
+from mapgym.envs.engine.meter import Meter
+from mapgym.envs.engine.runner import ResetNeeded
+from mapgym.envs.engine.threads import Workers
+from mapgym.envs.engine.transition import KEEP
 from mapgym.envs.observations import Observation
-from mapgym.envs.runner import ResetNeeded
 from mapgym.envs.search import Info, SearchEnv
-from mapgym.envs.transition import KEEP
-from mapgym.envs.workers import Workers
 from mapgym.errors import UsageError, check_flag, check_integer, unknown
 from mapgym.machine import available_cores
 

@@ -9,8 +9,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from mapgym.compiled.images import RecordMemory
 from mapgym.compiled.jit import specialise
+from mapgym.compiled.memory_snapshots import RecordMemory
 from mapgym.compiled.records import Record
 from mapgym.errors import UsageError
 from mapgym.graphs import stepping

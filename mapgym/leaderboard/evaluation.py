@@ -13,9 +13,9 @@ import numpy as np
 from mapgym import registry
 from mapgym.agent import Agent, core
 from mapgym.agents.outside import as_agent
-from mapgym.envs.meter import Meter
+from mapgym.envs.engine.journal import Journal
+from mapgym.envs.engine.meter import Meter
 from mapgym.envs.objectives import GoldF1, Objective
-from mapgym.envs.replay import Journal
 from mapgym.envs.search import SearchEnv
 from mapgym.envs.spec import spec_of
 from mapgym.errors import UsageError, check_integer

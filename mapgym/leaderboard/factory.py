@@ -12,7 +12,7 @@ import numpy as np
 
 from mapgym import registry, storage
 from mapgym.agent import Agent, core
-from mapgym.envs.rewards import ends_at_gold
+from mapgym.envs.engine.rewards import ends_at_gold
 from mapgym.envs.search import SearchEnv
 from mapgym.envs.spec import spec_of
 from mapgym.errors import UsageError, check_choice

@@ -20,7 +20,7 @@ from mapgym import version
 from mapgym.agent import Agent, core
 from mapgym.compiled import clock
 from mapgym.envs.audit import ELSEWHERE, SIGHTED, Audit
-from mapgym.envs.meter import REWARD, ROW_REWARDS, SUPERVISION, BudgetSpent, Meter, UnscoredEnding
+from mapgym.envs.engine.meter import REWARD, ROW_REWARDS, SUPERVISION, BudgetSpent, Meter, UnscoredEnding
 from mapgym.envs.spec import spec_of
 from mapgym.errors import MapgymError, UsageError, check_choice
 from mapgym.graphs.interface import Model

@@ -13,9 +13,9 @@ import numpy as np
 
 from mapgym import storage
 from mapgym.agent import core
-from mapgym.envs.meter import Meter
-from mapgym.envs.prepared import MOST_INSTANCES
-from mapgym.envs.replay import EpisodeSetup, Journal
+from mapgym.envs.engine.instance_cache import MOST_INSTANCES
+from mapgym.envs.engine.journal import EpisodeSetup, Journal
+from mapgym.envs.engine.meter import Meter
 from mapgym.envs.search import SearchEnv
 from mapgym.envs.spec import spec_of
 from mapgym.errors import DataError, FileFormatError, UsageError

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
-from mapgym.envs.meter import SUPERVISION
+from mapgym.envs.engine.meter import SUPERVISION
 from mapgym.leaderboard import statistics
 from mapgym.leaderboard.evaluation import is_f1, means
 from mapgym.leaderboard.placing import first_of, placing

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from mapgym import storage
-from mapgym.envs.meter import UnscoredEnding
+from mapgym.envs.engine.journal import EpisodeSetup
+from mapgym.envs.engine.meter import UnscoredEnding
 from mapgym.envs.objectives import OBJECTIVES, Objective
-from mapgym.envs.replay import EpisodeSetup
 from mapgym.graphs.interface import Assignment, Model
 from mapgym.leaderboard import version1
 from mapgym.leaderboard.values import Values

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mapgym.envs.replay import Checkpoint
+from mapgym.envs.engine.journal import Checkpoint
 from mapgym.envs.search import SearchEnv
 from mapgym.graphs.interface import Assignment
 from mapgym.graphs.walks.instance import ObjectiveInstance

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mapgym.envs.engine.transition import BUDGET_LEFT, KEEP
 from mapgym.envs.observations import Observation
-from mapgym.envs.transition import BUDGET_LEFT, KEEP
 from mapgym.learning.ranking import best_row
 
 # In the row that undoes a move, the factors and NEGATED change sign, and the columns of each pair change places.

@@ -14,7 +14,7 @@ import pytest
 
 import mapgym
 from mapgym.envs import audit
-from mapgym.envs.meter import BudgetSpent, Meter
+from mapgym.envs.engine.meter import BudgetSpent, Meter
 from mapgym.leaderboard.runs import OPENED_DEV, OPENED_TEST, TESTED_WITH_GOLD, UNCOUNTED_STEPS
 from tests.leaderboard.agents import Keeps
 

@@ -17,8 +17,8 @@ from rich.console import Console
 import mapgym
 from mapgym import registry, storage
 from mapgym.compiled.jit import kernel
+from mapgym.envs.engine.journal import EpisodeSetup
 from mapgym.envs.objectives import percent
-from mapgym.envs.replay import EpisodeSetup
 from mapgym.leaderboard.entrants import default_entrants
 from mapgym.leaderboard.reports import sheets, terminal, texts
 from mapgym.leaderboard.store import RESULT_KIND, RESULT_VERSION, Store

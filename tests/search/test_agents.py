@@ -10,7 +10,7 @@ import pytest
 import mapgym
 from mapgym import evaluate, make_agent, pretrained, registry
 from mapgym.baselines import tabu
-from mapgym.envs.meter import Meter
+from mapgym.envs.engine.meter import Meter
 from mapgym.errors import UsageError
 from mapgym.graphs.walks import columns
 from mapgym.training.builtin import builtin_class

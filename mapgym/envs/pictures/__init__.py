@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mapgym.envs.pictures import climbs, clusters, labels, scores, trees
+from mapgym.envs.pictures import clusters, labels, scores, trajectories, trees
 from mapgym.envs.pictures.canvas import HEIGHT, MARGIN, WIDTH, Box, Canvas, Scene
 
 __all__ = ["Scene", "draw"]
@@ -11,8 +11,8 @@ __all__ = ["Scene", "draw"]
 def draw(scene: Scene) -> np.ndarray:
     canvas, instance = Canvas(), scene.instance
     canvas.text(MARGIN, 22, instance.name, 18, width=WIDTH // 2 - 2 * MARGIN, bold=True)
-    if scene.climb is not None:
-        canvas.legend(WIDTH - MARGIN, 22, climbs.paint(canvas, scene, scene.climb))
+    if scene.trajectory is not None:
+        canvas.legend(WIDTH - MARGIN, 22, trajectories.paint(canvas, scene, scene.trajectory))
         return np.array(canvas.image)
     box = Box(MARGIN, 50, WIDTH - MARGIN, HEIGHT - 130)
     if instance.STRUCTURE == "labeling":

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 
-from mapgym.envs.climb import Climb
+from mapgym.envs.engine.trajectory import Trajectory
 from mapgym.graphs.interface import Assignment, printable
 
 WIDTH, HEIGHT, MARGIN = 1280, 720, 20  # multiples of 16, as video codecs like
@@ -25,7 +25,7 @@ class Scene(NamedTuple):
     scores: Sequence[float]  # at the start, and after each step
     metric: str
     label: str = "F1"  # the objective's name for its values
-    climb: Climb | None = None  # on the search track, where it takes the place of `scores`
+    trajectory: Trajectory | None = None  # on the search track, where it takes the place of `scores`
 
 
 class Box(NamedTuple):

@@ -7,8 +7,8 @@ import numpy as np
 
 import mapgym.graphs.clustering.features as f
 import mapgym.graphs.clustering.kernels as kernels
-from mapgym.compiled.images import RecordMemory
 from mapgym.compiled.lanes import WIDTH
+from mapgym.compiled.memory_snapshots import RecordMemory
 from mapgym.compiled.rng import shuffle_around
 from mapgym.graphs.arrays import canonical, with_free_numbers
 from mapgym.graphs.clustering.change import no_change

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mapgym.envs import transition
+from mapgym.envs.engine import transition
 from mapgym.errors import UsageError, check_choice, unknown
 from mapgym.tracks import LEARNING, SEARCH
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from mapgym.compiled import clock
-from mapgym.envs.meter import Meter
+from mapgym.envs.engine.meter import Meter
 from mapgym.envs.options import Start
 from mapgym.graphs.interface import Assignment, Search
 

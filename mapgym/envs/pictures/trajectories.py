@@ -1,10 +1,10 @@
-"""The search track's picture: the current state beside the answer, and below them the objective's climb."""
+"""The search track's picture: the current state beside the answer, and below them the objective's trajectory."""
 
 import math
 
 import numpy as np
 
-from mapgym.envs.climb import Climb
+from mapgym.envs.engine.trajectory import Trajectory
 from mapgym.envs.pictures import grids, matrices
 from mapgym.envs.pictures.canvas import FAINT, GREY, HEIGHT, INK, MARGIN, WIDTH, WRONG, Box, Canvas, Legend, Scene
 
@@ -15,28 +15,30 @@ RECENT_STEPS = 100
 LABELS_WIDTH = 76  # left of a plot, for its values
 
 
-def paint(canvas: Canvas, scene: Scene, climb: Climb) -> Legend:
+def paint(canvas: Canvas, scene: Scene, trajectory: Trajectory) -> Legend:
     painter = matrices if scene.instance.STRUCTURE == "signed graph" else grids
     middle = WIDTH / 2
     current = Box(MARGIN, PANEL_TOP, middle - MARGIN, PANEL_BOTTOM)
     answer = Box(middle + MARGIN, PANEL_TOP, WIDTH - MARGIN, PANEL_BOTTOM)
-    _title(canvas, current, f"Step {climb.steps:,}: objective {climb.values[-1]:.7g}", INK)
-    verdict = climb.verdict
-    _title(canvas, answer, f"Best so far: {climb.bests[-1]:.7g}" + (f", {verdict}" if verdict else ""), BEST)
-    painter.paint(canvas, current, scene.instance, scene.assignment, climb.answer)
-    painter.paint(canvas, answer, scene.instance, climb.answer, climb.answer)
+    _title(canvas, current, f"Step {trajectory.steps:,}: objective {trajectory.values[-1]:.7g}", INK)
+    verdict = trajectory.verdict
+    _title(canvas, answer, f"Best so far: {trajectory.bests[-1]:.7g}" + (f", {verdict}" if verdict else ""), BEST)
+    painter.paint(canvas, current, scene.instance, scene.assignment, trajectory.answer)
+    painter.paint(canvas, answer, scene.instance, trajectory.answer, trajectory.answer)
 
     top = PANEL_BOTTOM + 14
     canvas.pen.line((MARGIN, top, WIDTH - MARGIN, top), FAINT)
-    canvas.text(MARGIN, top + 16, climb.downhill_moves, 14, WRONG)
+    canvas.text(MARGIN, top + 16, trajectory.downhill_moves, 14, WRONG)
     legend = {"objective": INK, "best so far": BEST, "downhill move": WRONG}
-    if climb.reference is not None:
+    if trajectory.reference is not None:
         legend["best known"] = GREY
     canvas.legend(WIDTH - MARGIN, top + 16, legend)
     whole = Box(MARGIN + LABELS_WIDTH, top + 40, middle + 100, HEIGHT - 28)
     recent = Box(whole.right + MARGIN + LABELS_WIDTH, whole.top, WIDTH - MARGIN - 6, whole.bottom)
-    _plot(canvas, whole, climb, 0, max(1 << (climb.steps - 1).bit_length(), 8), climb.reference)  # rescales seldom
-    _plot(canvas, recent, climb, max(climb.steps - RECENT_STEPS, 0), RECENT_STEPS, None)
+    _plot(
+        canvas, whole, trajectory, 0, max(1 << (trajectory.steps - 1).bit_length(), 8), trajectory.reference
+    )  # rescales seldom
+    _plot(canvas, recent, trajectory, max(trajectory.steps - RECENT_STEPS, 0), RECENT_STEPS, None)
     return painter.legend(scene.instance)
 
 
@@ -44,12 +46,12 @@ def _title(canvas: Canvas, panel: Box, text: str, colour: str) -> None:
     canvas.text(panel.left + panel.width / 2, panel.top - 18, text, 16, colour, width=panel.width, align=0.5, bold=True)
 
 
-def _plot(canvas: Canvas, box: Box, climb: Climb, first: int, span: int, reference: float | None) -> None:
+def _plot(canvas: Canvas, box: Box, trajectory: Trajectory, first: int, span: int, reference: float | None) -> None:
     """`span` steps from `first`. Where there are more steps than pixels, evenly spaced ones stand for the rest."""
-    steps = np.append(np.arange(first, climb.steps, math.ceil(span / box.width)), climb.steps)
-    steps = steps[~np.isnan(climb.values[steps])]
-    values = climb.values[steps]
-    bests = climb.bests[steps]
+    steps = np.append(np.arange(first, trajectory.steps, math.ceil(span / box.width)), trajectory.steps)
+    steps = steps[~np.isnan(trajectory.values[steps])]
+    values = trajectory.values[steps]
+    bests = trajectory.bests[steps]
     is_best_in_view = first == 0 or bests[-1] - values.max() <= np.ptp(values)  # else it would flatten the moves
     shown = np.concatenate([values, bests if is_best_in_view else [], [] if reference is None else [reference]])
     low, high = shown.min(), shown.max()
@@ -70,7 +72,7 @@ def _plot(canvas: Canvas, box: Box, climb: Climb, first: int, span: int, referen
         canvas.pen.line(points(steps, bests), BEST, 3)
     line = points(steps, values)
     canvas.pen.line(line, INK, 1)
-    downhill_so_far = np.append(0, np.cumsum(climb.changes < 0))[steps]
+    downhill_so_far = np.append(0, np.cumsum(trajectory.changes < 0))[steps]
     for k in np.flatnonzero((np.diff(downhill_so_far) > 0) & (np.diff(values) < 0)).tolist():
         canvas.pen.line(line[k : k + 2], WRONG, 1)
         canvas.dot(*line[k + 1], 2.5 if span <= 2 * RECENT_STEPS else 1, WRONG)

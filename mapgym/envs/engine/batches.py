@@ -16,9 +16,9 @@ from mapgym.compiled.addresses import array_at
 from mapgym.compiled.interpreted import INTERPRETED
 from mapgym.compiled.jit import inlined, kernel, specialise
 from mapgym.compiled.records import RecordList, entry
-from mapgym.envs import transition
+from mapgym.envs.engine import transition
+from mapgym.envs.engine.threads import Workers
 from mapgym.envs.observations import Observation
-from mapgym.envs.workers import Workers
 
 REWARDS, VALUES, BESTS, SCORES = range(4)  # rows of `Outcomes.numbers`
 TERMINATED, TRUNCATED, INVALID = range(3)  # rows of `Outcomes.flags`

@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from mapgym.compiled.images import RecordMemory
 from mapgym.compiled.jit import specialise
-from mapgym.envs import snapshots, transition
-from mapgym.envs.climb import ClimbRecorder
+from mapgym.compiled.memory_snapshots import RecordMemory
+from mapgym.envs.engine import snapshots, transition
+from mapgym.envs.engine.environment_parts import Parts
+from mapgym.envs.engine.instance_cache import InstanceCache, PreparedInstance
+from mapgym.envs.engine.journal import EpisodeSetup, Journal
+from mapgym.envs.engine.rewards import ends_at_gold
+from mapgym.envs.engine.snapshots import Snapshot
+from mapgym.envs.engine.trajectory import TrajectoryRecorder
+from mapgym.envs.engine.transition import KEEP, NO_PATIENCE, Episode, Outcome
 from mapgym.envs.observations import Observation
 from mapgym.envs.options import AUTO, STEPS_PER_ITEM, SWEEPS
-from mapgym.envs.parts import Parts
-from mapgym.envs.prepared import InstanceCache, PreparedInstance
-from mapgym.envs.replay import EpisodeSetup, Journal
-from mapgym.envs.rewards import ends_at_gold
-from mapgym.envs.snapshots import Snapshot
-from mapgym.envs.transition import KEEP, NO_PATIENCE, Episode, Outcome
 from mapgym.errors import MapgymError, UsageError
 from mapgym.graphs.interface import Move, Proposer, Search
 from mapgym.graphs.moves import AS_SET
@@ -51,7 +51,7 @@ class Runner:
     prepared: PreparedInstance
     search: Search
     history: list[float] | None  # the answer's value after each step, if it is to be drawn
-    climb: ClimbRecorder | None  # in its place on the search track, for text too
+    trajectory: TrajectoryRecorder | None  # in its place on the search track, for text too
     needs_python: bool  # whether `complete` must follow each compiled step
 
     def __init__(self, parts: Parts, cache: InstanceCache) -> None:
@@ -98,8 +98,8 @@ class Runner:
         self.setup = setup
         render_mode = parts.options.render_mode
         self.history = [] if render_mode == "rgb_array" and not parts.objective.IS_GIVEN else None
-        self.climb = ClimbRecorder() if render_mode is not None and parts.objective.IS_GIVEN else None
-        keeps_history = self.history is not None or self.climb is not None
+        self.trajectory = TrajectoryRecorder() if render_mode is not None and parts.objective.IS_GIVEN else None
+        keeps_history = self.history is not None or self.trajectory is not None
         extends = self._observer.EXTENDS
         self.needs_python = keeps_history or self._proposer is not None or extends or bool(setup.reseeds)
         if self._proposer is not None:
@@ -163,14 +163,14 @@ class Runner:
         self._observer.extend(observation, self.prepared.instance, self.search)
         if self.history is not None:
             self.history.append(self.episode.value)
-        self.note_climb()
+        self.note_trajectory()
         for steps, seed in self.setup.reseeds:  # in the replay of a planner's episode
             if steps == self.episode.steps:
                 self._reseed(seed)
 
-    def note_climb(self) -> None:
-        if self.climb is not None:
-            self.climb.note(self.episode.steps, self.episode.value, self.episode.best)
+    def note_trajectory(self) -> None:
+        if self.trajectory is not None:
+            self.trajectory.note(self.episode.steps, self.episode.value, self.episode.best)
 
     def _user_moves(self, proposer: Proposer) -> list[Move]:
         most = self._parts.proposals.rows - 1
@@ -200,7 +200,11 @@ class Runner:
         python_side = None
         if self.needs_python:
             generator = None if self._proposer is None else self._proposer_rng.bit_generator.state
-            python_side = (generator, copy.copy(self.history), copy.deepcopy(self.climb) if self.climb else None)
+            python_side = (
+                generator,
+                copy.copy(self.history),
+                copy.deepcopy(self.trajectory),
+            )
         mark = None if journal is None else journal.mark()
         search = self.search.save()
         return Snapshot(self.setup, self.prepared, self._rules, search, self._counters.save(), python_side, mark)
@@ -213,9 +217,9 @@ class Runner:
         self.search.load(snapshot.search)
         self._counters.load(snapshot.counters)
         if snapshot.python_side is not None:
-            generator, history, climb = snapshot.python_side
+            generator, history, trajectory = snapshot.python_side
             self.history = copy.copy(history)
-            self.climb = copy.deepcopy(climb) if climb else None
+            self.trajectory = copy.deepcopy(trajectory)
             if generator is not None:
                 self._proposer_rng.bit_generator.state = generator
         if seed is not None:

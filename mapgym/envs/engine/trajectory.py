@@ -16,7 +16,7 @@ TEXT_COLUMNS = 60
 ROUNDING = 1e-9  # in the instance's unit: a smaller loss is no downhill move
 
 
-class ClimbRecorder:
+class TrajectoryRecorder:
     """The objective and its best, at the start and after each step. Both are NaN for the steps of a compiled loop."""
 
     def __init__(self) -> None:
@@ -30,11 +30,11 @@ class ClimbRecorder:
             series.append(number)
 
 
-class Climb(NamedTuple):
+class Trajectory(NamedTuple):
     """An episode so far. Its values have a penalty for each forbidden combination, so they are finite."""
 
     instance: ObjectiveInstance
-    values: np.ndarray  # as `ClimbRecorder` has them
+    values: np.ndarray  # as `TrajectoryRecorder` has them
     bests: np.ndarray
     answer: Assignment  # the best state visited
     reference: float | None

@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 from mapgym import storage
-from mapgym.envs.parts import Parts
-from mapgym.envs.prepared import PreparedInstance
-from mapgym.envs.replay import EpisodeSetup, Journal, JournalMark
+from mapgym.envs.engine.environment_parts import Parts
+from mapgym.envs.engine.instance_cache import PreparedInstance
+from mapgym.envs.engine.journal import EpisodeSetup, Journal, JournalMark
 from mapgym.errors import UsageError
 from mapgym.graphs.interface import Gold, Instance
 

@@ -105,8 +105,8 @@ def print_review(path: object) -> None:
 
 
 def headline(scene: "Scene") -> str:
-    if scene.climb is not None:
-        return f"Step {scene.climb.steps}: {scene.climb.summary()}"
+    if scene.trajectory is not None:
+        return f"Step {scene.trajectory.steps}: {scene.trajectory.summary()}"
     scores = scene.scores
     downhill = sum(after < before - 1e-12 for before, after in itertools.pairwise(scores))
     return f"Step {len(scores) - 1}: {scene.metric} {scene.label} {scores[-1]:.4f}, downhill moves: {downhill}"
@@ -126,7 +126,7 @@ def play(episode: Sequence["Scene"], fps: float) -> None:
     if screen.is_terminal:
         with Live(console=screen, auto_refresh=False, transient=True) as live:
             for scene in episode:
-                chart = _sparkline(scene.scores) if scene.climb is None else scene.climb.chart()
+                chart = _sparkline(scene.scores) if scene.trajectory is None else scene.trajectory.chart()
                 lines = [headline(scene), *chart.splitlines(), *instance.describe(scene.assignment).splitlines()]
                 text = Text("\n".join(lines[: screen.height - 2]), no_wrap=True, overflow="ellipsis")
                 live.update(text, refresh=True)
@@ -134,7 +134,7 @@ def play(episode: Sequence["Scene"], fps: float) -> None:
     else:
         print("\n".join(map(headline, episode[:-1])))
     last = episode[-1]
-    if last.climb is None:
+    if last.trajectory is None:
         print(instance.describe(last.assignment), headline(last), sep="\n")
     else:
-        print(last.climb.chart(), instance.describe(last.climb.answer), headline(last), sep="\n")
+        print(last.trajectory.chart(), instance.describe(last.trajectory.answer), headline(last), sep="\n")

@@ -35,9 +35,8 @@ def paint(canvas: Canvas, scene: Scene, trajectory: Trajectory) -> Legend:
     canvas.legend(WIDTH - MARGIN, top + 16, legend)
     whole = Box(MARGIN + LABELS_WIDTH, top + 40, middle + 100, HEIGHT - 28)
     recent = Box(whole.right + MARGIN + LABELS_WIDTH, whole.top, WIDTH - MARGIN - 6, whole.bottom)
-    _plot(
-        canvas, whole, trajectory, 0, max(1 << (trajectory.steps - 1).bit_length(), 8), trajectory.reference
-    )  # rescales seldom
+    span = max(1 << (trajectory.steps - 1).bit_length(), 8)  # a power of two, so that the axis seldom changes
+    _plot(canvas, whole, trajectory, 0, span, trajectory.reference)
     _plot(canvas, recent, trajectory, max(trajectory.steps - RECENT_STEPS, 0), RECENT_STEPS, None)
     return painter.legend(scene.instance)
 

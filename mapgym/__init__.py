@@ -40,8 +40,8 @@ if TYPE_CHECKING:
     from mapgym.leaderboard.comparison import compare as compare
     from mapgym.leaderboard.comparison import merge as merge
     from mapgym.leaderboard.comparison import report as report
-    from mapgym.leaderboard.evaluation import Result as Result
-    from mapgym.leaderboard.evaluation import evaluate as evaluate
+    from mapgym.leaderboard.running.evaluation import Result as Result
+    from mapgym.leaderboard.running.evaluation import evaluate as evaluate
     from mapgym.leaderboard.verification import verify as verify
     from mapgym.pretrained import load_pretrained as load_pretrained
     from mapgym.training.loading import load_agent as load_agent
@@ -79,7 +79,7 @@ _EXPORTS = {
     "mapgym.envs.flat": ("FlatObservation", "FlatVectorObservation"),
     "mapgym.leaderboard.verification": ("verify",),
     "mapgym.leaderboard.comparison": ("compare", "merge", "report"),
-    "mapgym.leaderboard.evaluation": ("Result", "evaluate"),
+    "mapgym.leaderboard.running.evaluation": ("Result", "evaluate"),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = list(_HOMES)

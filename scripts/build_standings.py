@@ -16,11 +16,11 @@ from mapgym import registry, storage
 from mapgym.errors import MapgymError, UsageError
 from mapgym.leaderboard.protocols import PUBLISHED_FOLDER, STANDARD
 from mapgym.leaderboard.publishing import publish, withdraw
+from mapgym.leaderboard.ranking.tables import ScoreTables
 from mapgym.leaderboard.reports import standings_page
 from mapgym.leaderboard.rivals import with_one_version_each
-from mapgym.leaderboard.runs import Run
-from mapgym.leaderboard.store import Store
-from mapgym.leaderboard.tables import Standings
+from mapgym.leaderboard.store.folder import Store
+from mapgym.leaderboard.store.runs import Run
 from mapgym.progress import say
 from mapgym.tracks import SEARCH
 
@@ -104,7 +104,7 @@ def is_outdated(run: Run) -> bool:
 
 
 def page_of(runs: Sequence[Run]) -> str:
-    return standings_page.to_markdown(Standings(with_one_version_each(runs)), METHOD)
+    return standings_page.to_markdown(ScoreTables(with_one_version_each(runs)), METHOD)
 
 
 def sections(page: str) -> dict[str, str]:

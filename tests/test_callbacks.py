@@ -12,7 +12,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import mapgym
 from mapgym import storage
 from mapgym.errors import MissingExtra, UsageError
-from mapgym.leaderboard.entrants import entrant
+from mapgym.leaderboard.running.entrants import entrant
 
 CLUSTERS = ("Coreference-v0", {"size": 12})
 GRAPHS = ("CliquePartition-v0", {"size": 8})

@@ -9,7 +9,7 @@ from mapgym import pretrained, registry, storage
 from mapgym.agent import FILE_KIND, FILE_VERSION
 from mapgym.apps.files import weights_path
 from mapgym.apps.watch import scenes
-from mapgym.leaderboard.factory import EnvFactory
+from mapgym.leaderboard.running.environments import EnvFactory
 from mapgym.training.settling import settled_row, undoing_of
 
 SHIPPED_IDS = [name for name in registry.offline_ids() if registry.track_of(name) == "learning"]

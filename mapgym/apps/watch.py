@@ -16,8 +16,8 @@ from mapgym.envs.engine.trajectory import Trajectory
 from mapgym.envs.pictures import Scene, draw
 from mapgym.envs.search import SearchEnv
 from mapgym.errors import check_integer
-from mapgym.leaderboard.evaluation import attempt
-from mapgym.leaderboard.factory import EnvFactory
+from mapgym.leaderboard.running.environments import EnvFactory
+from mapgym.leaderboard.running.evaluation import attempt
 from mapgym.tracks import SEARCH
 
 MOST_FRAMES, LAST_FRAME_SECONDS = 150, 2.5

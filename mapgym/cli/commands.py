@@ -72,8 +72,8 @@ def train(
 ) -> None:
     """Train one agent on the train split, and save it."""
     from mapgym import storage
-    from mapgym.leaderboard import entrants, jobs
-    from mapgym.leaderboard.factory import EnvFactory
+    from mapgym.leaderboard.running import entrants, jobs
+    from mapgym.leaderboard.running.environments import EnvFactory
 
     env_id = registry.environment_id(env_id)
     factory = EnvFactory(env_id, "train", entrants.parse_settings(option or []))
@@ -102,8 +102,9 @@ def evaluate(
 ) -> None:
     """Score an agent on blind episodes: a saved one, a shipped one, or one that needs no training."""
     from mapgym.envs.objectives import OBJECTIVES
-    from mapgym.leaderboard import entrants, statistics
-    from mapgym.leaderboard.values import for_json
+    from mapgym.leaderboard.ranking import statistics
+    from mapgym.leaderboard.running import entrants
+    from mapgym.leaderboard.store.objective_values import for_json
 
     env_id = registry.environment_id(env_id)
     options = entrants.parse_settings(option or [])
@@ -182,8 +183,8 @@ def watch(
     """Show one episode of an agent in the terminal, or save it as a GIF. One that is not shipped is trained first."""
     from mapgym import storage
     from mapgym.apps.watch import save_gif, scenes
-    from mapgym.leaderboard import entrants, jobs
-    from mapgym.leaderboard.factory import EnvFactory
+    from mapgym.leaderboard.running import entrants, jobs
+    from mapgym.leaderboard.running.environments import EnvFactory
     from mapgym.pretrained import is_shipped
 
     factory = EnvFactory(registry.environment_id(env_id), split, entrants.parse_settings(option or []))

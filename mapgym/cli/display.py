@@ -19,7 +19,7 @@ from mapgym.progress import counted, say
 if TYPE_CHECKING:
     from mapgym.envs.objectives import Objective
     from mapgym.envs.pictures import Scene
-    from mapgym.leaderboard.evaluation import Result
+    from mapgym.leaderboard.running.evaluation import Result
 
 PIPE_WIDTH = 240
 SPARKLINE_WIDTH = 60

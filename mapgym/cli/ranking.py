@@ -12,7 +12,7 @@ from mapgym.graphs.interface import printable
 from mapgym.progress import counted, say
 
 if TYPE_CHECKING:
-    from mapgym.leaderboard.standings import Leaderboard
+    from mapgym.leaderboard.reports.terminal import PrintableTables
 
 REPRODUCED = Path("reproduced")
 
@@ -29,13 +29,13 @@ def _means_published(folder: Path) -> bool:
     return folder == Path(PUBLISHED) and not folder.exists()
 
 
-def _print(leaderboard: "Leaderboard", as_json: bool, folder: Path | None) -> None:
-    from mapgym.leaderboard.reports import sheets, terminal, texts
+def _print(leaderboard: "PrintableTables", as_json: bool, folder: Path | None) -> None:
+    from mapgym.leaderboard.reports import table_panels, terminal, text_formats
 
     if as_json:
-        print(texts.to_json(leaderboard))
+        print(text_formats.to_json(leaderboard))
     else:
-        terminal.show(sheets.sheets(leaderboard), display.console())
+        terminal.show(table_panels.panels(leaderboard), display.console())
     if folder is not None:
         say(f"Wrote {folder / 'leaderboard.html'}, and the same as .md, .csv and .json")
 
@@ -69,7 +69,7 @@ def leaderboard(
     as_json: AsJson = False,
 ) -> None:
     """Train, evaluate and rank agents. Exits with status 1 if a job failed."""
-    from mapgym.leaderboard import entrants
+    from mapgym.leaderboard.running import entrants
 
     options = entrants.parse_settings(option or [])
     with display.progress("starting") as update:
@@ -106,11 +106,11 @@ def leaderboard(
 def report(folder: Results, as_json: AsJson = False) -> None:
     """Print the leaderboard of all that DIR holds, and write its reports afresh."""
     from mapgym.leaderboard.protocols import PUBLISHED
+    from mapgym.leaderboard.reports.terminal import PrintableTables
     from mapgym.leaderboard.rivals import Rivals
-    from mapgym.leaderboard.standings import Leaderboard
 
     if _means_published(folder):
-        _print(Leaderboard(Rivals(PUBLISHED).runs), as_json, None)
+        _print(PrintableTables(Rivals(PUBLISHED).runs), as_json, None)
     else:
         _print(mapgym.report(folder), as_json, folder)
 
@@ -136,12 +136,12 @@ def reproduce(
     workers: Annotated[int | None, typer.Option(metavar="N", help="Local processes. Default: one per core.")] = None,
 ) -> None:
     """Run the papers' experiments, and write their tables and plots."""
-    from mapgym.experiments.writing import sheet
+    from mapgym.experiments.writing import panel
     from mapgym.leaderboard.reports import terminal
 
     with display.progress("starting") as update:
         findings = mapgym.reproduce(names, out=out, seeds=seeds, quick=quick, workers=workers, progress=update)
-    terminal.show(map(sheet, findings), display.console())
+    terminal.show(map(panel, findings), display.console())
     message = f"Wrote {', '.join(finding.name for finding in findings)} as .md, .csv and .png in {out}."
     if (out / "jobs").is_dir():
         message += " Its jobs folder lets a later run resume, and can be deleted."

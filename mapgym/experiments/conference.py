@@ -12,8 +12,8 @@ import numpy as np
 from mapgym.experiments.findings import ExperimentRunner, Finding, SeedCounts
 from mapgym.formats.entities import CLASS, PROPERTY
 from mapgym.graphs.interface import Counts
-from mapgym.leaderboard.entrants import entrant
-from mapgym.leaderboard.evaluation import evaluate
+from mapgym.leaderboard.running.entrants import entrant
+from mapgym.leaderboard.running.evaluation import evaluate
 from mapgym.progress import track
 from mapgym.tasks.ontology import EquivalenceFeaturizerV2, benchmarks
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 
 from mapgym.experiments.findings import ExperimentRunner, Finding, SeedCounts
-from mapgym.leaderboard.evaluation import evaluate
+from mapgym.leaderboard.running.evaluation import evaluate
 from mapgym.learning.classifiers import LEARNERS, PARADIGMS
 from mapgym.training.making import make_agent
 

@@ -11,12 +11,12 @@ import numpy as np
 from mapgym.envs.objectives import BestKnown, GoldF1
 from mapgym.errors import MapgymError
 from mapgym.graphs.interface import Counts
-from mapgym.leaderboard import statistics
 from mapgym.leaderboard.comparison import compare
-from mapgym.leaderboard.evaluation import Result
-from mapgym.leaderboard.jobs import Progress
-from mapgym.leaderboard.runs import Run
-from mapgym.leaderboard.statistics import Estimate
+from mapgym.leaderboard.ranking import statistics
+from mapgym.leaderboard.ranking.statistics import Estimate
+from mapgym.leaderboard.running.evaluation import Result
+from mapgym.leaderboard.running.jobs import ProgressCallback
+from mapgym.leaderboard.store.runs import Run
 from mapgym.progress import counted
 
 F1 = GoldF1(metric="any")  # `Counts` pool in the same way under every metric
@@ -96,7 +96,7 @@ class ExperimentRunner:
     seeds: int
     quick: bool = False
     workers: int | None = None
-    progress: Progress | None = None
+    progress: ProgressCallback | None = None
 
     def run(self, agents: Mapping[str, str], env_id: str, **options: Any) -> dict[str, SeedCounts]:
         """Through the leaderboard, so jobs run in parallel, are stored, and resume. `agents` are by their label."""

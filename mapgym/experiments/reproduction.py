@@ -7,9 +7,9 @@ from mapgym import registry
 from mapgym.errors import FileFormatError, check_choice, check_flag, check_integer
 from mapgym.experiments.findings import ExperimentRunner, Finding
 from mapgym.experiments.writing import write
-from mapgym.leaderboard.jobs import Progress
 from mapgym.leaderboard.plans import SEEDS
-from mapgym.leaderboard.store import Folder
+from mapgym.leaderboard.running.jobs import ProgressCallback
+from mapgym.leaderboard.store.folder import Folder
 
 
 def reproduce(
@@ -19,7 +19,7 @@ def reproduce(
     seeds: int = SEEDS,
     quick: bool = False,
     workers: int | None = None,
-    progress: Progress | None = None,
+    progress: ProgressCallback | None = None,
 ) -> list[Finding]:
     """By default all of them. Each finding goes to `out` as Markdown, CSV and PNG, as soon as it is there."""
     chosen = [names] if isinstance(names, str) else names or registry.EXPERIMENTS

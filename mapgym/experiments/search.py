@@ -8,7 +8,7 @@ import numpy as np
 from mapgym import registry
 from mapgym.agent import Chain, core
 from mapgym.experiments.findings import F1, QUICK_TRAIN_STEPS, ExperimentRunner, Finding, SeedCounts
-from mapgym.leaderboard.evaluation import evaluate, examples
+from mapgym.leaderboard.running.evaluation import evaluate, examples
 from mapgym.tracks import SEARCH
 from mapgym.training.making import make_agent
 

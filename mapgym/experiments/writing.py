@@ -9,13 +9,13 @@ import numpy as np
 from mapgym import storage
 from mapgym.experiments.findings import Finding, Line
 from mapgym.formats.tables import table_bytes
-from mapgym.leaderboard.reports.cells import EMPTY, Cell, Column, Sheet
-from mapgym.leaderboard.reports.texts import CSV_DIGITS, markdown_table
-from mapgym.leaderboard.statistics import Estimate
+from mapgym.leaderboard.ranking.statistics import Estimate
+from mapgym.leaderboard.reports.panel import EMPTY, Cell, Column, Panel
+from mapgym.leaderboard.reports.text_formats import CSV_DIGITS, markdown_table
 
 
 def write(finding: Finding, folder: Path) -> None:
-    table = sheet(finding)
+    table = panel(finding)
     blocks = [
         f"# {finding.title}",
         f"{finding.caption.capitalize()}.",
@@ -81,7 +81,7 @@ def _cells(finding: Finding, line: Line) -> dict[str, Cell]:
     return {heading: Cell(text) for heading, text in texts.items()}
 
 
-def sheet(finding: Finding) -> Sheet:
+def panel(finding: Finding) -> Panel:
     rows = [_cells(finding, line) for line in finding.lines]
     labels = (finding.setting, finding.series)
     columns = [
@@ -91,7 +91,7 @@ def sheet(finding: Finding) -> Sheet:
     notes = []
     if finding.against:
         notes.append(f"The vs column is {finding.quantity} less that of {finding.against!r}, on the same resamples.")
-    return Sheet(finding.title, finding.caption, columns, notes)
+    return Panel(finding.title, finding.caption, columns, notes)
 
 
 def _plot(finding: Finding) -> bytes:

@@ -10,18 +10,19 @@ from typing import Any
 from mapgym import registry
 from mapgym.agent import core
 from mapgym.errors import UsageError, check_integer, check_number
-from mapgym.leaderboard import plans, protocols, schedulers
-from mapgym.leaderboard.entrants import Entrant, default_entrants, entrants_of, members, refusal
-from mapgym.leaderboard.factory import EnvFactory
-from mapgym.leaderboard.jobs import Job, Outcome, Progress
+from mapgym.leaderboard import plans, protocols
 from mapgym.leaderboard.merging import merge_stores
 from mapgym.leaderboard.plans import Plan
+from mapgym.leaderboard.ranking.tables import Skip
 from mapgym.leaderboard.reports.files import write_reports
+from mapgym.leaderboard.reports.terminal import PrintableTables
 from mapgym.leaderboard.rivals import Rivals
-from mapgym.leaderboard.runs import Run
-from mapgym.leaderboard.standings import Leaderboard
-from mapgym.leaderboard.store import Folder, Store
-from mapgym.leaderboard.tables import Skip
+from mapgym.leaderboard.running import schedulers
+from mapgym.leaderboard.running.entrants import Entrant, default_entrants, entrants_of, members, refusal
+from mapgym.leaderboard.running.environments import EnvFactory
+from mapgym.leaderboard.running.jobs import Job, JobResult, ProgressCallback
+from mapgym.leaderboard.store.folder import Folder, Store
+from mapgym.leaderboard.store.runs import Run
 from mapgym.machine import available_cores
 from mapgym.progress import say
 from mapgym.tasks.task import Featurizer
@@ -32,7 +33,7 @@ TIMEOUT = 3600.0
 
 Featurizers = Mapping[str, Featurizer]  # the ids' own, by digest
 LineUp = tuple[Plan, list[Entrant]]  # tables, and the agents that will run for them
-Scheduler = Callable[[Sequence[Job]], schedulers.Outcomes]
+Scheduler = Callable[[Sequence[Job]], schedulers.JobResults]
 
 
 def compare(
@@ -51,9 +52,9 @@ def compare(
     workers: int | None = None,
     scheduler: str | None = None,
     timeout: float = TIMEOUT,
-    progress: Progress | None = None,
+    progress: ProgressCallback | None = None,
     reports: bool = True,
-) -> Leaderboard:
+) -> PrintableTables:
     """Fit each agent on each environment's train split with seeds 0, 1, ..., and rank them by their score on `split`.
 
     Args:
@@ -101,28 +102,28 @@ def compare(
     runs, pending = ([], jobs) if store is None else _resume(store, jobs, featurizers)
     if runs:
         announce(f"found in {out}", len(runs), len(jobs))
-    with contextlib.closing(_outcomes(pending, schedule)) as outcomes:
-        for outcome in outcomes:
+    with contextlib.closing(_results(pending, schedule)) as results:
+        for result in results:
             if store is not None:
-                _save(store, outcome, featurizers)
-            run = outcome.run
+                _save(store, result, featurizers)
+            run = result.run
             runs.append(run)
             announce(f"{run.title} failed" if run.failure else run.title, len(runs), len(jobs))
             if run.failure and progress is None:
                 say(f"mapgym: {run.title} failed: {run.failure}")
     if store is not None and reports:
         report(store.folder)
-    return Leaderboard([*runs, *rival_runs], skipped)
+    return PrintableTables([*runs, *rival_runs], skipped)
 
 
-def report(folder: Folder) -> Leaderboard:
+def report(folder: Folder) -> PrintableTables:
     """The leaderboard of all that a folder holds. Its report files are written afresh."""
-    leaderboard = Leaderboard(Store(folder).runs())
+    leaderboard = PrintableTables(Store(folder).runs())
     write_reports(leaderboard, folder)
     return leaderboard
 
 
-def merge(folders: Iterable[Folder], out: Folder) -> Leaderboard:
+def merge(folders: Iterable[Folder], out: Folder) -> PrintableTables:
     """Copy the folders' results into `out`, which may hold some already, and write its reports."""
     if isinstance(folders, str | os.PathLike):
         folders = [folders]
@@ -181,7 +182,7 @@ def _line_ups(planned: Sequence[Plan], agents: Any, rivals: Rivals | None) -> tu
     return line_ups, list(dict.fromkeys(skipped))
 
 
-def _jobs(line_ups: Sequence[LineUp], announce: Progress) -> tuple[list[Job], Featurizers]:
+def _jobs(line_ups: Sequence[LineUp], announce: ProgressCallback) -> tuple[list[Job], Featurizers]:
     """Every environment is tried first, so that a mistake shows before anything is trained."""
     jobs = []
     featurizers = {}
@@ -199,7 +200,7 @@ def _jobs(line_ups: Sequence[LineUp], announce: Progress) -> tuple[list[Job], Fe
     return jobs, featurizers
 
 
-def _outcomes(jobs: Sequence[Job], schedule: Scheduler) -> schedulers.Outcomes:
+def _results(jobs: Sequence[Job], schedule: Scheduler) -> schedulers.JobResults:
     """Each agent first runs under one budget. If that played no part in the run, the run stands for the others too."""
     alike: dict[str, list[Job]] = {}
     for job in jobs:
@@ -207,12 +208,12 @@ def _outcomes(jobs: Sequence[Job], schedule: Scheduler) -> schedulers.Outcomes:
     others = {first.empty_run().key: rest for first, *rest in alike.values()}
     later = []
     if jobs:
-        with contextlib.closing(schedule([first for first, *_ in alike.values()])) as outcomes:
-            for outcome in outcomes:
-                yield outcome
-                for job in others[outcome.run.key]:
-                    if outcome.suits_any_budget:
-                        yield outcome._replace(run=dataclasses.replace(outcome.run, setting=job.setting))
+        with contextlib.closing(schedule([first for first, *_ in alike.values()])) as results:
+            for result in results:
+                yield result
+                for job in others[result.run.key]:
+                    if result.suits_any_budget:
+                        yield result._replace(run=dataclasses.replace(result.run, setting=job.setting))
                     else:
                         later.append(job)
     if later:
@@ -239,24 +240,24 @@ def _resume(store: Store, jobs: Sequence[Job], featurizers: Featurizers) -> tupl
     pending = []
     for job in jobs:
         run = store.finished(job.empty_run().key)
-        if run is not None and _secure_featurizer(store, Outcome(run), featurizers):
+        if run is not None and _secure_featurizer(store, JobResult(run), featurizers):
             runs.append(run)
         else:
             pending.append(job)
     return runs, pending
 
 
-def _save(store: Store, outcome: Outcome, featurizers: Featurizers) -> None:
-    _secure_featurizer(store, outcome, featurizers)
-    store.add(outcome.run)
+def _save(store: Store, result: JobResult, featurizers: Featurizers) -> None:
+    _secure_featurizer(store, result, featurizers)
+    store.add(result.run)
 
 
-def _secure_featurizer(store: Store, outcome: Outcome, featurizers: Featurizers) -> bool:
+def _secure_featurizer(store: Store, result: JobResult, featurizers: Featurizers) -> bool:
     """Write the run's featurizer unless the store has a sound copy. False if it needs one and none is at hand."""
-    digest = outcome.run.featurizer
+    digest = result.run.featurizer
     if digest is None or store.has_featurizer(digest):
         return True
-    state = outcome.featurizer or featurizer_state(featurizers.get(digest))
+    state = result.featurizer or featurizer_state(featurizers.get(digest))
     if state is None:
         return False
     store.add_featurizer(digest, state)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from mapgym.envs.spec import spec_of
 from mapgym.errors import FileFormatError, MapgymError
-from mapgym.leaderboard.factory import EnvFactory
-from mapgym.leaderboard.runs import Run, Setting
-from mapgym.leaderboard.store import FeaturizerState, Store
+from mapgym.leaderboard.running.environments import EnvFactory
+from mapgym.leaderboard.store.folder import FeaturizerState, Store
+from mapgym.leaderboard.store.runs import Run, Setting
 from mapgym.progress import say
 from mapgym.training.featurizers import featurizer_state
 

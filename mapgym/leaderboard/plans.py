@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from mapgym import registry
 from mapgym.envs.spec import spec_of
 from mapgym.errors import UsageError, check_integer
-from mapgym.leaderboard.factory import EnvFactory, described
 from mapgym.leaderboard.protocols import Protocol
-from mapgym.leaderboard.runs import Run, Setting
+from mapgym.leaderboard.running.environments import EnvFactory, described
+from mapgym.leaderboard.store.runs import Run, Setting
 
 SEEDS = 3
 SPLIT = "test"

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from mapgym import storage
 from mapgym.errors import UsageError, check_choice
-from mapgym.leaderboard.runs import Setting
+from mapgym.leaderboard.store.runs import Setting
 
 
 class Terms(NamedTuple):

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from mapgym.leaderboard.factory import EnvFactory
-from mapgym.leaderboard.runs import Run, Setting
-from mapgym.leaderboard.store import Store
+from mapgym.leaderboard.running.environments import EnvFactory
+from mapgym.leaderboard.store.folder import Store
+from mapgym.leaderboard.store.runs import Run, Setting
 from mapgym.tasks.labelwise.featurizer import LabelFeaturizer
 from mapgym.tasks.task import Featurizer
 from mapgym.training.featurizers import featurizer_from, featurizer_state

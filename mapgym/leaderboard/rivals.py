@@ -8,11 +8,11 @@ from pathlib import Path
 
 from mapgym import storage
 from mapgym.errors import UsageError
-from mapgym.leaderboard.entrants import Entrant
 from mapgym.leaderboard.merging import gather_featurizers
 from mapgym.leaderboard.protocols import PUBLISHED, PUBLISHED_FOLDER
-from mapgym.leaderboard.runs import Run, Setting
-from mapgym.leaderboard.store import Folder, Store
+from mapgym.leaderboard.running.entrants import Entrant
+from mapgym.leaderboard.store.folder import Folder, Store
+from mapgym.leaderboard.store.runs import Run, Setting
 
 
 class Rivals:

@@ -1,4 +1,4 @@
-"""Checking a store: that each run replays to its record, and that the reports say what the runs give."""
+"""Checking a store: that each run replays to its record."""
 
 import contextlib
 from collections import Counter
@@ -10,14 +10,12 @@ from typing import Any
 from mapgym import registry
 from mapgym.envs.spec import spec_of
 from mapgym.errors import FileFormatError, check_integer
-from mapgym.leaderboard import replay_pool
-from mapgym.leaderboard.factory import object_fingerprint
-from mapgym.leaderboard.jobs import Progress
-from mapgym.leaderboard.replaying import Replayer, environment_key
-from mapgym.leaderboard.reports.files import outdated_reports
-from mapgym.leaderboard.runs import Run, Setting
-from mapgym.leaderboard.store import Folder, Store
-from mapgym.leaderboard.tables import Standings
+from mapgym.leaderboard.running import replay_pool
+from mapgym.leaderboard.running.environments import object_fingerprint
+from mapgym.leaderboard.running.jobs import ProgressCallback
+from mapgym.leaderboard.running.replaying import Replayer, environment_key
+from mapgym.leaderboard.store.folder import Folder, Store
+from mapgym.leaderboard.store.runs import Run, Setting
 from mapgym.progress import counted, say
 
 
@@ -40,7 +38,7 @@ def verify(
     *,
     options: Mapping[str, Any] | None = None,
     instances: Mapping[str, Any] | None = None,
-    progress: Progress | None = None,
+    progress: ProgressCallback | None = None,
     workers: int | None = None,
 ) -> Verdict:
     """No agent is needed. Instances and options that were Python objects are not stored, so give them again.
@@ -88,11 +86,6 @@ def verify(
         say(f"mapgym: {verdict.skipped} runs used other objects as options than those given, and are not checked.")
         if not (verdict.verified or verdict.problems or other_dynamics):
             verdict.problems.append("No run used the objects that were given.")
-    if not verdict.problems:
-        verdict.problems = [
-            f"{path} is not what the stored results give. It was edited or is out of date: `mapgym report` rewrites it."
-            for path in outdated_reports(Standings(runs.values()), store.folder)
-        ]
     for (env_id, fingerprint), count in other_dynamics.items():
         verdict.other_dynamics += count
         verdict.problems.append(
@@ -108,7 +101,7 @@ def _replayed(
     options: Mapping[str, Any],
     instances: Mapping[str, Any] | None,
     workers: int | None,
-    progress: Progress | None,
+    progress: ProgressCallback | None,
 ) -> dict[Path, list[str]]:
     """Each run's faults."""
     paths = sorted(runs, key=lambda path: (runs[path].setting.env, environment_key(runs[path]), runs[path].agent))

@@ -210,7 +210,7 @@ def test_a_gap_that_the_first_release_could_not_prove_still_verifies(version, ve
     instances = {"train": examples, "test": examples}
     with monkeypatch.context() as patch:  # as that release ran: with no nodes for the ILP's proof
         patch.setattr("mapgym.graphs.labeling.instance.NODES", 0)
-        patch.setattr("mapgym.leaderboard.jobs.versions", lambda: {"mapgym": version})
+        patch.setattr("mapgym.leaderboard.running.jobs.versions", lambda: {"mapgym": version})
         (row,) = mapgym.compare(
             ["ilp:interactions=true"], "SRL-v0", instances=instances, seeds=1, workers=0, out=tmp_path
         )

@@ -7,7 +7,7 @@ import pytest
 
 import mapgym
 from mapgym import registry
-from mapgym.leaderboard.entrants import parse_settings
+from mapgym.leaderboard.running.entrants import parse_settings
 
 SMALL = ["--env", "Coreference-v0", "--option", "size=30"]
 

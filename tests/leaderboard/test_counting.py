@@ -15,7 +15,7 @@ import pytest
 import mapgym
 from mapgym.envs import audit
 from mapgym.envs.engine.meter import BudgetSpent, Meter
-from mapgym.leaderboard.runs import OPENED_DEV, OPENED_TEST, TESTED_WITH_GOLD, UNCOUNTED_STEPS
+from mapgym.leaderboard.store.runs import OPENED_DEV, OPENED_TEST, TESTED_WITH_GOLD, UNCOUNTED_STEPS
 from tests.leaderboard.agents import Keeps
 
 ID = "ClusterTrap-v0"

@@ -18,11 +18,11 @@ from distributed import Client
 
 import mapgym
 from mapgym import registry
-from mapgym.leaderboard import schedulers
-from mapgym.leaderboard.entrants import entrant
-from mapgym.leaderboard.factory import EnvFactory
-from mapgym.leaderboard.jobs import Job
-from mapgym.leaderboard.store import Store
+from mapgym.leaderboard.running import schedulers
+from mapgym.leaderboard.running.entrants import entrant
+from mapgym.leaderboard.running.environments import EnvFactory
+from mapgym.leaderboard.running.jobs import Job
+from mapgym.leaderboard.store.folder import Store
 from tests.conftest import first_examples
 from tests.leaderboard import agents
 

@@ -14,7 +14,7 @@ import mapgym
 from mapgym import registry, storage
 from mapgym.envs.objectives import OBJECTIVES, Objective
 from mapgym.envs.spec import spec_of
-from mapgym.leaderboard.store import RESULT_KIND, RESULT_VERSION, Store
+from mapgym.leaderboard.store.folder import RESULT_KIND, RESULT_VERSION, Store
 from mapgym.tasks.trap import TRAP
 
 ID = "Surplus-v0"

@@ -16,10 +16,10 @@ from mapgym.envs import supply
 from mapgym.envs.spec import spec_of
 from mapgym.errors import UsageError
 from mapgym.leaderboard import protocols, rivals
-from mapgym.leaderboard.factory import EnvFactory
 from mapgym.leaderboard.protocols import PUBLISHED_FOLDER, STANDARD
 from mapgym.leaderboard.publishing import publish
-from mapgym.leaderboard.store import Store
+from mapgym.leaderboard.running.environments import EnvFactory
+from mapgym.leaderboard.store.folder import Store
 from mapgym.training.featurizers import featurizer_from, featurizer_state
 from tests.leaderboard.agents import Keeps
 

@@ -19,9 +19,9 @@ from mapgym import registry, storage
 from mapgym.compiled.jit import kernel
 from mapgym.envs.engine.journal import EpisodeSetup
 from mapgym.envs.objectives import percent
-from mapgym.leaderboard.entrants import default_entrants
-from mapgym.leaderboard.reports import sheets, terminal, texts
-from mapgym.leaderboard.store import RESULT_KIND, RESULT_VERSION, Store
+from mapgym.leaderboard.reports import table_panels, terminal, text_formats
+from mapgym.leaderboard.running.entrants import default_entrants
+from mapgym.leaderboard.store.folder import RESULT_KIND, RESULT_VERSION, Store
 
 CLIQUES = "CliquePartition-v0"
 FACTORS = "FactorGraph-v0"
@@ -273,7 +273,7 @@ def test_the_tracks_are_never_averaged_together(both_tracks, tmp_path):
         scores = [row.score for row in rows if (row.agent, row.track) == (overall.agent, overall.track)]
         assert (len(scores), overall.score) == (2, pytest.approx(np.mean(scores)))
     assert all(row.f1 == (row.score if row.track == "learning" else None) for row in rows)
-    section = texts.to_markdown(rows).split(f"## {CLIQUES}")[1]
+    section = text_formats.to_markdown(rows).split(f"## {CLIQUES}")[1]
     assert ("| gap | 95% interval | vs first | test s |" in section, "Gap by family" in section) == (True, True)
     assert not any(word in section for word in ("F1", "precision", "recall", "optimum"))
     page = (folder / "leaderboard.html").read_text("utf-8")
@@ -284,7 +284,7 @@ def test_the_tracks_are_never_averaged_together(both_tracks, tmp_path):
 
 def test_a_narrow_terminal_keeps_the_seconds_and_every_family(both_tracks):
     written = io.StringIO()
-    terminal.show(sheets.sheets(both_tracks[1]), Console(file=written, width=50, markup=False))
+    terminal.show(table_panels.panels(both_tracks[1]), Console(file=written, width=50, markup=False))
     table, by_family = written.getvalue().split(CLIQUES)[1].split("Gap by family")
     assert " test" in table.split("seed")[1].split("\u2500")[0]
     assert by_family.count("agent") > 1

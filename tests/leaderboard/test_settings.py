@@ -8,9 +8,9 @@ import pytest
 import mapgym
 from mapgym import registry
 from mapgym.errors import UsageError
-from mapgym.leaderboard.entrants import default_entrants
-from mapgym.leaderboard.factory import EnvFactory
-from mapgym.leaderboard.store import Store
+from mapgym.leaderboard.running.entrants import default_entrants
+from mapgym.leaderboard.running.environments import EnvFactory
+from mapgym.leaderboard.store.folder import Store
 from mapgym.tracks import TRACKS
 from tests.conftest import first_examples
 from tests.leaderboard.agents import Keeps

@@ -5,7 +5,7 @@ import pytest
 
 from mapgym.envs.objectives import GoldF1
 from mapgym.graphs.interface import Counts
-from mapgym.leaderboard import statistics
+from mapgym.leaderboard.ranking import statistics
 
 estimate = functools.partial(statistics.estimate, GoldF1("pairwise"))
 

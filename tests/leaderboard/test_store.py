@@ -14,7 +14,7 @@ import mapgym
 from mapgym import storage
 from mapgym.envs import spec
 from mapgym.errors import FileFormatError
-from mapgym.leaderboard.store import FEATURIZER_KIND, RESULT_KIND, RESULT_VERSION, Store
+from mapgym.leaderboard.store.folder import FEATURIZER_KIND, RESULT_KIND, RESULT_VERSION, Store
 from tests.leaderboard import agents
 
 SMALL = {"options": {"size": 8}, "workers": 0}
@@ -188,13 +188,13 @@ def test_an_edited_result_is_caught(run, folder, edit, cause):
     assert path.name in out
 
 
-@pytest.mark.parametrize("suffix", ["json", "md", "csv", "html"])
-def test_an_edited_report_is_caught_and_can_be_rewritten(run, folder, suffix):
-    path, f1 = folder / f"leaderboard.{suffix}", mapgym.report(folder)[-1].f1
-    old = {"json": repr(f1), "csv": str(round(f1, 6))}.get(suffix, f"{f1:.3f}")
-    path.write_text(path.read_text("utf-8").replace(old, "0.999"), "utf-8")
-    assert path.name in mapgym.verify(folder).problems[0]
-    assert run("report", folder)[0] == run("verify", folder)[0] == 0
+def test_reports_are_drawn_afresh_and_are_no_part_of_the_record(run, folder):
+    written = {path: path.read_bytes() for path in folder.glob("leaderboard.*")}
+    for path in written:
+        path.write_text("edited")
+    assert run("verify", folder)[0] == run("report", folder)[0] == 0
+    assert len(written) == 4
+    assert {path: path.read_bytes() for path in written} == written
 
 
 def test_a_damaged_result_is_reported_left_out_and_run_again(folder, capsys):

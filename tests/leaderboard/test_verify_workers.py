@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 import mapgym
-from mapgym.leaderboard import replay_pool, replaying
-from mapgym.leaderboard.store import Store
+from mapgym.leaderboard.running import replay_pool, replaying
+from mapgym.leaderboard.store.folder import Store
 
 
 @pytest.fixture(scope="module")

@@ -9,9 +9,9 @@ import pytest
 import mapgym
 from mapgym import storage
 from mapgym.envs.spec import spec_of
-from mapgym.leaderboard import version1
-from mapgym.leaderboard.standings import Leaderboard
-from mapgym.leaderboard.store import RESULT_KIND, Store
+from mapgym.leaderboard.reports.terminal import PrintableTables
+from mapgym.leaderboard.store import migration
+from mapgym.leaderboard.store.folder import RESULT_KIND, Store
 
 RELEASED = Path(__file__).parent / "format-1"
 
@@ -26,12 +26,12 @@ def contents(folder):
 
 
 def test_the_released_ids_still_have_the_fingerprints_that_version_1_implies():
-    assert len(version1.FINGERPRINTS) == 13
-    assert {env_id: spec_of(env_id).fingerprint for env_id in version1.FINGERPRINTS} == version1.FINGERPRINTS
+    assert len(migration.FINGERPRINTS) == 13
+    assert {env_id: spec_of(env_id).fingerprint for env_id in migration.FINGERPRINTS} == migration.FINGERPRINTS
 
 
 def test_it_opens_whole():
-    rows = Leaderboard(Store(RELEASED).runs())
+    rows = PrintableTables(Store(RELEASED).runs())
     assert [(row.agent, row.status, row.seeds) for row in rows] == [
         ("greedy", "ok", [0]),
         ("random", "ok", [0]),
@@ -53,25 +53,6 @@ def test_its_report_keeps_every_key_and_value(folder):
         assert new["score"] == old["f1"]
         for key, value in old.items():
             assert new[key] == pytest.approx(value)
-
-
-@pytest.mark.parametrize(
-    ("suffix", "old", "new"),
-    [
-        ("json", '"f1": 1.0', '"f1": 0.9'),
-        ("csv", "greedy", "mine"),
-        ("md", "1.000", "0.900"),
-        ("html", ">1.000<", ">0.900<"),
-        ("html", 'data-value="1.000000"', 'data-value="0.900000"'),
-        ("html", "<tr>", "<tr hidden>"),
-        ("html", "<h1>", "<![<h1>"),
-    ],
-)
-def test_an_edited_report_is_caught(folder, suffix, old, new):
-    path = folder / f"leaderboard.{suffix}"
-    path.write_text(path.read_text("utf-8").replace(old, new, 1), "utf-8")
-    (problem,) = mapgym.verify(folder).problems
-    assert path.name in problem
 
 
 def test_an_edited_result_is_caught(folder):

@@ -19,8 +19,8 @@ from mapgym.baselines.ilp import Ilp
 from mapgym.errors import ConcurrentUse
 from mapgym.graphs.factored import FactorGraph
 from mapgym.graphs.signed import SignedGraph
-from mapgym.leaderboard import entrants
-from mapgym.leaderboard.evaluation import env_options_of
+from mapgym.leaderboard.running import entrants
+from mapgym.leaderboard.running.evaluation import env_options_of
 from mapgym.pretrained import is_shipped, load_pretrained
 from mapgym.progress import say
 from mapgym.training.builtin import is_builtin

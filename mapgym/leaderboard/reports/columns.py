@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from mapgym.envs.objectives import Objective, percent
 from mapgym.graphs.interface import printable
-from mapgym.leaderboard.reports.cells import EMPTY, FLAGGED, LEADING, UNRANKED, Cell, Column, probability
-from mapgym.leaderboard.rows import Overall, Row
-from mapgym.leaderboard.runs import UNCOUNTED_STEPS
+from mapgym.leaderboard.ranking.rows import OverallRow, ScoreRow
+from mapgym.leaderboard.reports.panel import EMPTY, FLAGGED, LEADING, UNRANKED, Cell, Column, probability
+from mapgym.leaderboard.store.runs import UNCOUNTED_STEPS
 from mapgym.tracks import SEARCH
 
 RANK = "rank"
@@ -20,11 +20,11 @@ def quantity(objective: type[Objective]) -> str:
     return "gap" if objective.IS_GIVEN else objective.LABEL
 
 
-def is_ceiling(row: Row | Overall) -> bool:
-    return isinstance(row, Row) and row.ceiling
+def is_ceiling(row: ScoreRow | OverallRow) -> bool:
+    return isinstance(row, ScoreRow) and row.ceiling
 
 
-def style_of(row: Row | Overall) -> str:
+def style_of(row: ScoreRow | OverallRow) -> str:
     if row.flags:
         return FLAGGED
     if row.rank is None:
@@ -32,7 +32,7 @@ def style_of(row: Row | Overall) -> str:
     return LEADING if row.rank_low == 1 and row.has_interval else ""
 
 
-def rank_cell(row: Row | Overall) -> Cell:
+def rank_cell(row: ScoreRow | OverallRow) -> Cell:
     """Such as "1-4". It sorts by the score."""
     if row.rank is None:
         return EMPTY
@@ -40,10 +40,10 @@ def rank_cell(row: Row | Overall) -> Cell:
     return Cell(text, row.rank)
 
 
-def name_cell(agent: str, rows: Sequence[Row | Overall]) -> Cell:
+def name_cell(agent: str, rows: Sequence[ScoreRow | OverallRow]) -> Cell:
     """The name, with the marks that any of these rows of the agent has."""
     text = printable(agent)
-    if any(isinstance(row, Row) and row.timed_out for row in rows):
+    if any(isinstance(row, ScoreRow) and row.timed_out for row in rows):
         text += " *"
     marks = {
         "solver": any(row.solver for row in rows),
@@ -55,7 +55,7 @@ def name_cell(agent: str, rows: Sequence[Row | Overall]) -> Cell:
     return Cell(text, style=FLAGGED if marks["flagged"] else "")
 
 
-def score_cell(row: Row | Overall) -> Cell:
+def score_cell(row: ScoreRow | OverallRow) -> Cell:
     if row.score is None:
         return FAILED
     if row.track == SEARCH:
@@ -63,8 +63,8 @@ def score_cell(row: Row | Overall) -> Cell:
     return Cell(f"{row.score:.3f}", row.score, style=style_of(row))
 
 
-def ranked_score_cell(row: Row | None) -> Cell:
-    """The score with its ranks beside it, for a sheet that has a column for each table."""
+def ranked_score_cell(row: ScoreRow | None) -> Cell:
+    """The score with its ranks beside it, for a panel that has a column for each table."""
     if row is None:
         return EMPTY
     return score_cell(row)._replace(aside="" if row.rank is None else rank_cell(row).text)
@@ -78,7 +78,7 @@ def difference_cell(value: float, interval: tuple[float, float], track: str) -> 
     return Cell(f"{value:+z.3f}", value, f"{low:+.3f} to {high:+.3f}")
 
 
-def _interval_cell(row: Row | Overall) -> Cell:
+def _interval_cell(row: ScoreRow | OverallRow) -> Cell:
     if not row.has_interval or row.ci_low is None or row.ci_high is None:
         return EMPTY
     if row.track == SEARCH:
@@ -86,7 +86,7 @@ def _interval_cell(row: Row | Overall) -> Cell:
     return Cell(f"{row.ci_low:.3f} to {row.ci_high:.3f}", row.ci_low)
 
 
-def _versus_cell(row: Row | Overall, first: Row | Overall) -> Cell:
+def _versus_cell(row: ScoreRow | OverallRow, first: ScoreRow | OverallRow) -> Cell:
     if row.behind is None or row.behind_low is None or row.behind_high is None:
         return EMPTY
     if row is first:
@@ -104,7 +104,7 @@ def _seconds_cell(seconds: float | None) -> Cell:
     return Cell(f"{seconds:,.{decimals}f}", seconds)
 
 
-def _steps_cell(row: Row) -> Cell:
+def _steps_cell(row: ScoreRow) -> Cell:
     is_uncounted = UNCOUNTED_STEPS in row.flags
     if row.train_steps is None:
         return Cell("unknown", style=FLAGGED) if is_uncounted else EMPTY
@@ -113,7 +113,7 @@ def _steps_cell(row: Row) -> Cell:
     return Cell(f"{row.train_steps:,.0f}", row.train_steps)
 
 
-def leading(rows: Sequence[Row | Overall], objective: type[Objective]) -> list[Column]:
+def leading(rows: Sequence[ScoreRow | OverallRow], objective: type[Objective]) -> list[Column]:
     return [
         Column(RANK, list(map(rank_cell, rows))),
         Column("agent", [name_cell(row.agent, [row]) for row in rows], numeric=False),
@@ -124,14 +124,14 @@ def leading(rows: Sequence[Row | Overall], objective: type[Objective]) -> list[C
     ]
 
 
-def training(rows: Sequence[Row]) -> list[Column]:
+def training(rows: Sequence[ScoreRow]) -> list[Column]:
     return [
         Column("train s", [_seconds_cell(row.train_seconds) for row in rows]),
         Column("train steps", list(map(_steps_cell, rows))),
     ]
 
 
-def beats_next(rows: Sequence[Row | Overall]) -> Column:
+def beats_next(rows: Sequence[ScoreRow | OverallRow]) -> Column:
     cells = [EMPTY] * len(rows)
     for place, row in enumerate(rows[:-1]):
         if row.has_interval:

@@ -3,12 +3,12 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from mapgym.leaderboard.curves import learning_curves
+from mapgym.leaderboard.ranking.curves import learning_curves
+from mapgym.leaderboard.ranking.rows import OverallRow, ScoreRow
+from mapgym.leaderboard.ranking.tables import OverallTable, ScoreTable, Series
 from mapgym.leaderboard.reports import gap_plots, plots
 from mapgym.leaderboard.reports.columns import quantity
 from mapgym.leaderboard.reports.plots import Colours
-from mapgym.leaderboard.rows import Overall, Row
-from mapgym.leaderboard.tables import OverallTable, ScoreTable, Series
 from mapgym.tracks import SEARCH
 
 Figures = Iterator[tuple[str | None, str]]  # each one's SVG, if it has anything to show, and its caption
@@ -20,7 +20,7 @@ def figures(part: OverallTable | ScoreTable | Series, agents: Sequence[str], sal
     if isinstance(part, Series):
         yield from _learning_plots(part, colours, salt)
         return
-    ranked: Sequence[Row | Overall] = part.ranked if isinstance(part, ScoreTable) else part.rows
+    ranked: Sequence[ScoreRow | OverallRow] = part.ranked if isinstance(part, ScoreTable) else part.rows
     if ranked:
         draw = _gap_plots if part.track == SEARCH else _score_plots
         yield from draw(part, ranked, colours, salt)
@@ -40,7 +40,7 @@ def _learning_plots(series: Series, colours: Colours, salt: str) -> Figures:
 
 
 def _score_plots(
-    part: OverallTable | ScoreTable, ranked: Sequence[Row | Overall], colours: Colours, salt: str
+    part: OverallTable | ScoreTable, ranked: Sequence[ScoreRow | OverallRow], colours: Colours, salt: str
 ) -> Figures:
     label = part.objective.LABEL
     ticks = " Ticks are single seeds." if isinstance(part, ScoreTable) else ""
@@ -59,7 +59,7 @@ def _score_plots(
 
 
 def _gap_plots(
-    part: OverallTable | ScoreTable, ranked: Sequence[Row | Overall], colours: Colours, salt: str
+    part: OverallTable | ScoreTable, ranked: Sequence[ScoreRow | OverallRow], colours: Colours, salt: str
 ) -> Figures:
     ticks = " Ticks are single seeds." if isinstance(part, ScoreTable) else ""
     yield (

@@ -9,12 +9,12 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, FixedLocator, FuncFormatter, NullLocator
 
 from mapgym.graphs.interface import printable
-from mapgym.leaderboard.curves import LearningCurve
+from mapgym.leaderboard.ranking.curves import LearningCurve
+from mapgym.leaderboard.ranking.rows import OverallRow, ScoreRow
+from mapgym.leaderboard.ranking.tables import ScoreTable
 from mapgym.leaderboard.reports import plots
 from mapgym.leaderboard.reports.plots import Colours
-from mapgym.leaderboard.rows import Overall, Row
-from mapgym.leaderboard.runs import Run
-from mapgym.leaderboard.tables import ScoreTable
+from mapgym.leaderboard.store.runs import Run
 
 LINEAR_RANGE = 0.01  # the scale is linear for gaps up to this
 CURVE_HEIGHT = 3.4
@@ -56,14 +56,14 @@ def _ticks(low: float, high: float) -> list[float]:
     return ticks
 
 
-def gaps(rows: Sequence[Row | Overall], colours: Colours, salt: str) -> str:
+def gaps(rows: Sequence[ScoreRow | OverallRow], colours: Colours, salt: str) -> str:
     """Each agent's gap with its interval, and each seed's as a tick."""
 
     def paint(axes: Axes) -> None:
         for place, row in enumerate(rows):
             gap = 1 - np.array([row.ci_high, row.score, row.ci_low], float)
             plots.interval(axes, place, gap.tolist(), colours[row.agent], _marker(row))
-            if isinstance(row, Row):
+            if isinstance(row, ScoreRow):
                 plots.seed_ticks(axes, place, [1 - score for score in row.score_by_seed])
         plots.list_agents(axes, rows)
         _gap_axis(axes, axes.xaxis, "gap")
@@ -71,7 +71,7 @@ def gaps(rows: Sequence[Row | Overall], colours: Colours, salt: str) -> str:
     return plots.to_svg(paint, plots.height_for(rows), salt)
 
 
-def differences(rows: Sequence[Row | Overall], colours: Colours, salt: str) -> str:
+def differences(rows: Sequence[ScoreRow | OverallRow], colours: Colours, salt: str) -> str:
     def paint(axes: Axes) -> None:
         for place, row in enumerate(rows):
             excess = -np.array([row.behind_high, row.behind, row.behind_low], float)
@@ -82,7 +82,7 @@ def differences(rows: Sequence[Row | Overall], colours: Colours, salt: str) -> s
     return plots.to_svg(paint, plots.height_for(rows), salt)
 
 
-def _marker(row: Row | Overall) -> str:
+def _marker(row: ScoreRow | OverallRow) -> str:
     return "D" if row.solver else "o"
 
 

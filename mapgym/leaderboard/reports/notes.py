@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from mapgym.graphs.interface import printable
-from mapgym.leaderboard.reports.cells import LONGEST_NOTE
-from mapgym.leaderboard.rows import BEST_FOUND, Overall, Row
-from mapgym.leaderboard.runs import OPENED_DEV, OPENED_TEST, TESTED_WITH_GOLD, UNCOUNTED_STEPS
-from mapgym.leaderboard.tables import OverallTable, ScoreTable
+from mapgym.leaderboard.ranking.rows import BEST_FOUND, OverallRow, ScoreRow
+from mapgym.leaderboard.ranking.tables import OverallTable, ScoreTable
+from mapgym.leaderboard.reports.panel import LONGEST_NOTE
+from mapgym.leaderboard.store.runs import OPENED_DEV, OPENED_TEST, TESTED_WITH_GOLD, UNCOUNTED_STEPS
 from mapgym.progress import counted
 from mapgym.tracks import SEARCH
 
@@ -38,7 +38,7 @@ def caption(table: ScoreTable, quantity: str) -> str:
     return printable(f"{quantity}, {split}, {size}, {counted(_most_seeds(table), 'seed')}")
 
 
-def flag_notes(rows: Iterable[Row | Overall]) -> list[str]:
+def flag_notes(rows: Iterable[ScoreRow | OverallRow]) -> list[str]:
     lines = []
     for agent, flag in dict.fromkeys((row.agent, flag) for row in rows for flag in row.flags):
         reason = f"{flag}, {_CONSEQUENCES[flag]}" if flag in _CONSEQUENCES else flag
@@ -107,7 +107,7 @@ def _dominance_notes(overall_table: OverallTable) -> list[str]:
     return [printable(f"Most of the differences between the means come from {widest}.", LONGEST_NOTE)]
 
 
-def _erratic_notes(ranked: Sequence[Row]) -> list[str]:
+def _erratic_notes(ranked: Sequence[ScoreRow]) -> list[str]:
     """A range that reaches up to 1 from far down the table would otherwise read as praise."""
     below_the_leaders = itertools.dropwhile(lambda row: row.rank_low == 1, ranked)
     return [
@@ -117,7 +117,7 @@ def _erratic_notes(ranked: Sequence[Row]) -> list[str]:
     ]
 
 
-def _remarks(row: Row, most_seeds: int) -> list[str]:
+def _remarks(row: ScoreRow, most_seeds: int) -> list[str]:
     if row.status != "ok":
         return [f"failed, {row.reason.rstrip('.')}"]
     remarks = []

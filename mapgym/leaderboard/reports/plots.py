@@ -14,9 +14,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
 from mapgym.graphs.interface import printable
-from mapgym.leaderboard.curves import LearningCurve
-from mapgym.leaderboard.rows import Overall, Row
-from mapgym.leaderboard.tables import ScoreTable
+from mapgym.leaderboard.ranking.curves import LearningCurve
+from mapgym.leaderboard.ranking.rows import OverallRow, ScoreRow
+from mapgym.leaderboard.ranking.tables import ScoreTable
 
 COLOURS = (
     "#0072b2",
@@ -76,11 +76,11 @@ def to_svg(paint: Callable[[Axes], None], height: float, salt: str) -> str:
     return re.sub(r' xmlns(:\w+)?="[^"]*"', "", element, count=2)
 
 
-def height_for(rows: Sequence[Row | Overall]) -> float:
+def height_for(rows: Sequence[ScoreRow | OverallRow]) -> float:
     return 0.9 + 0.27 * len(rows)
 
 
-def list_agents(axes: Axes, rows: Sequence[Row | Overall]) -> None:
+def list_agents(axes: Axes, rows: Sequence[ScoreRow | OverallRow]) -> None:
     axes.set_yticks(range(len(rows)), [printable(row.agent, LONGEST_TICK_LABEL) for row in rows])
     axes.set_ylim(len(rows) - 0.5, -0.5)
 
@@ -95,13 +95,13 @@ def seed_ticks(axes: Axes, place: int, values: Sequence[float]) -> None:
     axes.plot(values, [place] * len(values), "|", color=INK, markersize=9, alpha=0.6)
 
 
-def scores(rows: Sequence[Row | Overall], label: str, colours: Colours, salt: str) -> str:
+def scores(rows: Sequence[ScoreRow | OverallRow], label: str, colours: Colours, salt: str) -> str:
     """Each agent's score with its interval, and each seed's as a tick."""
 
     def paint(axes: Axes) -> None:
         for place, row in enumerate(rows):
             interval(axes, place, (row.ci_low, row.score, row.ci_high), colours[row.agent])
-            if isinstance(row, Row):
+            if isinstance(row, ScoreRow):
                 seed_ticks(axes, place, row.score_by_seed)
         list_agents(axes, rows)
         axes.set_xlabel(label)
@@ -109,7 +109,7 @@ def scores(rows: Sequence[Row | Overall], label: str, colours: Colours, salt: st
     return to_svg(paint, height_for(rows), salt)
 
 
-def differences(rows: Sequence[Row | Overall], label: str, colours: Colours, salt: str) -> str:
+def differences(rows: Sequence[ScoreRow | OverallRow], label: str, colours: Colours, salt: str) -> str:
     """Each agent's score less the first agent's, with its paired interval."""
 
     def paint(axes: Axes) -> None:

@@ -2,33 +2,33 @@
 
 from collections.abc import Mapping
 
-from mapgym.leaderboard.reports import sheets, summaries
-from mapgym.leaderboard.reports.cells import Sheet
-from mapgym.leaderboard.reports.texts import anchor, escaped, markdown_blocks
-from mapgym.leaderboard.tables import Series, Standings
+from mapgym.leaderboard.ranking.tables import ScoreTables, Series
+from mapgym.leaderboard.reports import summary_panels, table_panels
+from mapgym.leaderboard.reports.panel import Panel
+from mapgym.leaderboard.reports.text_formats import anchor, escaped, markdown_blocks
 from mapgym.tracks import LEARNING, SEARCH
 
 INTRODUCTION = (
     "[Reading results](reading-results.md) explains the columns, and [Results](results.md) what they show. "
-    f"{sheets.RANGES} A score is bold if no other is significantly better. The two tracks' scores do not compare."
+    f"{table_panels.RANGES} A score is bold if no other is significantly better. The two tracks' scores do not compare."
 )
 # A store's own reports have these too.
 LEFT_OUT = ("supervision", "precision", "recall", "score", "beats next", "proposals")
 
 
-def to_markdown(standings: Standings, method: str) -> str:
+def to_markdown(score_tables: ScoreTables, method: str) -> str:
     """`method` is Markdown that says how the results were made. It stands between the summary and the tables.
 
     An id that was run at several budgets has the table of the largest, and its scores at all of them.
     """
-    anchors = {series.last.title: anchor(series.title) for series in standings.series}
+    anchors = {series.last.title: anchor(series.title) for series in score_tables.series}
     blocks = ["# The full leaderboard", INTRODUCTION]
-    for sheet in summaries.summary_sheets(standings):
-        blocks += [f"## {sheet.title}", *_blocks(sheet, anchors)]
+    for panel in summary_panels.summary_panels(score_tables):
+        blocks += [f"## {panel.title}", *_blocks(panel, anchors)]
     blocks += ["## Method", method.strip()]
     for track in (LEARNING, SEARCH):
         blocks.append(f"## The {track} track")
-        for series in standings.series:
+        for series in score_tables.series:
             if series.last.track == track:
                 blocks += _section(series)
     return "\n\n".join(blocks) + "\n"
@@ -37,16 +37,16 @@ def to_markdown(standings: Standings, method: str) -> str:
 def _section(series: Series) -> list[str]:
     table = series.last
     env_id = table.setting.env
-    sheet = sheets.table_sheet(table)
-    shown = [column for column in sheet.columns if column.heading not in LEFT_OUT]
-    caption = sheet.caption
+    panel = table_panels.table_panel(table)
+    shown = [column for column in panel.columns if column.heading not in LEFT_OUT]
+    caption = panel.caption
     if table.setting.train_steps:
         caption += f", a budget of {table.setting.train_steps:,} training steps"
     blocks = [f"### `{env_id}`{escaped(series.title.removeprefix(env_id))}"]
-    for part in [sheet._replace(columns=shown, caption=caption), *summaries.curve_sheets(series)]:
+    for part in [panel._replace(columns=shown, caption=caption), *summary_panels.curve_panels(series)]:
         blocks += _blocks(part, {})
     return blocks
 
 
-def _blocks(sheet: Sheet, anchors: Mapping[str, str]) -> list[str]:
-    return markdown_blocks(sheet._replace(caption=sheet.caption[:1].upper() + sheet.caption[1:]), anchors)
+def _blocks(panel: Panel, anchors: Mapping[str, str]) -> list[str]:
+    return markdown_blocks(panel._replace(caption=panel.caption[:1].upper() + panel.caption[1:]), anchors)

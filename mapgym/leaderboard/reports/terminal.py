@@ -9,10 +9,10 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from mapgym.leaderboard.reports.cells import FLAGGED, LEADING, UNRANKED, Column, Sheet
+from mapgym.leaderboard.ranking.tables import ScoreTables
 from mapgym.leaderboard.reports.columns import INTERVAL, VERSUS_FIRST
-from mapgym.leaderboard.reports.sheets import sheets
-from mapgym.leaderboard.tables import Standings
+from mapgym.leaderboard.reports.panel import FLAGGED, LEADING, UNRANKED, Column, Panel
+from mapgym.leaderboard.reports.table_panels import panels
 
 LONGEST_NAME = 30  # a longer one is folded
 SHORT_HEADING = 8
@@ -34,16 +34,16 @@ def _total_width(columns: Sequence[Column]) -> int:
     return sum(map(_width, columns)) + GUTTER * (len(columns) - 1)
 
 
-def _wrapped(sheet: Sheet, width: int) -> list[Sheet]:
-    if not sheet.wraps:
-        return [sheet]
-    first, *others = sheet.columns
+def _wrapped(panel: Panel, width: int) -> list[Panel]:
+    if not panel.wraps:
+        return [panel]
+    first, *others = panel.columns
     parts = [[first]]
     for column in others:
         if len(parts[-1]) > 1 and _total_width([*parts[-1], column]) > width:
             parts.append([first])
         parts[-1].append(column)
-    return [sheet._replace(columns=columns) for columns in parts]
+    return [panel._replace(columns=columns) for columns in parts]
 
 
 def _without(columns: list[Column], headings: Sequence[str], width: int) -> list[Column]:
@@ -58,45 +58,50 @@ def _brief(column: Column) -> Column:
     return column._replace(cells=[cell._replace(aside="") for cell in column.cells])
 
 
-def _narrowed(sheet: Sheet, width: int) -> Sheet:
-    if not sheet.expendable:
-        return sheet
-    columns = sheet.columns
-    if _total_width([column for column in columns if column.heading not in sheet.expendable]) > width:
+def _narrowed(panel: Panel, width: int) -> Panel:
+    if not panel.expendable:
+        return panel
+    columns = panel.columns
+    if _total_width([column for column in columns if column.heading not in panel.expendable]) > width:
         columns = list(map(_brief, columns))
-    columns = _without(columns, sheet.expendable, min(width, TEXT_WIDTH))
-    return sheet._replace(columns=_without(columns, LAST_TO_GO, width))
+    columns = _without(columns, panel.expendable, min(width, TEXT_WIDTH))
+    return panel._replace(columns=_without(columns, LAST_TO_GO, width))
 
 
-def _grid(sheet: Sheet) -> rich.table.Table:
+def _grid(panel: Panel) -> rich.table.Table:
     grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for column in sheet.columns:
+    for column in panel.columns:
         grid.add_column(
             column.heading, justify="right" if column.numeric else "left", width=_width(column), overflow="fold"
         )
-    for row in sheet.rows:
+    for row in panel.rows:
         grid.add_row(*(Text(cell.whole_text, _STYLES.get(cell.style, "")) for cell in row))
     return grid
 
 
-def show(tables: Iterable[Sheet], console: Console) -> None:
+def show(tables: Iterable[Panel], console: Console) -> None:
     """`console` must take no markup, since names come from users. In a wide pipe, each note stays on one line."""
     keeps_lines = not console.is_terminal and console.width >= TEXT_WIDTH
-    for sheet in tables:
-        if sheet.title:
-            console.print(sheet.title, style="bold", soft_wrap=keeps_lines)
-        console.print(sheet.caption, soft_wrap=keeps_lines)
-        for number, part in enumerate(_wrapped(_narrowed(sheet, console.width), console.width)):
+    for panel in tables:
+        if panel.title:
+            console.print(panel.title, style="bold", soft_wrap=keeps_lines)
+        console.print(panel.caption, soft_wrap=keeps_lines)
+        for number, part in enumerate(_wrapped(_narrowed(panel, console.width), console.width)):
             if number:
                 console.print()
             console.print(_grid(part))
-        for note in sheet.notes:
+        for note in panel.notes:
             console.print(note, soft_wrap=keeps_lines)
         console.print()
 
 
-def to_text(standings: Standings) -> str:
-    written = io.StringIO()
-    console = Console(file=written, width=TEXT_WIDTH, markup=False, emoji=False, highlight=False, force_jupyter=False)
-    show(sheets(standings), console)
-    return written.getvalue().rstrip()
+class PrintableTables(ScoreTables):
+    """What `compare`, `report` and `merge` return: a list of rows that prints as a terminal shows them."""
+
+    def __str__(self) -> str:
+        written = io.StringIO()
+        console = Console(
+            file=written, width=TEXT_WIDTH, markup=False, emoji=False, highlight=False, force_jupyter=False
+        )
+        show(panels(self), console)
+        return written.getvalue().rstrip()

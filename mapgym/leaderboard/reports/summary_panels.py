@@ -1,33 +1,33 @@
-"""Sheets with a row for each agent and a column for each of several tables: across ids, and across budgets."""
+"""Panels with a row for each agent and a column for each of several tables: across ids, and across budgets."""
 
 import dataclasses
 from collections.abc import Sequence
 
 from mapgym.graphs.interface import printable
-from mapgym.leaderboard.curves import LearningCurve, learning_curves
+from mapgym.leaderboard.ranking.curves import LearningCurve, learning_curves
+from mapgym.leaderboard.ranking.rows import ScoreRow
+from mapgym.leaderboard.ranking.tables import OverallTable, ScoreTable, ScoreTables, Series
 from mapgym.leaderboard.reports import columns, notes
-from mapgym.leaderboard.reports.cells import EMPTY, LONGEST_TITLE, Cell, Column, Sheet, filled
-from mapgym.leaderboard.rows import Row
-from mapgym.leaderboard.tables import OverallTable, ScoreTable, Series, Standings
+from mapgym.leaderboard.reports.panel import EMPTY, LONGEST_TITLE, Cell, Column, Panel, filled
 from mapgym.progress import counted
 
 
-def summary_sheets(standings: Standings) -> list[Sheet]:
+def summary_panels(score_tables: ScoreTables) -> list[Panel]:
     """One for each objective. A single id needs none."""
-    if len(standings.series) < 2:
+    if len(score_tables.series) < 2:
         return []
-    overall_tables = {overall_table.objective: overall_table for overall_table in standings.overall_tables}
+    overall_tables = {overall_table.objective: overall_table for overall_table in score_tables.overall_tables}
     return [
-        _summary_sheet(overall_tables.get(objective) or OverallTable(objective, tables, []))
-        for objective, tables in standings.by_objective.items()
+        _summary_panel(overall_tables.get(objective) or OverallTable(objective, tables, []))
+        for objective, tables in score_tables.by_objective.items()
     ]
 
 
-def _summary_sheet(overall_table: OverallTable) -> Sheet:
+def _summary_panel(overall_table: OverallTable) -> Panel:
     objective, tables, overall_rows = overall_table
     overall = {row.agent: row for row in overall_rows}
     by_table = [{row.agent: row for row in table.rows} for table in tables]
-    rows_by_agent: dict[str, list[Row]] = {agent: [] for agent in overall}
+    rows_by_agent: dict[str, list[ScoreRow]] = {agent: [] for agent in overall}
     for row in sorted((row for table in tables for row in table.rows), key=lambda row: row.ceiling):
         rows_by_agent.setdefault(row.agent, []).append(row)
 
@@ -51,7 +51,7 @@ def _summary_sheet(overall_table: OverallTable) -> Sheet:
     if overall:
         remarks += notes.overall_notes(overall_table)
     caption = ", ".join([f"{quantity} and (range of ranks) on each id", *common])
-    return Sheet(f"Summary of the {overall_table.track} track", caption, filled(shown), list(dict.fromkeys(remarks)))
+    return Panel(f"Summary of the {overall_table.track} track", caption, filled(shown), list(dict.fromkeys(remarks)))
 
 
 def _details(tables: Sequence[ScoreTable]) -> tuple[list[str], list[str]]:
@@ -72,7 +72,7 @@ def _details(tables: Sequence[ScoreTable]) -> tuple[list[str], list[str]]:
     return common, particulars
 
 
-def curve_sheets(series: Series) -> list[Sheet]:
+def curve_panels(series: Series) -> list[Panel]:
     """One, if the series has several budgets."""
     curves = learning_curves(series)
     if not curves:
@@ -83,14 +83,14 @@ def curve_sheets(series: Series) -> list[Sheet]:
         cells = [columns.ranked_score_cell(curve.rows.get(budget)) for curve in curves]
         shown.append(Column(f"{budget:,}", cells, link=table.title))
     shown.append(Column("change", [_change_cell(curve, series.last.track) for curve in curves]))
-    sheet = Sheet(
+    panel = Panel(
         title=printable(f"Learning on {series.title}", LONGEST_TITLE),
         caption=f"{columns.quantity(series.last.objective)} and (range of ranks) by the budget of training steps",
         columns=filled(shown),
         notes=notes.flag_notes(row for curve in curves for row in curve.rows.values()),
         wraps=True,
     )
-    return [sheet]
+    return [panel]
 
 
 def _change_cell(curve: LearningCurve, track: str) -> Cell:

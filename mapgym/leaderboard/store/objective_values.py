@@ -21,7 +21,7 @@ def scores_against(references: Any, values: ArrayLike, is_valid: ArrayLike, unit
 
 
 @dataclass(frozen=True, eq=False)
-class Values:
+class ObjectiveValues:
     # A column for each instance. A row for each point of the search curve, the last of which holds the answers.
     penalised: np.ndarray  # the objective, with a finite penalty for each forbidden combination
     is_valid: np.ndarray
@@ -66,7 +66,7 @@ class Values:
         return values
 
 
-def best_found(runs: Sequence[Values]) -> np.ndarray:
+def best_found(runs: Sequence[ObjectiveValues]) -> np.ndarray:
     """For each instance, the best valid answer's objective. Where no answer is valid, the best with its penalties."""
     valid = np.max([values.objectives for values in runs], axis=0)
     return np.where(valid > -math.inf, valid, np.max([values.penalised[-1] for values in runs], axis=0))

@@ -1,4 +1,4 @@
-"""What the sheets of the search track have of their own."""
+"""What the panels of the search track have of their own."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -6,10 +6,10 @@ from statistics import fmean
 
 from mapgym.envs.objectives import percent
 from mapgym.graphs.interface import printable
+from mapgym.leaderboard.ranking.rows import BEST_FOUND, ScoreRow
+from mapgym.leaderboard.ranking.tables import ScoreTable
 from mapgym.leaderboard.reports import columns
-from mapgym.leaderboard.reports.cells import EMPTY, Cell, Column, Sheet, numbers, texts
-from mapgym.leaderboard.rows import BEST_FOUND, Row
-from mapgym.leaderboard.tables import ScoreTable
+from mapgym.leaderboard.reports.panel import EMPTY, Cell, Column, Panel, numbers, texts
 
 LEGEND = {
     "gap, on the search track": "(reference - objective) / |reference|, as a mean over instances; 1 less the score",
@@ -38,7 +38,7 @@ def further_notes(table: ScoreTable) -> list[str]:
     return [*_solver_notes(table.rows), *_false_bound_notes(table.rows)]
 
 
-def family_sheets(table: ScoreTable) -> list[Sheet]:
+def family_panels(table: ScoreTable) -> list[Panel]:
     """One, if the instances are of several families."""
     rows = table.finished
     names = dict.fromkeys(name for row in rows for name in table.runs[row.agent][0].measurements.breakdown)
@@ -46,21 +46,21 @@ def family_sheets(table: ScoreTable) -> list[Sheet]:
         return []
     gaps = [_percents(printable(name.removesuffix("_gap")), (row.extra.get(name) for row in rows)) for name in names]
     agents = texts("agent", (row.agent for row in rows))
-    return [Sheet("", "Gap by family", [agents, *gaps], [], wraps=True)]
+    return [Panel("", "Gap by family", [agents, *gaps], [], wraps=True)]
 
 
 def _percents(heading: str, shares: Iterable[float | None], sign: str = "-") -> Column:
     return Column(heading, [EMPTY if share is None else Cell(percent(share, sign), 100 * share) for share in shares])
 
 
-def _mean_objective(row: Row) -> Cell:
+def _mean_objective(row: ScoreRow) -> Cell:
     if not row.objectives_by_seed:
         return EMPTY
     mean = fmean(map(fmean, row.objectives_by_seed))
     return Cell(f"{mean:.7g}", mean if math.isfinite(mean) else None)
 
 
-def _false_bound_notes(rows: Sequence[Row]) -> list[str]:
+def _false_bound_notes(rows: Sequence[ScoreRow]) -> list[str]:
     """An agent's own claims are not verified, but a bound below values that were reached cannot be right."""
     return [
         f"{printable(row.agent)} reports bounds that lie below the references, so do not trust its bounds or proofs."
@@ -69,7 +69,7 @@ def _false_bound_notes(rows: Sequence[Row]) -> list[str]:
     ]
 
 
-def _solver_notes(rows: Sequence[Row]) -> list[str]:
+def _solver_notes(rows: Sequence[ScoreRow]) -> list[str]:
     if any(row.solver for row in rows):
         return ["A solver's answers were not reached by steps within the budget, so compare it by its seconds."]
     return []

@@ -24,23 +24,23 @@ from mapgym.envs.engine.meter import REWARD, ROW_REWARDS, SUPERVISION, BudgetSpe
 from mapgym.envs.spec import spec_of
 from mapgym.errors import MapgymError, UsageError, check_choice
 from mapgym.graphs.interface import Model
-from mapgym.leaderboard.entrants import Entrant, members
-from mapgym.leaderboard.evaluation import Attempt, attempt_all, means
-from mapgym.leaderboard.factory import EnvFactory, plain
-from mapgym.leaderboard.measures import learning_curve, measure, trace_of
-from mapgym.leaderboard.runs import OPENED_DEV, OPENED_TEST, TESTED_WITH_GOLD, UNCOUNTED_STEPS, Run, Setting
-from mapgym.leaderboard.search_measures import over_the_split
-from mapgym.leaderboard.store import FeaturizerState
+from mapgym.leaderboard.running.entrants import Entrant, members
+from mapgym.leaderboard.running.environments import EnvFactory, plain
+from mapgym.leaderboard.running.evaluation import Attempt, attempt_all, means
+from mapgym.leaderboard.running.measures import learning_curve, measure, trace_of
+from mapgym.leaderboard.running.search_measures import over_the_split
+from mapgym.leaderboard.store.folder import FeaturizerState
+from mapgym.leaderboard.store.runs import OPENED_DEV, OPENED_TEST, TESTED_WITH_GOLD, UNCOUNTED_STEPS, Run, Setting
 from mapgym.tracks import SEARCH
 from mapgym.training.builtin import BuiltinAgent
 from mapgym.training.featurizers import featurizer_state
 
 _LIBRARIES = ("gymnasium", "numpy", "numba", "scipy", "scikit-learn", "pulp", "highspy", "stable-baselines3", "torch")
 
-Progress = Callable[[str, int, int], None]  # what has just happened, the jobs done, and the jobs in all
+ProgressCallback = Callable[[str, int, int], None]  # what has just happened, the jobs done, and the jobs in all
 
 
-class Outcome(NamedTuple):
+class JobResult(NamedTuple):
     run: Run
     featurizer: FeaturizerState | None = None  # the run's, unless the sender of the job has it
     suits_any_budget: bool = False  # training took no step, and never asked how many it might
@@ -85,10 +85,12 @@ class Job:
             ceiling=entrant.ceiling,
         )
 
-    def failed(self, reason: str, *, traceback: str = "", timed_out: bool = False) -> Outcome:
-        return Outcome(dataclasses.replace(self.empty_run(), failure=reason, traceback=traceback, timed_out=timed_out))
+    def failed(self, reason: str, *, traceback: str = "", timed_out: bool = False) -> JobResult:
+        return JobResult(
+            dataclasses.replace(self.empty_run(), failure=reason, traceback=traceback, timed_out=timed_out)
+        )
 
-    def run(self) -> Outcome:
+    def run(self) -> JobResult:
         """Whatever the agent raises becomes a failed run."""
         try:
             return self._run()
@@ -107,7 +109,7 @@ class Job:
         if any(self.factory.data_digest(split) != digest for split, digest in setting.data.items()):
             raise UsageError("This machine's copy of the data differs from that of the one which sent the job.")
 
-    def _run(self) -> Outcome:
+    def _run(self) -> JobResult:
         self._check_this_machine()
         _seed_globally(self.seed)
         train_meter = Meter(self.setting.train_steps)
@@ -149,7 +151,7 @@ class Job:
         )
         if scoring_env.track == SEARCH:
             run = _with_search_records(run, attempts, train_meter)
-        return Outcome(
+        return JobResult(
             run,
             None if run.featurizer == self.known_featurizer else featurizer_state(featurizer),
             suits_any_budget=not (train_meter.steps or train_meter.limit_mattered),

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mapgym.errors import MapgymError
-from mapgym.leaderboard import shipping
-from mapgym.leaderboard.pool import PackedJob, Pool
-from mapgym.leaderboard.replaying import Replayer
-from mapgym.leaderboard.runs import Run
-from mapgym.leaderboard.store import Store
+from mapgym.leaderboard.running import pickling
+from mapgym.leaderboard.running.pool import PackedJob, Pool
+from mapgym.leaderboard.running.replaying import Replayer
+from mapgym.leaderboard.store.folder import Store
+from mapgym.leaderboard.store.runs import Run
 from mapgym.machine import available_cores
 
 STEPS_PER_ANSWER = 200  # setting an instance up and scoring its answer take about as long as this many steps
@@ -77,6 +77,6 @@ def confirmations(
 def _packed(options: Mapping[str, Any], instances: Mapping[str, Any] | None) -> bytes | None:
     """None if they cannot be sent to another process."""
     try:
-        return shipping.pack((options, instances), remote=False)
+        return pickling.pack((options, instances), remote=False)
     except Exception:  # a user's object can raise anything as it is pickled
         return None

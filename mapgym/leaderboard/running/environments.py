@@ -16,9 +16,9 @@ from mapgym.envs.engine.rewards import ends_at_gold
 from mapgym.envs.search import SearchEnv
 from mapgym.envs.spec import spec_of
 from mapgym.errors import UsageError, check_choice
-from mapgym.leaderboard import shipping
-from mapgym.leaderboard.evaluation import env_options_of, scoring_and_blind
-from mapgym.leaderboard.runs import Setting
+from mapgym.leaderboard.running import pickling
+from mapgym.leaderboard.running.evaluation import env_options_of, scoring_and_blind
+from mapgym.leaderboard.store.runs import Setting
 from mapgym.tasks.task import SPLITS, Featurizer, Task
 from mapgym.tracks import SEARCH
 
@@ -43,7 +43,7 @@ def plain(value: Any) -> Any:
 
 def object_fingerprint(value: object) -> str | None:
     """Of an option that is no plain value. None if it can have none."""
-    return getattr(value, "digest", None) or shipping.fingerprint(value)
+    return getattr(value, "digest", None) or pickling.fingerprint(value)
 
 
 def described(options: Mapping[str, Any], instances: object) -> tuple[dict[str, Any], dict[str, str]]:

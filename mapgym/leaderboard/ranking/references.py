@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from mapgym.envs.objectives import BestKnown
-from mapgym.leaderboard.runs import Run
-from mapgym.leaderboard.values import best_found
+from mapgym.leaderboard.store.objective_values import best_found
+from mapgym.leaderboard.store.runs import Run
 
 
 def scored(runs: Sequence[Run]) -> list[Run]:

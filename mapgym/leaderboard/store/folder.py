@@ -8,7 +8,7 @@ from typing import Any
 
 from mapgym import storage
 from mapgym.errors import FileFormatError
-from mapgym.leaderboard.runs import Run
+from mapgym.leaderboard.store.runs import Run
 from mapgym.progress import say
 
 RESULT_KIND = "mapgym result"

@@ -14,8 +14,8 @@ from mapgym.envs.engine.journal import EpisodeSetup
 from mapgym.envs.engine.meter import UnscoredEnding
 from mapgym.envs.objectives import OBJECTIVES, Objective
 from mapgym.graphs.interface import Assignment, Model
-from mapgym.leaderboard import version1
-from mapgym.leaderboard.values import Values
+from mapgym.leaderboard.store import migration
+from mapgym.leaderboard.store.objective_values import ObjectiveValues
 from mapgym.tracks import LEARNING, SEARCH
 
 # A run's flags: why its score may not compare with the others' in its table
@@ -50,7 +50,7 @@ class Setting:
             self.train_steps,
             sorted(self.data.items()),
         ]
-        if self.env_fingerprint != version1.FINGERPRINTS.get(self.env) or self.objective != version1.OBJECTIVE:
+        if self.env_fingerprint != migration.FINGERPRINTS.get(self.env) or self.objective != migration.OBJECTIVE:
             parts += [self.env_fingerprint, self.objective]
         if self.test_options:
             parts.append(sorted(self.test_options.items()))
@@ -133,7 +133,7 @@ class Measurements:
     curve_proposals: np.ndarray
     curve_scores: np.ndarray
     gap: Gap | None
-    values: Values | None = None  # on the search track
+    values: ObjectiveValues | None = None  # on the search track
 
     def to_state(self) -> dict[str, Any]:
         return vars(self) | {
@@ -144,7 +144,7 @@ class Measurements:
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         gap = None if state["gap"] is None else Gap(**state["gap"])
-        values = None if state.get("values") is None else Values.from_state(state["values"])
+        values = None if state.get("values") is None else ObjectiveValues.from_state(state["values"])
         measured = dataclasses.replace(cls(**state), gap=gap, values=values)
         _check_texts([measured.metric, *measured.groups])
         _check_numbers([measured.invalid, measured.stepped])
@@ -216,7 +216,7 @@ class Run:
         return self.measured
 
     @property
-    def values(self) -> Values:
+    def values(self) -> ObjectiveValues:
         """Of a run that finished on the search track."""
         if self.measurements.values is None:
             raise ValueError("it has no objectives")
@@ -243,8 +243,8 @@ class Run:
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         """Raises a built-in error unless a table can be made of it."""
-        if version1.is_version_1(state):
-            state = version1.upgraded(state)
+        if migration.is_version_1(state):
+            state = migration.upgraded(state)
         run = dataclasses.replace(
             cls(**state),
             setting=Setting(**state["setting"]),

@@ -13,8 +13,8 @@ STDIN, STDOUT, STDERR = range(3)
 SAFE_PATH = "PYTHONSAFEPATH"
 
 
-class Failure(NamedTuple):
-    """Why a job has no outcome."""
+class JobFailure(NamedTuple):
+    """Why a job has no result."""
 
     reason: str
     timed_out: bool = False
@@ -50,11 +50,11 @@ def _end_with_parent(lifeline: Connection) -> None:
 
 
 def run_packed(packed: bytes) -> Any:
-    """The job's `Outcome`, or a `Failure`."""
+    """The job's `JobResult`, or a `JobFailure`."""
     try:
         job = pickle.loads(packed)
     except Exception as error:
-        return Failure(f"The job cannot be loaded in its process. {type(error).__name__}: {error}")
+        return JobFailure(f"The job cannot be loaded in its process. {type(error).__name__}: {error}")
     try:
         return job.run()
     finally:

@@ -5,29 +5,29 @@ import dataclasses
 import io
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from mapgym.leaderboard.reports.cells import LEADING, Cell, Column, Sheet, with_aside
-from mapgym.leaderboard.reports.sheets import legend, sheets
-from mapgym.leaderboard.reports.summaries import summary_sheets
-from mapgym.leaderboard.rows import Row
-from mapgym.leaderboard.tables import Standings
-from mapgym.leaderboard.values import for_json
+from mapgym.leaderboard.ranking.rows import ScoreRow
+from mapgym.leaderboard.ranking.tables import ScoreTables
+from mapgym.leaderboard.reports.panel import LEADING, Cell, Column, Panel, with_aside
+from mapgym.leaderboard.reports.summary_panels import summary_panels
+from mapgym.leaderboard.reports.table_panels import legend, panels
+from mapgym.leaderboard.store.objective_values import for_json
 
-FIELDS = tuple(field.name for field in dataclasses.fields(Row))
+FIELDS = tuple(field.name for field in dataclasses.fields(ScoreRow))
 CSV_DIGITS = 6
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$@]|:(?=//)|(?<=www)\.|^#(?=.)")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")  # how a cell begins that a spreadsheet would run
 
 
-def _field(row: Row, name: str) -> object:
+def _field(row: ScoreRow, name: str) -> object:
     if name == "objectives_by_seed":
         return list(map(for_json, row.objectives_by_seed))
     return getattr(row, name)
 
 
-def to_json(rows: Sequence[Row], fields: Sequence[str] = FIELDS) -> str:
-    return json.dumps([{name: _field(row, name) for name in fields} for row in rows], indent=2)
+def to_json(rows: Sequence[ScoreRow]) -> str:
+    return json.dumps([{name: _field(row, name) for name in FIELDS} for row in rows], indent=2)
 
 
 def escaped(text: str) -> str:
@@ -51,36 +51,32 @@ def _markdown_cell(cell: Cell) -> str:
     return with_aside(text, escaped(cell.aside))
 
 
-def markdown_table(sheet: Sheet, anchors: Mapping[str, str] | None = None) -> str:
+def markdown_table(panel: Panel, anchors: Mapping[str, str] | None = None) -> str:
     """`anchors` are by the titles of the tables to which headings may lead."""
-    headings = [_markdown_heading(column, anchors or {}) for column in sheet.columns]
-    alignments = ["---:" if column.numeric else "---" for column in sheet.columns]
-    rows = [list(map(_markdown_cell, row)) for row in sheet.rows]
+    headings = [_markdown_heading(column, anchors or {}) for column in panel.columns]
+    alignments = ["---:" if column.numeric else "---" for column in panel.columns]
+    rows = [list(map(_markdown_cell, row)) for row in panel.rows]
     return "\n".join(f"| {' | '.join(line)} |" for line in [headings, alignments, *rows])
 
 
-def markdown_blocks(sheet: Sheet, anchors: Mapping[str, str] | None = None) -> list[str]:
-    """All of a sheet but its title."""
-    blocks = [f"{escaped(sheet.caption)}.", markdown_table(sheet, anchors)]
-    if sheet.notes:
-        blocks.append("\n".join(f"- {escaped(note)}" for note in sheet.notes))
+def markdown_blocks(panel: Panel, anchors: Mapping[str, str] | None = None) -> list[str]:
+    """All of a panel but its title."""
+    blocks = [f"{escaped(panel.caption)}.", markdown_table(panel, anchors)]
+    if panel.notes:
+        blocks.append("\n".join(f"- {escaped(note)}" for note in panel.notes))
     return blocks
 
 
-def markdown_report(shown: Iterable[Sheet], meanings: Mapping[str, str], anchors: Mapping[str, str]) -> str:
+def to_markdown(score_tables: ScoreTables) -> str:
+    anchors = {table.title: anchor(table.title) for table in score_tables.tables}
     blocks = ["# mapgym leaderboard"]
-    for sheet in shown:
-        if sheet.title:
-            blocks.append(f"## {escaped(sheet.title)}")
-        blocks += markdown_blocks(sheet, anchors)
+    for panel in [*summary_panels(score_tables), *panels(score_tables)]:
+        if panel.title:
+            blocks.append(f"## {escaped(panel.title)}")
+        blocks += markdown_blocks(panel, anchors)
     blocks.append("## Columns")
-    blocks.append("\n".join(f"- **{heading}**: {meaning}." for heading, meaning in meanings.items()))
+    blocks.append("\n".join(f"- **{heading}**: {meaning}." for heading, meaning in legend(score_tables).items()))
     return "\n\n".join(blocks) + "\n"
-
-
-def to_markdown(standings: Standings) -> str:
-    anchors = {table.title: anchor(table.title) for table in standings.tables}
-    return markdown_report([*summary_sheets(standings), *sheets(standings)], legend(standings), anchors)
 
 
 def _csv_cell(value: object) -> object:
@@ -91,12 +87,12 @@ def _csv_cell(value: object) -> object:
     return round(value, CSV_DIGITS) if isinstance(value, float) else value
 
 
-def to_csv(rows: Sequence[Row], fields: Sequence[str] = FIELDS) -> str:
+def to_csv(rows: Sequence[ScoreRow]) -> str:
     """A row per environment and agent. Each of `extra` is a column.
 
     A range of ranks is two numbers, since a spreadsheet would take "1-4" for a date.
     """
-    names = [name for name in fields if name != "extra"]
+    names = [name for name in FIELDS if name != "extra"]
     extras = list(dict.fromkeys(name for row in rows for name in row.extra))
     written = io.StringIO()
     writer = csv.writer(written)

@@ -5,18 +5,18 @@ import math
 from collections.abc import Sequence
 
 from mapgym.graphs.interface import printable
-from mapgym.leaderboard.reports import columns, gap_sheets, notes, summaries
-from mapgym.leaderboard.reports.cells import LONGEST_TITLE, Cell, Column, Sheet, filled, numbers, probability, texts
-from mapgym.leaderboard.rows import Overall, Row
-from mapgym.leaderboard.tables import OverallTable, ScoreTable, Standings
+from mapgym.leaderboard.ranking.rows import OverallRow, ScoreRow
+from mapgym.leaderboard.ranking.tables import OverallTable, ScoreTable, ScoreTables
+from mapgym.leaderboard.reports import columns, gap_panels, notes, summary_panels
+from mapgym.leaderboard.reports.panel import LONGEST_TITLE, Cell, Column, Panel, filled, numbers, probability, texts
 from mapgym.tracks import SEARCH
 
 RANGES = "Agents that the paired test cannot separate share a range of ranks."
 
 
-def legend(standings: Standings) -> dict[str, str]:
+def legend(score_tables: ScoreTables) -> dict[str, str]:
     """What the columns mean, by heading."""
-    learning_tables = [table for table in standings.tables if table.track != SEARCH]
+    learning_tables = [table for table in score_tables.tables if table.track != SEARCH]
     objectives = list(dict.fromkeys(table.objective for table in learning_tables))
     label = objectives[0].LABEL if len(objectives) == 1 else "score"
     meanings = {
@@ -35,46 +35,46 @@ def legend(standings: Standings) -> dict[str, str]:
     meanings["supervision"] = "what training read, beside the shared featurizer, which is fitted on labels"
     meanings["proposals"] = "the moves scored at test time"
     meanings["change"] = "from an agent's smallest budget to its largest, with its interval on the same resamples"
-    if len(learning_tables) < len(standings.tables):
+    if len(learning_tables) < len(score_tables.tables):
         if not learning_tables:
             shared = ("rank", "95% interval", "test s", "beats next", "proposals", "change")
             meanings = {heading: meanings[heading] for heading in shared}
-        meanings |= gap_sheets.LEGEND
+        meanings |= gap_panels.LEGEND
     return meanings
 
 
-def sheets(standings: Standings) -> list[Sheet]:
+def panels(score_tables: ScoreTables) -> list[Panel]:
     """In the order of a terminal, where what comes last stays in view. The first range of ranks is explained."""
     found = []
     is_explained = False
-    for series in standings.series:
+    for series in score_tables.series:
         for table in series.tables:
-            sheet = table_sheet(table)
+            panel = table_panel(table)
             if not is_explained and any(row.rank_low != row.rank_high for row in table.rows):
-                sheet.notes.append(RANGES)
+                panel.notes.append(RANGES)
                 is_explained = True
-            found += [sheet, *further_sheets(table)]
-        found += summaries.curve_sheets(series)
-    return [*found, *map(overall_sheet, standings.overall_tables)]
+            found += [panel, *further_panels(table)]
+        found += summary_panels.curve_panels(series)
+    return [*found, *map(overall_panel, score_tables.overall_tables)]
 
 
-def further_sheets(table: ScoreTable) -> list[Sheet]:
+def further_panels(table: ScoreTable) -> list[Panel]:
     """Those that follow the table's own."""
-    return gap_sheets.family_sheets(table) if table.track == SEARCH else []
+    return gap_panels.family_panels(table) if table.track == SEARCH else []
 
 
-def table_sheet(table: ScoreTable) -> Sheet:
+def table_panel(table: ScoreTable) -> Panel:
     rows = table.rows
     remarks = notes.table_notes(table)
     if table.track == SEARCH:
         quantity = f"gap to the {table.reference} values"
-        of_the_track = gap_sheets.further_columns(table)
-        remarks += gap_sheets.further_notes(table)
+        of_the_track = gap_panels.further_columns(table)
+        remarks += gap_panels.further_notes(table)
     else:
         quantity = f"{rows[0].metric} {table.objective.LABEL}"
         of_the_track = _learning_columns(table)
     lesser = [*columns.training(rows), *of_the_track, numbers("proposals", (row.proposals for row in rows), ",.0f")]
-    return Sheet(
+    return Panel(
         title=printable(table.title, LONGEST_TITLE),
         caption=notes.caption(table, quantity),
         columns=filled([*columns.leading(rows, table.objective), *lesser]),
@@ -100,13 +100,13 @@ def _learning_columns(table: ScoreTable) -> list[Column]:
     ]
 
 
-def overall_sheet(overall_table: OverallTable) -> Sheet:
+def overall_panel(overall_table: OverallTable) -> Panel:
     objective, tables, rows = overall_table
     lesser = [numbers("mean rank", (row.mean_rank for row in rows), ".2f"), columns.beats_next(rows)]
     caption = f"mean {columns.quantity(objective)} of the {len(tables)} tables"
     if any(table.setting.train_steps for table in tables):
         caption += ", each id at its largest budget"
-    return Sheet(
+    return Panel(
         title=f"Overall on the {overall_table.track} track",
         caption=caption,
         columns=filled([*columns.leading(rows, objective), *lesser]),
@@ -115,14 +115,14 @@ def overall_sheet(overall_table: OverallTable) -> Sheet:
     )
 
 
-def beats_sheet(ranked: Sequence[Row | Overall]) -> Sheet:
+def beats_panel(ranked: Sequence[ScoreRow | OverallRow]) -> Panel:
     shown = [texts("agent", (row.agent for row in ranked))]
     for rival in ranked:
         shown.append(Column(printable(rival.agent), [probability(row.beats.get(rival.agent)) for row in ranked]))
-    return Sheet("Who beats whom", "The probability that the row's agent beats the column's", shown, [])
+    return Panel("Who beats whom", "The probability that the row's agent beats the column's", shown, [])
 
 
-def provenance_sheet(table: ScoreTable, *, fingerprint: bool = True) -> Sheet:
+def provenance_panel(table: ScoreTable) -> Panel:
     """How each agent's first seed was run."""
     entries: dict[str, list[str]] = {"agent": [], "seeds": [], "hyperparameters": [], "versions": []}
     for row in table.rows:
@@ -133,10 +133,9 @@ def provenance_sheet(table: ScoreTable, *, fingerprint: bool = True) -> Sheet:
         entries["hyperparameters"].append(", ".join(settings))
         entries["versions"].append(", ".join(f"{name} {version}" for name, version in run.versions.items()))
     caption = "Hashes of the data: " + ", ".join(f"{split} {digest}" for split, digest in table.setting.data.items())
-    if fingerprint:
-        caption += f". Fingerprint of the dynamics: {table.setting.env_fingerprint}"
+    caption += f". Fingerprint of the dynamics: {table.setting.env_fingerprint}"
     shown = [Column(heading, list(map(Cell, words)), numeric=False) for heading, words in entries.items()]
-    return Sheet("How it was run", caption, shown, [])
+    return Panel("How it was run", caption, shown, [])
 
 
 def _heading(name: str) -> str:

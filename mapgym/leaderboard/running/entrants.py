@@ -15,8 +15,8 @@ from mapgym.agent import Agent
 from mapgym.agents.outside import as_agent
 from mapgym.errors import UsageError
 from mapgym.graphs.walks.columns import COLUMN_NAMES
-from mapgym.leaderboard import shipping
-from mapgym.leaderboard.evaluation import env_options_of
+from mapgym.leaderboard.running import pickling
+from mapgym.leaderboard.running.evaluation import env_options_of
 from mapgym.paths import source_digest
 from mapgym.tracks import LEARNING, SEARCH, TRACKS
 from mapgym.training.builtin import BuiltinAgent, is_builtin
@@ -188,7 +188,7 @@ def _entrant(
     if builtin:
         digest = storage.digest([_settings_by_track(member) for member in members(agent)])
     else:
-        digest = shipping.fingerprint(identity) or secrets.token_hex(12)
+        digest = pickling.fingerprint(identity) or secrets.token_hex(12)
     return Entrant(name, build, _with_code(digest), keywords, builtin=builtin, ceiling=bool(agent.reads_gold))
 
 

@@ -10,8 +10,8 @@ from mapgym.envs.engine.journal import Checkpoint
 from mapgym.envs.search import SearchEnv
 from mapgym.graphs.interface import Assignment
 from mapgym.graphs.walks.instance import ObjectiveInstance
-from mapgym.leaderboard.evaluation import Attempt
-from mapgym.leaderboard.values import Values
+from mapgym.leaderboard.running.evaluation import Attempt
+from mapgym.leaderboard.store.objective_values import ObjectiveValues
 
 
 def checkpoints(attempts: Sequence[Attempt]) -> list[list[Checkpoint]]:
@@ -31,12 +31,12 @@ def over_the_split(attempts: Sequence[Attempt], field: str) -> np.ndarray:
     return np.sum([[getattr(point, field) for point in points] for points in checkpoints(attempts)], axis=0)
 
 
-def values_of(scoring_env: SearchEnv, attempts: Sequence[Attempt]) -> Values:
+def values_of(scoring_env: SearchEnv, attempts: Sequence[Attempt]) -> ObjectiveValues:
     instances: Any = scoring_env.instances
     references: Any = scoring_env.golds
     worths = np.array(list(map(_curve, instances, checkpoints(attempts))), float)
     is_valid, penalised = worths.T
-    return Values(
+    return ObjectiveValues(
         penalised=penalised,
         is_valid=is_valid.astype(bool),
         units=np.array([instance.unit for instance in instances]),

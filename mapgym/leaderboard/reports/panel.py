@@ -1,4 +1,4 @@
-"""Sheets: tables of cells with a caption and notes, which the terminal, Markdown and HTML each draw in their way."""
+"""Panels: tables of cells with a caption and notes, which the terminal, Markdown and HTML each draw in their way."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -35,8 +35,8 @@ class Column(NamedTuple):
     link: str = ""  # the title of the table to which the heading leads
 
 
-class Sheet(NamedTuple):
-    title: str  # empty if it belongs to the sheet before it
+class Panel(NamedTuple):
+    title: str  # empty if it belongs to the panel before it
     caption: str
     columns: list[Column]
     notes: list[str]

@@ -20,13 +20,13 @@ from mapgym.envs.search import SearchEnv
 from mapgym.envs.spec import spec_of
 from mapgym.errors import DataError, FileFormatError, UsageError
 from mapgym.graphs.interface import Assignment, Model
-from mapgym.leaderboard import version1
-from mapgym.leaderboard.evaluation import Attempt
-from mapgym.leaderboard.factory import EnvFactory
-from mapgym.leaderboard.measures import gap_of, measure
-from mapgym.leaderboard.runs import Gap, Measurements, RecordedEpisode, Run, Setting
-from mapgym.leaderboard.store import Store
-from mapgym.leaderboard.values import Values
+from mapgym.leaderboard.running.environments import EnvFactory
+from mapgym.leaderboard.running.evaluation import Attempt
+from mapgym.leaderboard.running.measures import gap_of, measure
+from mapgym.leaderboard.store import migration
+from mapgym.leaderboard.store.folder import Store
+from mapgym.leaderboard.store.objective_values import ObjectiveValues
+from mapgym.leaderboard.store.runs import Gap, Measurements, RecordedEpisode, Run, Setting
 from mapgym.tasks.task import Featurizer
 from mapgym.tracks import SEARCH
 from mapgym.training.featurizers import featurizer_from
@@ -164,7 +164,7 @@ def _follows_the_options(setup: EpisodeSetup, env: SearchEnv) -> bool:
 
 def _is_from_a_weaker_solver(run: Run, gap: Gap | None) -> bool:
     """mapgym 0.1.0 did not ask the ILP about a user's interacting factors, so its gap may cover fewer instances."""
-    if run.versions.get("mapgym") != version1.RELEASE or "instances" not in run.setting.objects:
+    if run.versions.get("mapgym") != migration.RELEASE or "instances" not in run.setting.objects:
         return False
     if gap is None or run.model is None or run.model.weights is None:
         return False
@@ -182,7 +182,7 @@ def _understates_its_work(run: Run, replayed: Measurements, meter: Meter) -> boo
 def _differences(stored: Measurements, replayed: Measurements) -> Iterator[str]:
     for name, value in vars(replayed).items():
         claim = getattr(stored, name)
-        if isinstance(value, Values):
+        if isinstance(value, ObjectiveValues):
             yield from _differences_in_values(claim, value, replayed.names)
             continue
         if name in ("checksums", "curve_proposals") or _same(claim, value):  # those two have checks of their own
@@ -197,7 +197,7 @@ def _differences(stored: Measurements, replayed: Measurements) -> Iterator[str]:
             yield f"its record of the {name.replace('_', ' ')} does not follow from its answers and actions"
 
 
-def _differences_in_values(stored: Values, replayed: Values, names: Sequence[str]) -> Iterator[str]:
+def _differences_in_values(stored: ObjectiveValues, replayed: ObjectiveValues, names: Sequence[str]) -> Iterator[str]:
     for name, claim, objective in zip(names, stored.objectives.tolist(), replayed.objectives.tolist(), strict=True):
         if not math.isclose(claim, objective, rel_tol=RELATIVE_TOLERANCE):
             yield f"it records the objective {claim:.12g} for {name}, but its answer gives {objective:.12g}"

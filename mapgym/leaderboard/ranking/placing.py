@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import TypedDict
 
-from mapgym.leaderboard.statistics import DIGITS, TIE, Estimate
+from mapgym.leaderboard.ranking.statistics import DIGITS, TIE, Estimate
 
 
 class Placing(TypedDict):
-    """The fields that `Row` and `Overall` share."""
+    """The fields that `ScoreRow` and `OverallRow` share."""
 
     rank: int
     rank_low: int

@@ -7,12 +7,12 @@ from statistics import fmean
 from typing import Any
 
 from mapgym.envs.engine.meter import SUPERVISION
-from mapgym.leaderboard import statistics
-from mapgym.leaderboard.evaluation import is_f1, means
-from mapgym.leaderboard.placing import first_of, placing
-from mapgym.leaderboard.runs import UNCOUNTED_STEPS, Run
-from mapgym.leaderboard.statistics import Estimate
-from mapgym.leaderboard.values import scores_against
+from mapgym.leaderboard.ranking import statistics
+from mapgym.leaderboard.ranking.placing import first_of, placing
+from mapgym.leaderboard.ranking.statistics import Estimate
+from mapgym.leaderboard.running.evaluation import is_f1, means
+from mapgym.leaderboard.store.objective_values import scores_against
+from mapgym.leaderboard.store.runs import UNCOUNTED_STEPS, Run
 from mapgym.tracks import SEARCH
 
 BEST_KNOWN = "best known"  # the references are the instances' own
@@ -20,7 +20,7 @@ BEST_FOUND = "best found"  # they have none, so the best value among the table's
 
 
 @dataclass(frozen=True)
-class Row:
+class ScoreRow:
     """One agent on one environment. Figures are means over the seeds. If any seed failed, they are None.
 
     `f1`, `f1_by_seed` and `optimum_f1` repeat `score`, `score_by_seed` and `optimum_score` where the score is F1.
@@ -89,7 +89,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Overall:
+class OverallRow:
     """An agent's mean over the tables of one objective. Of tables that differ only in their budget, one counts."""
 
     agent: str
@@ -113,10 +113,10 @@ class Overall:
     has_interval: bool = True
 
 
-def row_of(agent: str, runs: Sequence[Run], estimate: Estimate | None, ranked: Mapping[str, Estimate]) -> Row:
+def row_of(agent: str, runs: Sequence[Run], estimate: Estimate | None, ranked: Mapping[str, Estimate]) -> ScoreRow:
     """`estimate` is None if a run failed. `ranked` has those of the table's agents that are ranked."""
     setting = runs[0].setting
-    row = Row(
+    row = ScoreRow(
         env=setting.env,
         agent=agent,
         timed_out=any(run.timed_out for run in runs),
@@ -144,7 +144,7 @@ def row_of(agent: str, runs: Sequence[Run], estimate: Estimate | None, ranked: M
     return row
 
 
-def _as_ceiling(row: Row, estimate: Estimate, ranked: Mapping[str, Estimate]) -> Row:
+def _as_ceiling(row: ScoreRow, estimate: Estimate, ranked: Mapping[str, Estimate]) -> ScoreRow:
     """It has no rank, but its lead over the first says how much room is left."""
     ci_low, ci_high = estimate.interval()
     row = dataclasses.replace(row, score=estimate.value, ci_low=ci_low, ci_high=ci_high)
@@ -155,7 +155,7 @@ def _as_ceiling(row: Row, estimate: Estimate, ranked: Mapping[str, Estimate]) ->
     return dataclasses.replace(row, behind=lead.value, behind_low=low, behind_high=high)
 
 
-def _with_scores(row: Row, runs: Sequence[Run]) -> Row:
+def _with_scores(row: ScoreRow, runs: Sequence[Run]) -> ScoreRow:
     first = runs[0].measurements
     figures = means(run.measurements.figures for run in runs)
     group_count = int(statistics.group_numbers(first.groups).max()) + 1
@@ -179,7 +179,7 @@ def _with_scores(row: Row, runs: Sequence[Run]) -> Row:
     )
 
 
-def _with_gap(row: Row, runs: Sequence[Run]) -> Row:
+def _with_gap(row: ScoreRow, runs: Sequence[Run]) -> ScoreRow:
     gaps = [run.measurements.gap for run in runs if run.measurements.gap is not None]
     if len(gaps) < len(runs):
         return row
@@ -189,7 +189,7 @@ def _with_gap(row: Row, runs: Sequence[Run]) -> Row:
     )
 
 
-def _with_objectives(row: Row, runs: Sequence[Run]) -> Row:
+def _with_objectives(row: ScoreRow, runs: Sequence[Run]) -> ScoreRow:
     bounds = [
         float(scores_against(run.values.references, run.bounds, True, run.values.units).mean()) - 1
         for run in runs
@@ -211,7 +211,7 @@ def _is_solver(run: Run) -> bool:
     return run.measurements.stepped < 1 or run.test_steps > run.values.steps_allowed
 
 
-def _train_steps(row: Row, runs: Sequence[Run]) -> float | None:
+def _train_steps(row: ScoreRow, runs: Sequence[Run]) -> float | None:
     """A count that missed steps is no count. What an agent that was trained elsewhere says of itself is kept."""
     steps = [run.train_steps for run in runs if run.train_steps is not None]
     is_claimed = row.pretrained and any(steps)
@@ -220,7 +220,7 @@ def _train_steps(row: Row, runs: Sequence[Run]) -> float | None:
     return fmean(steps)
 
 
-def _with_costs(row: Row, runs: Sequence[Run]) -> Row:
+def _with_costs(row: ScoreRow, runs: Sequence[Run]) -> ScoreRow:
     supervisions = [run.supervision for run in runs if run.supervision in SUPERVISION]
     return dataclasses.replace(
         row,

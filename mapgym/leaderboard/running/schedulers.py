@@ -1,4 +1,4 @@
-"""Where jobs run: in this process, in local ones, or on a Dask cluster. Each gives the outcomes as they finish."""
+"""Where jobs run: in this process, in local ones, or on a Dask cluster. Each gives the results as they finish."""
 
 import contextlib
 import pickle
@@ -7,14 +7,14 @@ from concurrent import futures
 
 from mapgym import registry
 from mapgym.errors import MapgymError, UsageError
-from mapgym.leaderboard import shipping
-from mapgym.leaderboard.jobs import Job, Outcome
-from mapgym.leaderboard.pool import PackedJob, Pool
-from mapgym.leaderboard.worker import Failure
+from mapgym.leaderboard.running import pickling
+from mapgym.leaderboard.running.jobs import Job, JobResult
+from mapgym.leaderboard.running.pool import PackedJob, Pool
+from mapgym.leaderboard.running.worker import JobFailure
 from mapgym.progress import say
 
 CONNECT_SECONDS = 10
-Outcomes = Generator[Outcome, None, None]
+JobResults = Generator[JobResult, None, None]
 
 
 class _Unsendable(UsageError):
@@ -23,18 +23,18 @@ class _Unsendable(UsageError):
 
 def _pack(job: Job, timeout: float, *, remote: bool) -> PackedJob:
     try:
-        pickled = shipping.pack(job, remote)
+        pickled = pickling.pack(job, remote)
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         raise _Unsendable(f"{job.entrant.name} cannot be sent to another process ({cause}).") from None
     return PackedJob(pickled, timeout, trusted=job.entrant.builtin and not job.setting.objects)
 
 
-def _outcome(job: Job, reply: Outcome | Failure) -> Outcome:
-    return job.failed(reply.reason, timed_out=reply.timed_out) if isinstance(reply, Failure) else reply
+def _result(job: Job, reply: JobResult | JobFailure) -> JobResult:
+    return job.failed(reply.reason, timed_out=reply.timed_out) if isinstance(reply, JobFailure) else reply
 
 
-def run_locally(jobs: Sequence[Job], workers: int, timeout: float) -> Outcomes:
+def run_locally(jobs: Sequence[Job], workers: int, timeout: float) -> JobResults:
     """With no workers, and for a job that cannot be pickled, there is no protection from a crash or a hang."""
     if workers == 0:
         yield from (job.run() for job in jobs)
@@ -54,7 +54,7 @@ def run_locally(jobs: Sequence[Job], workers: int, timeout: float) -> Outcomes:
     with futures.ThreadPoolExecutor(workers) as threads, contextlib.closing(Pool()) as pool:
         sent = {threads.submit(pool.run, packed): job for job, packed in sendable}
         for future in futures.as_completed(sent):
-            yield _outcome(sent[future], future.result())
+            yield _result(sent[future], future.result())
     yield from (job.run() for job in unsendable)
 
 
@@ -62,14 +62,14 @@ def _dask_task() -> Callable[[bytes], bytes]:
     """A Dask scheduler unpickles every task. A nested function is sent whole, so the scheduler needs no mapgym."""
 
     def mapgym_job(packed: bytes) -> bytes:
-        from mapgym.leaderboard.pool import ON_DASK_WORKER
+        from mapgym.leaderboard.running.pool import ON_DASK_WORKER
 
         return pickle.dumps(ON_DASK_WORKER.run(pickle.loads(packed)))
 
     return mapgym_job
 
 
-def run_on_cluster(jobs: Sequence[Job], address: str, timeout: float) -> Outcomes:
+def run_on_cluster(jobs: Sequence[Job], address: str, timeout: float) -> JobResults:
     """If a worker dies, Dask gives its jobs to another."""
     registry.require_extra("dask", "--scheduler")
     import distributed
@@ -93,12 +93,12 @@ def run_on_cluster(jobs: Sequence[Job], address: str, timeout: float) -> Outcome
                 if client.status != "running":
                     lost = f"The scheduler at {address} was lost. Run the command again to resume."
                     raise MapgymError(lost) from None
-                again = client.submit(task, messages[index], pure=False)  # its worker died with the outcome
+                again = client.submit(task, messages[index], pure=False)  # its worker died with the result
                 sent[again] = index
                 waiting.add(again)
                 continue
             except ImportError as error:
-                reply = Failure(f"The Dask worker cannot import this mapgym ({error}). Install it on every worker.")
+                reply = JobFailure(f"The Dask worker cannot import this mapgym ({error}). Install it on every worker.")
             except Exception as error:
-                reply = Failure(f"The cluster could not run it. {type(error).__name__}: {error}")
-            yield _outcome(jobs[index], reply)
+                reply = JobFailure(f"The cluster could not run it. {type(error).__name__}: {error}")
+            yield _result(jobs[index], reply)

@@ -2,18 +2,18 @@
 
 from typing import NamedTuple
 
-from mapgym.leaderboard.rows import Row
-from mapgym.leaderboard.statistics import TIE, Estimate
-from mapgym.leaderboard.tables import Series
+from mapgym.leaderboard.ranking.rows import ScoreRow
+from mapgym.leaderboard.ranking.statistics import TIE, Estimate
+from mapgym.leaderboard.ranking.tables import Series
 
 
 class LearningCurve(NamedTuple):
     agent: str
-    rows: dict[int, Row]  # by budget, the smallest first. An agent need not have been entered at all of them
+    rows: dict[int, ScoreRow]  # by budget, the smallest first. An agent need not have been entered at all of them
     estimates: list[Estimate]  # of its `points`
 
     @property
-    def points(self) -> dict[int, Row]:
+    def points(self) -> dict[int, ScoreRow]:
         """The rows that have a score."""
         return {budget: row for budget, row in self.rows.items() if row.score is not None}
 

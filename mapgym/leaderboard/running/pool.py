@@ -20,9 +20,9 @@ from typing import Any, NamedTuple
 import loky
 
 from mapgym.errors import MapgymError
-from mapgym.leaderboard import worker
-from mapgym.leaderboard.jobs import Outcome
-from mapgym.leaderboard.worker import Failure
+from mapgym.leaderboard.running import worker
+from mapgym.leaderboard.running.jobs import JobResult
+from mapgym.leaderboard.running.worker import JobFailure
 
 POLL_SECONDS = 0.1
 _BLAS_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -97,7 +97,7 @@ class _Worker:
             ) from None
         self._process = context.process
 
-    def run(self, job: PackedJob) -> Outcome | Failure:
+    def run(self, job: PackedJob) -> JobResult | JobFailure:
         deadline = time.monotonic() + job.timeout
         try:
             future = self._executor.submit(worker.run_packed, job.pickled)
@@ -108,22 +108,22 @@ class _Worker:
             if self._process.exitcode is not None:
                 return self._death()
             if time.monotonic() > deadline:
-                return Failure(f"It did not finish within the time limit of {job.timeout:g} s.", timed_out=True)
+                return JobFailure(f"It did not finish within the time limit of {job.timeout:g} s.", timed_out=True)
         error = future.exception()
         if isinstance(error, loky.BrokenProcessPool):
             return self._death()
         if error is not None:
-            return Failure(f"{type(error).__name__}: {error}")
+            return JobFailure(f"{type(error).__name__}: {error}")
         return future.result()
 
-    def _death(self) -> Failure:
+    def _death(self) -> JobFailure:
         self._process.join(1)
         status = self._process.exitcode
         if status is None:
-            return Failure("Its process stopped answering.")
+            return JobFailure("Its process stopped answering.")
         if status < 0:
-            return Failure(f"Its process was killed ({signal.strsignal(-status)}).")
-        return Failure(f"Its process exited with status {status}.")
+            return JobFailure(f"Its process was killed ({signal.strsignal(-status)}).")
+        return JobFailure(f"Its process exited with status {status}.")
 
     def kill(self) -> None:
         """End the process, and all that it started."""
@@ -143,15 +143,15 @@ class Pool:
         self._lock = threading.Lock()
         self._closed = False
 
-    def run(self, job: PackedJob) -> Outcome | Failure:
+    def run(self, job: PackedJob) -> JobResult | JobFailure:
         with self._lock:
             if self._closed:
-                return Failure("The run was stopped.")
+                return JobFailure("The run was stopped.")
             process = self._idle.pop() if self._idle else _Worker()
             self._living.add(process)
         reply = process.run(job)
         with self._lock:
-            if job.trusted and not isinstance(reply, Failure):
+            if job.trusted and not isinstance(reply, JobFailure):
                 self._idle.append(process)
             elif process in self._living:
                 self._living.remove(process)

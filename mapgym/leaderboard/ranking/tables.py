@@ -8,12 +8,12 @@ from typing import NamedTuple, TypeVar
 
 from mapgym import registry
 from mapgym.envs.objectives import OBJECTIVES, Objective
-from mapgym.leaderboard import references, statistics
-from mapgym.leaderboard.evaluation import is_f1
-from mapgym.leaderboard.placing import place, placing
-from mapgym.leaderboard.rows import Overall, Row, row_of
-from mapgym.leaderboard.runs import Run, Setting
-from mapgym.leaderboard.statistics import Estimate
+from mapgym.leaderboard.ranking import references, statistics
+from mapgym.leaderboard.ranking.placing import place, placing
+from mapgym.leaderboard.ranking.rows import OverallRow, ScoreRow, row_of
+from mapgym.leaderboard.ranking.statistics import Estimate
+from mapgym.leaderboard.running.evaluation import is_f1
+from mapgym.leaderboard.store.runs import Run, Setting
 from mapgym.tracks import SEARCH
 
 HASH_SHOWN = 6  # the digits that tell two tables, or two agents, of one name apart
@@ -33,7 +33,7 @@ class ScoreTable(NamedTuple):
 
     title: str
     setting: Setting
-    rows: list[Row]
+    rows: list[ScoreRow]
     runs: dict[str, list[Run]]  # by agent
     estimates: dict[str, Estimate]  # of the agents that finished
     skipped: Sequence[Skip] = ()
@@ -44,7 +44,7 @@ class ScoreTable(NamedTuple):
 
     @property
     def reference(self) -> str:
-        """See `Row.reference`."""
+        """See `ScoreRow.reference`."""
         return self.rows[0].reference
 
     @property
@@ -52,11 +52,11 @@ class ScoreTable(NamedTuple):
         return OBJECTIVES[self.setting.objective]
 
     @property
-    def ranked(self) -> list[Row]:
+    def ranked(self) -> list[ScoreRow]:
         return [row for row in self.rows if row.rank is not None]
 
     @property
-    def finished(self) -> list[Row]:
+    def finished(self) -> list[ScoreRow]:
         """The ranked rows, and then any ceilings."""
         return [row for row in self.rows if row.status == "ok"]
 
@@ -82,14 +82,14 @@ class OverallTable(NamedTuple):
 
     objective: type[Objective]
     tables: list[ScoreTable]
-    rows: list[Overall]
+    rows: list[OverallRow]
 
     @property
     def track(self) -> str:
         return self.tables[0].track
 
 
-class Standings(list[Row]):
+class ScoreTables(list[ScoreRow]):
     """The rows, by environment, budget and rank. `overall` ranks the agents that finished on every environment.
 
     Scores of different objectives do not compare, so each objective has a ranking of its own in `overall`. No
@@ -114,7 +114,7 @@ class Standings(list[Row]):
         return dict(tables)
 
     @property
-    def failed(self) -> list[Row]:
+    def failed(self) -> list[ScoreRow]:
         return [row for row in self if row.status != "ok"]
 
 
@@ -203,7 +203,7 @@ def overall_of(tables: list[ScoreTable]) -> OverallTable:
     for agent in agents:
         agents_rows = [rows[agent] for rows in ranked]
         overall.append(
-            Overall(
+            OverallRow(
                 agent=agent,
                 f1=means[agent].value if is_f1(tables[0].runs[agent][0].objective) else None,
                 mean_rank=fmean(place(agent, estimates) for estimates in by_table),

@@ -7,9 +7,9 @@ import numpy as np
 
 from mapgym.envs.search import SearchEnv
 from mapgym.graphs.interface import Model
-from mapgym.leaderboard import search_measures
-from mapgym.leaderboard.evaluation import Attempt, examples, score_answers
-from mapgym.leaderboard.runs import Gap, Measurements, Trace
+from mapgym.leaderboard.running import search_measures
+from mapgym.leaderboard.running.evaluation import Attempt, examples, score_answers
+from mapgym.leaderboard.store.runs import Gap, Measurements, Trace
 from mapgym.tracks import SEARCH
 
 TOLERANCE = 1e-5  # between two values of a model

@@ -1,0 +1,1 @@
+"""From runs to tables of scores, with intervals and ranks."""

@@ -1,0 +1,1 @@
+"""Running agents: evaluation, jobs and their processes, and replays of stored runs."""

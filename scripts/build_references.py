@@ -11,10 +11,10 @@ from typing import Any
 
 import mapgym
 from mapgym import storage
-from mapgym.tasks import cliques, factors, searching
+from mapgym.tasks import cliques, factors, search_track
 from mapgym.tasks.task import SPLITS
 
-SHIPPED: list[tuple[searching.Generate, int, tuple[str, ...]]] = [
+SHIPPED: list[tuple[search_track.Generate, int, tuple[str, ...]]] = [
     (cliques.signed_graph, cliques.SIZE, SPLITS),
     (cliques.signed_graph, cliques.CP_LIB_TRAINING_SIZE, ("train",)),
     (factors.factor_graph, factors.SIZE, SPLITS),
@@ -42,17 +42,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=5, help="for each instance")
     seconds = parser.parse_args().seconds
-    splits = dict(searching.best_answers())
+    splits = dict(search_track.best_answers())
     for generate, size, names in SHIPPED:
         for split in names:
-            name = searching.split_name(generate, split, size)
-            instances = searching.generated_instances(generate, split, size)
+            name = search_track.split_name(generate, split, size)
+            instances = search_track.generated_instances(generate, split, size)
             before: list[dict[str, Any]] = splits.get(name, [{}] * len(instances))
             pairs = zip(instances, before, strict=True)
             splits[name] = [best_entry(instance, entry.get("answer"), seconds) for instance, entry in pairs]
             changed = sum(old != new for old, new in zip(before, splits[name], strict=True))
             print(f"{name}: {changed} of {len(instances)} answers are new", flush=True)
-            storage.write_atomically(searching.BEST_ANSWERS, as_text(splits).encode())
+            storage.write_atomically(search_track.BEST_ANSWERS, as_text(splits).encode())
 
 
 if __name__ == "__main__":

@@ -9,19 +9,20 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import gymnasium as gym
-import phenotypes
 
 import mapgym
 from mapgym import pretrained, registry
+from mapgym.apps.align.featurizers import EquivalenceFeaturizerV2, OntologyFeaturizerV2
+from mapgym.apps.dedupe.rules import RecordFeaturizerV2
 from mapgym.apps.files import use_featurizer, weights_path
 from mapgym.errors import check_choice
 from mapgym.formats.entities import CLASS, PROPERTY
 from mapgym.progress import say
 from mapgym.tasks import ontology
-from mapgym.tasks.ontology import benchmarks, industries, versions
+from mapgym.tasks.ontology import benchmarks, industries
 from mapgym.tasks.pairwise import PairFeaturizer
-from mapgym.tasks.tables import RecordFeaturizerV2, generator, more_kinds, near_misses
 from mapgym.tasks.task import Example
+from training_data import equivalences, near_misses, phenotypes, tables, typed_tables
 
 
 class Recipe(NamedTuple):
@@ -33,34 +34,39 @@ class Recipe(NamedTuple):
     hyperparameters: Mapping[str, float]
 
 
-def equivalences() -> list[Example]:
+def one_to_one() -> list[Example]:
     conferences = benchmarks.conference_pairs((CLASS, PROPERTY)).values()
-    return [*conferences, *versions.crosswalks("train"), *map(versions.generate, range(16)), *phenotypes.pairs()]
+    return [
+        *conferences,
+        *equivalences.crosswalks("train"),
+        *map(equivalences.generate, range(16)),
+        *phenotypes.pairs(),
+    ]
 
 
-def crosswalks() -> list[Example]:
+def many_to_one() -> list[Example]:
     generated = (ontology.generate(seed, size=110, noise=0.3 + seed % 5 / 10) for seed in range(15))
     return [*industries.load("train"), *industries.load("dev"), *generated]
 
 
 def records() -> list[Example]:
-    small = (generator.generate(seed, 6 + seed % 23) for seed in range(1000, 1400))
-    large = (generator.generate(seed, 4000) for seed in (100, 102, 105, 106, 110, 116))
-    further = map(more_kinds.generate, range(225))
+    small = (tables.generate(seed, 6 + seed % 23) for seed in range(1000, 1400))
+    large = (tables.generate(seed, 4000) for seed in (100, 102, 105, 106, 110, 116))
+    further = map(typed_tables.generate, range(225))
     sizes = [4, 5, 6, 8, 10, 14, 20, 40, 80, 150, 300]
     alike = (
-        more_kinds.generate(seed, sizes[seed % 11], kinds)
+        typed_tables.generate(seed, sizes[seed % 11], kinds)
         for kinds in (near_misses.KINDS, near_misses.FURTHER_KINDS)
         for seed in range(1000, 1198)
     )
-    papers = (more_kinds.generate(seed, kinds=more_kinds.PAPERS) for seed in range(2000, 2080))
-    return [*map(generator.generate, range(100)), *small, *large, *further, *alike, *papers]
+    papers = (typed_tables.generate(seed, kinds=typed_tables.PAPERS) for seed in range(2000, 2080))
+    return [*map(tables.generate, range(100)), *small, *large, *further, *alike, *papers]
 
 
 # The agents are those that did best on held-out examples of the same kinds.
 RECIPES = {
-    "one-to-one": Recipe(ontology.EquivalenceFeaturizerV2, equivalences, "greedy", {"threshold": 0.35}),
-    "many-to-one": Recipe(ontology.OntologyFeaturizerV2, crosswalks, "q-lambda", {"gamma": 0.95}),
+    "one-to-one": Recipe(EquivalenceFeaturizerV2, one_to_one, "greedy", {"threshold": 0.35}),
+    "many-to-one": Recipe(OntologyFeaturizerV2, many_to_one, "q-lambda", {"gamma": 0.95}),
     "tables": Recipe(RecordFeaturizerV2, records, "greedy", {}),
 }
 

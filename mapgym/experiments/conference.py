@@ -9,13 +9,14 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from mapgym.apps.align.featurizers import EquivalenceFeaturizerV2
 from mapgym.experiments.findings import ExperimentRunner, Finding, SeedCounts
 from mapgym.formats.entities import CLASS, PROPERTY
 from mapgym.graphs.interface import Counts
 from mapgym.leaderboard.running.entrants import entrant
 from mapgym.leaderboard.running.evaluation import evaluate
 from mapgym.progress import track
-from mapgym.tasks.ontology import EquivalenceFeaturizerV2, benchmarks
+from mapgym.tasks.ontology import benchmarks
 
 ID = "OntologyAlign-Conference-v0"
 

@@ -6,9 +6,9 @@ import pytest
 import mapgym
 from mapgym.formats.alignments import read_links
 from mapgym.formats.tables import read_table, table_bytes
-from mapgym.tasks.ontology import versions
 from tests.conftest import need_data
 from tests.files.test_ontologies import PREFIXES
+from training_data import equivalences
 
 
 def write(path, rows):
@@ -19,7 +19,7 @@ def write(path, rows):
 def pair(tmp_path, monkeypatch):
     """Two generated ontologies, as `a.csv` and `b.csv`, and their true links."""
     monkeypatch.chdir(tmp_path)
-    problem, gold = versions.generate(103)
+    problem, gold = equivalences.generate(103)
     for name, taxonomy in (("a", problem.source), ("b", problem.target)):
         rows = [
             (f"{name}{k}", c.name, "" if c.parent is None else f"{name}{c.parent}")

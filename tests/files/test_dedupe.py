@@ -10,11 +10,12 @@ from sklearn.metrics import adjusted_rand_score
 import mapgym
 from benchmarks import affiliations
 from benchmarks import dedupe as benchmark
+from mapgym.apps.dedupe.evidence import agreement
 from mapgym.errors import UsageError
 from mapgym.formats.tables import read_table
-from mapgym.tasks.tables import agreement, generator
 from tests.files.test_align import write
 from tests.files.test_ontologies import mutations
+from training_data.tables import generate
 
 CLEAN = """id,name,street,city,phone
 1,José Müller,"12 Lindenweg, rear",Köln,0221 555 0143
@@ -96,7 +97,7 @@ def test_a_workbook_keeps_its_types_formats_formulas_and_sheets():
 
 
 def generated(path, seed, *extra):
-    problem, gold = generator.generate(seed)
+    problem, gold = generate(seed)
     columns = [*problem.fields.values(), *(make(gold.labels.tolist()) for _, make in extra)]
     write(path, [[*problem.fields, *(name for name, _ in extra)], *zip(*columns, strict=True)])
     return gold.labels.tolist()

@@ -4,7 +4,9 @@ import math
 
 import pytest
 
-from mapgym.tasks.ontology import Concept, EquivalenceFeaturizerV2, Taxonomy, TaxonomyPair, lookalikes, opposites
+from mapgym.apps.align.featurizers import EquivalenceFeaturizerV2
+from mapgym.apps.align.names import lookalikes, opposites
+from mapgym.tasks.ontology import Concept, Taxonomy, TaxonomyPair
 from mapgym.tasks.pairwise import Knowledge
 
 

@@ -8,11 +8,12 @@ from collections import Counter
 import pytest
 
 import mapgym
+from mapgym.apps.align.names import namesakes
+from mapgym.apps.align.names.spelling import Speller
 from mapgym.errors import FileFormatError, UsageError
 from mapgym.formats.ontologies import read_ontology
 from mapgym.formats.tables import read_table
-from mapgym.tasks.ontology import benchmarks, industries, namesakes
-from mapgym.tasks.ontology.spelling import Speller
+from mapgym.tasks.ontology import benchmarks, industries
 from mapgym.training.loading import load_agent
 from tests.conftest import need_data
 from tests.files.test_ontologies import PREFIXES

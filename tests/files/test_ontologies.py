@@ -9,7 +9,7 @@ from mapgym.errors import FileFormatError, UsageError
 from mapgym.formats import tables
 from mapgym.formats.alignments import Link, links_bytes, read_links
 from mapgym.formats.ontologies import read_ontology
-from mapgym.tasks.ontology.files import Ontology
+from mapgym.tasks.ontology.parsed_ontology import Ontology
 
 HEAD = """<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE rdf:RDF [<!ENTITY host 'http://x.org'> <!ENTITY x "&host;/o#">]>

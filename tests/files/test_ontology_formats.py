@@ -11,7 +11,7 @@ from mapgym.formats import entities, outlines
 from mapgym.formats.alignments import read_links
 from mapgym.formats.entities import OBO
 from mapgym.formats.ontologies import read_ontology
-from mapgym.tasks.ontology.files import Ontology
+from mapgym.tasks.ontology.parsed_ontology import Ontology
 from tests.files.test_ontologies import FORMS, PREFIXES, TREE, tree
 
 

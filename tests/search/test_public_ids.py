@@ -9,7 +9,7 @@ import pytest
 from mapgym import read_model
 from mapgym.errors import UsageError
 from mapgym.formats import uai
-from mapgym.tasks import cliques, factors, published
+from mapgym.tasks import cliques, factors, public_instances
 
 from ..conftest import need_data
 
@@ -21,7 +21,7 @@ IDS = {
 
 
 def listed(data_set, split):
-    rows = csv.DictReader(published.REFERENCE_VALUES.read_text(encoding="utf-8").splitlines())
+    rows = csv.DictReader(public_instances.REFERENCE_VALUES.read_text(encoding="utf-8").splitlines())
     return [row for row in rows if (row["data"], row["split"]) == (data_set, split)]
 
 
@@ -78,11 +78,11 @@ def test_an_instance_is_parsed_once_and_hashing_parses_none(monkeypatch):
     folder = need_data("uai-protein")
     parsed = read_model(folder / "pdb1noa.uai")
     assert factors.PROTEINS.dataset("dev", {}).problems[0].digest == parsed.digest
-    published._instance.cache_clear()
+    public_instances._instance.cache_clear()
     monkeypatch.delattr(uai, "parse_tables")
     assert factors.PROTEINS.dataset("dev", {}).problems[0].digest == parsed.digest
     assert len({factors.PROTEINS.dataset(split, {}).content_digest for split in ("train", "dev", "test")}) == 3
-    assert published._instance.cache_info().currsize == 1
+    assert public_instances._instance.cache_info().currsize == 1
 
 
 def test_a_pickled_environment_carries_at_most_its_episodes_instance():

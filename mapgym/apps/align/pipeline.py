@@ -12,6 +12,8 @@ import numpy as np
 from mapgym import storage
 from mapgym.apps import deciding, files
 from mapgym.apps.align.linking import decide
+from mapgym.apps.align.names import namesakes
+from mapgym.apps.align.names.spelling import Speller
 from mapgym.apps.align.sides import Pair, Said, Sides
 from mapgym.errors import check_flag, check_integer
 from mapgym.formats import alignments, reviews, tables
@@ -20,8 +22,7 @@ from mapgym.formats.entities import CLASS, PROPERTY
 from mapgym.formats.text import File
 from mapgym.graphs.interface import Counts
 from mapgym.progress import say
-from mapgym.tasks.ontology import EquivalenceFeaturizer, TaxonomyPair, namesakes
-from mapgym.tasks.ontology.spelling import Speller
+from mapgym.tasks.ontology import EquivalenceFeaturizer, TaxonomyPair
 from mapgym.version import __version__
 
 

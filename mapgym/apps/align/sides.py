@@ -9,7 +9,7 @@ from mapgym.formats.alignments import BROADER, EQUAL, INVERSES, NO_TERM, Stateme
 from mapgym.formats.ontologies import read_ontology
 from mapgym.formats.text import File
 from mapgym.progress import say
-from mapgym.tasks.ontology.files import Ontology, resolve
+from mapgym.tasks.ontology.parsed_ontology import Ontology, resolve
 
 Pair = tuple[int, int]  # of items
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mapgym.apps.dedupe.columns.codes import with_plus_as_word
+from mapgym.apps.dedupe.records import Records
 from mapgym.learning.text import each_distinct, plain
-from mapgym.tasks.tables import Records
-from mapgym.tasks.tables.codes import with_plus_as_word
 
 SHARED = -1  # in place of a row's number, where it may share its item with equal rows
 

@@ -14,6 +14,7 @@ from mapgym.apps import deciding, files
 from mapgym.apps.dedupe.items import Items, distinct_items
 from mapgym.apps.dedupe.joining import joined
 from mapgym.apps.dedupe.known import Known
+from mapgym.apps.dedupe.records import Records
 from mapgym.apps.dedupe.review import excerpts_of, read_decisions, review_bytes
 from mapgym.apps.sheets import Sheets
 from mapgym.errors import UsageError, check_flag, check_integer
@@ -21,7 +22,6 @@ from mapgym.formats import tables
 from mapgym.formats.text import File
 from mapgym.learning.logistic import sigmoid
 from mapgym.tasks.pairwise import PairFeaturizer
-from mapgym.tasks.tables import Records
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import functools
 
 from mapgym.errors import check_choice
 from mapgym.graphs.signed import SignedGraph
-from mapgym.tasks import published
+from mapgym.tasks import public_instances
 from mapgym.tasks.cliques.generator import signed_graph
-from mapgym.tasks.searching import generated_dataset, search_task
+from mapgym.tasks.search_track import generated_dataset, search_task
 from mapgym.tasks.task import Dataset
 
 SIZE = 100
@@ -16,11 +16,11 @@ CP_LIB_TRAINING_SIZE = 200
 def _cp_lib(split: str, family: str | None) -> Dataset:
     if family is not None:
         family = check_choice(
-            "family", family.lower() if isinstance(family, str) else family, published.families("cp-lib")
+            "family", family.lower() if isinstance(family, str) else family, public_instances.families("cp-lib")
         )
     if split == "train":
         return generated_dataset(signed_graph, split, CP_LIB_TRAINING_SIZE)
-    return published.dataset("cp-lib", split, family)
+    return public_instances.dataset("cp-lib", split, family)
 
 
 CP_LIB = search_task(_cp_lib, SignedGraph, family=None)

@@ -4,7 +4,7 @@ import numpy as np
 
 from mapgym.errors import check_integer
 from mapgym.graphs.signed import SignedGraph
-from mapgym.tasks.searching import LARGEST, random_pairs, seeded_stream
+from mapgym.tasks.search_track import LARGEST, random_pairs, seeded_stream
 
 FAMILIES = ("uniform", "gaussian", "signs", "planted", "sparse-gaussian", "sparse-signs")
 MOST_PAIRS = 2_000_000  # a dense graph has all pairs, up to about this many

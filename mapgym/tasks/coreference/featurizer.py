@@ -16,7 +16,7 @@ from mapgym.tasks.pairwise import (
     embedding_feature,
     logit_feature,
 )
-from mapgym.tasks.raw import RAW_BACKGROUND, raw_probability, summed_features
+from mapgym.tasks.pairwise.raw_features import RAW_BACKGROUND, raw_probability, summed_features
 from mapgym.tasks.task import RAW
 
 NEIGHBOURS = 5  # each citation keeps this many of its shortlist,

@@ -4,9 +4,9 @@ import functools
 
 from mapgym.errors import check_integer
 from mapgym.graphs.factored import FactorGraph
-from mapgym.tasks import published
+from mapgym.tasks import public_instances
 from mapgym.tasks.factors.generator import factor_graph, spin_grid
-from mapgym.tasks.searching import LARGEST, generated_dataset, search_task
+from mapgym.tasks.search_track import LARGEST, generated_dataset, search_task
 from mapgym.tasks.task import Dataset
 
 SIZE = 200
@@ -18,11 +18,11 @@ def _grids(split: str, size: int) -> Dataset:
     check_integer("size", size, 2, LARGEST)
     if split == "train":
         return generated_dataset(spin_grid, split, size)
-    return published.dataset("uai-grids", split)
+    return public_instances.dataset("uai-grids", split)
 
 
 GRIDS = search_task(_grids, FactorGraph, size=GRID_TRAINING_SIZE)
-PROTEINS = search_task(functools.partial(published.dataset, "uai-protein"), FactorGraph)
+PROTEINS = search_task(functools.partial(public_instances.dataset, "uai-protein"), FactorGraph)
 GENERATED = search_task(functools.partial(generated_dataset, factor_graph), FactorGraph, size=SIZE)
 
 __all__ = ["GENERATED", "GRIDS", "PROTEINS", "factor_graph", "spin_grid"]

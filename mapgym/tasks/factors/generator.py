@@ -7,7 +7,7 @@ import numpy as np
 from mapgym.errors import check_integer
 from mapgym.graphs.factored import FactorGraph
 from mapgym.graphs.factored.tables import Tables
-from mapgym.tasks.searching import LARGEST, random_pairs, seeded_stream
+from mapgym.tasks.search_track import LARGEST, random_pairs, seeded_stream
 
 FAMILIES = ("spin-grid", "spin-graph", "label-grid", "mixed-domains", "three-way", "forbidden")
 DIGITS = 3

@@ -6,7 +6,6 @@ import mapgym.tasks.ontology.benchmarks as benchmarks
 import mapgym.tasks.ontology.industries as industries
 from mapgym.tasks.ontology.featurizer import EquivalenceFeaturizer, OntologyFeaturizer
 from mapgym.tasks.ontology.generator import generate
-from mapgym.tasks.ontology.second_version import EquivalenceFeaturizerV2, OntologyFeaturizerV2
 from mapgym.tasks.ontology.taxonomy import Concept, Taxonomy, TaxonomyPair
 from mapgym.tasks.pairwise import OPTIONS
 from mapgym.tasks.task import Example, Task
@@ -24,9 +23,7 @@ WEB_DIRECTORY = _task(benchmarks.web_directory, OntologyFeaturizer)
 __all__ = [
     "Concept",
     "EquivalenceFeaturizer",
-    "EquivalenceFeaturizerV2",
     "OntologyFeaturizer",
-    "OntologyFeaturizerV2",
     "Taxonomy",
     "TaxonomyPair",
     "generate",

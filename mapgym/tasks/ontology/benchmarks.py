@@ -7,8 +7,8 @@ from pathlib import Path
 
 from mapgym.data import downloads
 from mapgym.formats.entities import CLASS
-from mapgym.tasks.ontology.files import Ontology, resolve
 from mapgym.tasks.ontology.generator import generate
+from mapgym.tasks.ontology.parsed_ontology import Ontology, resolve
 from mapgym.tasks.ontology.taxonomy import TaxonomyPair
 from mapgym.tasks.task import Example
 

@@ -12,13 +12,13 @@ from mapgym.learning import embeddings, text
 from mapgym.learning.logistic import sigmoid
 from mapgym.learning.neighbours import best_rival, group_max, nearest, ranks
 from mapgym.tasks.ontology.lexical import LEVELS, instance_texts, similar_names
-from mapgym.tasks.ontology.lookalikes import MOST_NAMES
 from mapgym.tasks.ontology.relatives import Relatives, relatives
 from mapgym.tasks.ontology.structure import Similar, depths
 from mapgym.tasks.ontology.taxonomy import Taxonomy, TaxonomyPair
 from mapgym.tasks.pairwise import Evidence, Knowledge
 
 SHORTLIST = 6  # neighbours of each name, in each direction
+MOST_NAMES = 12  # of a concept
 
 
 class Names(NamedTuple):

@@ -19,7 +19,7 @@ from mapgym.tasks.pairwise import (
     embedding_feature,
     logit_feature,
 )
-from mapgym.tasks.raw import RAW_BACKGROUND, RawEvidence, raw_probability, summed_features
+from mapgym.tasks.pairwise.raw_features import RAW_BACKGROUND, RawEvidence, raw_probability, summed_features
 from mapgym.tasks.task import RAW
 
 NEIGHBOURS = 5  # candidate targets per source
@@ -74,7 +74,7 @@ class OntologyFeaturizer(PairFeaturizer):
         return _alignment(problem, evidence, kept, sigmoid(logit[kept]), features, background(logit[~kept]))
 
     def _raw_evidence(self, problem: TaxonomyPair) -> RawEvidence:
-        import mapgym.tasks.ontology.raw as raw
+        import mapgym.tasks.ontology.raw_evidence as raw
 
         return raw.crosswalk(problem, self.knowledge)
 
@@ -115,7 +115,7 @@ class EquivalenceFeaturizer(OntologyFeaturizer):
         return list(equivalence.context(problem.by_side(evidence.pairs), evidence.extra, logit).values())
 
     def _raw_evidence(self, problem: TaxonomyPair) -> RawEvidence:
-        import mapgym.tasks.ontology.raw as raw
+        import mapgym.tasks.ontology.raw_evidence as raw
 
         return raw.equivalences(problem, self.knowledge)
 

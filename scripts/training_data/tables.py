@@ -4,10 +4,10 @@ import string
 from collections.abc import Callable, Sequence
 from random import Random
 
+from mapgym.apps.dedupe.records import Records
 from mapgym.graphs.clustering import ClusteringGold
 from mapgym.tasks import coreference
 from mapgym.tasks.generating import made_up_words, mistyped, seeded, zipf
-from mapgym.tasks.tables.records import Records
 from mapgym.tasks.task import Example
 
 Cells = dict[str, str]

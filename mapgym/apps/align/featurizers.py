@@ -48,7 +48,7 @@ class _Rules(OntologyFeaturizer):
 
     @classmethod
     def _evidence(cls, problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
-        from mapgym.tasks.ontology import namesakes, spelling  # they need SciPy, which a warm start does without
+        from mapgym.apps.align.names import namesakes, spelling  # they need SciPy, which a warm start does without
 
         speller = spelling.Speller.of(problem)
         rewritten = spelling.rewritten(problem, speller)
@@ -114,7 +114,7 @@ class OntologyFeaturizerV2(_Rules):
         return lexical.evidence(rewritten, knowledge, shortlist=SHORTLIST)
 
     def _likely(self, problem: TaxonomyPair, evidence: Evidence, logit: np.ndarray) -> list[int]:
-        from mapgym.tasks.ontology import lookalikes
+        from mapgym.apps.align.names import lookalikes
 
         sources, logit = evidence.pairs[:, 0], logit.copy()
         for row in np.flatnonzero(ranks(sources, logit) == 0).tolist():
@@ -125,7 +125,7 @@ class OntologyFeaturizerV2(_Rules):
         return [row for row, (a, b) in zip(firsts.tolist(), names, strict=True) if lookalikes.is_a_kind_of(a[0], b[0])]
 
     def _ceiling(self, problem: TaxonomyPair, evidence: Evidence, row: int) -> float | None:
-        from mapgym.tasks.ontology import lookalikes, opposites
+        from mapgym.apps.align.names import lookalikes, opposites
 
         a, b = (names[0] for names in _names(evidence.extra.problem, evidence.pairs[row]))
         written = (names[0] for names in _names(problem, evidence.pairs[row]))
@@ -144,7 +144,7 @@ class EquivalenceFeaturizerV2(_Rules, EquivalenceFeaturizer):
 
     @classmethod
     def _evidence(cls, problem: TaxonomyPair, knowledge: Knowledge) -> Evidence:
-        from mapgym.tasks.ontology import differences
+        from mapgym.apps.align import differences
 
         evidence = super()._evidence(problem, knowledge)
         columns = evidence.columns
@@ -161,7 +161,7 @@ class EquivalenceFeaturizerV2(_Rules, EquivalenceFeaturizer):
 
     @classmethod
     def _context(cls, problem: TaxonomyPair, evidence: Evidence, logit: np.ndarray) -> list[np.ndarray]:
-        from mapgym.tasks.ontology import differences
+        from mapgym.apps.align import differences
 
         return [*super()._context(problem, evidence, logit), *differences.prevalence(problem, evidence, logit)]
 
@@ -172,7 +172,7 @@ class EquivalenceFeaturizerV2(_Rules, EquivalenceFeaturizer):
         return equivalence.contradicted(problem.by_side(evidence.pairs), reading.first_version, reading.is_namesake)
 
     def _ceiling(self, problem: TaxonomyPair, evidence: Evidence, row: int) -> float | None:
-        from mapgym.tasks.ontology import lookalikes, opposites
+        from mapgym.apps.align.names import lookalikes, opposites
 
         reading = evidence.extra
         written, rewritten = (_names(each, evidence.pairs[row]) for each in (problem, reading.problem))

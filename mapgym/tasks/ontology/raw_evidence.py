@@ -8,7 +8,7 @@ import mapgym.tasks.ontology.structure as structure
 from mapgym.learning.neighbours import ranks
 from mapgym.tasks.ontology.taxonomy import TaxonomyPair
 from mapgym.tasks.pairwise import Knowledge
-from mapgym.tasks.raw import RawEvidence
+from mapgym.tasks.pairwise.raw_features import RawEvidence
 
 CROSSWALK_CUTOFF = 0.1  # a source of a crosswalk nearly always has a target
 EQUIVALENCE_CUTOFF = 0.65  # most concepts have no equal

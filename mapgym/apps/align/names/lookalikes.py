@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA, Levenshtein, Prefix
 
-from mapgym.tasks.ontology import spelling
+from mapgym.apps.align.names import spelling
+from mapgym.tasks.ontology.equivalence import MOST_NAMES
 from mapgym.tasks.ontology.wording import Words, spaced, spelled_alike, words_of
 
-MOST_NAMES = 12  # of a concept
 ALIKE = 0.6  # the share of letters that two look-alikes have in common
 SHORTEST_STEM = 3
 SHORTEST_DERIVED = 6  # letters. Shorter words begin unrelated ones too often, as quart does quarter.

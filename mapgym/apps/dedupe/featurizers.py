@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from mapgym.apps.dedupe.records import Records
 from mapgym.graphs.clustering import Cardinality, ClusteringInstance, PairFeature
 from mapgym.learning.logistic import sigmoid
 from mapgym.learning.neighbours import ranks
 from mapgym.tasks.pairwise import Evidence, Knowledge, PairFeaturizer, embedding_feature, logit_feature
-from mapgym.tasks.tables.records import Records
 
 LIKELY, NEIGHBOURS = 0.01, 2  # a pair is kept if it has this probability, or is among a row's likeliest
 BACKGROUND = 0.05  # inside a cluster, a pair that was never compared says little against it
@@ -24,19 +24,19 @@ class RecordFeaturizer(PairFeaturizer):
 
     @staticmethod
     def _evidence(problem: Records, knowledge: Knowledge) -> Evidence:
-        import mapgym.tasks.tables.comparison as comparison  # needs scikit-learn
+        import mapgym.apps.dedupe.evidence.comparison as comparison  # needs scikit-learn
 
         return comparison.evidence(problem, knowledge)
 
     @staticmethod
     def _context(problem: Records, evidence: Evidence, logit: np.ndarray) -> list[np.ndarray]:
-        import mapgym.tasks.tables.agreement as agreement
+        import mapgym.apps.dedupe.evidence.agreement as agreement
 
         return agreement.context(problem.size, evidence.pairs, evidence.extra, logit)
 
     @staticmethod
     def _corrected(problem: Records, evidence: Evidence, logit: np.ndarray) -> np.ndarray:
-        import mapgym.tasks.tables.agreement as agreement
+        import mapgym.apps.dedupe.evidence.agreement as agreement
 
         return agreement.self_taught(problem.size, evidence.extra, logit)
 

@@ -4,8 +4,8 @@ import string
 from random import Random
 
 from mapgym.tasks.generating import mistyped, zipf
-from mapgym.tasks.tables.generator import Cells
-from mapgym.tasks.tables.more_kinds import UNSPACED, Things, copies_of, typed
+from training_data.tables import Cells
+from training_data.typed_tables import UNSPACED, Things, copies_of, typed
 
 
 def _branches(rng: Random, words: list[str]) -> Things:

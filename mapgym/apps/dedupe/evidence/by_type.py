@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from mapgym.apps.dedupe.columns import codes, measures
+from mapgym.apps.dedupe.evidence import comparison
+from mapgym.apps.dedupe.evidence.agreement import EQUAL, MISSING, Agreement
+from mapgym.apps.dedupe.records import Records
 from mapgym.learning import text
 from mapgym.tasks.pairwise import Evidence, Knowledge
-from mapgym.tasks.tables import codes, comparison, measures
-from mapgym.tasks.tables.agreement import EQUAL, MISSING, Agreement
-from mapgym.tasks.tables.records import Records
 
 LONG = 16  # words in a cell, on average
 SHORT_BESIDE = 2  # a column is long only if it has this many times the words of one that names the rows

@@ -11,13 +11,13 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 from scipy import sparse
 
+from mapgym.apps.dedupe.columns.measures import Measure, close_pairs
+from mapgym.apps.dedupe.evidence.agreement import EQUAL, MISSING, Agreement, levels
+from mapgym.apps.dedupe.evidence.leftovers import leftovers
+from mapgym.apps.dedupe.records import Records
 from mapgym.learning import embeddings, text
 from mapgym.learning.neighbours import distinct_pairs, nearest
 from mapgym.tasks.pairwise import Evidence, Knowledge
-from mapgym.tasks.tables.agreement import EQUAL, MISSING, Agreement, levels
-from mapgym.tasks.tables.leftovers import leftovers
-from mapgym.tasks.tables.measures import Measure, close_pairs
-from mapgym.tasks.tables.records import Records
 
 SHORTLIST, CLOSE, MOST = 10, 0.35, 100  # neighbours of a row; and up to MOST of those whose cosine is CLOSE
 FLOOR = 0.15  # pairs whose words and letters are both less alike than this are dropped

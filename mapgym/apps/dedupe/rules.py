@@ -6,12 +6,12 @@ compares quantities by their distance. Codes and long texts get columns of their
 
 import numpy as np
 
+from mapgym.apps.dedupe.featurizers import RecordFeaturizer
+from mapgym.apps.dedupe.records import Records
 from mapgym.graphs.interface import Settings
 from mapgym.learning.logistic import sigmoid
 from mapgym.learning.neighbours import is_mutual_best
 from mapgym.tasks.pairwise import Evidence, Knowledge, gain_of_few_rivals
-from mapgym.tasks.tables.featurizer import RecordFeaturizer
-from mapgym.tasks.tables.records import Records
 
 FAR_APART = -1.0  # the most logit of two places that are, whatever their names
 MOST_GAIN = 4.0
@@ -29,13 +29,13 @@ class RecordFeaturizerV2(RecordFeaturizer):
 
     @staticmethod
     def _evidence(problem: Records, knowledge: Knowledge) -> Evidence:
-        import mapgym.tasks.tables.kinds as kinds  # needs scikit-learn
+        import mapgym.apps.dedupe.evidence.by_type as kinds  # needs scikit-learn
 
         return kinds.evidence(problem, knowledge)
 
     @staticmethod
     def _corrected(problem: Records, evidence: Evidence, logit: np.ndarray) -> np.ndarray:
-        import mapgym.tasks.tables.kinds as kinds
+        import mapgym.apps.dedupe.evidence.by_type as kinds
 
         logit = RecordFeaturizer._corrected(problem, evidence, logit)
         if problem.sides is not None:

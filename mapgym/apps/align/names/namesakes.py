@@ -7,8 +7,9 @@ from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
-from mapgym.tasks.ontology.lookalikes import MOST_NAMES, differ_in_head
-from mapgym.tasks.ontology.spelling import Speller
+from mapgym.apps.align.names.lookalikes import differ_in_head
+from mapgym.apps.align.names.spelling import Speller
+from mapgym.tasks.ontology.equivalence import MOST_NAMES
 from mapgym.tasks.ontology.taxonomy import Concept, Taxonomy, TaxonomyPair
 from mapgym.tasks.ontology.wording import spaced, words_of
 

@@ -11,10 +11,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from mapgym.apps.align.names.lookalikes import are_forms
 from mapgym.learning.logistic import sigmoid
 from mapgym.learning.neighbours import is_mutual_best
 from mapgym.tasks.ontology.equivalence import Names, Surroundings
-from mapgym.tasks.ontology.lookalikes import are_forms
 from mapgym.tasks.ontology.taxonomy import TaxonomyPair
 from mapgym.tasks.pairwise import Evidence, gain_of_few_rivals
 

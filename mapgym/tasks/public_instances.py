@@ -89,7 +89,7 @@ def _instance(listing: Listing) -> ObjectiveInstance:
         size, pairs, weights = cp_lib.parse_weights(read_text(path), path)
         return SignedGraph(size, pairs, weights, name=listing.name, family=listing.family)
     parse = functools.partial(_parsed_arrays, path, listing.name)
-    tables = Tables(*cached("tables", [source.sha256, listing.name], parse, ("formats", "tasks/published.py")))
+    tables = Tables(*cached("tables", [source.sha256, listing.name], parse, ("formats", "tasks/public_instances.py")))
     return FactorGraph(tables.domains, tables, name=listing.name, family=listing.family)
 
 

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
 from mapgym.tasks.generating import made_up_words, mistyped, seeded, zipf
-from mapgym.tasks.tables.generator import Cells, as_table
 from mapgym.tasks.task import Example
+from training_data.tables import Cells, as_table
 
 Things = Iterator[list[Cells]]  # without end: the rows of one thing after another
 

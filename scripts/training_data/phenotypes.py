@@ -13,7 +13,7 @@ from statistics import fmean
 
 from mapgym.formats.ontologies import read_ontology
 from mapgym.tasks.generating import seeded
-from mapgym.tasks.ontology.files import Ontology
+from mapgym.tasks.ontology.parsed_ontology import Ontology
 from mapgym.tasks.ontology.taxonomy import Concept, Taxonomy, TaxonomyPair
 from mapgym.tasks.task import Example
 

@@ -1,0 +1,1 @@
+"""The examples that the shipped weights of `align` and `dedupe` are trained on."""

@@ -16,7 +16,7 @@ from mapgym.apps.align.featurizers import EquivalenceFeaturizerV2, OntologyFeatu
 from mapgym.apps.dedupe.rules import RecordFeaturizerV2
 from mapgym.apps.files import use_featurizer, weights_path
 from mapgym.errors import check_choice
-from mapgym.formats.entities import CLASS, PROPERTY
+from mapgym.formats.ontologies.entities import CLASS, PROPERTY
 from mapgym.progress import say
 from mapgym.tasks import ontology
 from mapgym.tasks.ontology import benchmarks, industries

@@ -99,3 +99,14 @@ def pytest_collection_modifyitems(items):
         if re.search(SLOW, item.name):
             item.add_marker("slow")
     items.sort(key=lambda each: 0 if "propbank" not in each.name.lower() else -1 if "figures" in each.nodeid else 1)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Writes text or bytes to a file of that name, and gives its path."""
+
+    def save(content, name="model.uai"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return save

@@ -7,7 +7,7 @@ from pathlib import Path
 from mapgym import storage
 from mapgym.agent import Agent
 from mapgym.errors import UsageError
-from mapgym.formats import reviews
+from mapgym.formats.tables import reviews
 from mapgym.formats.text import File
 from mapgym.learning.embeddings import encoder_name
 from mapgym.pretrained import WEIGHTS

@@ -11,7 +11,7 @@ import numpy as np
 
 from mapgym.apps.align.featurizers import EquivalenceFeaturizerV2
 from mapgym.experiments.findings import ExperimentRunner, Finding, SeedCounts
-from mapgym.formats.entities import CLASS, PROPERTY
+from mapgym.formats.ontologies.entities import CLASS, PROPERTY
 from mapgym.graphs.interface import Counts
 from mapgym.leaderboard.running.entrants import entrant
 from mapgym.leaderboard.running.evaluation import evaluate

@@ -1,1 +1,1 @@
-"""Readers and writers of users' files."""
+"""Readers and writers of users' files. Here is what all share: text, and compression."""

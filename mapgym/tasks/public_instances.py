@@ -10,8 +10,8 @@ import numpy as np
 
 from mapgym.data import downloads
 from mapgym.data.cache import cached
-from mapgym.formats import cp_lib, uai
 from mapgym.formats.compression import read_unpacked
+from mapgym.formats.models import cp_lib, uai
 from mapgym.formats.text import decode, read_text
 from mapgym.graphs.factored import FactorGraph
 from mapgym.graphs.factored.tables import Tables

@@ -11,7 +11,7 @@ from pathlib import Path
 from random import Random
 from statistics import fmean
 
-from mapgym.formats.ontologies import read_ontology
+from mapgym.formats.ontologies.reading import read_ontology
 from mapgym.tasks.generating import seeded
 from mapgym.tasks.ontology.parsed_ontology import Ontology
 from mapgym.tasks.ontology.taxonomy import Concept, Taxonomy, TaxonomyPair

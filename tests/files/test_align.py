@@ -4,10 +4,10 @@ import re
 import pytest
 
 import mapgym
-from mapgym.formats.alignments import read_links
+from mapgym.formats.ontologies.alignments import read_links
 from mapgym.formats.tables import read_table, table_bytes
 from tests.conftest import need_data
-from tests.files.test_ontologies import PREFIXES
+from tests.formats.test_ontologies import PREFIXES
 from training_data import equivalences
 
 

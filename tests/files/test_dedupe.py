@@ -14,7 +14,7 @@ from mapgym.apps.dedupe.evidence import agreement
 from mapgym.errors import UsageError
 from mapgym.formats.tables import read_table
 from tests.files.test_align import write
-from tests.files.test_ontologies import mutations
+from tests.formats.test_ontologies import mutations
 from training_data.tables import generate
 
 CLEAN = """id,name,street,city,phone

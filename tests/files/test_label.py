@@ -8,9 +8,9 @@ import pytest
 
 import mapgym
 from mapgym.errors import FileFormatError, MapgymError
-from mapgym.formats.brackets import read_brackets, write_brackets
-from mapgym.formats.conll import read_conll
-from mapgym.formats.relations import read_relations
+from mapgym.formats.conll.brackets import read_brackets, write_brackets
+from mapgym.formats.conll.relations import read_relations
+from mapgym.formats.conll.roles import read_conll
 from mapgym.tasks import relations, srl
 from mapgym.tasks.srl.sentences import short_label
 from tests.conftest import need_data

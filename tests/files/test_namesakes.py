@@ -11,12 +11,12 @@ import mapgym
 from mapgym.apps.align.names import namesakes
 from mapgym.apps.align.names.spelling import Speller
 from mapgym.errors import FileFormatError, UsageError
-from mapgym.formats.ontologies import read_ontology
+from mapgym.formats.ontologies.reading import read_ontology
 from mapgym.formats.tables import read_table
 from mapgym.tasks.ontology import benchmarks, industries
 from mapgym.training.loading import load_agent
 from tests.conftest import need_data
-from tests.files.test_ontologies import PREFIXES
+from tests.formats.test_ontologies import PREFIXES
 
 
 @pytest.fixture

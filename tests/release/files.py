@@ -8,7 +8,7 @@ import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
 import mapgym
-from mapgym.formats.brackets import write_brackets
+from mapgym.formats.conll.brackets import write_brackets
 from mapgym.tasks import srl
 
 from .recordings import HERE, digest, numbers

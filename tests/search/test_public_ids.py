@@ -8,7 +8,7 @@ import pytest
 
 from mapgym import read_model
 from mapgym.errors import UsageError
-from mapgym.formats import uai
+from mapgym.formats.models import uai
 from mapgym.tasks import cliques, factors, public_instances
 
 from ..conftest import need_data

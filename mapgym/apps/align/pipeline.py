@@ -16,9 +16,11 @@ from mapgym.apps.align.names import namesakes
 from mapgym.apps.align.names.spelling import Speller
 from mapgym.apps.align.sides import Pair, Said, Sides
 from mapgym.errors import check_flag, check_integer
-from mapgym.formats import alignments, reviews, tables
-from mapgym.formats.alignments import Link
-from mapgym.formats.entities import CLASS, PROPERTY
+from mapgym.formats import tables
+from mapgym.formats.ontologies import alignments
+from mapgym.formats.ontologies.alignments import Link
+from mapgym.formats.ontologies.entities import CLASS, PROPERTY
+from mapgym.formats.tables import reviews
 from mapgym.formats.text import File
 from mapgym.graphs.interface import Counts
 from mapgym.progress import say

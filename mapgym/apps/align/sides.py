@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from mapgym.errors import FileFormatError, UsageError
-from mapgym.formats import alignments
-from mapgym.formats.alignments import BROADER, EQUAL, INVERSES, NO_TERM, Statement
-from mapgym.formats.ontologies import read_ontology
+from mapgym.formats.ontologies import alignments
+from mapgym.formats.ontologies.alignments import BROADER, EQUAL, INVERSES, NO_TERM, Statement
+from mapgym.formats.ontologies.reading import read_ontology
 from mapgym.formats.text import File
 from mapgym.progress import say
 from mapgym.tasks.ontology.parsed_ontology import Ontology, resolve

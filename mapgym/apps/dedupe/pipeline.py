@@ -11,12 +11,12 @@ import numpy as np
 from mapgym import storage
 from mapgym.agent import Agent
 from mapgym.apps import deciding, files
+from mapgym.apps.dedupe.input_tables import InputTables
 from mapgym.apps.dedupe.items import Items, distinct_items
 from mapgym.apps.dedupe.joining import joined
 from mapgym.apps.dedupe.known import Known
 from mapgym.apps.dedupe.records import Records
 from mapgym.apps.dedupe.review import excerpts_of, read_decisions, review_bytes
-from mapgym.apps.sheets import Sheets
 from mapgym.errors import UsageError, check_flag, check_integer
 from mapgym.formats import tables
 from mapgym.formats.text import File
@@ -69,7 +69,7 @@ def dedupe(
             tables.check_suffix(path)
     agent, featurizer = files.load_model(model, "tables", Records, embeddings)
 
-    sheets = Sheets([table] if other is None else [table, other], sheet, not check_flag("no_header", no_header))
+    sheets = InputTables([table] if other is None else [table, other], sheet, not check_flag("no_header", no_header))
     records = Records(sheets.fields([fields] if isinstance(fields, str) else fields or (), labels))
     row_labels = _row_labels(sheets, labels)
     excerpts = excerpts_of(sheets.places, records.texts())
@@ -108,7 +108,7 @@ def dedupe(
     )
 
 
-def _row_labels(sheets: Sheets, column: str | None) -> list[str]:
+def _row_labels(sheets: InputTables, column: str | None) -> list[str]:
     """Each row's known cluster, or an empty text."""
     if column is None:
         return [""] * len(sheets.places)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from mapgym.apps.deciding import Doubt
 from mapgym.errors import FileFormatError
-from mapgym.formats import reviews, tables
+from mapgym.formats import tables
+from mapgym.formats.tables import reviews
 from mapgym.formats.text import File
 from mapgym.learning.text import plain
 from mapgym.progress import say

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from mapgym.data import downloads
-from mapgym.formats.entities import CLASS
+from mapgym.formats.ontologies.entities import CLASS
 from mapgym.tasks.ontology.generator import generate
 from mapgym.tasks.ontology.parsed_ontology import Ontology, resolve
 from mapgym.tasks.ontology.taxonomy import TaxonomyPair
@@ -21,13 +21,13 @@ def _folder(name: str) -> Path:
 
 @functools.cache
 def _ontology(path: Path, kinds: tuple[str, ...]) -> Ontology:
-    from mapgym.formats.ontologies import read_ontology
+    from mapgym.formats.ontologies.reading import read_ontology
 
     return Ontology(read_ontology(path), kinds)
 
 
 def _example(paths: list[Path], name: str, kinds: Collection[str] = (CLASS,), *, one_to_one: bool = True) -> Example:
-    from mapgym.formats.alignments import read_links
+    from mapgym.formats.ontologies.alignments import read_links
 
     source, target = (_ontology(path, tuple(kinds)) for path in paths[:2])
     pair = TaxonomyPair(source.taxonomy, target.taxonomy, name, one_to_one)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from mapgym.errors import FileFormatError
-from mapgym.formats.entities import CLASS, DEEPEST, Entity, is_iri, local_name, obo_iri
+from mapgym.formats.ontologies.entities import CLASS, DEEPEST, Entity, is_iri, local_name, obo_iri
 from mapgym.tasks.ontology.taxonomy import Concept, Taxonomy
 
 

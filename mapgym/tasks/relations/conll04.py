@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mapgym.data import downloads
-from mapgym.formats.relations import read_relations
+from mapgym.formats.conll.relations import read_relations
 from mapgym.tasks.relations.mentions import Mentions
 from mapgym.tasks.task import Dataset
 

@@ -9,7 +9,7 @@ from typing import Any
 import mapgym.tasks.srl.corpus as corpus
 from mapgym.data import downloads
 from mapgym.data.cache import cached
-from mapgym.formats.brackets import read_brackets
+from mapgym.formats.conll.brackets import read_brackets
 from mapgym.progress import track
 from mapgym.tasks.srl.sentences import Argument, Predicate, Sentence
 from mapgym.tasks.task import Dataset

@@ -1,0 +1,1 @@
+"""LabelledSpan sentences: semantic roles, and entities with their relations."""

@@ -1,0 +1,125 @@
+"""The rows of a table of edges, from a workbook, delimited text, or a list with white space between its words."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from mapgym.errors import FileFormatError
+from mapgym.formats import tables, text
+from mapgym.formats.tables import workbooks
+from mapgym.formats.tables.decimals import Cell, is_decimal
+from mapgym.formats.text import File
+from mapgym.graphs.signed.instance import MOST_PAIRS
+
+EDGE_CELLS = 3  # two items and a weight
+_COMMENT = re.compile(r"[#%]+(\s|$)")
+_NETWORKX_WEIGHT = re.compile(r"\{'weight': (?:np\.\w+\()?([^\s,(){}]+)\)?\}")  # as `write_edgelist` writes it
+_WORD = re.compile(r'"([^"]*)"(?!\S)|(\S+)')
+
+
+class EdgeRow(NamedTuple):
+    line: int
+    cells: list[Cell]  # without spaces around them, and without empty ones at the end
+
+
+class EdgeRows(NamedTuple):
+    path: File
+    rows: list[EdgeRow]  # those that hold something, and are no comment
+    separator: str  # empty for a workbook, and a space for any white space
+
+    def error(self, line: int, cause: str) -> FileFormatError:
+        return FileFormatError(f"{self.path}, {self.place(line)}: {cause}")
+
+    def place(self, line: int) -> str:
+        return f"line {line}" if self.separator else f"row {line}"
+
+
+def from_workbook(data: bytes, path: File, sheet: str | None) -> EdgeRows:
+    grid, _ = workbooks.read(data, path, sheet)
+    return EdgeRows(path, _filled(EdgeRow(line, list(map(_cell, row))) for line, row in enumerate(grid, start=1)), "")
+
+
+def _cell(value: Any) -> Cell:
+    return value if isinstance(value, float) else tables.as_text(value).strip()
+
+
+def from_text(content: str, path: File, known: Collection[str]) -> EdgeRows:
+    """`known` are the names that a header is likely to have."""
+    if max(content.count("\n"), content.count("\r")) > MOST_PAIRS + tables.SAMPLE:
+        raise FileFormatError(f"{path} has more lines than the limit of {MOST_PAIRS:,} pairs.")
+    if content.startswith("%%MatrixMarket"):
+        raise FileFormatError(
+            f"{path} is a Matrix Market file, which is not read. Give a row for each pair: two items and a weight."
+        )
+    separator = _separator(content, path, known)
+    if separator == " ":
+        return _without_hidden_edges(EdgeRows(path, _filled(_spaced_rows(content)), separator))
+    return EdgeRows(path, _filled(_delimited_rows(content, separator, path)), separator)
+
+
+def _separator(content: str, path: File, known: Collection[str]) -> str:
+    """That of tables; unless it leaves most rows too short for an edge, and another or white space does not."""
+    lines = [line for line in text.lines_of(content[:1_000_000]) if line.strip() and not _COMMENT.match(line)]
+    sample = lines[: tables.SAMPLE]
+    likeliest = tables.separator_of("\n".join(sample) + "\n", path, known)
+    for separator in (likeliest, "\t", ";", "|", ","):
+        if 2 * sum(line.strip().count(separator) >= EDGE_CELLS - 1 for line in sample) > len(sample):
+            return separator
+    widths = Counter(len(line.split()) >= EDGE_CELLS for line in sample)
+    has_cells = any(line.count(likeliest) >= EDGE_CELLS - 1 for line in sample) and likeliest != "\t"
+    is_spaced = widths[True] > widths[False] or not any(likeliest in line for line in sample)
+    return " " if is_spaced and not has_cells else likeliest
+
+
+def _delimited_rows(content: str, separator: str, path: File) -> Iterator[EdgeRow]:
+    line = 1
+    for cells in tables.delimited_rows(content, separator, path):
+        yield EdgeRow(line, [cell.strip() for cell in cells])
+        whole = "".join(cells)
+        line += len(text.lines_of(whole)) if "\n" in whole or "\r" in whole else 1
+
+
+def _spaced_rows(content: str) -> Iterator[EdgeRow]:
+    for number, line in enumerate(text.lines_of(_NETWORKX_WEIGHT.sub(r"\1", content)), start=1):
+        words: list[Any] = [quoted or bare for quoted, bare in _WORD.findall(line)] if '"' in line else line.split()
+        if "#" in words:
+            del words[words.index("#") :]
+        yield EdgeRow(number, words)
+
+
+def _filled(rows: Iterable[EdgeRow]) -> list[EdgeRow]:
+    kept = []
+    for row in rows:
+        while row.cells and row.cells[-1] == "":
+            row.cells.pop()
+        if row.cells and not _is_comment(row):
+            kept.append(row)
+    return kept
+
+
+def _is_comment(row: EdgeRow) -> bool:
+    """A name may begin with # too. A row that could be an edge, or a header, is a comment only if a space follows."""
+    first = row.cells[0]
+    if not isinstance(first, str) or not first.startswith(("#", "%")):
+        return False
+    if first == "#" and len(row.cells) > EDGE_CELLS and not any(map(is_decimal, row.cells)):
+        return False  # the heading of a column of row numbers
+    return bool(_COMMENT.match(first)) or len(row.cells) < EDGE_CELLS
+
+
+def _without_hidden_edges(table: EdgeRows) -> EdgeRows:
+    """In a plain list, "#a b 1" is as likely an edge that was commented out as one of the item "#a"."""
+    marked = [row for row in table.rows if str(row.cells[0]).startswith("#")]
+    seconds = itertools.chain.from_iterable(row.cells[1:2] for row in table.rows)
+    if not marked or any(str(name).startswith("#") for name in seconds):
+        return table
+    for row in marked:
+        if len(row.cells) == EDGE_CELLS and is_decimal(row.cells[-1]):
+            raise table.error(
+                row.line,
+                f"this is ambiguous: {row.cells[0]!r} may be a name, or begin a comment. Put a space after the # of a "
+                "comment, or save the edges as CSV.",
+            )
+    return table._replace(rows=[row for row in table.rows if not str(row.cells[0]).startswith("#")])

@@ -1,0 +1,1 @@
+"""Ontologies and other hierarchies of concepts, and links between two of them."""

@@ -1,26 +1,20 @@
 import re
-from pathlib import Path
 
 import gymnasium as gym
 import pytest
 
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from tests.release import programs
+from tests.release.programs import ROOT
 
 
-def programs(page):
-    return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
-
-
-@pytest.mark.parametrize("page", [page for page in PAGES if programs(page)], ids=lambda page: page.name)
-def test_the_examples_run(page, tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("program", programs.distinct_page_programs(), ids=lambda program: program.name)
+def test_the_examples_run(program, tmp_path, monkeypatch, capsys):
+    """Those of today's pages, and those of every release's."""
     monkeypatch.chdir(tmp_path)
-    exec("\n".join(programs(page)), {"__name__": "example"})
+    exec(program.code, {"__name__": "example"})
     printed = capsys.readouterr().out
     assert printed
-    for shown in re.findall(
-        r"```python\n(?:(?!```).)*```\n\n```text\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL
-    ):
+    for shown in program.shown:
         assert shown in printed
 
 
@@ -31,7 +25,7 @@ def test_every_id_has_an_entry_with_its_true_shape(env_id):
     assert "{:,} rows of {} columns".format(*gym.make(env_id).observation_space["moves"].shape) in entry
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", programs.pages(ROOT), ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         if not anchor:

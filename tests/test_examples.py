@@ -3,15 +3,15 @@ import re
 import runpy
 import subprocess
 import sys
-from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
 
 from tests.conftest import missing
+from tests.release.programs import ROOT, distinct_examples
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
+EXAMPLES = ROOT / "examples"
 # The agent that each example is about, and one that it must beat or a score that it must reach
 CLAIMS = {
     "stable_baselines.py": ("my-ppo", 0.5),
@@ -27,9 +27,10 @@ CLAIMS = {
 }
 # The libraries that only `make test-all` installs
 NEEDS = {"tianshou_dqn.py": "tianshou", "record_expert.py": "minari"}
+# Today's examples, and every release's
 PATHS = [
-    pytest.param(path, id=path.name, marks=[pytest.mark.slow] if path.name in NEEDS else [])
-    for path in sorted(EXAMPLES.glob("*.py"))
+    pytest.param(path, id=name, marks=[pytest.mark.slow] if path.name in NEEDS else [])
+    for name, path in distinct_examples().items()
 ]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import mapgym
 from mapgym import registry
 
-from . import episodes, files, names
+from . import episodes, files, names, programs
 from .recordings import HERE, RELEASES, write
 
 
@@ -27,20 +27,27 @@ def record_files(folder, scratch):
 
 
 def record_names(folder, scratch):
+    objects = names.make_objects()
     listing = {
-        "all": mapgym.__all__,
-        "paths": {path: names.describe_path(path) for path in names.released_paths()},
-        "objects": names.describe_objects(folder / "files", scratch),
+        "paths": {path: names.shown_of_path(path) for path in sorted(names.PATHS)},
+        "objects": {name: names.members(objects[name], shown.split()) for name, shown in names.OBJECTS.items()},
         "agents": {name: names.describe_agent(name) for name in registry.AGENTS},
         "options": {env_id: names.describe_options(env_id) for env_id in registry.ENVIRONMENTS},
         "experiments": list(registry.EXPERIMENTS),
         "data sets": list(registry.DATA_SETS),
         "commands": names.describe_commands(),
     }
+    for part, table in (("paths", names.PATHS), ("objects", names.OBJECTS)):
+        for name, shown in table.items():
+            assert list(listing[part][name]) == shown.split(), f"{name} lacks one of: {shown}"
     write(folder / "names.json", listing)
 
 
-PARTS = {"episodes": record_episodes, "files": record_files, "names": record_names}
+def record_programs(folder, scratch):
+    programs.freeze(Path(mapgym.__path__[0]).parent, folder / "programs")
+
+
+PARTS = {"episodes": record_episodes, "files": record_files, "names": record_names, "programs": record_programs}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

@@ -9,6 +9,7 @@ import numpy as np
 
 HERE = Path(__file__).parent
 RELEASES = sorted(folder for folder in HERE.glob("[0-9]*") if folder.is_dir())
+PROMISING = [release for release in RELEASES if (release / "names.json").exists()]  # those whose programs must run
 
 
 def plain(value):

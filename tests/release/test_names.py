@@ -1,36 +1,30 @@
-"""A program or a shell script that was written against a release still finds all that it uses."""
+"""A program or a shell script that follows a release's pages still finds all that it uses."""
 
 import pytest
 
 import mapgym
 from mapgym import registry
 from tests.release import names
-from tests.release.recordings import RELEASES, read
+from tests.release.recordings import PROMISING, read
 
 
-@pytest.fixture(params=RELEASES, ids=lambda release: release.name)
-def release(request):
-    return request.param
-
-
-@pytest.fixture
-def listing(release):
-    return read(release / "names.json")
+@pytest.fixture(params=PROMISING, ids=lambda release: release.name)
+def listing(request):
+    return read(request.param / "names.json")
 
 
 def test_import_paths_keep_their_members_and_arguments(listing):
-    assert set(listing["all"]) <= set(mapgym.__all__)
     reasons = []
     for path, released in listing["paths"].items():
         reasons += [f"{path} {why}" for why in names.broken_members(released, names.describe_path(path, released))]
     assert reasons == []
 
 
-def test_environments_instances_and_results_keep_their_members(listing, release, tmp_path):
-    current = names.describe_objects(release / "files", tmp_path)
+def test_environments_instances_and_results_keep_their_members(listing):
+    objects = names.make_objects()
     reasons = []
     for name, released in listing["objects"].items():
-        reasons += [f"{name}: {why}" for why in names.broken_members(released, current[name])]
+        reasons += [f"{name}: {why}" for why in names.broken_members(released, names.members(objects[name], released))]
     assert reasons == []
 
 

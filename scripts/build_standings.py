@@ -27,8 +27,8 @@ from mapgym.tracks import SEARCH
 ROOT = Path(__file__).parents[1]
 JOBS = ROOT / "standings" / "jobs"
 DOWNLOADS = ROOT / "standings" / "downloads"
-PAGE = ROOT / "docs" / "standings.md"
-DOWNLOADS_PAGE = ROOT / "docs" / "standings-downloads.md"
+PAGE = ROOT / "docs" / "leaderboard" / "standings.md"
+DOWNLOADS_PAGE = ROOT / "docs" / "leaderboard" / "standings-downloads.md"
 
 DOWNLOADS_BUDGET = 50_000  # on the learning track
 DOWNLOADS_SEARCH_AGENTS = ["q-lambda", "q-lambda:gamma=0", "policy-search", "tabu", "anneal", "climb", "greedy"]
@@ -39,7 +39,8 @@ AT_EQUAL_SECONDS = {
 }
 
 METHOD = f"""
-These are the published results under [the protocol `{STANDARD.name}`](publishing.md). `make standings` rebuilds them.
+These are the published results under [the protocol `{STANDARD.name}`](comparing.md#publishing-a-result).
+`make standings` rebuilds them.
 `ilp` is left out on the search track, where it stops at a time limit, so that its result depends on the machine.
 `gnn` takes only 30,000 of that track's training steps, because each costs it so much more.
 On the trap, `greedy` and `ilp` ignore the one-cluster start, so they meet no trap.
@@ -47,8 +48,8 @@ The ids with downloaded data have [a page of their own]({DOWNLOADS_PAGE.name}).
 """
 DOWNLOADS_INTRODUCTION = f"""# Standings on downloaded data
 
-These ids are outside [the protocol](publishing.md), and mapgym ships no runs of them, because their data may not be redistributed.
-[Reading results](reading-results.md) explains the columns, and [the full leaderboard]({PAGE.name}) has the ids that work offline.
+These ids are outside [the protocol](comparing.md#publishing-a-result), and mapgym ships no runs of them, because their data may not be redistributed.
+[Reading results](comparing.md#reading-results) explains the columns, and [the full leaderboard]({PAGE.name}) has the ids that work offline.
 
 On the learning track every learner has {DOWNLOADS_BUDGET:,} training steps. On the search track each agent has its default budget, and the
 rows with an `effort` give `anneal` more proposals, with a fixed schedule. `make standings ARGS="--env ID"` rebuilds a table. Each

@@ -48,7 +48,7 @@ def test_the_protocol_holds_here():
 
 def test_the_manual_and_the_citation_are_up_to_date():
     root = Path(__file__).parents[2]
-    manual = (root / "docs" / "publishing.md").read_text(encoding="utf-8")
+    manual = (root / "docs" / "leaderboard" / "comparing.md").read_text(encoding="utf-8")
     for env_id, terms in STANDARD.ids.items():
         assert f"| `{env_id}` | {terms.train_steps:,} | `{terms.fingerprint}` |" in manual
     assert yaml.safe_load((root / "CITATION.cff").read_text(encoding="utf-8"))["version"] == mapgym.__version__

@@ -1,4 +1,4 @@
-"""The page of published results, `docs/standings.md`: a summary across ids, and then each id's table."""
+"""The page of published results, `docs/leaderboard/standings.md`: a summary across ids, and then each id's table."""
 
 from collections.abc import Mapping
 
@@ -9,7 +9,7 @@ from mapgym.leaderboard.reports.text_formats import anchor, escaped, markdown_bl
 from mapgym.tracks import LEARNING, SEARCH
 
 INTRODUCTION = (
-    "[Reading results](reading-results.md) explains the columns, and [Results](results.md) what they show. "
+    "[Reading results](comparing.md#reading-results) explains the columns, and [Results](results.md) what they show. "
     f"{table_panels.RANGES} A score is bold if no other is significantly better. The two tracks' scores do not compare."
 )
 # A store's own reports have these too.

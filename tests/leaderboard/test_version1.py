@@ -26,8 +26,10 @@ def contents(folder):
 
 
 def test_the_released_ids_still_have_the_fingerprints_that_version_1_implies():
-    assert len(migration.FINGERPRINTS) == 13
-    assert {env_id: spec_of(env_id).fingerprint for env_id in migration.FINGERPRINTS} == migration.FINGERPRINTS
+    assert len(migration.FIRST_FINGERPRINTS) == 13
+    assert {
+        env_id: spec_of(env_id).fingerprint for env_id in migration.FIRST_FINGERPRINTS
+    } == migration.FIRST_FINGERPRINTS
 
 
 def test_it_opens_whole():

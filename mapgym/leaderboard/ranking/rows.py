@@ -7,13 +7,13 @@ from statistics import fmean
 from typing import Any
 
 from mapgym.envs.engine.meter import SUPERVISION
+from mapgym.envs.objectives import OBJECTIVES
 from mapgym.leaderboard.ranking import statistics
 from mapgym.leaderboard.ranking.placing import first_of, placing
 from mapgym.leaderboard.ranking.statistics import Estimate
 from mapgym.leaderboard.running.evaluation import is_f1, means
 from mapgym.leaderboard.store.objective_values import scores_against
 from mapgym.leaderboard.store.runs import UNCOUNTED_STEPS, Run
-from mapgym.tracks import SEARCH
 
 BEST_KNOWN = "best known"  # the references are the instances' own
 BEST_FOUND = "best found"  # they have none, so the best value among the table's answers stands in for each
@@ -87,6 +87,11 @@ class ScoreRow:
     def has_interval(self) -> bool:
         return self.score is not None and self.covers != "nothing"
 
+    @property
+    def shows_gap(self) -> bool:
+        """Whether reports show the score as a gap to reference values."""
+        return OBJECTIVES[self.objective].IS_GIVEN
+
 
 @dataclass(frozen=True)
 class OverallRow:
@@ -111,6 +116,10 @@ class OverallRow:
     rank_high: int | None = None
     flags: list[str] = field(default_factory=list)  # those of its rows
     has_interval: bool = True
+
+    @property
+    def shows_gap(self) -> bool:
+        return OBJECTIVES[self.objective].IS_GIVEN
 
 
 def row_of(agent: str, runs: Sequence[Run], estimate: Estimate | None, ranked: Mapping[str, Estimate]) -> ScoreRow:
@@ -137,7 +146,7 @@ def row_of(agent: str, runs: Sequence[Run], estimate: Estimate | None, ranked: M
         return dataclasses.replace(row, status="failed", reason=f"seed {failed.seed}: {failed.failure}")
     row = _as_ceiling(row, estimate, ranked) if row.ceiling else dataclasses.replace(row, **placing(agent, ranked))
     row = _with_scores(row, runs)
-    row = _with_objectives(row, runs) if setting.track == SEARCH else _with_gap(row, runs)
+    row = _with_objectives(row, runs) if setting.objective_is_given else _with_gap(row, runs)
     row = _with_costs(row, runs)
     if is_f1(runs[0].objective):
         row = dataclasses.replace(row, f1=row.score, f1_by_seed=list(row.score_by_seed), optimum_f1=row.optimum_score)

@@ -14,7 +14,6 @@ from mapgym.leaderboard.ranking.rows import OverallRow, ScoreRow, row_of
 from mapgym.leaderboard.ranking.statistics import Estimate
 from mapgym.leaderboard.running.evaluation import is_f1
 from mapgym.leaderboard.store.runs import Run, Setting
-from mapgym.tracks import SEARCH
 
 HASH_SHOWN = 6  # the digits that tell two tables, or two agents, of one name apart
 Key = TypeVar("Key")
@@ -141,7 +140,7 @@ def _series(runs: Sequence[Run], skipped: Sequence[Skip]) -> list[Series]:
         setting = series_runs[0].setting
         skips = [skip for skip in skipped if skip.env == setting.env]
         grouped: dict[str, dict[str, list[Run]]] = defaultdict(lambda: defaultdict(list))
-        for run in references.scored(series_runs) if setting.track == SEARCH else series_runs:
+        for run in references.scored(series_runs) if setting.objective_is_given else series_runs:
             grouped[run.setting.key][agent_names[run.agent, run.fingerprint]].append(run)
         tables = [_table(titles[key], dict(runs_by_agent), skips) for key, runs_by_agent in grouped.items()]
         found.append(Series(series_titles[series_key], tables))
@@ -198,7 +197,6 @@ def overall_of(tables: list[ScoreTable]) -> OverallTable:
     agents = [agent for agent in tables[0].estimates if all(agent in rows for rows in ranked)]
     by_table = [{agent: table.estimates[agent] for agent in agents} for table in tables]
     means = {agent: statistics.mean([estimates[agent] for estimates in by_table]) for agent in agents}
-    track = tables[0].track
     overall = []
     for agent in agents:
         agents_rows = [rows[agent] for rows in ranked]
@@ -208,9 +206,9 @@ def overall_of(tables: list[ScoreTable]) -> OverallTable:
                 f1=means[agent].value if is_f1(tables[0].runs[agent][0].objective) else None,
                 mean_rank=fmean(place(agent, estimates) for estimates in by_table),
                 objective=objective.NAME,
-                track=track,
+                track=tables[0].track,
                 test_seconds=fmean(row.test_seconds or 0 for row in agents_rows),
-                solver=any(row.solver for row in agents_rows) if track == SEARCH else None,
+                solver=any(row.solver for row in agents_rows) if objective.IS_GIVEN else None,
                 flags=sorted({flag for row in agents_rows for flag in row.flags}),
                 has_interval=means[agent].has_interval,
                 **placing(agent, means),

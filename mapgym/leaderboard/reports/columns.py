@@ -7,7 +7,6 @@ from mapgym.graphs.interface import printable
 from mapgym.leaderboard.ranking.rows import OverallRow, ScoreRow
 from mapgym.leaderboard.reports.panel import EMPTY, FLAGGED, LEADING, UNRANKED, Cell, Column, probability
 from mapgym.leaderboard.store.runs import UNCOUNTED_STEPS
-from mapgym.tracks import SEARCH
 
 RANK = "rank"
 INTERVAL = "95% interval"
@@ -58,7 +57,7 @@ def name_cell(agent: str, rows: Sequence[ScoreRow | OverallRow]) -> Cell:
 def score_cell(row: ScoreRow | OverallRow) -> Cell:
     if row.score is None:
         return FAILED
-    if row.track == SEARCH:
+    if row.shows_gap:
         return Cell(percent(1 - row.score), 100 * (1 - row.score), style=style_of(row))
     return Cell(f"{row.score:.3f}", row.score, style=style_of(row))
 
@@ -70,10 +69,10 @@ def ranked_score_cell(row: ScoreRow | None) -> Cell:
     return score_cell(row)._replace(aside="" if row.rank is None else rank_cell(row).text)
 
 
-def difference_cell(value: float, interval: tuple[float, float], track: str) -> Cell:
+def difference_cell(value: float, interval: tuple[float, float], as_gap: bool) -> Cell:
     """Of two scores."""
     low, high = interval
-    if track == SEARCH:
+    if as_gap:
         return Cell(percent(-value, "+"), -100 * value, f"{percent(-high, '+')} to {percent(-low, '+')}")
     return Cell(f"{value:+z.3f}", value, f"{low:+.3f} to {high:+.3f}")
 
@@ -81,7 +80,7 @@ def difference_cell(value: float, interval: tuple[float, float], track: str) -> 
 def _interval_cell(row: ScoreRow | OverallRow) -> Cell:
     if not row.has_interval or row.ci_low is None or row.ci_high is None:
         return EMPTY
-    if row.track == SEARCH:
+    if row.shows_gap:
         return Cell(f"{percent(1 - row.ci_high)} to {percent(1 - row.ci_low)}", 100 * (1 - row.ci_high))
     return Cell(f"{row.ci_low:.3f} to {row.ci_high:.3f}", row.ci_low)
 
@@ -91,7 +90,7 @@ def _versus_cell(row: ScoreRow | OverallRow, first: ScoreRow | OverallRow) -> Ce
         return EMPTY
     if row is first:
         return Cell(EMPTY.text, 0)
-    cell = difference_cell(row.behind, (row.behind_low, row.behind_high), row.track)
+    cell = difference_cell(row.behind, (row.behind_low, row.behind_high), row.shows_gap)
     return cell if row.has_interval and first.has_interval else cell._replace(aside="")
 
 

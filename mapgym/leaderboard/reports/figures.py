@@ -9,7 +9,6 @@ from mapgym.leaderboard.ranking.tables import OverallTable, ScoreTable, Series
 from mapgym.leaderboard.reports import gap_plots, plots
 from mapgym.leaderboard.reports.columns import quantity
 from mapgym.leaderboard.reports.plots import Colours
-from mapgym.tracks import SEARCH
 
 Figures = Iterator[tuple[str | None, str]]  # each one's SVG, if it has anything to show, and its caption
 
@@ -22,7 +21,7 @@ def figures(part: OverallTable | ScoreTable | Series, agents: Sequence[str], sal
         return
     ranked: Sequence[ScoreRow | OverallRow] = part.ranked if isinstance(part, ScoreTable) else part.rows
     if ranked:
-        draw = _gap_plots if part.track == SEARCH else _score_plots
+        draw = _gap_plots if part.objective.IS_GIVEN else _score_plots
         yield from draw(part, ranked, colours, salt)
 
 
@@ -31,7 +30,7 @@ def _learning_plots(series: Series, colours: Colours, salt: str) -> Figures:
     if any(curve.points for curve in curves):
         table = series.last
         label = f"{quantity(table.objective)} on the {table.setting.split} split"
-        draw = gap_plots.learning if table.track == SEARCH else plots.learning
+        draw = gap_plots.learning if table.objective.IS_GIVEN else plots.learning
         yield (
             draw(curves, label, colours, salt),
             f"The {label} after training afresh with each budget, with its 95% interval. Agents that take no training "

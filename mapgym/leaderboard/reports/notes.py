@@ -11,7 +11,6 @@ from mapgym.leaderboard.ranking.tables import OverallTable, ScoreTable
 from mapgym.leaderboard.reports.panel import LONGEST_NOTE
 from mapgym.leaderboard.store.runs import OPENED_DEV, OPENED_TEST, TESTED_WITH_GOLD, UNCOUNTED_STEPS
 from mapgym.progress import counted
-from mapgym.tracks import SEARCH
 
 DOMINANT = 2 / 3  # of the summed spreads of scores
 NO_REFERENCES = "no reference values, so each gap is to the best value that any of the table's agents found"
@@ -129,11 +128,11 @@ def _remarks(row: ScoreRow, most_seeds: int) -> list[str]:
         remarks.append(f"has only {counted(len(row.seeds), 'seed')}")
     if row.invalid:
         answers = f"{row.invalid:,.4g} {'answer' if row.invalid == 1 else 'answers'} per run"
-        if row.track == SEARCH:
+        if row.shows_gap:
             remarks.append(f"has a forbidden combination in {answers}. An invalid answer has a gap of at least 100%")
         else:
             remarks.append(f"breaks a constraint in {answers}")
-    if row.track != SEARCH and row.proven and row.proven < 1:
+    if not row.shows_gap and row.proven and row.proven < 1:
         remarks.append(f"has a proven optimum, and so a gap, on only {row.proven:.1%} of instances")
     if row.pretrained:
         remarks.append(

@@ -82,7 +82,7 @@ def curve_panels(series: Series) -> list[Panel]:
     for budget, table in series.by_budget.items():
         cells = [columns.ranked_score_cell(curve.rows.get(budget)) for curve in curves]
         shown.append(Column(f"{budget:,}", cells, link=table.title))
-    shown.append(Column("change", [_change_cell(curve, series.last.track) for curve in curves]))
+    shown.append(Column("change", [_change_cell(curve, series.last.objective.IS_GIVEN) for curve in curves]))
     panel = Panel(
         title=printable(f"Learning on {series.title}", LONGEST_TITLE),
         caption=f"{columns.quantity(series.last.objective)} and (range of ranks) by the budget of training steps",
@@ -93,9 +93,9 @@ def curve_panels(series: Series) -> list[Panel]:
     return [panel]
 
 
-def _change_cell(curve: LearningCurve, track: str) -> Cell:
+def _change_cell(curve: LearningCurve, as_gap: bool) -> Cell:
     change = curve.change
     if change is None:
         return EMPTY
-    cell = columns.difference_cell(change.value, change.interval(), track)
+    cell = columns.difference_cell(change.value, change.interval(), as_gap)
     return cell if change.has_interval else cell._replace(aside="")

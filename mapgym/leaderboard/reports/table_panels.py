@@ -9,14 +9,13 @@ from mapgym.leaderboard.ranking.rows import OverallRow, ScoreRow
 from mapgym.leaderboard.ranking.tables import OverallTable, ScoreTable, ScoreTables
 from mapgym.leaderboard.reports import columns, gap_panels, notes, summary_panels
 from mapgym.leaderboard.reports.panel import LONGEST_TITLE, Cell, Column, Panel, filled, numbers, probability, texts
-from mapgym.tracks import SEARCH
 
 RANGES = "Agents that the paired test cannot separate share a range of ranks."
 
 
 def legend(score_tables: ScoreTables) -> dict[str, str]:
     """What the columns mean, by heading."""
-    learning_tables = [table for table in score_tables.tables if table.track != SEARCH]
+    learning_tables = [table for table in score_tables.tables if not table.objective.IS_GIVEN]
     objectives = list(dict.fromkeys(table.objective for table in learning_tables))
     label = objectives[0].LABEL if len(objectives) == 1 else "score"
     meanings = {
@@ -60,13 +59,13 @@ def panels(score_tables: ScoreTables) -> list[Panel]:
 
 def further_panels(table: ScoreTable) -> list[Panel]:
     """Those that follow the table's own."""
-    return gap_panels.family_panels(table) if table.track == SEARCH else []
+    return gap_panels.family_panels(table) if table.objective.IS_GIVEN else []
 
 
 def table_panel(table: ScoreTable) -> Panel:
     rows = table.rows
     remarks = notes.table_notes(table)
-    if table.track == SEARCH:
+    if table.objective.IS_GIVEN:
         quantity = f"gap to the {table.reference} values"
         of_the_track = gap_panels.further_columns(table)
         remarks += gap_panels.further_notes(table)

@@ -13,6 +13,7 @@ import numpy as np
 from mapgym import registry, storage
 from mapgym.agent import Agent, core
 from mapgym.envs.engine.rewards import ends_at_gold
+from mapgym.envs.objectives import OBJECTIVES
 from mapgym.envs.search import SearchEnv
 from mapgym.envs.spec import spec_of
 from mapgym.errors import UsageError, check_choice
@@ -20,7 +21,6 @@ from mapgym.leaderboard.running import pickling
 from mapgym.leaderboard.running.evaluation import env_options_of, scoring_and_blind
 from mapgym.leaderboard.store.runs import Setting
 from mapgym.tasks.task import SPLITS, Featurizer, Task
-from mapgym.tracks import SEARCH
 
 _REFUSED_OPTIONS = {
     "split": "training is on the train split, and --split (or `split=`) picks the one to score",
@@ -77,8 +77,7 @@ class EnvFactory:
         registry.environment_id(self.env_id)
         check_choice("split", self.split, SPLITS)
         for name, advice in _REFUSED_OPTIONS.items():
-            trains_blind = name == "blind" and self.track == SEARCH
-            if name in self.options and not trains_blind:
+            if name in self.options and not (name == "blind" and self._needs_no_gold):
                 raise UsageError(f"{name!r} cannot be an option here: {advice}.")
         self._check_test_options()
         has_splits = isinstance(self.instances, Mapping) and {"train", self.split} <= self.instances.keys()
@@ -109,6 +108,10 @@ class EnvFactory:
     @property
     def track(self) -> str:
         return registry.track_of(self.env_id)
+
+    @property
+    def _needs_no_gold(self) -> bool:
+        return OBJECTIVES[spec_of(self.env_id).objective].IS_GIVEN
 
     @property
     def _task(self) -> Task:
@@ -161,7 +164,7 @@ class EnvFactory:
             env, _ = self.testing()
         else:
             env = core(gym.make(self.env_id, **self._options(split)))
-        if env.blind and self.track != SEARCH:
+        if env.blind and not env.objective.IS_GIVEN:
             raise UsageError(f"The {split!r} instances have no gold. Pass each of them paired with its gold.")
         if not self.instances:
             return self._task.dataset(split, env.options.settings).content_digest

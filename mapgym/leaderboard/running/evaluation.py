@@ -20,7 +20,6 @@ from mapgym.envs.search import SearchEnv
 from mapgym.envs.spec import spec_of
 from mapgym.errors import UsageError, check_integer
 from mapgym.graphs.interface import Assignment, Gold, Instance
-from mapgym.tracks import SEARCH
 
 Tally = tuple[float, ...]  # see `Objective.tally`
 OBSERVING_OPTIONS = ("observation", "pad_to", "render_mode")  # they change what an agent is shown, and not the dynamics
@@ -39,28 +38,23 @@ class Result:
 
     env: str
     split: str
+    objective: str
     metric: str
+    score: float | None
     f1: float | None
     precision: float | None
     recall: float | None
     invalid: int  # the answers that break a constraint or hold a forbidden combination; they are scored as they are
     seconds: float  # the agent's, without loading instances or compiling kernels
     extra: dict[str, float]  # the task's further scores, and the agent's own figures averaged over the instances
+    figures: dict[str, float] = field(repr=False)  # those that the objective sets beside the score
+    env_fingerprint: str = field(repr=False)
     # One entry per instance
     names: tuple[str, ...] = field(repr=False)
     groups: tuple[str, ...] = field(repr=False)
     counts: tuple[Tally, ...] = field(repr=False)
+    objectives: tuple[float, ...] = field(repr=False)
     answers: tuple[Assignment, ...] = field(repr=False, compare=False)
-
-    score: float | None = None
-    objective: str = GoldF1.NAME
-    figures: dict[str, float] = field(default_factory=dict, repr=False)  # those that the objective sets beside it
-    env_fingerprint: str = field(default="", repr=False)
-    objectives: tuple[float, ...] = field(default=(), repr=False)
-
-    def __post_init__(self) -> None:
-        if self.score is None:
-            object.__setattr__(self, "score", self.f1)
 
 
 class Attempt(NamedTuple):
@@ -147,7 +141,7 @@ def scoring_and_blind(env_id: str, options: Mapping[str, Any], agent: Agent | No
     if "blind" in options:
         raise UsageError("evaluate takes no `blind` option: the agent's episodes always are.")
     scoring_env = core(gym.make(env_id, **options))
-    if scoring_env.blind and scoring_env.track != SEARCH:
+    if scoring_env.blind and not scoring_env.objective.IS_GIVEN:
         raise UsageError("evaluate needs gold to score against. Pass each of `instances` paired with its gold.")
     blind = agent is None or not agent.reads_gold
     options = {**options, **env_options_of(agent)}
@@ -194,7 +188,7 @@ def examples(scoring_env: SearchEnv) -> Iterator[tuple[Instance, Gold]]:
 def score_answers(scoring_env: SearchEnv, answers: Sequence[Assignment]) -> SplitScores:
     instances: list[Any] = list(scoring_env.instances)
     pairs = list(zip(instances, answers, strict=True))
-    if scoring_env.track == SEARCH:
+    if scoring_env.objective.IS_GIVEN:
         objectives = tuple(instance.objective(answer) for instance, answer in pairs)
         invalid = objectives.count(-math.inf)
     else:

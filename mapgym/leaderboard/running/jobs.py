@@ -31,7 +31,6 @@ from mapgym.leaderboard.running.measures import learning_curve, measure, trace_o
 from mapgym.leaderboard.running.search_measures import over_the_split
 from mapgym.leaderboard.store.folder import FeaturizerState
 from mapgym.leaderboard.store.runs import OPENED_DEV, OPENED_TEST, TESTED_WITH_GOLD, UNCOUNTED_STEPS, Run, Setting
-from mapgym.tracks import SEARCH
 from mapgym.training.builtin import BuiltinAgent
 from mapgym.training.featurizers import featurizer_state
 
@@ -122,8 +121,8 @@ class Job:
         test_meter = core(agents_env).own_meter or Meter()
         with Audit(test_meter) as testing:
             attempts = attempt_all(agent, agents_env, self.seed)
-            # On the search track every agent has the same model, and the reference stands for its optimum.
-            model = None if scoring_env.track == SEARCH else agent.model(agents_env)
+            # Where the objective is given every agent has the same model, and the reference stands for its optimum.
+            model = None if self.setting.objective_is_given else agent.model(agents_env)
         if not isinstance(model, Model | None):
             raise UsageError(f"{agent.name}.model must return a mapgym.Model or None, not {model!r:.200}.")
         measured = measure(scoring_env, attempts, model)
@@ -149,7 +148,7 @@ class Job:
             trace=trace_of(attempts),
             measured=measured,
         )
-        if scoring_env.track == SEARCH:
+        if measured.values is not None:
             run = _with_search_records(run, attempts, train_meter)
         return JobResult(
             run,
@@ -190,7 +189,7 @@ def _with_search_records(run: Run, attempts: Sequence[Attempt], train_meter: Met
 def fit(agent: Agent, env: gym.Env, seed: int) -> float:
     """Return the seconds that it took. An agent that steps past the budget is stopped there."""
     search = core(env)
-    if search.track == SEARCH:
+    if search.objective.IS_GIVEN:
         for instance in search.instances:
             _ = instance.unit  # each is loaded and prepared before the clock starts
     for member in members(agent):

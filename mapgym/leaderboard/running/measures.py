@@ -10,7 +10,6 @@ from mapgym.graphs.interface import Model
 from mapgym.leaderboard.running import search_measures
 from mapgym.leaderboard.running.evaluation import Attempt, examples, score_answers
 from mapgym.leaderboard.store.runs import Gap, Measurements, Trace
-from mapgym.tracks import SEARCH
 
 TOLERANCE = 1e-5  # between two values of a model
 MOST_CURVE_POINTS = 40
@@ -31,7 +30,7 @@ def trace_of(attempts: Sequence[Attempt]) -> Trace:
 def measure(scoring_env: SearchEnv, attempts: Sequence[Attempt], model: Model | None) -> Measurements:
     scores = score_answers(scoring_env, [attempt.answer for attempt in attempts])
     tallies = np.array(scores.tallies, float)
-    if scoring_env.track == SEARCH:
+    if scoring_env.objective.IS_GIVEN:
         values = search_measures.values_of(scoring_env, attempts)
         curve_proposals = search_measures.over_the_split(attempts, "proposals")
         curve_scores = np.empty(0) if values.references is None else values.scores(values.references).mean(axis=1)

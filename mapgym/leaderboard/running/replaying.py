@@ -23,12 +23,10 @@ from mapgym.graphs.interface import Assignment, Model
 from mapgym.leaderboard.running.environments import EnvFactory
 from mapgym.leaderboard.running.evaluation import Attempt
 from mapgym.leaderboard.running.measures import gap_of, measure
-from mapgym.leaderboard.store import migration
 from mapgym.leaderboard.store.folder import Store
 from mapgym.leaderboard.store.objective_values import ObjectiveValues
 from mapgym.leaderboard.store.runs import Gap, Measurements, RecordedEpisode, Run, Setting
 from mapgym.tasks.task import Featurizer
-from mapgym.tracks import SEARCH
 from mapgym.training.featurizers import featurizer_from
 
 TOLERANCE = 1e-7  # between a stored figure and its replay
@@ -131,7 +129,7 @@ class Replayer:
             replayed = dataclasses.replace(replayed, gap=stored.gap)
         elif run.model is not None:
             replayed = dataclasses.replace(replayed, gap=environments.gap(attempts, run.model))
-        if _is_from_a_weaker_solver(run, replayed.gap):
+        if run.gap_may_be_partial and _proves_more(replayed.gap, stored.gap):
             replayed = dataclasses.replace(replayed, gap=stored.gap)
         if not _same(stored.checksums, replayed.checksums):
             yield "its actions do not lead to the states that it recorded"
@@ -146,7 +144,7 @@ def _replay(env: gym.Env, index: int, answer: Assignment, episodes: Sequence[Rec
     search.journal = journal
     if episodes[0].setup.instance != index:
         raise UsageError(f"the episodes of instance {index} begin with another")
-    if search.track == SEARCH and not _follows_the_options(episodes[0].setup, search):
+    if search.objective.IS_GIVEN and not _follows_the_options(episodes[0].setup, search):
         raise UsageError(f"the first episode of instance {index} has another start or budget than its setting gives")
     budgets = []
     for setup, actions in episodes:
@@ -162,14 +160,8 @@ def _follows_the_options(setup: EpisodeSetup, env: SearchEnv) -> bool:
     return setup.max_steps == env.options.max_steps and np.array_equal(setup.start, env.options.start)
 
 
-def _is_from_a_weaker_solver(run: Run, gap: Gap | None) -> bool:
-    """mapgym 0.1.0 did not ask the ILP about a user's interacting factors, so its gap may cover fewer instances."""
-    if run.versions.get("mapgym") != migration.RELEASE or "instances" not in run.setting.objects:
-        return False
-    if gap is None or run.model is None or run.model.weights is None:
-        return False
-    stored = run.measurements.gap
-    return stored is None or stored.proven < gap.proven
+def _proves_more(replayed: Gap | None, stored: Gap | None) -> bool:
+    return replayed is not None and (stored is None or stored.proven < replayed.proven)
 
 
 def _understates_its_work(run: Run, replayed: Measurements, meter: Meter) -> bool:

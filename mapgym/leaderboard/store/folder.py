@@ -8,11 +8,12 @@ from typing import Any
 
 from mapgym import storage
 from mapgym.errors import FileFormatError
+from mapgym.leaderboard.store import migration
 from mapgym.leaderboard.store.runs import Run
 from mapgym.progress import say
 
 RESULT_KIND = "mapgym result"
-RESULT_VERSION = 4
+RESULT_VERSION = 5
 FEATURIZER_KIND = "mapgym featurizer"
 FEATURIZER_VERSION = 1
 
@@ -48,7 +49,7 @@ class Store:
     def read(path: Path) -> Run:
         state = storage.load(path, RESULT_KIND, RESULT_VERSION)
         try:
-            return Run.from_state(state)
+            return Run.from_state(migration.upgraded(state))
         except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
             raise FileFormatError(f"{path} does not hold a usable result ({error}).") from None
 

@@ -1,15 +1,19 @@
-"""Results of format version 1, which mapgym 0.1.0 wrote. They are upgraded as they are read, and stay so on disk.
+"""Bringing the result files of earlier formats to today's form as they are read. They stay as they are on disk.
 
-Version 1 knew F1 alone, and recorded no fingerprint. All of its runs were made under the dynamics of that release.
+Version 1 knew F1 alone. Version 2 added objectives and the fingerprint of the dynamics, 3 the search track, 4 flags,
+ceilings and test options, and 5 the files that a job read. No other module knows of these differences.
 """
 
 from typing import Any
 
-RELEASE = "0.1.0"
-OBJECTIVE = "gold-f1"
+import numpy as np
 
-# The fingerprints of the ids' specs at that release. They are history, so they must never be edited.
-FINGERPRINTS = {
+RunState = dict[str, Any]  # the content of a result file
+
+_FIRST_OBJECTIVE = "gold-f1"
+
+# The dynamics under which all runs of version 1 were made. They must never be edited.
+FIRST_FINGERPRINTS = {
     "OntologyAlign-v0": "d6759014664e",
     "OntologyAlign-Conference-v0": "ae5582981e7d",
     "OntologyAlign-Anatomy-v0": "9a05e66d4f14",
@@ -26,22 +30,35 @@ FINGERPRINTS = {
 }
 
 
-def is_version_1(state: dict[str, Any]) -> bool:
-    return "env_fingerprint" not in state["setting"]
+def upgraded(state: RunState) -> RunState:
+    """Each step leaves what is there already, so a file of any version goes through all of them."""
+    for step in (_to_version_2, _to_version_3, _to_version_4, _to_version_5):
+        state = step(state)
+    return state
 
 
-def upgraded(state: dict[str, Any]) -> dict[str, Any]:
-    """The content of a result file of version 1, as version 2 would hold it."""
+def additions_to_key(env: str, fingerprint: str, objective: str, test_options: dict[str, Any]) -> list[object]:
+    """What a setting's key has beyond that of version 1. Files are named after keys, so a key never changes."""
+    additions: list[object] = []
+    if (fingerprint, objective) != (FIRST_FINGERPRINTS.get(env), _FIRST_OBJECTIVE):
+        additions += [fingerprint, objective]
+    if test_options:
+        additions.append(sorted(test_options.items()))
+    return additions
+
+
+def _to_version_2(state: RunState) -> RunState:
     setting = state["setting"]
-    upgrade: dict[str, Any] = {
-        "setting": setting | {"env_fingerprint": FINGERPRINTS[setting["env"]], "objective": OBJECTIVE},
+    if "env_fingerprint" in setting:
+        return state
+    return state | {
+        "setting": setting | {"env_fingerprint": FIRST_FINGERPRINTS[setting["env"]], "objective": _FIRST_OBJECTIVE},
         "trace": state["trace"] or None,
-        "measured": _upgraded_measurements(state["measured"]) if state["measured"] else None,
+        "measured": _measurements_of_version_2(state["measured"]) if state["measured"] else None,
     }
-    return state | upgrade
 
 
-def _upgraded_measurements(measured: dict[str, Any]) -> dict[str, Any]:
+def _measurements_of_version_2(measured: dict[str, Any]) -> dict[str, Any]:
     return {
         "metric": measured["metric"],
         "score": measured["f1"],
@@ -55,11 +72,11 @@ def _upgraded_measurements(measured: dict[str, Any]) -> dict[str, Any]:
         "checksums": measured["checksums"],
         "curve_proposals": measured["curve_proposals"],
         "curve_scores": measured["curve_f1"],
-        "gap": _upgraded_gap(measured["gap"]) if measured["gap"] else None,
+        "gap": _gap_of_version_2(measured["gap"]) if measured["gap"] else None,
     }
 
 
-def _upgraded_gap(gap: dict[str, float]) -> dict[str, float]:
+def _gap_of_version_2(gap: dict[str, float]) -> dict[str, float]:
     return {
         "mean": gap["gap"],
         "optimal": gap["optimal"],
@@ -67,3 +84,34 @@ def _upgraded_gap(gap: dict[str, float]) -> dict[str, float]:
         "timed_out": gap["timed_out"],
         "optimum_score": gap["optimum_f1"],
     }
+
+
+def _to_version_3(state: RunState) -> RunState:
+    added = {"curve_seconds": np.empty(0), "bounds": None, "training_values": np.empty((0, 4))}
+    return added | state | {"measured": state["measured"] and {"values": None} | state["measured"]}
+
+
+def _to_version_4(state: RunState) -> RunState:
+    added = {"flags": [], "ceiling": False, "published": False}
+    state = added | state | {"setting": {"test_options": {}} | state["setting"]}
+    if trace := state["trace"]:
+        state["trace"] = trace | {"openings": [list(map(_with_reseeds, setups)) for setups in trace["openings"]]}
+    return state
+
+
+def _with_reseeds(setup: list[Any]) -> list[Any]:
+    """They are the seventh field of an `EpisodeSetup`."""
+    return [*setup, []] if len(setup) == 6 else setup
+
+
+def _to_version_5(state: RunState) -> RunState:
+    return {"inputs": {}} | state | {"gap_may_be_partial": _had_the_first_solver(state)}
+
+
+def _had_the_first_solver(state: RunState) -> bool:
+    """mapgym 0.1.0 did not ask the ILP about the interacting factors of a user's instances.
+
+    The format does not tell, since `merge` writes such a run in a later one.
+    """
+    is_weighted = state["model"] is not None and state["model"]["weights"] is not None
+    return state["versions"].get("mapgym") == "0.1.0" and "instances" in state["setting"]["objects"] and is_weighted

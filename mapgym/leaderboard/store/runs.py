@@ -41,7 +41,6 @@ class Setting:
 
     @property
     def key(self) -> str:
-        """Files are named after it, so under the dynamics that version 1 implies it is the key of version 1."""
         parts = [
             self.env,
             self.split,
@@ -50,15 +49,17 @@ class Setting:
             self.train_steps,
             sorted(self.data.items()),
         ]
-        if self.env_fingerprint != migration.FINGERPRINTS.get(self.env) or self.objective != migration.OBJECTIVE:
-            parts += [self.env_fingerprint, self.objective]
-        if self.test_options:
-            parts.append(sorted(self.test_options.items()))
+        parts += migration.additions_to_key(self.env, self.env_fingerprint, self.objective, self.test_options)
         return storage.digest(parts)
 
     @property
+    def objective_is_given(self) -> bool:
+        """Whether answers are judged by the model's own objective against reference values, and not by gold."""
+        return OBJECTIVES[self.objective].IS_GIVEN
+
+    @property
     def track(self) -> str:
-        return SEARCH if OBJECTIVES[self.objective].IS_GIVEN else LEARNING
+        return SEARCH if self.objective_is_given else LEARNING
 
     @property
     def title(self) -> str:
@@ -83,7 +84,7 @@ class Trace:
 
     answers: np.ndarray
     sizes: np.ndarray  # the length of each instance's answer
-    openings: list[list[EpisodeSetup]]  # for each instance, how each of its episodes began. Stored files use this name
+    openings: list[list[EpisodeSetup]]  # for each instance, how each of its episodes began
     actions: np.ndarray
     steps: np.ndarray  # the number of actions in each episode
 
@@ -144,7 +145,7 @@ class Measurements:
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         gap = None if state["gap"] is None else Gap(**state["gap"])
-        values = None if state.get("values") is None else ObjectiveValues.from_state(state["values"])
+        values = None if state["values"] is None else ObjectiveValues.from_state(state["values"])
         measured = dataclasses.replace(cls(**state), gap=gap, values=values)
         _check_texts([measured.metric, *measured.groups])
         _check_numbers([measured.invalid, measured.stepped])
@@ -191,6 +192,8 @@ class Run:
     flags: tuple[str, ...] = ()  # such as OPENED_TEST and UNCOUNTED_STEPS
     ceiling: bool = False  # the agent read the gold at test time, so it is shown but never ranked
     published: bool = False  # it ships with mapgym, so its seconds are another machine's
+    inputs: dict[str, str] = field(default_factory=dict)  # by path, a hash of each of the user's files that it read
+    gap_may_be_partial: bool = False  # its solver proved fewer optima than a replay may
     # A failed run has neither
     trace: Trace | None = None
     measured: Measurements | None = None
@@ -243,12 +246,10 @@ class Run:
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         """Raises a built-in error unless a table can be made of it."""
-        if migration.is_version_1(state):
-            state = migration.upgraded(state)
         run = dataclasses.replace(
             cls(**state),
             setting=Setting(**state["setting"]),
-            flags=tuple(state.get("flags", ())),
+            flags=tuple(state["flags"]),
             model=None if state["model"] is None else Model(**state["model"]),
             trace=None if state["trace"] is None else Trace.from_state(state["trace"]),
             measured=None if state["measured"] is None else Measurements.from_state(state["measured"]),
@@ -265,7 +266,7 @@ def _check_run(run: Run) -> None:
     if not isinstance(run.ceiling, bool):
         raise ValueError("it does not say whether it is a ceiling")
     _check_texts([setting.env, setting.title, setting.env_fingerprint, *setting.data.values()])
-    _check_texts([*run.versions, *run.versions.values(), *run.hyperparameters.keys()])
+    _check_texts([*run.versions, *run.versions.values(), *run.hyperparameters.keys(), *run.inputs.keys()])
     _check_numbers([run.seed, run.train_seconds, run.test_seconds, run.train_steps or 0, run.test_proposals])
     if not run.failure:
         _check_numbers(run.reported.values())
@@ -274,7 +275,7 @@ def _check_run(run: Run) -> None:
         if run.learning_curve.shape[1:] != (2,) or run.training_values.shape[1:] != (len(UnscoredEnding._fields),):
             raise ValueError("its arrays do not fit each other")
         _check_numbers(run.training_values.ravel().tolist())
-        if setting.track == SEARCH:
+        if setting.objective_is_given:
             _check_search_run(run)
 
 

@@ -20,7 +20,7 @@ from mapgym.errors import UsageError, check_integer
 from mapgym.graphs.interface import Model
 from mapgym.tasks.task import Featurizer
 
-FILE_KIND, FILE_VERSION = "mapgym agent file", 1
+FILE_KIND, FILE_VERSION = "mapgym agent file", 2  # `training/migration.py` reads the earlier ones
 
 
 class Agent:

@@ -12,8 +12,8 @@ import gymnasium as gym
 
 import mapgym
 from mapgym import pretrained, registry
-from mapgym.apps.align.featurizers import EquivalenceFeaturizerV2, OntologyFeaturizerV2
-from mapgym.apps.dedupe.rules import RecordFeaturizerV2
+from mapgym.apps.align.featurizers import CrosswalkWithRules, EquivalenceWithRules
+from mapgym.apps.dedupe.featurizers import TypedColumnsFeaturizer
 from mapgym.apps.files import use_featurizer, weights_path
 from mapgym.errors import check_choice
 from mapgym.formats.ontologies.entities import CLASS, PROPERTY
@@ -65,9 +65,9 @@ def records() -> list[Example]:
 
 # The agents are those that did best on held-out examples of the same kinds.
 RECIPES = {
-    "one-to-one": Recipe(EquivalenceFeaturizerV2, one_to_one, "greedy", {"threshold": 0.35}),
-    "many-to-one": Recipe(OntologyFeaturizerV2, many_to_one, "q-lambda", {"gamma": 0.95}),
-    "tables": Recipe(RecordFeaturizerV2, records, "greedy", {}),
+    "one-to-one": Recipe(EquivalenceWithRules, one_to_one, "greedy", {"threshold": 0.35}),
+    "many-to-one": Recipe(CrosswalkWithRules, many_to_one, "q-lambda", {"gamma": 0.95}),
+    "tables": Recipe(TypedColumnsFeaturizer, records, "greedy", {}),
 }
 
 

@@ -51,7 +51,6 @@ class Ppo(BuiltinAgent):
         "temperature": 1.0,
         "settle": False,
     }
-    BEFORE_ADDED: ClassVar[dict[str, Any]] = {"settle": False}
     UNRECORDED = ("tensorboard_log",)
     supervision = REWARD
 

@@ -79,7 +79,6 @@ class QLambda(SteppingLearner):
         "features": "rows",
         "settle": False,
     }
-    BEFORE_ADDED: ClassVar[dict[str, Any]] = {"settle": False}
 
     gamma: float | None = None
     lam: float = 0.9

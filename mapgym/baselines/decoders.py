@@ -10,7 +10,6 @@ from mapgym.envs.engine.meter import LABELS, NOTHING
 from mapgym.envs.observations import Observation
 from mapgym.errors import check_number
 from mapgym.graphs.interface import Model, shared_model
-from mapgym.tasks.task import RAW
 from mapgym.tracks import SEARCH
 from mapgym.training.builtin import BuiltinAgent
 
@@ -25,7 +24,7 @@ class Decoder(BuiltinAgent):
 
     def _enter_track(self, track: str) -> None:
         super()._enter_track(track)
-        is_raw = getattr(self.featurizer, "features", None) == RAW
+        is_raw = self.featurizer is not None and self.featurizer.is_raw
         self.supervision = NOTHING if track == SEARCH or is_raw else LABELS
 
 

@@ -120,7 +120,7 @@ def evaluate(
             f"run `mapgym leaderboard --env {env_id} --agent {file}`."
         )
     agent = _ready_agent(env_id, file) if named else mapgym.load_agent(file)
-    if getattr(agent.featurizer, "features", None) == "raw" and "features" not in options:
+    if agent.featurizer is not None and agent.featurizer.is_raw and "features" not in options:
         say(f"mapgym: {file} was trained with features=raw, so it is scored on those.")
     with display.progress(f"{env_id}: evaluating {agent.name}"):
         result = mapgym.evaluate(agent, env_id, split, seed, **options)

@@ -1,6 +1,6 @@
 """All 21 pairs of the Conference track, each by a featurizer and agents that have seen neither of its ontologies.
 
-The featurizer is of the version that `mapgym align` ships.
+The featurizer is of the kind that `mapgym align` ships.
 """
 
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from mapgym.apps.align.featurizers import EquivalenceFeaturizerV2
+from mapgym.apps.align.featurizers import EquivalenceWithRules
 from mapgym.experiments.findings import ExperimentRunner, Finding, SeedCounts
 from mapgym.formats.ontologies.entities import CLASS, PROPERTY
 from mapgym.graphs.interface import Counts
@@ -29,7 +29,7 @@ def leave_both_out(
     counts = {name: np.zeros((seeds, len(pairs), len(Counts()))) for name in agents}
     for place, (names, example) in enumerate(track(list(pairs.items()), "Leaving both ontologies out", least=0)):
         train = [other for others, other in pairs.items() if not set(names) & set(others)]
-        env = gym.make(ID, instances=train, featurizer=EquivalenceFeaturizerV2.fit(train, embeddings=embeddings))
+        env = gym.make(ID, instances=train, featurizer=EquivalenceWithRules.fit(train, embeddings=embeddings))
         for name in agents:
             for seed in range(seeds):
                 agent = entrant(name).build()

@@ -97,6 +97,11 @@ def group_max(owners: np.ndarray, values: np.ndarray) -> np.ndarray:
     return best[owners]
 
 
+def best_rank(pairs: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The better of a pair's two `ranks`: among the pairs of its first item, and among those of its second."""
+    return ranks(pairs.T.ravel(), np.tile(scores, 2)).reshape(2, -1).min(axis=0)
+
+
 def best_rival(owners: np.ndarray, values: np.ndarray, least: float) -> np.ndarray:
     """For each entry, the largest other value of its owner, or `least`."""
     first = ranks(owners, values) == 0

@@ -13,7 +13,8 @@ from mapgym.errors import UsageError, check_flag
 from mapgym.graphs.interface import Gold, Immutable, Instance, Settings
 
 SPLITS = ("train", "dev", "test")
-RAW = "raw"  # as the option `features`: nothing is fitted, and the rows hold the evidence
+CLASSIFIER = "classifier"  # the default of a clustering's option `features`
+RAW = "raw"  # as that option: nothing is fitted, and the rows hold the evidence
 Item = TypeVar("Item")
 
 
@@ -93,7 +94,6 @@ class Featurizer(Immutable, ABC):
     """Everything fitted that makes features. On the problems that it was fitted on, its scores are out of fold."""
 
     NAME: ClassVar[str]  # its row in the registry, and its name in agent files
-    VERSION: ClassVar[int] = 1  # A released one never changes. Other features make a subclass, with its own name.
     PROBLEM: ClassVar[type[Problem]]  # what it reads
     INSTANCE: ClassVar[type[Instance]]  # what it makes
 
@@ -123,13 +123,18 @@ class Featurizer(Immutable, ABC):
         """Names what `fit` would read beside its examples, such as an encoder. It is asked before any cache is."""
         return ""
 
+    @property
+    def is_raw(self) -> bool:
+        """Whether it was made with `features="raw"`, and so has seen no label."""
+        return False
+
     def check_options(self, options: Mapping[str, Any]) -> None:
         """Raise if a task's options ask for features that it does not make."""
 
     @classmethod
     def cached(cls, name: str, inputs: object, build: Callable[[], Any]) -> Any:
-        """What `build` returns, kept on disk. Not for a class outside mapgym, since nothing tells when it is edited."""
-        return cached(name, inputs, build) if cls.__module__.startswith("mapgym.") else build()
+        """What `build` returns, kept on disk. Only for a class in `tasks`, whose edits the cache notices."""
+        return cached(name, inputs, build) if cls.__module__.startswith("mapgym.tasks.") else build()
 
     def transform_all(self, problems: Sequence[Any]) -> Sequence[Instance]:
         return [self.transform(problem) for problem in problems]

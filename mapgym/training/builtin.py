@@ -15,7 +15,7 @@ from mapgym.agent import Agent, Callback, Chain, core
 from mapgym.envs.observations import Observation
 from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError, check_choice, check_integer
-from mapgym.tasks.task import Featurizer
+from mapgym.tasks.task import CLASSIFIER, RAW, Featurizer
 from mapgym.tracks import SEARCH, TRACKS
 from mapgym.training.featurizers import featurizer_state
 from mapgym.training.reporting import Learned, Reporter, TrainingStopped
@@ -32,8 +32,6 @@ class BuiltinAgent(Agent):
     WHY_NOT: ClassVar[str] = ""  # on the other
     # On the search track, these replace the defaults of the hyperparameters that the user has not set.
     SEARCH_DEFAULTS: ClassVar[Mapping[str, Any]] = {}
-    # For an agent file that is older than a hyperparameter: the value with which the agent behaves as it did.
-    BEFORE_ADDED: ClassVar[Mapping[str, Any]] = {}
     UNRECORDED: ClassVar[tuple[str, ...]] = ()  # fields that change no result, and so stay out of files and records
 
     def __new__(cls, *arguments: Any, **hyperparameters: Any) -> Self:
@@ -154,8 +152,9 @@ class BuiltinAgent(Agent):
         if trained is not None and trained != offered:
             strangers = [name for name in (*trained, *offered) if (name in trained) != (name in offered)]
             remedy = "Train it on this environment."
-            features = getattr(self.featurizer, "features", None)
-            if features and features != getattr(env.featurizer, "features", features):
+            own, other = self.featurizer, env.featurizer
+            if own and other and own.INSTANCE is other.INSTANCE and own.is_raw != other.is_raw:
+                features = RAW if own.is_raw else CLASSIFIER
                 remedy = f"It was trained with the option features={features}. Give that here too."
             detail = f"such as {strangers[0]!r}" if strangers else "in another order"
             raise UsageError(

@@ -5,6 +5,7 @@ from typing import Any
 from mapgym import registry
 from mapgym.errors import check_choice
 from mapgym.tasks.task import Featurizer
+from mapgym.training.migration import current_featurizer
 
 
 def featurizer_state(featurizer: Featurizer | None) -> dict[str, Any] | None:
@@ -12,5 +13,6 @@ def featurizer_state(featurizer: Featurizer | None) -> dict[str, Any] | None:
 
 
 def featurizer_from(state: dict[str, Any]) -> Featurizer:
+    state = current_featurizer(state)
     kind = registry.FEATURIZERS[check_choice("featurizer", state["name"], registry.FEATURIZERS)]
     return registry.resolve(kind).from_state(state["state"])

@@ -12,6 +12,7 @@ from mapgym.envs import audit
 from mapgym.errors import FileFormatError
 from mapgym.training.builtin import builtin_class
 from mapgym.training.featurizers import featurizer_from
+from mapgym.training.migration import current_agent
 
 
 def load_agent(path: str | os.PathLike[str]) -> Agent:
@@ -21,7 +22,7 @@ def load_agent(path: str | os.PathLike[str]) -> Agent:
     state = storage.load(path, FILE_KIND, FILE_VERSION)
     audit.note(audit.ELSEWHERE)
     try:
-        return agent_from_state(state)
+        return agent_from_state(current_agent(state))
     except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise FileFormatError(f"{path} does not hold a usable agent: {cause}.") from None
@@ -30,12 +31,11 @@ def load_agent(path: str | os.PathLike[str]) -> Agent:
 def agent_from_state(state: dict[str, Any]) -> Agent:
     if "chain" in state:
         return Chain(*map(agent_from_state, state["chain"]))
-    agent_class = builtin_class(state["agent"])
-    agent = agent_class(**{**agent_class.BEFORE_ADDED, **state["hyperparameters"]})
+    agent = builtin_class(state["agent"])(**state["hyperparameters"])
     if state["featurizer"] is not None:
         agent.featurizer = featurizer_from(state["featurizer"])
     agent.learned = state["learned"]
-    for name, value in state.get("chosen", {}).items():  # a file need not have them
+    for name, value in state["chosen"].items():
         dataclasses.replace(agent, **{name: value})  # raises on a value that the agent would refuse
         agent.chosen[name] = value
     if state["move_feature_names"] is not None or agent.LEARNS:

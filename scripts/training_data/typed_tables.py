@@ -1,4 +1,4 @@
-"""Generated tables of the kinds that the second version tells apart: places, shops' catalogues, unspaced names, sparse
+"""Generated tables whose columns have other types than text: places, shops' catalogues, unspaced names, sparse
 lists of works, institutions in free text, citations, and many copies of a few rows.
 
 The seed decides the columns, the size and the noise.

@@ -4,8 +4,9 @@ import math
 
 import pytest
 
-from mapgym.apps.align.featurizers import EquivalenceFeaturizerV2
+from mapgym.apps.align.evidence import of_equivalence
 from mapgym.apps.align.names import lookalikes, opposites
+from mapgym.apps.align.rewriting import respelled
 from mapgym.tasks.ontology import Concept, Taxonomy, TaxonomyPair
 from mapgym.tasks.pairwise import Knowledge
 
@@ -16,7 +17,7 @@ def columns_of(source, target, names):
     problem = TaxonomyPair(
         *(Taxonomy(Concept(label, synonyms=synonyms) for label, *synonyms in side) for side in sides), one_to_one=True
     )
-    evidence = EquivalenceFeaturizerV2._evidence(problem, Knowledge())
+    evidence = of_equivalence(respelled(problem), Knowledge())
     row = problem.by_side(evidence.pairs).tolist().index([source.index(names[0]), target.index(names[1])])
     return {name: column[row] for name, column in evidence.columns.items()}
 

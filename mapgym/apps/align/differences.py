@@ -12,11 +12,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from mapgym.apps.align.names.lookalikes import are_forms
+from mapgym.apps.matching.one_to_one import gain_of_few_rivals
 from mapgym.learning.logistic import sigmoid
 from mapgym.learning.neighbours import is_mutual_best
 from mapgym.tasks.ontology.equivalence import Names, Surroundings
 from mapgym.tasks.ontology.taxonomy import TaxonomyPair
-from mapgym.tasks.pairwise import Evidence, gain_of_few_rivals
+from mapgym.tasks.pairwise import Evidence
 
 Bag = frozenset[str]
 Difference = tuple[Bag, Bag]  # the words that only the source's name has, and those that only the target's has

@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mapgym.agent import Agent
-from mapgym.apps import deciding, files
+from mapgym.apps import files
 from mapgym.apps.align.sides import Pair, Said, Sides
+from mapgym.apps.matching import feedback
+from mapgym.apps.matching.search import search
 from mapgym.graphs.arrays import components
 from mapgym.learning.logistic import sigmoid
 from mapgym.learning.neighbours import best_rival
@@ -17,7 +19,7 @@ from mapgym.tasks.pairwise import PairFeaturizer, Scored
 SLOW_FROM = 10_000  # items. With fewer, no stage takes long enough to be worth a message.
 
 
-class Answer(NamedTuple):
+class LinkedPairs(NamedTuple):
     """Each array has an entry for each pair that was compared."""
 
     pairs: np.ndarray
@@ -28,7 +30,7 @@ class Answer(NamedTuple):
 
 def decide(
     problem: TaxonomyPair, sides: Sides, known: Said, begun: list[Pair] | None, agent: Agent, featurizer: PairFeaturizer
-) -> Answer:
+) -> LinkedPairs:
     """The agent is left with the featurizer that has learned from `known`."""
 
     def announce(stage: str) -> None:
@@ -39,7 +41,7 @@ def decide(
     scored = featurizer.scored(problem)
     if known:  # the weights are fitted before the known names join the glossary, which would give them away
         announce("learning from the known links")
-        featurizer = deciding.learn(featurizer, scored, *_decided(problem, scored, known), sides=2)
+        featurizer = feedback.learn(featurizer, scored, *_decided(problem, scored, known), sides=2)
         names = [(sides.entities[s].name, sides.entities[t].name) for s, t in known.linked]
         featurizer = featurizer.changed(glossary=sorted({*featurizer.knowledge.glossary, *names}))
         del scored  # frees the memory before the next is made
@@ -47,28 +49,28 @@ def decide(
     scored = scored._replace(rows=np.empty(0))  # they are large, and only learning reads them
     pairs = scored.evidence.pairs
     yes, no = _decided(problem, scored, known)
-    logit = _with_opinion(scored.logit, pairs, deciding.among(pairs, begun or ()), problem)
-    logit = deciding.settled(logit, yes, no)
+    logit = _with_opinion(scored.logit, pairs, feedback.among(pairs, begun or ()), problem)
+    logit = feedback.settled(logit, yes, no)
 
     announce(f"choosing links among {len(pairs):,} pairs")
     files.use_featurizer(agent, featurizer)
     start = None
     if begun is not None:
         proposed = np.array(begun, np.int64).reshape(-1, 2)
-        allowed = proposed[~deciding.among(proposed, pairs[no])]
+        allowed = proposed[~feedback.among(proposed, pairs[no])]
         start = components(problem.size, np.array([*allowed, *sorted(known.linked)], np.int64).reshape(-1, 2))
-    clusters = deciding.search(agent, featurizer.instance(problem, scored.evidence, logit), start)
+    clusters = search(agent, featurizer.instance(problem, scored.evidence, logit), start)
     linked = _by_the_rules(clusters[pairs[:, 0]] == clusters[pairs[:, 1]], problem, scored, logit)
-    return Answer(pairs, sigmoid(logit), yes | (linked & ~no), ~yes & ~no)
+    return LinkedPairs(pairs, sigmoid(logit), yes | (linked & ~no), ~yes & ~no)
 
 
 def _decided(problem: TaxonomyPair, scored: Scored, known: Said) -> tuple[np.ndarray, np.ndarray]:
     """By pair: whether the user has confirmed it, and whether the user has ruled it out."""
     pairs = scored.evidence.pairs
-    yes = deciding.among(pairs, known.linked)
+    yes = feedback.among(pairs, known.linked)
     is_taken = np.isin(problem.exclusive_ends(pairs), np.array(list(known.linked))).any(axis=1)
     is_unmatched = np.isin(pairs, list(known.unmatched)).any(axis=1)
-    return yes, ~yes & (deciding.among(pairs, known.refused) | is_taken | is_unmatched)
+    return yes, ~yes & (feedback.among(pairs, known.refused) | is_taken | is_unmatched)
 
 
 def _by_the_rules(linked: np.ndarray, problem: TaxonomyPair, scored: Scored, logit: np.ndarray) -> np.ndarray:

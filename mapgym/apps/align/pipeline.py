@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 
 from mapgym import storage
-from mapgym.apps import deciding, files
+from mapgym.apps import files
+from mapgym.apps.align.featurizers import CrosswalkWithRules, EquivalenceWithRules
 from mapgym.apps.align.linking import decide
 from mapgym.apps.align.names import namesakes
 from mapgym.apps.align.names.spelling import Speller
 from mapgym.apps.align.sides import Pair, Said, Sides
+from mapgym.apps.matching.doubts import Doubt, doubts_of
 from mapgym.errors import check_flag, check_integer
 from mapgym.formats import tables
 from mapgym.formats.ontologies import alignments
@@ -69,8 +71,10 @@ def align(
     shipped = "many-to-one" if check_flag("many_to_one", many_to_one) else "one-to-one"
     agent, featurizer = files.load_model(model, shipped, TaxonomyPair, embeddings)
     kinds = (CLASS,) if check_flag("classes_only", classes_only) else (CLASS, PROPERTY)
-    sides = Sides((source, target), sheet, kinds, crosswalk=many_to_one, id_names=featurizer.VERSION > 1)
-    if many_to_one and isinstance(featurizer, EquivalenceFeaturizer):
+    # The ids' featurizers have never seen the words of an IRI among a concept's synonyms.
+    id_names = isinstance(featurizer, CrosswalkWithRules | EquivalenceWithRules)
+    sides = Sides((source, target), sheet, kinds, crosswalk=many_to_one, id_names=id_names)
+    if many_to_one and isinstance(featurizer, EquivalenceFeaturizer | EquivalenceWithRules):
         say(f"mapgym: {model} was trained to link equals, one to one, so it will miss most links of a crosswalk.")
     gold = None if reference is None else sides.read_reference(reference)  # read now for its errors
     known = sides.read_known(teaching)
@@ -92,7 +96,7 @@ def align(
         written[output] = alignments.links_bytes(output, links, one_to_one=not many_to_one, tool=tool, broader=broader)
     if review is not None:
         items = np.arange(problem.size)
-        doubts = deciding.doubts(answer.pairs, answer.chance, answer.linked, items, answer.is_open, exclusive=True)
+        doubts = doubts_of(answer.pairs, answer.chance, answer.linked, items, answer.is_open, exclusive=True)
         written[review] = tables.report_bytes(review, _review(sides, itertools.islice(doubts, review_size)))
     for path, content in written.items():
         storage.write_atomically(path, content)
@@ -123,7 +127,7 @@ def _broader(problem: TaxonomyPair, sides: Sides, found: Sequence[Pair], known: 
     return broader
 
 
-def _review(sides: Sides, doubts: Any) -> list[Sequence[Any]]:
+def _review(sides: Sides, doubts: Iterable[Doubt]) -> list[Sequence[Any]]:
     def named(item: int | None) -> tuple[str, str]:
         return ("", "") if item is None else (sides.entities[item].name, sides.entities[item].id)
 

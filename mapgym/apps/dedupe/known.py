@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mapgym.apps.deciding import among
+from mapgym.apps.matching.feedback import among
 from mapgym.graphs.arrays import components
 
 NO_LABEL = -1

@@ -10,13 +10,17 @@ import numpy as np
 
 from mapgym import storage
 from mapgym.agent import Agent
-from mapgym.apps import deciding, files
+from mapgym.apps import files
+from mapgym.apps.dedupe.featurizers import TypedColumnsFeaturizer
 from mapgym.apps.dedupe.input_tables import InputTables
 from mapgym.apps.dedupe.items import Items, distinct_items
 from mapgym.apps.dedupe.joining import joined
 from mapgym.apps.dedupe.known import Known
 from mapgym.apps.dedupe.records import Records
 from mapgym.apps.dedupe.review import excerpts_of, read_decisions, review_bytes
+from mapgym.apps.matching import feedback
+from mapgym.apps.matching.doubts import Doubt, doubts_of
+from mapgym.apps.matching.search import search
 from mapgym.errors import UsageError, check_flag, check_integer
 from mapgym.formats import tables
 from mapgym.formats.text import File
@@ -35,7 +39,7 @@ class Deduplicated:
     fields: list[str]
 
 
-class _Answer(NamedTuple):
+class _ClusteredItems(NamedTuple):
     cluster: np.ndarray  # by item
     pairs: np.ndarray  # the items that were compared
     logit: np.ndarray  # by pair
@@ -118,36 +122,36 @@ def _row_labels(sheets: InputTables, column: str | None) -> list[str]:
     return labels
 
 
-def _solve(problem: Records, known: Known, agent: Agent, featurizer: PairFeaturizer) -> _Answer:
+def _solve(problem: Records, known: Known, agent: Agent, featurizer: PairFeaturizer) -> _ClusteredItems:
     """The agent is left with the featurizer that has learned from what is known, ready to be saved."""
     scored = featurizer.scored(problem)
     pairs = scored.evidence.pairs
     together, apart = known.decided(pairs)
     if (together | apart).any():
-        featurizer = deciding.learn(featurizer, scored, together, apart, sides=1, volunteered=known.labelled(pairs))
+        featurizer = feedback.learn(featurizer, scored, together, apart, sides=1, volunteered=known.labelled(pairs))
         scored = featurizer.rescored(scored)
-    logit = deciding.settled(scored.logit, together, apart)
+    logit = feedback.settled(scored.logit, together, apart)
     instance = featurizer.instance(problem, scored.evidence, logit)
     del scored  # its rows take much of the memory, and the search does not need them
 
     files.use_featurizer(agent, featurizer)
-    cluster = deciding.search(agent, instance)
-    if featurizer.VERSION > 1 and problem.sides is None:
+    cluster = search(agent, instance)
+    if isinstance(featurizer, TypedColumnsFeaturizer) and problem.sides is None:
         cluster = joined(cluster, pairs, sigmoid(logit))
     linked = np.flatnonzero((cluster[pairs[:, 0]] == cluster[pairs[:, 1]]) & ~apart)
     likeliest_first = linked[np.argsort(-logit[linked], kind="stable")]
-    return _Answer(known.clusters(pairs[likeliest_first]), pairs, logit, ~together & ~apart)
+    return _ClusteredItems(known.clusters(pairs[likeliest_first]), pairs, logit, ~together & ~apart)
 
 
-def _cluster_ids(answer: _Answer, items: Items) -> list[int]:
+def _cluster_ids(answer: _ClusteredItems, items: Items) -> list[int]:
     """For each row. Clusters are numbered from 1, in the order of their first rows."""
     ids: dict[int, int] = {}
     return [ids.setdefault(cluster, len(ids) + 1) for cluster in answer.cluster[items.of_row].tolist()]
 
 
-def _doubts(answer: _Answer, *, exclusive: bool) -> Iterator[deciding.Doubt]:
+def _doubts(answer: _ClusteredItems, *, exclusive: bool) -> Iterator[Doubt]:
     """A review may ask about either item of a pair, so each pair is offered in both directions."""
     pairs = np.concatenate([answer.pairs, answer.pairs[:, ::-1]])
     chance = np.tile(sigmoid(answer.logit), 2)
     linked = answer.cluster[pairs[:, 0]] == answer.cluster[pairs[:, 1]]
-    return deciding.doubts(pairs, chance, linked, answer.cluster, np.tile(answer.undecided, 2), exclusive=exclusive)
+    return doubts_of(pairs, chance, linked, answer.cluster, np.tile(answer.undecided, 2), exclusive=exclusive)

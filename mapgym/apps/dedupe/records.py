@@ -8,6 +8,8 @@ from mapgym import storage
 from mapgym.errors import UsageError
 from mapgym.tasks.task import Problem
 
+LONGEST_CELL = 1000  # characters of a cell that count
+
 
 @dataclass(frozen=True, eq=False)
 class Records(Problem):

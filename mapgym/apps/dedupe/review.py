@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from mapgym.apps.deciding import Doubt
+from mapgym.apps.matching.doubts import Doubt
 from mapgym.errors import FileFormatError
 from mapgym.formats import tables
 from mapgym.formats.tables import reviews

@@ -1,46 +1,35 @@
-"""The second version of the featurizer for tables, which `mapgym dedupe` ships.
-
-It tells a table's columns apart by what they hold. The first version's evidence then sees the short texts, tidied, and
-compares quantities by their distance. Codes and long texts get columns of their own.
-"""
+"""What corrects the classifier's logits for the table at hand, without labels."""
 
 import numpy as np
 
-from mapgym.apps.dedupe.featurizers import RecordFeaturizer
+from mapgym.apps.dedupe.evidence import agreement, by_type
 from mapgym.apps.dedupe.records import Records
-from mapgym.graphs.interface import Settings
+from mapgym.apps.matching.one_to_one import gain_of_few_rivals
 from mapgym.learning.logistic import sigmoid
 from mapgym.learning.neighbours import is_mutual_best
-from mapgym.tasks.pairwise import Evidence, Knowledge, gain_of_few_rivals
+from mapgym.tasks.pairwise import Scored
 
 FAR_APART = -1.0  # the most logit of two places that are, whatever their names
 MOST_GAIN = 4.0
 
 
-class RecordFeaturizerV2(RecordFeaturizer):
-    NAME = "records-2"
-    VERSION = 2
-    UNITS = 24
-    NETWORKS = 4
+def learn_from_the_table(problem: Records, scored: Scored) -> Scored:
+    """The table's likely duplicates show which of its columns to trust."""
+    return scored._replace(unadapted=agreement.self_taught(problem.size, scored.evidence.extra, scored.unadapted))
 
-    @classmethod
-    def settings(cls) -> Settings:
-        return {**super().settings(), "networks": cls.NETWORKS}
 
-    @staticmethod
-    def _evidence(problem: Records, knowledge: Knowledge) -> Evidence:
-        import mapgym.apps.dedupe.evidence.by_type as kinds  # needs scikit-learn
+def favour_one_to_one_links(problem: Records, scored: Scored) -> Scored:
+    """Between two tables that are linked one to one, a link is the likelier the fewer rows are left free."""
+    if problem.sides is None:
+        return scored
+    gain = _gain_of_linking(np.asarray(problem.sides), scored.evidence.pairs, scored.unadapted)
+    return scored._replace(unadapted=scored.unadapted + gain)
 
-        return kinds.evidence(problem, knowledge)
 
-    @staticmethod
-    def _corrected(problem: Records, evidence: Evidence, logit: np.ndarray) -> np.ndarray:
-        import mapgym.apps.dedupe.evidence.by_type as kinds
-
-        logit = RecordFeaturizer._corrected(problem, evidence, logit)
-        if problem.sides is not None:
-            logit = logit + _gain_of_linking(np.asarray(problem.sides), evidence.pairs, logit)
-        return np.where(evidence.local[kinds.FAR_APART], np.minimum(logit, FAR_APART), logit)
+def doubt_distant_places(problem: Records, scored: Scored) -> Scored:
+    """Two places whose coordinates are far apart are unlikely to be one."""
+    is_far, logit = scored.evidence.local[by_type.FAR_APART], scored.unadapted
+    return scored._replace(unadapted=np.where(is_far, np.minimum(logit, FAR_APART), logit))
 
 
 def _gain_of_linking(sides: np.ndarray, pairs: np.ndarray, logit: np.ndarray) -> float:

@@ -15,7 +15,7 @@ from mapgym.progress import say
 RESULT_KIND = "mapgym result"
 RESULT_VERSION = 5
 FEATURIZER_KIND = "mapgym featurizer"
-FEATURIZER_VERSION = 1
+FEATURIZER_VERSION = 2  # `training/migration.py` reads the earlier ones
 
 Folder = str | os.PathLike[str]
 FeaturizerState = dict[str, Any]  # see `training.featurizers.featurizer_state`

@@ -5,19 +5,11 @@ import numpy as np
 from mapgym.graphs.clustering import ClusteringInstance, PairFeature
 from mapgym.graphs.interface import Settings
 from mapgym.learning.logistic import sigmoid
-from mapgym.learning.neighbours import ranks
+from mapgym.learning.neighbours import best_rank
 from mapgym.tasks.coreference.citations import Bibliography
-from mapgym.tasks.pairwise import (
-    CLASSIFIER,
-    Evidence,
-    Knowledge,
-    PairFeaturizer,
-    background,
-    embedding_feature,
-    logit_feature,
-)
+from mapgym.tasks.pairwise import Evidence, Knowledge, PairFeaturizer, background, embedding_feature, logit_feature
 from mapgym.tasks.pairwise.raw_features import RAW_BACKGROUND, raw_probability, summed_features
-from mapgym.tasks.task import RAW
+from mapgym.tasks.task import CLASSIFIER, RAW
 
 NEIGHBOURS = 5  # each citation keeps this many of its shortlist,
 LIKELY = 0.1  # and any other with at least this probability
@@ -53,7 +45,7 @@ class CitationFeaturizer(PairFeaturizer):
         return comparison.evidence(problem, knowledge)
 
     def _instance(self, problem: Bibliography, evidence: Evidence, logit: np.ndarray) -> ClusteringInstance:
-        kept = (_best_rank(evidence.pairs, logit) < (self.candidates or NEIGHBOURS)) | (sigmoid(logit) >= LIKELY)
+        kept = (best_rank(evidence.pairs, logit) < (self.candidates or NEIGHBOURS)) | (sigmoid(logit) >= LIKELY)
         features = [
             logit_feature(logit[kept]),
             embedding_feature(evidence, kept),
@@ -66,14 +58,9 @@ class CitationFeaturizer(PairFeaturizer):
         evidence = self._evidence(problem, self.knowledge)
         similarity = np.mean([evidence.columns[name] for name in RAW_SIMILARITY], axis=0)
         probability = raw_probability(similarity, RAW_CUTOFF)
-        kept = (_best_rank(evidence.pairs, similarity) < (self.candidates or NEIGHBOURS)) | (probability >= RAW_LIKELY)
+        kept = (best_rank(evidence.pairs, similarity) < (self.candidates or NEIGHBOURS)) | (probability >= RAW_LIKELY)
         features = summed_features(evidence, kept, without=AGGREGATED_COLUMNS)
         return _clustering(problem, evidence, kept, probability[kept], features, RAW_BACKGROUND)
-
-
-def _best_rank(pairs: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """The better of a pair's places in the lists of its two citations."""
-    return ranks(pairs.T.ravel(), np.tile(scores, 2)).reshape(2, -1).min(axis=0)
 
 
 def _clustering(

@@ -7,11 +7,11 @@ import mapgym.tasks.ontology.industries as industries
 from mapgym.tasks.ontology.featurizer import EquivalenceFeaturizer, OntologyFeaturizer
 from mapgym.tasks.ontology.generator import generate
 from mapgym.tasks.ontology.taxonomy import Concept, Taxonomy, TaxonomyPair
-from mapgym.tasks.pairwise import OPTIONS
+from mapgym.tasks.pairwise import OPTIONS, PairFeaturizer
 from mapgym.tasks.task import Example, Task
 
 
-def _task(load: Callable[[str], Sequence[Example]], featurizer: type[OntologyFeaturizer]) -> Task:
+def _task(load: Callable[[str], Sequence[Example]], featurizer: type[PairFeaturizer]) -> Task:
     return Task(load, featurizer, {"metric": "matching", "start": "singletons"}, OPTIONS, tuple(OPTIONS))
 
 

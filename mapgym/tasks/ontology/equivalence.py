@@ -187,31 +187,11 @@ def context(pairs: np.ndarray, around: Surroundings, logit: np.ndarray) -> dict[
     columns["ends.agree"] = np.minimum(*ends)
     columns["ends.crossed"] = np.minimum(crossed, 1)
     inverted = agreement(source.above, target.below) + agreement(source.below, target.above)
-    return columns | {"inverted": np.minimum(inverted, 1), "clash": np.minimum(_clashes(pairs, around, links), 1)}
+    return columns | {"inverted": np.minimum(inverted, 1), "clash": np.minimum(clashes(pairs, around, links), 1)}
 
 
-def _clashes(pairs: np.ndarray, around: Surroundings, links: sparse.csr_array) -> np.ndarray:
+def clashes(pairs: np.ndarray, around: Surroundings, links: sparse.csr_array) -> np.ndarray:
     """By pair: how far the `links` put its two classes under disjoint ones."""
     source, target = around.source, around.target
     forth = text.dots(source.lineage @ links @ target.lineage, target.excluded, pairs)
     return forth + text.dots(source.excluded, target.lineage @ links.T @ source.lineage, pairs)
-
-
-def contradicted(pairs: np.ndarray, around: Surroundings, is_namesake: np.ndarray) -> np.ndarray:
-    """By pair: whether the links between namesakes speak clearly against it.
-
-    They do if its classes fall under disjoint ones. For properties, they do if both have a domain, and neither the two
-    domains nor their neighbours in the hierarchy are linked, though one of them is linked elsewhere; and so for ranges.
-    """
-    source, target = around.source, around.target
-    shape = (source.above.shape[0], target.above.shape[0])
-    links = sparse.csr_array((np.ones(is_namesake.sum()), tuple(pairs[is_namesake].T)), shape)
-    found = np.zeros(len(pairs), bool)
-    pairs = pairs[is_namesake]
-    clashes = _clashes(pairs, around, links) > 0
-    for own, other in ((source.domain, target.domain), (source.range, target.range)):
-        stated = (own.sum(axis=1)[pairs[:, 0]] > 0) & (other.sum(axis=1)[pairs[:, 1]] > 0)
-        linked = (own @ links.sum(axis=1))[pairs[:, 0]] + (other @ links.sum(axis=0))[pairs[:, 1]] > 0
-        clashes |= stated & linked & (text.dots(own @ links, other, pairs) == 0)
-    found[is_namesake] = clashes
-    return found

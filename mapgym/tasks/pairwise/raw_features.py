@@ -7,7 +7,7 @@ import numpy as np
 
 from mapgym.graphs.clustering import PairFeature
 from mapgym.learning.neighbours import group_sum
-from mapgym.tasks.pairwise import Evidence
+from mapgym.tasks.pairwise.evidence import Evidence
 
 RAW_BACKGROUND = 0.01  # the probability of a pair that is no candidate
 

@@ -42,11 +42,13 @@ def without_country_codes(cells: Sequence[str]) -> Sequence[str]:
     national = {re.sub(r"\D", "", cell).lstrip("0"): cell for cell in sorted(set(cells) - international)}
 
     def shortened(cell: str) -> str:
+        if cell not in international:
+            return cell
         digits = re.sub(r"\D", "", cell).lstrip("0")
         rests = (digits[length:].lstrip("0") for length in (1, 2, 3))
         return next((national[rest] for rest in rests if len(rest) >= 7 and rest in national), cell)
 
-    return text.each_distinct(lambda cell: shortened(cell) if cell in international else cell, cells)
+    return text.each_distinct(shortened, cells)
 
 
 def without_punctuation(cell: str) -> str:

@@ -93,7 +93,7 @@ def split_positions(cells: Sequence[str]) -> tuple[list[str], list[str]] | None:
     """The two coordinates, if the column has both in each cell."""
     if not _mostly([_POSITION.fullmatch(cell) for cell in cells[:SAMPLE] if cell]):
         return None
-    found = [_POSITION.fullmatch(cell) for cell in cells]
+    found = each_distinct(_POSITION.fullmatch, cells)
     return [match[1] if match else "" for match in found], [match[2] if match else "" for match in found]
 
 

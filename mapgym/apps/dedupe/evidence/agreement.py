@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from mapgym.apps.dedupe.records import Records
 from mapgym.learning import text
 from mapgym.learning.logistic import adjust, sigmoid
+from mapgym.tasks.pairwise import Evidence
 
 BORDERS = (0.25, 0.5, 0.7, 1.0)
 EQUAL, MISSING = len(BORDERS), len(BORDERS) + 1
@@ -69,7 +71,9 @@ def self_taught(size: int, agreement: Agreement, logit: np.ndarray) -> np.ndarra
     return mixed
 
 
-def context(size: int, pairs: np.ndarray, agreement: Agreement, logit: np.ndarray) -> list[np.ndarray]:
+def context(problem: Records, evidence: Evidence, logit: np.ndarray) -> list[np.ndarray]:
+    """For the classifier's second round: the odds by Fellegi and Sunter, and the likely partners that a pair shares."""
+    size, pairs, agreement = problem.size, evidence.pairs, evidence.extra
     chance = sigmoid(logit)
     odds, likely = _fellegi_sunter(size, agreement, chance), chance > 0.05
     links = sparse.csr_array((chance[likely], tuple(pairs[likely].T)), (size, size))

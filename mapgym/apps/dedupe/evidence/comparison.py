@@ -14,7 +14,7 @@ from scipy import sparse
 from mapgym.apps.dedupe.columns.measures import Measure, close_pairs
 from mapgym.apps.dedupe.evidence.agreement import EQUAL, MISSING, Agreement, levels
 from mapgym.apps.dedupe.evidence.leftovers import leftovers
-from mapgym.apps.dedupe.records import Records
+from mapgym.apps.dedupe.records import LONGEST_CELL, Records
 from mapgym.learning import embeddings, text
 from mapgym.learning.neighbours import distinct_pairs, nearest
 from mapgym.tasks.pairwise import Evidence, Knowledge
@@ -22,7 +22,7 @@ from mapgym.tasks.pairwise import Evidence, Knowledge
 SHORTLIST, CLOSE, MOST = 10, 0.35, 100  # neighbours of a row; and up to MOST of those whose cosine is CLOSE
 FLOOR = 0.15  # pairs whose words and letters are both less alike than this are dropped
 SLIP = 0.75  # in an exact column, what each typing error leaves of the similarity
-KEYED, LONGEST, SAMPLE = 7, 1000, 20_000  # columns that make keys; characters of a cell that count; random pairs
+KEYED, SAMPLE = 7, 20_000  # columns that make keys; random pairs
 _WHOLE_NUMBER, _SPACED_DIGITS = re.compile(r"(-?\d+)\.0+$"), re.compile(r"[\d ]+")
 
 
@@ -39,21 +39,19 @@ class _PreparedField(NamedTuple):
 
 def _normal(cell: str) -> str:
     """Numbers are written in many ways, so one with no letters loses its spaces and punctuation."""
-    whole_number = _WHOLE_NUMBER.match(cell[:LONGEST])
-    found = text.plain(whole_number[1] if whole_number else cell[:LONGEST])
+    whole_number = _WHOLE_NUMBER.match(cell[:LONGEST_CELL])
+    found = text.plain(whole_number[1] if whole_number else cell[:LONGEST_CELL])
     return found.replace(" ", "") if _SPACED_DIGITS.fullmatch(found) else found
 
 
 def _field(cells: Sequence[str]) -> _PreparedField:
-    number: dict[str, int] = {}
-    codes = np.array([number.setdefault(cell, len(number)) if cell else -1 for cell in cells], np.int64)
-    counts = np.bincount(codes[codes >= 0], minlength=len(number))
+    distinct, places = text.numbered(["", *cells])  # so the empty text is the first, whether or not a cell is empty
+    texts, codes = distinct[1:], places[1:] - 1
+    counts = np.bincount(codes[codes >= 0], minlength=len(texts))
     chance = (counts @ (counts - 1) + 0.1) / (counts.sum() ** 2 + 10)
     worth = min(-math.log(chance) / math.log(min(len(cells), 300) + 10), 1.0)
-    numeric = sum(each.isdigit() for each in number) > 0.7 * len(number)
-    return _PreparedField(
-        codes, np.array(list(number), object), text.tfidf_of_runs(list(number)), counts, worth, numeric
-    )
+    numeric = sum(each.isdigit() for each in texts) > 0.7 * len(texts)
+    return _PreparedField(codes, np.array(texts, object), text.tfidf_of_runs(texts), counts, worth, numeric)
 
 
 def _similarity(field: _PreparedField, pairs: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from mapgym.learning import text
 from mapgym.learning.overlap import write_leftovers
 
 MOST_WORDS = 60  # of a row
@@ -28,13 +29,14 @@ def _bit(letters: str) -> int:
 
 def leftovers(rows: Sequence[str], pairs: np.ndarray) -> dict[str, np.ndarray]:
     """A code is a word with a digit in it, such as a model number. Only an equal one is its partner."""
-    number: dict[str, int] = {}
-    lists = [[number.setdefault(word, len(number)) for word in dict.fromkeys(row.split()[:MOST_WORDS])] for row in rows]
-    first, words = np.cumsum([0, *map(len, lists)]), np.array([word for own in lists for word in own], np.int64)
-    uses = sparse.csr_array((np.ones(len(words)), words, first), (len(rows), len(number) + 1)).sum(axis=0)
+    by_row = [tuple(dict.fromkeys(row.split()[:MOST_WORDS])) for row in rows]
+    first = np.cumsum([0, *map(len, by_row)])
+    vocabulary, words = text.numbered([word for own in by_row for word in own])
+    uses = sparse.csr_array((np.ones(len(words)), words, first), (len(rows), len(vocabulary) + 1)).sum(axis=0)
     weights = np.log((len(rows) + 20) / np.maximum(uses, 1)) / math.log(len(rows) + 20)
-    codes = [any(map(str.isdigit, word)) for word in number]
-    letters = [[len(w), *map(ord, w[:3].ljust(3)), _signature(w), code] for w, code in zip(number, codes, strict=True)]
+    letters = [
+        [len(word), *map(ord, word[:3].ljust(3)), _signature(word), any(map(str.isdigit, word))] for word in vocabulary
+    ]
     found = np.zeros((len(pairs), 2, 3))
     write_leftovers(
         first, words, np.array(letters, np.int64).reshape(-1, 6), weights, np.ascontiguousarray(pairs), found

@@ -1,4 +1,4 @@
-"""A task of your own: group the spellings of a word. docs/adding-a-task.md explains each part."""
+"""A task of your own: group the spellings of a word. docs/development/contributing.md explains it."""
 
 import difflib
 import itertools

@@ -18,18 +18,26 @@ def test_the_examples_run(program, tmp_path, monkeypatch, capsys):
         assert shown in printed
 
 
-def test_every_id_has_an_entry_with_its_true_shape(env_id):
-    entries = (ROOT / "docs" / "ids.md").read_text(encoding="utf-8").split("\n## ")
-    (entry,) = [entry for entry in entries if entry.startswith(f"`{env_id}`")]
-    assert all(f"| {heading} |" in entry for heading in ("actions", "observation", "reward", "end"))
-    assert "{:,} rows of {} columns".format(*gym.make(env_id).observation_space["moves"].shape) in entry
+def test_every_id_has_a_page_with_a_picture_and_its_true_shape(env_id):
+    pages = [page.read_text(encoding="utf-8") for page in ROOT.glob("docs/environments/*.md")]
+    (page,) = [page for page in pages if f"\n| `{env_id}` |" in page]
+    assert page.splitlines()[2].startswith("![")
+    for heading in ("Observation", "Actions", "Reward", "Episode end", "Data"):
+        assert f"\n## {heading}\n" in page
+    assert "{:,} rows of {} columns".format(*gym.make(env_id).observation_space["moves"].shape) in page
+
+
+def test_the_readme_links_to_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    paths = [page.relative_to(ROOT).as_posix() for page in programs.pages(ROOT)]
+    assert [path for path in paths if f"]({path})" not in readme] == ["README.md"]
 
 
 @pytest.mark.parametrize("page", programs.pages(ROOT), ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         if not anchor:
-            assert (page.parent / path).exists()
+            assert (page.parent / path).exists(), path
             continue
         headings = re.findall(r"^#+ (.*)", (page.parent / path if path else page).read_text(encoding="utf-8"), re.M)
-        assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+        assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], anchor

@@ -11,6 +11,7 @@ import mapgym.cli
 from tests.conftest import need_data
 from tests.release import programs
 from tests.release.files import INPUTS
+from tests.test_embeddings import encoder  # noqa: F401 (a fixture)
 
 FROZEN_PAGES = {
     f"{release}/{page.relative_to(root).as_posix()}": page
@@ -88,10 +89,12 @@ def test_a_flag_that_is_gone_does_not_parse():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("page", "commands"), RUNS.values(), ids=RUNS)
-def test_a_releases_commands_run_in_their_order(page, commands, run, tmp_path):
+def test_a_releases_commands_run_in_their_order(page, commands, run, tmp_path, request):
     write_inputs(tmp_path, page)
     for arguments in commands:
         if arguments[0] == "label":
             need_data("conll04" if "relations" in arguments else "propbank-ewt")
+        if "--embeddings" in arguments:
+            request.getfixturevalue("encoder")
         status, _, errors = run(*arguments)
         assert status == 0, f"mapgym {' '.join(arguments)}\n{errors}"

@@ -1,29 +1,19 @@
 """A file's bytes, unpacked if it is compressed. What it is packed with is told by its content, not by its name."""
 
-import bz2
-import gzip
 import io
-import lzma
-import re
 import zipfile
-import zlib
-from collections.abc import Callable
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from typing import IO, NamedTuple
+
+from xopen import xopen
 
 from mapgym.errors import FileFormatError
 from mapgym.formats.text import LARGEST_FILE, File, read_bytes
 
-SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
+SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
 BLOCK = 2**22  # bytes that are unpacked at a time
-_OPENERS: dict[bytes, Callable[[io.BytesIO], Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
-    rb"\xfd7zXZ\x00": lzma.open,
-}
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _TAR_MARK = slice(257, 263)
-_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, OverflowError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
 class Unpacked(NamedTuple):
@@ -38,14 +28,11 @@ def read_unpacked(path: File) -> Unpacked:
     try:
         if data.startswith(_ZIP):
             return _only_member(data, path, name)
-        for mark, opener in _OPENERS.items():
-            if re.match(mark, data):
-                with opener(io.BytesIO(data)) as stream:
-                    data = _bounded(stream, path)
-                break
-    except FileFormatError:
+        with xopen(io.BytesIO(data), "rb", threads=0) as stream:
+            data = _bounded(stream, path)
+    except (FileFormatError, MemoryError):
         raise
-    except _DAMAGE as error:
+    except Exception as error:  # each codec has an error of its own
         raise FileFormatError(f"{path} is a truncated or damaged archive ({error}).") from None
     if data[_TAR_MARK] == b"ustar\0" or data[_TAR_MARK.start :].startswith(b"ustar  \0"):
         raise FileFormatError(f"{path} is a tar archive. Unpack it, and name one of its files.")
@@ -76,7 +63,7 @@ def _is_document(member: zipfile.ZipInfo) -> bool:
     return not member.filename.endswith("/") and not PurePosixPath(member.filename).name.startswith(".")
 
 
-def _bounded(stream: Any, path: File) -> bytes:
+def _bounded(stream: IO[bytes], path: File) -> bytes:
     unpacked = io.BytesIO()
     while block := stream.read(BLOCK):
         if unpacked.tell() + len(block) > LARGEST_FILE:

@@ -1,22 +1,24 @@
-"""Reading a text file however it was saved."""
+"""A file's bytes as text, and text as bytes again."""
 
-import math
+import contextlib
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
-import charset_normalizer
+import chardet
 
 from mapgym.errors import FileFormatError
 
 LARGEST_FILE = 2**30  # bytes, also once unpacked or expanded
 File = str | os.PathLike[str]
+_BALTIC = ("cp1257", "iso8859-4", "iso8859-13")  # small Western files would often be taken for these
 _WEB_PAGE = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype\s+html|html[\s>])", re.IGNORECASE)
-# An accented Latin one, or a Cyrillic one; or two in a row of any other script
-_UTF8_LETTER = re.compile(rb"[\xc2-\xc5\xd0\xd1][\x80-\xbf]|([\xc6-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}){2}")
-_GARBLED = re.compile(
-    "[\xc0-\xff]{5,}|^\xff\xfe|^\xfe\xff"
-)  # in Windows-1252: other alphabets, and the marks of UTF-16
+
+
+class Decoded(NamedTuple):
+    text: str  # without its byte-order mark
+    encoding: str  # as Python names it
 
 
 def read_bytes(path: File) -> bytes:
@@ -28,42 +30,49 @@ def read_bytes(path: File) -> bytes:
         raise FileFormatError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def decode(data: bytes, path: File, declared: str | None = None) -> str:
-    """UTF-8, or UTF-16 with its mark, or the `declared` encoding, or Windows-1252. The mark is dropped."""
-    # A short file says too little for a guess, and symbols are no sign of a wrong one. So the library is told not to
-    # judge how plausible a text is. Of the encodings that fit, the first in this list counts.
-    encodings = ["utf_8", "utf_16", declared or "cp1252", "cp1252"]
-    matches = charset_normalizer.from_bytes(
-        data, cp_isolation=encodings, threshold=math.inf, language_threshold=math.inf, preemptive_behaviour=False
-    )
-    match = min(matches, key=lambda match: encodings.index(match.encoding), default=None)
-    if match is None and b"\0" not in data and not data.startswith(b"%PDF"):
-        raise FileFormatError(f"{path} is not text in UTF-8 (see line {_first_bad_line(data)}), nor in Windows-1252.")
-    if match is None or "\0" in str(match) or data.startswith(b"%PDF"):
-        raise FileFormatError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. If it is compressed, unpack it.")
-    text = str(match)
-    if match.encoding == "cp1252" and declared not in match.could_be_from_charset:
-        _refuse_garbled(data, text, path)
+def decode(data: bytes, path: File) -> Decoded:
+    """Outside Unicode the encoding is a guess, unless the file declares it, as XML does."""
+    encoding = chardet.detect(
+        data,
+        max_bytes=LARGEST_FILE,
+        encoding_era=chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO,
+        exclude_encodings=_BALTIC,
+        prefer_superset=True,
+        compat_names=False,
+    )["encoding"]
+    if encoding is None:
+        raise _not_text(path)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise FileFormatError(f"{path} is truncated or damaged: byte {error.start + 1:,} is not {encoding}.") from None
+    _check_content(text, path)
+    is_ascii = text.isascii() and len(text) == len(data)  # which chardet reports as Windows-1252
+    return Decoded(text, "ascii" if is_ascii else encoding)
+
+
+def _check_content(text: str, path: File) -> None:
+    if "\0" in text:
+        raise _not_text(path)
     if not text.strip():
         raise FileFormatError(f"{path} is empty.")
     if _WEB_PAGE.match(text[:5000]):
         raise FileFormatError(f"{path} is a web page. Save the raw file, not the page that shows it.")
-    return text
 
 
-def _first_bad_line(data: bytes) -> int:
-    """The first that is not UTF-8."""
-    return data.decode(errors="replace").partition("\N{REPLACEMENT CHARACTER}")[0].count("\n") + 1
+def _not_text(path: File) -> FileFormatError:
+    return FileFormatError(f"{path} is not text, or has control characters. If it is compressed, unpack it.")
 
 
-def _refuse_garbled(data: bytes, text: str, path: File) -> None:
-    """Almost any bytes are valid Windows-1252, so a file in another encoding would be garbled in silence."""
-    if letter := _UTF8_LETTER.search(data):
-        utf8_line = data.count(b"\n", 0, letter.start()) + 1
-        other_line = _first_bad_line(data)
-        raise FileFormatError(f"{path} mixes UTF-8 (line {utf8_line}) with another encoding (line {other_line}).")
-    if garbled := _GARBLED.search(text):
-        raise FileFormatError(f"{path} is in neither UTF-8 nor Windows-1252 ({garbled[0][:20]!r}). Save it as UTF-8.")
+def encode(text: str, encoding: str, otherwise: str = "utf-8") -> bytes:
+    """Text from a file of that encoding, written back. That keeps its bytes even if the encoding was guessed wrongly.
+
+    `otherwise` is for UTF-16 and marked UTF-8, which are no guesses, and for text with a character that it lacks.
+    """
+    if encoding == "utf-8" or not encoding.startswith("utf"):
+        with contextlib.suppress(UnicodeEncodeError):
+            return text.encode(encoding)
+    return text.encode(otherwise, "backslashreplace")
 
 
 def lines_of(text: str) -> list[str]:
@@ -72,7 +81,7 @@ def lines_of(text: str) -> list[str]:
 
 def read_text(path: File) -> str:
     """Every line comes back ending in LF."""
-    return "\n".join(lines_of(decode(read_bytes(path), path)))
+    return "\n".join(lines_of(decode(read_bytes(path), path).text))
 
 
 def cells(line: str) -> list[str]:

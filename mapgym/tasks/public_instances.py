@@ -95,7 +95,7 @@ def _instance(listing: Listing) -> ObjectiveInstance:
 
 def _parsed_arrays(path: Path, name: str) -> list[np.ndarray]:
     data = _archived_model(path, name) if path.suffix == ".tgz" else read_unpacked(path).data
-    tables = uai.parse_tables(decode(data, path), path)
+    tables = uai.parse_tables(decode(data, path).text, path)
     return [tables.domains, tables.arities, tables.scopes, tables.entries]
 
 

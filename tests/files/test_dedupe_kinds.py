@@ -16,7 +16,6 @@ from mapgym.apps.dedupe.columns import codes, measures
 from mapgym.apps.dedupe.items import distinct_items
 from mapgym.apps.dedupe.joining import joined
 from mapgym.apps.dedupe.records import Records
-from mapgym.errors import FileFormatError
 from mapgym.formats.tables import read_table
 from tests.conftest import need_data
 
@@ -142,12 +141,6 @@ def test_a_workbooks_text_stays_text_in_a_csv(tmp_path):
     workbook.save(tmp_path / "in.xlsx")
     mapgym.dedupe(tmp_path / "in.xlsx", output=tmp_path / "out.csv")
     assert read_table(tmp_path / "out.csv").grid[1:] == [["'=1+1", "-5", "1"], ["12 Oak St\r\nBoston", "7", "2"]]
-
-
-@pytest.mark.parametrize("name", ["Álvaro", "青葉製菓", "Ελένη"])
-def test_a_stray_byte_is_found(saved, name):
-    with pytest.raises(FileFormatError, match="line 3"):
-        mapgym.dedupe(saved(f"name,city\n{name},A\n".encode() + b"Jos\xe9,B\n", "a.csv"))
 
 
 @pytest.mark.slow

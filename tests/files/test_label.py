@@ -326,3 +326,11 @@ def test_damaged_files_are_read_or_refused_but_never_crash(form, tmp_path):
         except MapgymError:
             refused += 1
     assert 0 < refused < 120
+
+
+@pytest.mark.parametrize(("encoding", "word"), [("cp1250", "Łódź"), ("cp1251", "Казань"), ("shift_jis", "東京都")])
+def test_words_keep_their_bytes(folder, tmp_path, encoding, word):
+    extra = f"{word} NNP (TOP(NP*)) * - -\n\n".encode(encoding)
+    (tmp_path / "in").write_bytes(extra + (folder / "in").read_bytes())
+    mapgym.label(tmp_path / "in", tmp_path / "out", model=folder / "model")
+    assert (tmp_path / "out").read_bytes() == extra + (folder / "out").read_bytes()

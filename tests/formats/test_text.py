@@ -1,35 +1,65 @@
-"""Bytes become the text that was saved, or an error. The library's guess at the likeliest text never decides."""
+"""Bytes become the text that was saved, or an error."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mapgym.errors import FileFormatError
-from mapgym.formats.ontologies.xml import decode_xml
-from mapgym.formats.text import decode
+from mapgym.formats.text import decode, encode
 
 WESTERN = [
     "é",
     "€",
+    "name\nJosé",  # which ends as truncated UTF-8 would
     "a,b\n1,2\n",
     "name\nJosé Müller\nFrançois\n",
-    "©®™ ± § ¶ † ‡ • … € £ ¥ ¼ ½ ¾ ° µ\n" * 40,
-    "name,charset=koi8-r\nZoë\n",  # only XML declares its encoding
+    "name,city\nSøren Kjær,Århus\nAnn Lee,Leeds\n",
+    "product,price\nCrème brûlée,€5\nTea,€2\n",
+    "name,city\nPat O\u2019Brien,Cork\nAnn Lee,Leeds\n",
+    "name,charset=koi8-r\nZoë\n",  # only markup declares its encoding
     "+/v8-plain",  # the mark of UTF-7
-    "id,name\n" + "1,plain\n" * 2000 + "2,Ærø\n",
+    "id,name\n" + "1,plain\n" * 40_000 + "2,Ærø\n",
 ]
+SYMBOLS = "©®™ ± § ¶ † ‡ • … € £ ¥ ¼ ½ ¾ ° µ\n" * 40  # outside Unicode, nothing tells their encoding
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("text", WESTERN, ids=range(len(WESTERN)))
-def test_short_files_and_symbols_are_read_as_saved(text, encoding):
-    assert decode(text.encode(encoding), "file") == text
+def test_western_files_are_read_as_saved(text, encoding):
+    assert decode(text.encode(encoding), "file").text == text
 
 
-@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")), st.sampled_from(["utf-8", "utf-16-be"]))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_symbols_are_read_as_saved_in_unicode(encoding):
+    assert decode(SYMBOLS.encode(encoding), "file").text == SYMBOLS
+
+
+@given(
+    st.text(st.characters(codec="utf-8", exclude_categories=["Cc"], exclude_characters="\ufeff")),
+    st.sampled_from(["utf-8", "utf-16-be"]),
+)
 def test_any_unicode_is_read_as_saved(text, encoding):
     mark = "\ufeff" if encoding == "utf-16-be" else ""
-    assert decode(f"{mark}x{text}".encode(encoding), "file") == f"x{text}"
+    assert decode(f"{mark}x{text}".encode(encoding), "file").text == f"x{text}"
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        SYMBOLS.encode("cp1252"),
+        "name,city\nJuan Muñoz,Málaga\nAnn Lee,Leeds\n".encode("cp1252"),  # Windows-1250 has ń for ñ
+        "name\nŠiaulių\nKėdainiai\n".encode("cp1257"),
+        "name\nJosé\n".encode() + "Zoë\n".encode("cp1252"),
+    ],
+    ids=["symbols", "spanish", "baltic", "mixed"],
+)
+def test_a_wrong_guess_still_gives_the_bytes_back(data):
+    assert encode(*decode(data, "file")) == data
+
+
+def test_text_that_its_encoding_cannot_hold_is_written_as_utf8():
+    assert encode("Łódź", "cp1252") == "Łódź".encode()
+    assert decode(b"plain", "file").encoding == "ascii"
 
 
 @pytest.mark.parametrize(
@@ -39,13 +69,9 @@ def test_any_unicode_is_read_as_saved(text, encoding):
         (b"\xef\xbb\xbf \r\n", "is empty"),
         (b"\x1f\x8b\x08\x00\x00", "unpack it"),
         (b"%PDF-1.7\n", "is not text"),
-        (b"caf\x81", "is not text"),
-        ("name\n".encode("utf-16-le"), "is not text"),
-        ("name\n".encode("utf-16")[:-1], "is not text"),
-        ("名前".encode("utf-16")[:-1], "neither UTF-8 nor Windows-1252"),
-        ("name\n".encode("utf-32"), "is not text"),
-        ("имя\nАлександр\n".encode("cp1251"), "neither UTF-8 nor Windows-1252"),  # noqa: RUF001
-        ("a\nJosé\n".encode() + "b\nZoë\n".encode("cp1252"), r"mixes UTF-8 \(line 2\) with another .*\(line 4\)"),
+        (b"name\n" * 100 + b"\0", "is not text"),
+        ("name\n".encode("utf-16")[:-1], "truncated or damaged"),
+        ("name\nJosé, Zoë".encode()[:-1], "truncated or damaged"),
         (b"<!DOCTYPE html><html>", "web page"),
     ],
 )
@@ -60,6 +86,7 @@ def test_what_is_not_such_text_is_refused(data, cause):
         ("windows-1251", "cp1251", "Молоко"),
         ("KOI8-R", "koi8-r", "Молоко"),
         ("ISO-8859-2", "iso-8859-2", "Łódź"),
+        ("ISO-8859-15", "iso-8859-15", "€5"),
         ("Shift_JIS", "shift_jis", "牛乳"),
         ("windows-1251", "utf-8", "Молоко"),
         ("windows-1251", "utf-16", "Молоко"),
@@ -73,4 +100,4 @@ def test_what_is_not_such_text_is_refused(data, cause):
 def test_xml_is_read_as_it_declares_unless_it_was_saved_again(declared, saved, word):
     comment = "This is the list of all the things that there are in the shop, as it was written on the first day. " * 9
     text = f'<?xml version="1.0" encoding="{declared}"?><!-- {comment} --><a>{word}</a>'
-    assert decode_xml(text.encode(saved), "file") == text
+    assert decode(text.encode(saved), "file").text == text

@@ -12,6 +12,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from xopen import xopen
 
 from mapgym import read_model
 from mapgym.errors import FileFormatError, UsageError
@@ -41,8 +42,16 @@ def tarred():
     return file.getvalue()
 
 
+def zstd_packed(text):
+    file = io.BytesIO()
+    with xopen(file, "wb", format="zst", threads=0) as stream:
+        stream.write(text.encode())
+    return file.getvalue()
+
+
 FORMS = {
     "plain.uai": MODEL,
+    "m.uai.zst": zstd_packed(MODEL),
     "unnamed.txt": MODEL,
     "one-line": " ".join(MODEL.split()),
     "windows.uai": MODEL.replace("\n", "\r\n").encode("utf-16"),
@@ -159,6 +168,8 @@ def test_a_declared_size_allocates_nothing(saved, text, cause):
     ("content", "cause"),
     [
         *[(FORMS[name][:-9], "truncated or damaged archive") for name in ("m.uai.gz", "m.uai.bz2", "m.xz", "m.zip")],
+        (FORMS["m.uai.zst"][:-9], "truncated or damaged archive"),
+        (FORMS["m.uai.gz"][:12] + b"x" * 30, "truncated or damaged archive"),
         *[(module.compress(b" " * 5000), "unpacks to more than") for module in (gzip, bz2, lzma)],
         (zipped({"a.uai": " " * 5000}), "unpacks to more than"),
         (zipped({"a.uai": MODEL, "b.uai": MODEL}), "holds 2 files"),
@@ -166,7 +177,7 @@ def test_a_declared_size_allocates_nothing(saved, text, cause):
         (zipped({"a.uai": MODEL}, zipfile.ZIP_BZIP2), "another method"),
         (gzip.compress(b""), "is empty"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_a_bad_archive_is_named(saved, monkeypatch, content, cause):
     monkeypatch.setattr(compression, "LARGEST_FILE", 4096)

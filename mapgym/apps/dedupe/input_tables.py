@@ -160,7 +160,7 @@ class InputTables:
         """One table comes back whole, with one more column. Two are stacked, with all the columns of either."""
         first = self.tables[0]
         if len(self.tables) == 2:
-            return tables.table_bytes(path, self._stacked(clusters, path), first)
+            return tables.table_bytes(path, self._stacked(clusters, path), self.tables)
         added: dict[int, Any] = dict(zip(first.records, clusters, strict=True))
         added |= {first.header: self._fresh(CLUSTER)} if first.header >= 0 else {}
         if first.sheet is not None and Path(path).suffix.lower() == ".xlsx":
@@ -169,7 +169,7 @@ class InputTables:
             [*row, *[""] * (first.width - len(row)), added.get(index, "")] if row and index >= first.header else row
             for index, row in enumerate(_as_written(first, row, path) for row in first.grid)
         ]
-        return tables.table_bytes(path, rows, first)
+        return tables.table_bytes(path, rows, self.tables)
 
     def _stacked(self, clusters: Sequence[int], path: File) -> list[list[Any]]:
         first, second = self.tables

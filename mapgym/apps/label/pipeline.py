@@ -12,13 +12,14 @@ from mapgym.apps.label.relations import RelationJob
 from mapgym.apps.label.roles import RoleJob
 from mapgym.envs.objectives import further_scores
 from mapgym.errors import FileFormatError, UsageError, check_choice, check_flag
-from mapgym.formats.text import File, read_text
+from mapgym.formats.text import File, decode, encode, read_bytes
 from mapgym.graphs.interface import Counts
 from mapgym.progress import say, track
 from mapgym.tasks.labelwise import LabelFeaturizer
 
 MODEL_KIND, MODEL_VERSION = "mapgym model file", 1
 TASKS = ("roles", "relations")
+_RELATIONS_FILE = re.compile(r'\s*\[?\s*\{\s*"|\d+\s+\S+\s+0\s+\S+\s+\S+\s+\S+\s+O\s+O\s+O[\r\n]')
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ def label(
         raise UsageError("Give a file to train on or a saved model, not both.")
     check_outputs([file, train, model], [output, save_model])
     roles = check_choice("task", task, TASKS) == "roles"
-    if roles and re.match(r'\s*\[?\s*\{\s*"|\d+\s+\S+\s+0\s+\S+\s+\S+\s+\S+\s+O\s+O\s+O\n', read_text(file)):
+    source = decode(read_bytes(file), file)
+    if roles and _RELATIONS_FILE.match(source.text):
         raise UsageError(f"{file} looks like entities and relations, not semantic roles. Add --task relations.")
     job: Any = RoleJob(file, check_flag("keep_spans", keep_spans)) if roles else RelationJob(file)
     relaxed = [
@@ -76,7 +78,7 @@ def label(
     if save_model is not None:
         storage.save(save_model, MODEL_KIND, MODEL_VERSION, {"task": task, "featurizer": featurizer.to_state()})
     text, breakdowns = job.finish(problems, answers)
-    storage.write_atomically(output, text.encode(errors="backslashreplace"))
+    storage.write_atomically(output, encode(text, source.encoding))
     return Labelled(Path(output), job.sentences, len(problems), _scores(breakdowns))
 
 

@@ -32,7 +32,7 @@ def read_model(
     """A UAI model, whose tables become log10 of its potentials; a CP-Lib file; or a table of weighted edges.
 
     Args:
-        path: the file, which may be compressed with gzip, bzip2 or xz, or be the only one in a ZIP archive.
+        path: the file, which may be compressed with gzip, bzip2, xz or zstd, or be the only one in a ZIP archive.
         evidence: for a UAI model: an evidence file, or a dict from variables to labels.
         format: "uai", "cp-lib" or "edges". By default the file's name and content tell.
         sheet: for a workbook with several tables, the name of the one to read.
@@ -47,7 +47,7 @@ def read_model(
         raise UsageError(f"Evidence fixes the variables of a UAI model, but {path} holds a signed graph.")
     if not isinstance(evidence, Mapping):
         check_path("evidence, unless it is a dict,", evidence)
-        text = decode(compression.read_unpacked(evidence).data, evidence)
+        text = decode(compression.read_unpacked(evidence).data, evidence).text
         evidence = uai.parse_evidence(text, evidence, model.domains.tolist())
     return model.with_evidence(evidence)
 
@@ -64,7 +64,7 @@ def _parsed(path: File, format: str | None, sheet: str | None) -> SignedGraph | 
         return edges.signed_graph_of(edge_rows.from_workbook(data, path, sheet), name)
     if sheet is not None:
         raise UsageError(f"{path} is not read as a workbook, so it has no sheet {sheet!r}.")
-    text = decode(data, path)
+    text = decode(data, path).text
     del data  # it may be large
     format = format or _format_of(text, Path(file_name).suffix.lower(), path)
     if format == UAI:

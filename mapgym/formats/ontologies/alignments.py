@@ -18,7 +18,7 @@ from mapgym.formats.compression import read_unpacked
 from mapgym.formats.ontologies import xml
 from mapgym.formats.ontologies.entities import OBO, is_iri, split_iri
 from mapgym.formats.tables import reviews, workbooks
-from mapgym.formats.text import File, lines_of
+from mapgym.formats.text import File, decode, lines_of
 
 SOURCES = ("source id", "subject id", "source", "entity1", "src", "srcentity", "from", "id1", "left")
 TARGETS = ("target id", "object id", "target", "entity2", "tgt", "tgtentity", "to", "id2", "right")
@@ -74,7 +74,7 @@ def read_links(path: File, *, crosswalk: bool = False) -> Links:
 
 def read_statements(path: File) -> list[Statement]:
     data = read_unpacked(path).data
-    text = "" if workbooks.is_workbook(data, path) else xml.decode_xml(data, path)
+    text = "" if workbooks.is_workbook(data, path) else decode(data, path).text
     if xml.is_xml(text):
         return [Statement(source, target, _relation(written)) for source, target, written in _cells(text, path)]
     table = tables.table_from(data, path, known={*SOURCES, *TARGETS})

@@ -12,7 +12,7 @@ from mapgym.formats.ontologies.outlines import read_outline
 from mapgym.formats.ontologies.triples import Triples
 from mapgym.formats.ontologies.vocabularies import entities_of
 from mapgym.formats.tables import key, table_from, workbooks
-from mapgym.formats.text import File, lines_of
+from mapgym.formats.text import File, decode, lines_of
 
 _NOT_OUTLINES = (".owl", ".rdf", ".ttl", ".nt", ".nq", ".obo", ".xml", ".ofn", ".owx", ".json", ".jsonld")
 
@@ -29,7 +29,7 @@ def read_ontology(path: File, sheet: str | None = None) -> list[Entity]:
 def _entities(file: Unpacked, path: File, sheet: str | None) -> list[Entity]:
     if workbooks.is_workbook(file.data, path):
         return read_concepts(table_from(file.data, path, sheet=sheet, known=HEADINGS))
-    text = xml.decode_xml(file.data, path)
+    text = decode(file.data, path).text
     if (triples := _triples(text, path)) is not None:
         return entities_of(triples)
     first_rows = (re.split("[,;|\t]", line) for line in lines_of(text[:100_000])[:60])

@@ -5,25 +5,12 @@ from collections import Counter
 from collections.abc import Callable
 from xml.parsers import expat
 
-from charset_normalizer.utils import any_specified_encoding
-
 from mapgym.errors import FileFormatError
-from mapgym.formats.text import LARGEST_FILE, File, decode
+from mapgym.formats.text import LARGEST_FILE, File
 
 DEEPEST = 500
 LONGEST_ENTITY, GROWTH = 10_000, 50  # characters once expanded; and all of them, over the file's length
 _REFERENCE = re.compile(r"&([^\s&;#]+);")
-_DECLARATION = re.compile(rb"\s*<\?xml[^>]*")
-# A file that declares one of these, and is no Unicode, is in Windows-1252.
-_USUAL_ENCODING = re.compile(rb"""encoding=["'](utf|iso-8859-1["']|(us-)?ascii)""", re.IGNORECASE)
-
-
-def decode_xml(data: bytes, path: File) -> str:
-    """Files are often saved again without a change to their declaration, so valid UTF-8 counts for more than that."""
-    declaration = _DECLARATION.match(data)
-    if declaration is None or _USUAL_ENCODING.search(declaration[0]):
-        return decode(data, path)
-    return decode(data, path, any_specified_encoding(declaration[0]))
 
 
 def is_xml(text: str) -> bool:

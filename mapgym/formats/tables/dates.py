@@ -19,7 +19,8 @@ Parts = tuple[int, int, int]
 def _read(cell: str) -> tuple[Parts, str] | None:
     """Year, month and day, with no style; or year and the other two as written, with the separator as their style.
 
-    A date need not exist, since a mistyped one should still resemble the right one.
+    A date need not exist, since a mistyped one should still resemble the right one. dateutil refuses those, and
+    takes "12" or "3.5" for dates.
     """
     if not (match := _DATE.fullmatch(cell.strip().lower())):
         return None

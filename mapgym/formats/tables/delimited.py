@@ -10,10 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from mapgym.errors import FileFormatError
-from mapgym.formats.tables.cells import (
-    count_filled,
-    key,
-)
+from mapgym.formats.tables.cells import count_filled, key
 from mapgym.formats.text import File
 
 SEPARATORS = (",", "\t", ";", "|")
@@ -58,7 +55,10 @@ def _without_long_preamble(text: str) -> str:
 
 
 def separator_of(text: str, path: File, known: Collection[str]) -> str:
-    """The one that the text declares; or else that which cuts the most rows into equally many cells, and a header."""
+    """The one that the text declares; or else that which cuts the most rows into equally many cells, and a header.
+
+    The sniffers of `csv` and CleverCSV would cut a single column of names such as "Lee, Ann" in two.
+    """
     if declared := DECLARED_SEPARATOR.match(text):
         return declared[1]
     expected, scores = SUFFIXES.get(Path(path).suffix.lower()) or ",", {}

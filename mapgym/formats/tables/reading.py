@@ -21,7 +21,7 @@ class Table:
     grid: list[list[Any]]
     header: int  # its index in `grid`, or -1 if there is none
     separator: str = ""  # empty for xlsx
-    marked: bool = False  # it was saved for a program that needs a byte-order mark to see UTF-8
+    encoding: str = ""  # the same
     newline: str = "\r\n"
     sheet: str | None = None
 
@@ -74,7 +74,7 @@ def table_from(
     if workbooks.is_workbook(data, path):
         grid, sheet = workbooks.read(data, path, sheet)
         return Table(path, grid, _header(grid, known, path) if header else -1, sheet=sheet)
-    text = decode(data, path)
+    text, encoding = decode(data, path)
     declared = DECLARED_SEPARATOR.match(text)
     separator = separator_of(text, path, known)
     grid = delimited_rows(text, separator, path)
@@ -90,8 +90,7 @@ def table_from(
                 f"{path}: row {number} has {len(row)} cells, but the header (row {top + 1}) has {width}. "
                 f"A cell that holds {separator!r} needs double quotes around it."
             )
-    marked = not data.isascii() and text.encode(errors="replace") != data
-    return Table(path, grid, top, separator, marked, "\r\n" if text.partition("\n")[0].endswith("\r") else "\n")
+    return Table(path, grid, top, separator, encoding, "\r\n" if text.partition("\n")[0].endswith("\r") else "\n")
 
 
 def _header(grid: list[list[Any]], known: Collection[str], path: File) -> int:

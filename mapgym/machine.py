@@ -1,7 +1,8 @@
 """What this computer offers."""
 
-import os
-
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may use, within any quota of its container."""
+    import loky  # it takes a tenth of a second, which few callers need
+
+    return loky.cpu_count()

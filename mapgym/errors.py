@@ -23,6 +23,10 @@ class FileFormatError(UsageError):
     """A file is missing, damaged, or not of the expected kind."""
 
 
+class NewerFormatError(FileFormatError):
+    """A file is of a version that only a later mapgym reads."""
+
+
 class MissingExtra(UsageError, ImportError):
     """An optional dependency is not installed."""
 

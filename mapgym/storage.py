@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from mapgym.errors import FileFormatError
+from mapgym.errors import FileFormatError, NewerFormatError
 
 MANIFEST = "manifest.json"
 LARGEST = 2**32  # bytes, unpacked
@@ -130,7 +130,7 @@ def _read(file: io.BufferedReader, path: str, kind: str, newest: int) -> Any:
             if not isinstance(manifest, dict) or manifest.get("format") != kind:
                 raise FileFormatError(f"{path} is not a {kind}.")
             if manifest["version"] not in range(1, newest + 1):
-                raise FileFormatError(
+                raise NewerFormatError(
                     f"{path} is a {kind} of version {manifest['version']!r}, and this mapgym reads up to version "
                     f"{newest}. Upgrade mapgym."
                 )

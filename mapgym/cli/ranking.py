@@ -29,15 +29,17 @@ def _means_published(folder: Path) -> bool:
     return folder == Path(PUBLISHED) and not folder.exists()
 
 
-def _print(leaderboard: "PrintableTables", as_json: bool, folder: Path | None) -> None:
+def _print(leaderboard: "PrintableTables", as_json: bool) -> None:
     from mapgym.leaderboard.reports import table_panels, terminal, text_formats
 
     if as_json:
         print(text_formats.to_json(leaderboard))
     else:
         terminal.show(table_panels.panels(leaderboard), display.console())
-    if folder is not None:
-        say(f"Wrote {folder / 'leaderboard.html'}, and the same as .md, .csv and .json")
+
+
+def _say_written(folder: Path) -> None:
+    say(f"Wrote {folder / 'leaderboard.html'}, and the same as .md, .csv and .json")
 
 
 @app.command()
@@ -89,7 +91,9 @@ def leaderboard(
             timeout=timeout,
             progress=update,
         )
-    _print(rows, as_json, out)
+    _print(rows, as_json)
+    if out is not None:
+        _say_written(out)
     noted = [] if as_json else [skip for table in rows.tables for skip in table.skipped]
     for skip in rows.skipped:
         if skip not in noted:
@@ -104,15 +108,20 @@ def leaderboard(
 
 @app.command()
 def report(folder: Results, as_json: AsJson = False) -> None:
-    """Print the leaderboard of all that DIR holds, and write its reports afresh."""
+    """Print the leaderboard of all that DIR holds, and write its reports afresh unless it is read-only."""
     from mapgym.leaderboard.protocols import PUBLISHED
+    from mapgym.leaderboard.reports.files import refresh_reports
     from mapgym.leaderboard.reports.terminal import PrintableTables
     from mapgym.leaderboard.rivals import Rivals
+    from mapgym.leaderboard.store.folder import Store
 
     if _means_published(folder):
-        _print(PrintableTables(Rivals(PUBLISHED).runs), as_json, None)
-    else:
-        _print(mapgym.report(folder), as_json, folder)
+        _print(PrintableTables(Rivals(PUBLISHED).runs), as_json)
+        return
+    tables = PrintableTables(Store(folder).runs())
+    _print(tables, as_json)
+    if refresh_reports(tables, folder):
+        _say_written(folder)
 
 
 @app.command()
@@ -122,7 +131,8 @@ def merge(
     as_json: AsJson = False,
 ) -> None:
     """Combine folders of results, such as those of different people."""
-    _print(mapgym.merge(folders, out), as_json, out)
+    _print(mapgym.merge(folders, out), as_json)
+    _say_written(out)
 
 
 @app.command()

@@ -14,24 +14,22 @@ from mapgym.leaderboard import plans, protocols
 from mapgym.leaderboard.merging import merge_stores
 from mapgym.leaderboard.plans import Plan
 from mapgym.leaderboard.ranking.tables import Skip
-from mapgym.leaderboard.reports.files import write_reports
+from mapgym.leaderboard.reports.files import refresh_reports
 from mapgym.leaderboard.reports.terminal import PrintableTables
+from mapgym.leaderboard.resuming import Featurizers, resume, save
 from mapgym.leaderboard.rivals import Rivals
 from mapgym.leaderboard.running import schedulers
 from mapgym.leaderboard.running.entrants import Entrant, default_entrants, entrants_of, members, refusal
 from mapgym.leaderboard.running.environments import EnvFactory
-from mapgym.leaderboard.running.jobs import Job, JobResult, ProgressCallback
+from mapgym.leaderboard.running.jobs import Job, ProgressCallback
 from mapgym.leaderboard.store.folder import Folder, Store
-from mapgym.leaderboard.store.runs import Run
 from mapgym.machine import available_cores
 from mapgym.progress import say
 from mapgym.tasks.task import Featurizer
 from mapgym.training.builtin import BuiltinAgent
-from mapgym.training.featurizers import featurizer_state
 
 TIMEOUT = 3600.0
 
-Featurizers = Mapping[str, Featurizer]  # the ids' own, by digest
 LineUp = tuple[Plan, list[Entrant]]  # tables, and the agents that will run for them
 Scheduler = Callable[[Sequence[Job]], schedulers.JobResults]
 
@@ -90,6 +88,8 @@ def compare(
         protocol = protocols.STANDARD.name
 
     line_ups, skipped = _line_ups(_plans(request, protocol, rivals), agents, rivals)
+    if workers == 0 or scheduler is not None:  # the code that runs is then that which this process has loaded
+        line_ups = [(plan, [entrant.as_loaded() for entrant in entrants]) for plan, entrants in line_ups]
     jobs, featurizers = _jobs(line_ups, announce)
     settings = [job.setting for job in jobs]
     if protocol is not None:
@@ -99,13 +99,13 @@ def compare(
     store = None if out is None else Store(out, create=True)
     if store is not None and rivals is not None:
         rivals.copy_to(store, rival_runs)
-    runs, pending = ([], jobs) if store is None else _resume(store, jobs, featurizers)
+    runs, pending = ([], jobs) if store is None else resume(store, jobs, featurizers)
     if runs:
         announce(f"found in {out}", len(runs), len(jobs))
     with contextlib.closing(_results(pending, schedule)) as results:
         for result in results:
             if store is not None:
-                _save(store, result, featurizers)
+                save(store, result, featurizers)
             run = result.run
             runs.append(run)
             announce(f"{run.title} failed" if run.failure else run.title, len(runs), len(jobs))
@@ -117,10 +117,10 @@ def compare(
 
 
 def report(folder: Folder) -> PrintableTables:
-    """The leaderboard of all that a folder holds. Its report files are written afresh."""
-    leaderboard = PrintableTables(Store(folder).runs())
-    write_reports(leaderboard, folder)
-    return leaderboard
+    """The leaderboard of all that a folder holds. Its report files are written afresh, unless it is read-only."""
+    tables = PrintableTables(Store(folder).runs())
+    refresh_reports(tables, folder)
+    return tables
 
 
 def merge(folders: Iterable[Folder], out: Folder) -> PrintableTables:
@@ -194,9 +194,10 @@ def _jobs(line_ups: Sequence[LineUp], announce: ProgressCallback) -> tuple[list[
             digest = featurizer.digest
             featurizers[digest] = featurizer
         unlimited = factory.setting(None)
+        sources = factory.sources()
         for budget in budgets:
             setting = dataclasses.replace(unlimited, train_steps=budget)
-            jobs += [Job(factory, setting, entrant, seed, digest) for entrant in entrants for seed in seeds]
+            jobs += [Job(factory, setting, entrant, seed, digest, sources) for entrant in entrants for seed in seeds]
     return jobs, featurizers
 
 
@@ -232,33 +233,3 @@ def _rehearse(factory: EnvFactory, entrants: Sequence[Entrant]) -> Featurizer | 
                 if isinstance(agent, BuiltinAgent):
                     agent.check_names(core(env))
     return core(env).featurizer
-
-
-def _resume(store: Store, jobs: Sequence[Job], featurizers: Featurizers) -> tuple[list[Run], list[Job]]:
-    """The runs that the store holds, and the jobs left. A job runs again if only it can rebuild a lost featurizer."""
-    runs = []
-    pending = []
-    for job in jobs:
-        run = store.finished(job.empty_run().key)
-        if run is not None and _secure_featurizer(store, JobResult(run), featurizers):
-            runs.append(run)
-        else:
-            pending.append(job)
-    return runs, pending
-
-
-def _save(store: Store, result: JobResult, featurizers: Featurizers) -> None:
-    _secure_featurizer(store, result, featurizers)
-    store.add(result.run)
-
-
-def _secure_featurizer(store: Store, result: JobResult, featurizers: Featurizers) -> bool:
-    """Write the run's featurizer unless the store has a sound copy. False if it needs one and none is at hand."""
-    digest = result.run.featurizer
-    if digest is None or store.has_featurizer(digest):
-        return True
-    state = result.featurizer or featurizer_state(featurizers.get(digest))
-    if state is None:
-        return False
-    store.add_featurizer(digest, state)
-    return True

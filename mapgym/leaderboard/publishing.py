@@ -34,7 +34,7 @@ def withdraw(store: Store, is_outdated: Callable[[Run], bool]) -> None:
     needed = set()
     for run in store.runs():
         if is_outdated(run):
-            store.path(run.key).unlink()
+            store.remove(run)
         else:
             needed.add(run.featurizer)
     store.keep_featurizers(needed)

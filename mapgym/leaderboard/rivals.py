@@ -25,8 +25,8 @@ class Rivals:
         self.name = "The published store" if self.are_published else str(source)
         self._store = Store(PUBLISHED_FOLDER if self.are_published else source)
         runs = self._store.runs()
-        failed = {_row_of(run) for run in runs if run.failure}
-        self.runs = [run for run in runs if _row_of(run) not in failed]
+        failed = {run.row_key for run in runs if run.failure}
+        self.runs = [run for run in runs if run.row_key not in failed]
         if self.are_published:
             self.runs = with_one_version_each(self.runs)
 
@@ -59,10 +59,6 @@ class Rivals:
         for run in runs:
             if target.finished(run.key) is None:
                 target.add(run)
-
-
-def _row_of(run: Run) -> tuple[str, str, str]:
-    return run.setting.key, run.agent, run.fingerprint
 
 
 def with_one_version_each(runs: Iterable[Run]) -> list[Run]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from mapgym import registry
 from mapgym.envs.spec import spec_of
-from mapgym.errors import FileFormatError, check_integer
+from mapgym.errors import check_integer
 from mapgym.leaderboard.running import replay_pool
 from mapgym.leaderboard.running.environments import object_fingerprint
 from mapgym.leaderboard.running.jobs import ProgressCallback
@@ -24,7 +24,7 @@ class Verdict:
     """True if every finished run was replayed and nothing is wrong."""
 
     verified: int = 0
-    skipped: int = 0  # runs that used other objects than those given
+    skipped: int = 0  # runs that used other objects than those given, and do not replay with these
     failed: int = 0  # jobs that were stored as failed, and have no score to check
     problems: list[str] = field(default_factory=list)
     other_dynamics: int = 0  # runs that this mapgym cannot replay, because its id has another fingerprint
@@ -51,34 +51,30 @@ def verify(
     options = options or {}
     store = Store(folder)
     verdict = Verdict()
-    runs: dict[Path, Run] = {}
-    unreadable: dict[Path, str] = {}
+    runs, unreadable = store.read_all()
     faults: dict[Path, list[str]] = {}
     replayable: dict[Path, Run] = {}
     other_dynamics: Counter[tuple[str, str]] = Counter()
-    for path in store.paths():
-        try:
-            run = runs[path] = store.read(path)
-        except FileFormatError as error:
-            unreadable[path] = str(error)
-            continue
+    for path, run in runs.items():
         is_misnamed = path != store.path(run.key)
         faults[path] = ["its agent, seed or setting is not that of its file's name"] if is_misnamed else []
-        if not is_misnamed and _used_other_objects(run, options):
-            verdict.skipped += 1
-        elif run.failure:
+        if run.failure:
             verdict.failed += 1
         elif not _has_other_dynamics(run.setting):
             replayable[path] = run
         elif not is_misnamed:
             other_dynamics[run.setting.env, run.setting.env_fingerprint] += 1
 
+    given = {name: object_fingerprint(value) for name, value in options.items()}
     for path, found in _replayed(store, replayable, options, instances, workers, progress).items():
-        faults[path] += found
-        verdict.verified += not faults[path]
+        if found and not faults[path] and _used_other_objects(runs[path].setting, given):
+            verdict.skipped += 1
+        else:
+            faults[path] += found
+            verdict.verified += not faults[path]
     for path in sorted([*runs, *unreadable]):
         if path in unreadable:
-            verdict.problems.append(unreadable[path])
+            verdict.problems.append(str(unreadable[path]))
         else:
             verdict.problems += [f"{runs[path].title} ({path.name}): {fault}." for fault in faults[path]]
 
@@ -118,12 +114,9 @@ def _replayed(
     return faults
 
 
-def _used_other_objects(run: Run, options: Mapping[str, Any]) -> bool:
-    return any(
-        object_fingerprint(options[name]) not in (None, fingerprint)
-        for name, fingerprint in run.setting.objects.items()
-        if name in options
-    )
+def _used_other_objects(setting: Setting, given: Mapping[str, str | None]) -> bool:
+    """A fingerprint also changes with edits that make no difference, so such a run is replayed all the same."""
+    return any(given.get(name) not in (None, fingerprint) for name, fingerprint in setting.objects.items())
 
 
 def _has_other_dynamics(setting: Setting) -> bool:

@@ -3,6 +3,9 @@
 import copy
 import ctypes
 import os
+import re
+import shutil
+import subprocess
 import time
 from pathlib import Path
 
@@ -49,6 +52,20 @@ class Forks(Keeps):
             if self.crash:
                 os._exit(4)
         time.sleep(600)
+
+
+class HoldsTheGil(Keeps):
+    """Starts a daemon and a process with no environment. Leaves their ids and its own in `folder`, and hangs."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def fit(self, env, *, seed=0):
+        daemon = subprocess.check_output("sleep 600 >/dev/null & echo $!", shell=True, start_new_session=True)
+        bare = subprocess.Popen([shutil.which("sleep"), "600"], env={}, start_new_session=True)
+        for pid in (int(daemon), bare.pid, os.getpid()):
+            Path(self.folder, str(pid)).touch()
+        re.match(r"(a+)+$", "a" * 60 + "b")
 
 
 class Settles(Keeps):

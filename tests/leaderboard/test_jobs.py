@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -161,7 +162,7 @@ def test_a_hang_is_ended():
     (row,) = mapgym.compare(agents.Hangs(), seeds=1, timeout=4, **SMALL)
     assert (row.status, row.timed_out) == ("failed", True)
     assert "time limit of 4 s" in row.reason
-    assert not [child for child in psutil.Process().children() if "LokyProcess" in " ".join(child.cmdline())]
+    assert not [child for child in psutil.Process().children() if re.search("LokyProcess|guard", str(child.cmdline()))]
 
 
 def test_a_worker_with_other_dynamics_refuses_the_job():
@@ -211,15 +212,16 @@ def test_a_crash_is_seen_and_cleared_up_while_the_agents_fork_lives(tmp_path):
     wait_until(lambda: gone(int(marker.name)))
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "killed"])
-def test_a_stopped_run_leaves_no_process(tmp_path, stop):
-    with leaderboard(f"--agent={MODULE}:Forks:folder={tmp_path}", "--seeds=3", "--workers=1") as parent:
-        (marker,) = wait_until(lambda: list(tmp_path.iterdir()))
-        descendants = [each.pid for each in psutil.Process(parent.pid).children(recursive=True)]
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda stop: stop.name)
+def test_a_stopped_run_leaves_no_process_though_its_job_holds_the_gil(tmp_path, stop):
+    with leaderboard(f"--agent={MODULE}:HoldsTheGil:folder={tmp_path}", "--seeds=3", "--workers=1") as parent:
+        wait_until(lambda: len(list(tmp_path.iterdir())) == 3)
+        started = {int(marker.name) for marker in tmp_path.iterdir()}
+        descendants = {each.pid for each in psutil.Process(parent.pid).children(recursive=True)}
         parent.send_signal(stop)
-    assert int(marker.name) in descendants
-    wait_until(lambda: all(map(gone, descendants)))
-    assert list(tmp_path.iterdir()) == [marker]
+    assert len(started - descendants) == 1  # the daemon
+    wait_until(lambda: all(map(gone, started | descendants)))
+    assert len(list(tmp_path.iterdir())) == 3
 
 
 def test_nonsense_is_a_failed_row():

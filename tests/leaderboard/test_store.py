@@ -2,6 +2,7 @@
 
 import dataclasses
 import errno
+import json
 import os
 import shutil
 import subprocess
@@ -14,6 +15,7 @@ import mapgym
 from mapgym import storage
 from mapgym.envs import spec
 from mapgym.errors import FileFormatError
+from mapgym.leaderboard import comparison
 from mapgym.leaderboard.store.folder import FEATURIZER_KIND, RESULT_KIND, RESULT_VERSION, Store
 from tests.leaderboard import agents
 
@@ -214,17 +216,55 @@ def test_a_newer_format_asks_for_an_upgrade(folder):
         mapgym.merge([folder], folder.parent / "merged")
 
 
-def test_a_changed_agent_is_not_answered_from_the_store(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    scores = []
-    for row in (0, 99):
-        source = f"import mapgym\nclass A(mapgym.Agent):\n    def act(self, observation): return {row}\n"
-        (tmp_path / "changing.py").write_text(source)
-        sys.modules.pop("changing", None)
-        scores += [mapgym.compare("changing:A", "ClusterTrap-v0", seeds=1, out=tmp_path, **SMALL)[0].f1]
-    assert scores[0] != scores[1]
-    assert all(row.agent.startswith("changing:A [") for row in mapgym.report(tmp_path))
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
+
+
+def flip_a_byte(path):
+    content = bytearray(path.read_bytes())
+    content[100] ^= 0xFF
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize("damage", [truncate, flip_a_byte, lambda path: path.write_bytes(b"")])
+def test_merging_takes_each_result_from_wherever_it_is_whole(original, folder, tmp_path, damage, capsys, monkeypatch):
+    monkeypatch.setattr(comparison, "refresh_reports", lambda *arguments: True)
+    other = shutil.copytree(original, tmp_path / "other")
+    damage(Store(folder).paths()[0])
+    damage(Store(other).paths()[1])
+    merges = {"a": [folder, other], "b": [other, folder], "other": [folder], "copy": [folder, other]}
+    for out, sources in merges.items():
+        assert len(mapgym.merge(sources, tmp_path / out)) == 4
+        assert contents(tmp_path / out / "results") == contents(original / "results")
+    assert "left out" not in capsys.readouterr().err
+
+
+def test_merging_names_a_result_that_is_whole_nowhere_and_keeps_the_rest(run, folder):
+    path = Store(folder).paths()[0]
+    truncate(path)
+    status, _, error = run("merge", folder, "-o", "merged")
+    assert (status, len(Store("merged").runs())) == (0, 3)
+    assert f"left out: {path}" in error
+
+
+@pytest.fixture
+def read_only(folder):
+    paths = [folder, *folder.rglob("*")]
+    for path in paths:
+        path.chmod(path.stat().st_mode & ~0o222)
+    yield folder
+    for path in paths:
+        path.chmod(path.stat().st_mode | 0o200)
+
+
+def test_a_read_only_store_serves_every_command_that_reads(run, read_only):
+    before = {path: path.stat().st_mtime_ns for path in read_only.rglob("*")}
+    status, out, error = run("report", read_only, "--json")
+    assert (status, len(json.loads(out)), "Wrote" in error, "left as they are" in error) == (0, 4, False, True)
+    assert len(mapgym.report(read_only)) == len(mapgym.merge(read_only, "merged")) == 4
+    assert mapgym.verify(read_only).verified == 4
+    assert len(mapgym.compare("best-match", against=read_only, workers=0, out="mine", reports=False)) == 5
+    assert {path: path.stat().st_mtime_ns for path in read_only.rglob("*")} == before
 
 
 def test_stores_merge_and_only_like_settings_share_a_table(run, folder, tmp_path):

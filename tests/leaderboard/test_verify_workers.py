@@ -2,12 +2,15 @@
 
 import dataclasses
 import shutil
+import subprocess
+import sys
 
 import pytest
 
 import mapgym
 from mapgym.leaderboard.running import replay_pool, replaying
 from mapgym.leaderboard.store.folder import Store
+from tests.leaderboard.test_jobs import gone, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +62,28 @@ def test_workers_find_the_same_and_leave_only_the_faulty_runs_to_their_parent(fo
 def test_objects_that_cannot_be_sent_are_used_in_this_process(sound, monkeypatch):
     monkeypatch.setattr(replay_pool, "Pool", None)
     assert mapgym.verify(sound, options={"unused": (step for step in ())}, workers=2).verified == 6
+
+
+STUCK = """
+import os, re, sys, mapgym
+
+def hang():
+    open(f"{os.getpid()}.pid", "w").close()
+    re.match(r"(a+)+$", "a" * 60 + "b")
+
+class Stuck:
+    def __reduce__(self):
+        return hang, ()
+
+mapgym.verify(sys.argv[1], options={"unused": Stuck()}, workers=2)
+"""
+
+
+def test_workers_that_hold_the_gil_end_with_a_killed_verify(sound, tmp_path):
+    with subprocess.Popen([sys.executable, "-c", STUCK, sound], cwd=tmp_path) as parent:
+        wait_until(lambda: len(list(tmp_path.glob("*.pid"))) == 2)
+        parent.kill()
+    wait_until(lambda: all(gone(int(marker.stem)) for marker in tmp_path.glob("*.pid")))
 
 
 def test_a_bad_number_of_workers_is_refused(run, sound):

@@ -6,6 +6,8 @@ from pathlib import Path
 from mapgym import storage
 from mapgym.leaderboard.ranking.tables import ScoreTables
 from mapgym.leaderboard.reports import html_page, text_formats
+from mapgym.paths import why_unwritable
+from mapgym.progress import say
 
 _REPORTS = {
     "leaderboard.json": text_formats.to_json,
@@ -15,6 +17,11 @@ _REPORTS = {
 }
 
 
-def write_reports(score_tables: ScoreTables, folder: str | os.PathLike[str]) -> None:
+def refresh_reports(score_tables: ScoreTables, folder: str | os.PathLike[str]) -> bool:
+    """False, with a message, if no file can be made in the folder."""
+    if reason := why_unwritable(Path(folder)):
+        say(f"mapgym: the report files in {folder} are left as they are: {reason}.")
+        return False
     for name, render in _REPORTS.items():
         storage.write_atomically(Path(folder) / name, render(score_tables).encode(errors="replace"))
+    return True

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import secrets
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,8 +16,9 @@ from mapgym.agent import Agent
 from mapgym.agents.outside import as_agent
 from mapgym.errors import UsageError
 from mapgym.graphs.walks.columns import COLUMN_NAMES
-from mapgym.leaderboard.running import pickling
 from mapgym.leaderboard.running.evaluation import env_options_of
+from mapgym.leaderboard.running.fingerprints import fingerprint_of
+from mapgym.leaderboard.running.inputs import FilesRead
 from mapgym.paths import source_digest
 from mapgym.tracks import LEARNING, SEARCH, TRACKS
 from mapgym.training.builtin import BuiltinAgent, is_builtin
@@ -24,7 +26,9 @@ from mapgym.training.loading import agent_from_state, load_agent
 from mapgym.training.making import import_agent, make_agent
 
 _WORDS = {"none": None, "true": True, "false": False}
+_READ_ON_IMPORT: dict[str, dict[str, str]] = {}  # by module, since it is imported only once
 _SOURCES = (
+    "agent.py",
     "agents",
     "baselines",
     "training",
@@ -46,6 +50,12 @@ class Entrant(NamedTuple):
     trained: bool = False
     builtin: bool = False
     ceiling: bool = False  # see `Agent.reads_gold`
+    loaded_fingerprint: str | None = None  # see `Fingerprint.as_loaded`
+    sources: Mapping[str, str] = {}  # by path, the digests of the user's modules that the fingerprint covers
+    inputs: Mapping[str, str] = {}  # those of the files that its module read as this process imported it
+
+    def as_loaded(self) -> "Entrant":
+        return self._replace(fingerprint=self.loaded_fingerprint or self.fingerprint)
 
 
 def parse_value(text: str) -> Any:
@@ -161,14 +171,19 @@ def _from_file(path: str, name: str | None) -> Entrant:
 
 def _from_class(text: str, name: str | None) -> Entrant:
     module, attribute, *settings = text.split(":", 2)
-    agent_class = import_agent(f"{module}:{attribute}")
+    is_new = module not in sys.modules
+    with FilesRead() as files:
+        agent_class = import_agent(f"{module}:{attribute}")
     keywords = _keywords("".join(settings))
     build = functools.partial(agent_class, **keywords)
     try:
         agent = as_agent(build())
     except Exception as error:
         raise UsageError(f"Cannot make the agent {text!r}: {str(error).rstrip('.')}.") from None
-    return _entrant(name or text, build, agent, [agent_class, keywords], keywords)
+    entered = _entrant(name or text, build, agent, [agent_class, keywords], keywords)
+    if is_new:
+        _READ_ON_IMPORT[module] = files.inputs(entered.sources.values())
+    return entered._replace(inputs=_READ_ON_IMPORT.get(module, {}))
 
 
 def _plugin(name: str) -> Entrant:
@@ -185,11 +200,18 @@ def _entrant(
     """A user's agent is fingerprinted by its `identity`. If that fails, no stored result may stand in for it."""
     env_options_of(agent)  # a mistake shows now
     builtin = is_builtin(agent)
+    entered = Entrant(name, build, secrets.token_hex(12), keywords, builtin=builtin, ceiling=bool(agent.reads_gold))
     if builtin:
-        digest = storage.digest([_settings_by_track(member) for member in members(agent)])
-    else:
-        digest = pickling.fingerprint(identity) or secrets.token_hex(12)
-    return Entrant(name, build, _with_code(digest), keywords, builtin=builtin, ceiling=bool(agent.reads_gold))
+        settings = storage.digest([_settings_by_track(member) for member in members(agent)])
+        return entered._replace(fingerprint=_with_code(settings))
+    fingerprint = fingerprint_of(identity)
+    if fingerprint is None:
+        return entered
+    return entered._replace(
+        fingerprint=_with_code(fingerprint.as_imported),
+        loaded_fingerprint=_with_code(fingerprint.as_loaded),
+        sources=fingerprint.sources,
+    )
 
 
 def _settings_by_track(agent: Any) -> list[object]:

@@ -17,8 +17,8 @@ from mapgym.envs.objectives import OBJECTIVES
 from mapgym.envs.search import SearchEnv
 from mapgym.envs.spec import spec_of
 from mapgym.errors import UsageError, check_choice
-from mapgym.leaderboard.running import pickling
 from mapgym.leaderboard.running.evaluation import env_options_of, scoring_and_blind
+from mapgym.leaderboard.running.fingerprints import fingerprint_of
 from mapgym.leaderboard.store.runs import Setting
 from mapgym.tasks.task import SPLITS, Featurizer, Task
 
@@ -43,13 +43,19 @@ def plain(value: Any) -> Any:
 
 def object_fingerprint(value: object) -> str | None:
     """Of an option that is no plain value. None if it can have none."""
-    return getattr(value, "digest", None) or pickling.fingerprint(value)
+    fingerprint = fingerprint_of(value)
+    if state := getattr(value, "digest", None):  # a featurizer's, which says nothing of its code
+        return storage.digest([state, fingerprint.code]) if fingerprint and fingerprint.code else state
+    return fingerprint.as_loaded if fingerprint else None
 
 
 def described(options: Mapping[str, Any], instances: object) -> tuple[dict[str, Any], dict[str, str]]:
     """The `options` and the `objects` of a `Setting`."""
     values = {}
-    objects = {"instances": ""} if instances else {}  # the hashes of the data stand for their content
+    objects = {}
+    if instances:  # the hashes of the data stand for their content
+        fingerprint = fingerprint_of(instances)
+        objects["instances"] = fingerprint.code if fingerprint else ""
     for name, value in options.items():
         try:
             values[name] = plain(value)
@@ -157,6 +163,11 @@ class EnvFactory:
             objective=spec.objective,
             test_options=plain(dict(self.test_options)),
         )
+
+    def sources(self) -> Mapping[str, str]:
+        """By path, the digests of the user's modules behind the options and the instances."""
+        fingerprint = fingerprint_of([dict(self.options), self.instances])
+        return fingerprint.sources if fingerprint else {}
 
     def data_digest(self, split: str) -> str:
         """A hash of the problems and their gold, or any reference values."""

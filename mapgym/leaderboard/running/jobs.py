@@ -3,12 +3,13 @@
 import contextlib
 import dataclasses
 import functools
+import os
 import platform
 import random
 import sys
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,6 +28,7 @@ from mapgym.graphs.interface import Model
 from mapgym.leaderboard.running.entrants import Entrant, members
 from mapgym.leaderboard.running.environments import EnvFactory, plain
 from mapgym.leaderboard.running.evaluation import Attempt, attempt_all, means
+from mapgym.leaderboard.running.inputs import UNKNOWN, FilesRead, file_digest
 from mapgym.leaderboard.running.measures import learning_curve, measure, trace_of
 from mapgym.leaderboard.running.search_measures import over_the_split
 from mapgym.leaderboard.store.folder import FeaturizerState
@@ -65,6 +67,11 @@ class Job:
     entrant: Entrant
     seed: int
     known_featurizer: str | None = None  # the digest of the one that the sender has
+    sources: Mapping[str, str] = field(default_factory=dict)  # see `EnvFactory.sources`
+
+    @property
+    def runs_users_code(self) -> bool:
+        return not self.entrant.builtin or bool(self.setting.objects)
 
     @property
     def key_across_budgets(self) -> str:
@@ -92,7 +99,10 @@ class Job:
     def run(self) -> JobResult:
         """Whatever the agent raises becomes a failed run."""
         try:
-            return self._run()
+            if not self.runs_users_code:
+                return self._run(None)
+            with FilesRead() as files:
+                return self._run(files)
         except (Exception, SystemExit) as error:
             return self.failed(_reason(error), traceback=traceback.format_exc())
 
@@ -107,8 +117,19 @@ class Job:
             )
         if any(self.factory.data_digest(split) != digest for split, digest in setting.data.items()):
             raise UsageError("This machine's copy of the data differs from that of the one which sent the job.")
+        for path, digest in {**self.sources, **self.entrant.sources}.items():
+            if file_digest(path) not in (digest, UNKNOWN):  # a cluster's worker may have no such file
+                raise UsageError(f"{path} was edited after the comparison began. Run it again.")
 
-    def _run(self) -> JobResult:
+    def _inputs(self, agent: Agent, files: FilesRead) -> dict[str, str]:
+        """A file that the agent's settings name counts too, since a compiled library may have read it unseen."""
+        for value in [*self.entrant.keywords.values(), *getattr(agent, "__dict__", {}).values()]:
+            if isinstance(value, str | os.PathLike):
+                files.add(value)
+        fingerprinted = {*self.sources.values(), *self.entrant.sources.values()}
+        return {**self.entrant.inputs, **files.inputs(fingerprinted)}
+
+    def _run(self, files: FilesRead | None) -> JobResult:
         self._check_this_machine()
         _seed_globally(self.seed)
         train_meter = Meter(self.setting.train_steps)
@@ -143,6 +164,7 @@ class Job:
             test_proposals=test_meter.proposals,
             learning_curve=learning_curve(train_meter.endings),
             reported=reported,
+            inputs={} if files is None else self._inputs(agent, files),
             flags=self._flags(agent, training.findings, testing.findings),
             ceiling=bool(agent.reads_gold),
             trace=trace_of(attempts),
@@ -253,6 +275,6 @@ def _hyperparameters(agent: Agent, keywords: Mapping[str, Any]) -> dict[str, Any
 
 
 def _public_values(agent: Agent) -> dict[str, Any]:
-    names = [field.name for field in dataclasses.fields(agent)] if dataclasses.is_dataclass(agent) else vars(agent)
+    names = [each.name for each in dataclasses.fields(agent)] if dataclasses.is_dataclass(agent) else vars(agent)
     values = {name: getattr(agent, name) for name in names if not name.startswith("_")}
     return {name: value for name, value in values.items() if isinstance(value, int | float | str)}

@@ -21,6 +21,7 @@ import loky
 
 from mapgym.errors import MapgymError
 from mapgym.leaderboard.running import worker
+from mapgym.leaderboard.running.guard import Guard
 from mapgym.leaderboard.running.jobs import JobResult
 from mapgym.leaderboard.running.worker import JobFailure
 
@@ -81,14 +82,14 @@ class _Worker:
         context = _Context()
         path = [*sys.path, str(Path(__file__).parents[2])]
         try:
-            workers_end, self._lifeline = multiprocessing.Pipe(duplex=False)
-            with workers_end, _STARTING, _allowed_children(), _safe_path() as users_safe_path:
+            self._guard = Guard()
+            with _STARTING, _allowed_children(), _safe_path() as users_safe_path:
                 self._executor = loky.ProcessPoolExecutor(
                     max_workers=1,
                     context=context,
                     initializer=worker.prepare,
-                    initargs=(workers_end, path, users_safe_path),
-                    env=_environment(),
+                    initargs=(path, users_safe_path),
+                    env=_environment() | {self._guard.mark: "1"},
                 )
                 self._executor.submit(os.getpid)  # an executor starts its process with its first task
         except OSError as error:
@@ -96,6 +97,7 @@ class _Worker:
                 f"Cannot start a process for the jobs: {error.strerror}. `--workers 0` runs them in this one."
             ) from None
         self._process = context.process
+        self._guard.watch(self._process.pid)
 
     def run(self, job: PackedJob) -> JobResult | JobFailure:
         deadline = time.monotonic() + job.timeout
@@ -127,11 +129,8 @@ class _Worker:
 
     def kill(self) -> None:
         """End the process, and all that it started."""
-        if hasattr(os, "killpg") and self._process.pid is not None:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+        self._guard.end_job()
         self._executor.shutdown(kill_workers=True)
-        self._lifeline.close()
 
 
 class Pool:

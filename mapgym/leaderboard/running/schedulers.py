@@ -1,6 +1,8 @@
 """Where jobs run: in this process, in local ones, or on a Dask cluster. Each gives the results as they finish."""
 
 import contextlib
+import dataclasses
+import os
 import pickle
 from collections.abc import Callable, Generator, Sequence
 from concurrent import futures
@@ -27,7 +29,7 @@ def _pack(job: Job, timeout: float, *, remote: bool) -> PackedJob:
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         raise _Unsendable(f"{job.entrant.name} cannot be sent to another process ({cause}).") from None
-    return PackedJob(pickled, timeout, trusted=job.entrant.builtin and not job.setting.objects)
+    return PackedJob(pickled, timeout, trusted=not job.runs_users_code)
 
 
 def _result(job: Job, reply: JobResult | JobFailure) -> JobResult:
@@ -101,4 +103,10 @@ def run_on_cluster(jobs: Sequence[Job], address: str, timeout: float) -> JobResu
                 reply = JobFailure(f"The Dask worker cannot import this mapgym ({error}). Install it on every worker.")
             except Exception as error:
                 reply = JobFailure(f"The cluster could not run it. {type(error).__name__}: {error}")
-            yield _result(jobs[index], reply)
+            yield _with_local_inputs(_result(jobs[index], reply))
+
+
+def _with_local_inputs(result: JobResult) -> JobResult:
+    """A file that only a worker has cannot be checked from here."""
+    inputs = {path: digest for path, digest in result.run.inputs.items() if os.path.exists(path)}
+    return result._replace(run=dataclasses.replace(result.run, inputs=inputs))

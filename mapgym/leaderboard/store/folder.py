@@ -53,16 +53,23 @@ class Store:
         except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
             raise FileFormatError(f"{path} does not hold a usable result ({error}).") from None
 
-    def runs(self) -> list[Run]:
-        """One that cannot be read is left out, with a message."""
+    def read_all(self) -> tuple[dict[Path, Run], dict[Path, FileFormatError]]:
+        """The runs, and why each of the other files cannot be read."""
         runs = {}
+        errors = {}
         for path in self.paths():
             try:
-                run = self.read(path)
-                runs[run.key] = run
+                runs[path] = self.read(path)
             except FileFormatError as error:
-                say(f"mapgym: left out: {error}")
-        return list(runs.values())
+                errors[path] = error
+        return runs, errors
+
+    def runs(self) -> list[Run]:
+        """One that cannot be read is left out, with a message."""
+        runs, errors = self.read_all()
+        for error in errors.values():
+            say(f"mapgym: left out: {error}")
+        return list({run.key: run for run in runs.values()}.values())
 
     def finished(self, key: str) -> Run | None:
         """The stored run, unless it failed, or its file is damaged or holds another."""
@@ -74,6 +81,9 @@ class Store:
 
     def add(self, run: Run) -> None:
         storage.save(self.path(run.key), RESULT_KIND, RESULT_VERSION, run.to_state(), compress=True)
+
+    def remove(self, run: Run) -> None:
+        self.path(run.key).unlink(missing_ok=True)
 
     def featurizer(self, digest: str) -> FeaturizerState:
         """Raises `FileFormatError` if its file is missing or damaged, or holds another."""

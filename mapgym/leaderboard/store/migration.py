@@ -92,7 +92,7 @@ def _to_version_3(state: RunState) -> RunState:
 
 
 def _to_version_4(state: RunState) -> RunState:
-    added = {"flags": [], "ceiling": False, "published": False}
+    added: RunState = {"flags": [], "ceiling": False, "published": False}
     state = added | state | {"setting": {"test_options": {}} | state["setting"]}
     if trace := state["trace"]:
         state["trace"] = trace | {"openings": [list(map(_with_reseeds, setups)) for setups in trace["openings"]]}

@@ -41,7 +41,7 @@ class Setting:
 
     @property
     def key(self) -> str:
-        parts = [
+        parts: list[object] = [
             self.env,
             self.split,
             sorted(self.options.items()),
@@ -208,6 +208,10 @@ class Run:
         return storage.digest([self.setting.key, self.agent, self.fingerprint, self.seed])
 
     @property
+    def row_key(self) -> tuple[str, str, str]:
+        return self.setting.key, self.agent, self.fingerprint
+
+    @property
     def title(self) -> str:
         return f"{self.setting.title}: {self.agent}, seed {self.seed}"
 
@@ -258,6 +262,25 @@ class Run:
         return run
 
 
+def by_row(runs: Iterable[Run]) -> list[list[Run]]:
+    """Grouped, so that those of a group differ only in their seed."""
+    rows: dict[tuple[str, str, str], list[Run]] = {}
+    for run in runs:
+        rows.setdefault(run.row_key, []).append(run)
+    return list(rows.values())
+
+
+def inputs_of(runs: Iterable[Run]) -> list[tuple[str, str]]:
+    """The path and the hash of each file that any of them read."""
+    return sorted({entry for run in runs for entry in run.inputs.items()})
+
+
+def as_another_version(row: list[Run]) -> list[Run]:
+    """The same runs under a fingerprint that holds their inputs too, and which no job has."""
+    fingerprint = storage.digest([row[0].fingerprint, inputs_of(row)])
+    return [dataclasses.replace(run, fingerprint=fingerprint) for run in row]
+
+
 def _check_run(run: Run) -> None:
     setting = run.setting
     if setting.objective not in OBJECTIVES:
@@ -266,7 +289,9 @@ def _check_run(run: Run) -> None:
     if not isinstance(run.ceiling, bool):
         raise ValueError("it does not say whether it is a ceiling")
     _check_texts([setting.env, setting.title, setting.env_fingerprint, *setting.data.values()])
-    _check_texts([*run.versions, *run.versions.values(), *run.hyperparameters.keys(), *run.inputs.keys()])
+    _check_texts(
+        [*run.versions, *run.versions.values(), *run.hyperparameters.keys(), *run.inputs, *run.inputs.values()]
+    )
     _check_numbers([run.seed, run.train_seconds, run.test_seconds, run.train_steps or 0, run.test_proposals])
     if not run.failure:
         _check_numbers(run.reported.values())

@@ -54,7 +54,7 @@ def test_conference_by_leaving_both_ontologies_out():
     (counts,) = leave_both_out(["greedy"], 1).values()
     total = Counts(*counts.sum(axis=(0, 1)))
     assert total.expected == 259
-    assert total.f1 >= 0.68
+    assert total.f1 >= 0.715
 
 
 def test_cora():

@@ -139,4 +139,12 @@ def test_a_mistake_exits_with_status_2_and_writes_nothing(run, pair, tmp_path, a
 def test_anatomy_with_no_labels():
     folder = need_data("oaei-anatomy")
     result = mapgym.align(folder / "mouse.owl", folder / "human.owl", reference=folder / "reference.rdf")
-    assert result.scores["f1"] >= 0.84 > result.equal_names_f1 > 0.7
+    assert result.scores["f1"] >= 0.9
+    assert result.equal_names_f1 == pytest.approx(0.768, abs=1e-3)
+
+
+def test_a_crosswalk_between_web_directories_with_no_labels():
+    folder = need_data("webdir-lebensmittel")
+    directories = (folder / f"{name}.Lebensmittel.v2.owl" for name in ("Google", "web"))
+    result = mapgym.align(*directories, many_to_one=True, reference=folder / "Google_Lebensmittel-web_Lebensmittel.rdf")
+    assert result.scores["f1"] >= 0.78

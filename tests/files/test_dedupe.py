@@ -109,7 +109,7 @@ def test_ids_and_order_are_no_evidence(tmp_path):
     generated(tmp_path / "ids.csv", 202, *leaks, ("x", lambda labels: range(500, 500 + len(labels))))
     expected = mapgym.dedupe("bare.csv").cluster_ids
     assert mapgym.dedupe("ids.csv").cluster_ids == expected
-    assert adjusted_rand_score(truth, expected) > 0.8
+    assert adjusted_rand_score(truth, expected) > 0.99
     header, *rows = read_table("bare.csv").grid
     order = random.Random(0).sample(range(len(rows)), len(rows))
     write(tmp_path / "shuffled.csv", [header[::-1], *(rows[k][::-1] for k in order)])
@@ -231,12 +231,12 @@ def test_a_damaged_table_is_read_or_refused_but_never_crashes(tmp_path):
 
 def test_affiliations_with_no_labels_beat_a_tfidf_threshold(samples):
     own, baseline, _ = affiliations.scores(samples / "affiliations/affiliations.csv").values()
-    assert own[0] > baseline[0]
+    assert own[0] >= 0.705 > baseline[0]
 
 
 def test_correct_answers_to_reviews_improve_the_clusters(samples):
     first, *_, last = affiliations.reviewing(samples / "affiliations/affiliations.csv")
-    assert last > first + 0.05
+    assert last > max(first + 0.05, 0.76)
 
 
 def test_an_unanswered_review_is_reported(run):

@@ -143,12 +143,23 @@ def test_a_workbooks_text_stays_text_in_a_csv(tmp_path):
     assert read_table(tmp_path / "out.csv").grid[1:] == [["'=1+1", "-5", "1"], ["12 Oak St\r\nBoston", "7", "2"]]
 
 
+LEAST_F1 = {
+    "abt-buy": 0.82,
+    "abt-buy, one to one": 0.928,
+    "imdb-tmdb": 0.883,
+    "imdb-tmdb, one to one": 0.907,
+    "geo-settlements": 0.945,
+    "cora": 0.892,
+    "affiliations": 0.705,
+}
+
+
 @pytest.mark.slow
 def test_it_beats_tf_idf_on_the_real_tables(samples):
     data = need_data("cora").parent
     for case in benchmark.cases(data, samples / "affiliations" / "affiliations.csv"):
         own = benchmark.f1_of_clusters(case, benchmark.deduplicated(case, None))
-        assert own > benchmark.tfidf_scores(case)[benchmark.USUAL], case.name
+        assert own >= LEAST_F1[case.name] > benchmark.tfidf_scores(case)[benchmark.USUAL], case.name
 
 
 @pytest.mark.parametrize("has_price", [False, True])
@@ -170,7 +181,7 @@ def test_relatives_with_much_alike_addresses_stay_apart():
     case = benchmark.Case("people", [list(rows)], [*truth, -1, -2])
     answer = benchmark.deduplicated(case, None)
     assert answer[-1] != answer[-2]
-    assert benchmark.f1_of_clusters(case, answer) > 0.97
+    assert benchmark.f1_of_clusters(case, answer) > 0.993
 
 
 @pytest.mark.parametrize(("linked", "gain"), [(0, 0.0), (50, 2 * math.log(105 / 55)), (99, rules.MOST_GAIN)])

@@ -6,7 +6,7 @@ import numpy as np
 
 from mapgym.agent import Agent
 from mapgym.apps import files
-from mapgym.apps.align.sides import Pair, Said, Sides
+from mapgym.apps.align.sides import ItemPair, Said, Sides
 from mapgym.apps.matching import feedback
 from mapgym.apps.matching.search import search
 from mapgym.graphs.arrays import components
@@ -29,7 +29,12 @@ class LinkedPairs(NamedTuple):
 
 
 def decide(
-    problem: TaxonomyPair, sides: Sides, known: Said, begun: list[Pair] | None, agent: Agent, featurizer: PairFeaturizer
+    problem: TaxonomyPair,
+    sides: Sides,
+    known: Said,
+    begun: list[ItemPair] | None,
+    agent: Agent,
+    featurizer: PairFeaturizer,
 ) -> LinkedPairs:
     """The agent is left with the featurizer that has learned from `known`."""
 

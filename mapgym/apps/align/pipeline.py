@@ -15,7 +15,7 @@ from mapgym.apps.align.featurizers import CrosswalkWithRules, EquivalenceWithRul
 from mapgym.apps.align.linking import decide
 from mapgym.apps.align.names import namesakes
 from mapgym.apps.align.names.spelling import Speller
-from mapgym.apps.align.sides import Pair, Said, Sides
+from mapgym.apps.align.sides import ItemPair, Said, Sides
 from mapgym.apps.matching.doubts import Doubt, doubts_of
 from mapgym.errors import check_flag, check_integer
 from mapgym.formats import tables
@@ -111,7 +111,7 @@ def align(
     return dataclasses.replace(result, scores=scores, equal_names_f1=_counts(equal, gold).f1)
 
 
-def _broader(problem: TaxonomyPair, sides: Sides, found: Sequence[Pair], known: Said) -> set[tuple[str, str]]:
+def _broader(problem: TaxonomyPair, sides: Sides, found: Sequence[ItemPair], known: Said) -> set[tuple[str, str]]:
     """The ids of a crosswalk's links that are no equivalences: as the user has said, or else where the names differ."""
     speller = Speller.of(problem)
     broader = set()
@@ -144,11 +144,11 @@ def _review(sides: Sides, doubts: Iterable[Doubt]) -> list[Sequence[Any]]:
     return rows
 
 
-def _counts(answer: set[Pair], wanted: set[Pair]) -> Counts:
+def _counts(answer: set[ItemPair], wanted: set[ItemPair]) -> Counts:
     return Counts(len(answer & wanted), len(answer), len(answer & wanted), len(wanted))
 
 
-def _scores(sides: Sides, found: set[Pair], gold: set[Pair], known: set[Pair]) -> dict[str, float]:
+def _scores(sides: Sides, found: set[ItemPair], gold: set[ItemPair], known: set[ItemPair]) -> dict[str, float]:
     total = _counts(found, gold)
     scores = {"precision": total.precision, "recall": total.recall, "f1": total.f1}
     classes = [{pair for pair in each if sides.entities[pair[0]].kind == CLASS} for each in (found, gold)]

@@ -11,15 +11,15 @@ from mapgym.formats.text import File
 from mapgym.progress import say
 from mapgym.tasks.ontology.parsed_ontology import Ontology, resolve
 
-Pair = tuple[int, int]  # of items
+ItemPair = tuple[int, int]  # a source and a target
 
 
 @dataclass
 class Said:
     """What one or more files say, of items."""
 
-    linked: dict[Pair, str] = field(default_factory=dict)  # with the relation, where one is stated
-    refused: set[Pair] = field(default_factory=set)
+    linked: dict[ItemPair, str] = field(default_factory=dict)  # with the relation, where one is stated
+    refused: set[ItemPair] = field(default_factory=set)
     unmatched: set[int] = field(default_factory=set)  # items that have no counterpart
 
     def __bool__(self) -> bool:
@@ -105,7 +105,7 @@ class Sides:
             said.unmatched.add(item)
         return []
 
-    def read_reference(self, path: File) -> set[Pair]:
+    def read_reference(self, path: File) -> set[ItemPair]:
         if not (linked := self.read(path).linked):
             raise FileFormatError(f"{path} has no links between these concepts, so there is nothing to score against.")
         return set(linked)

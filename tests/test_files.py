@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from mapgym import Agent, ClusteringInstance, evaluate, load_agent, make_agent, paths, storage
+from mapgym.agent import FILE_VERSION
 from mapgym.data.cache import cached
 from mapgym.errors import FileFormatError, UsageError
 from tests.test_agents import LEARNING_AGENTS, SMALL, fitted
@@ -75,7 +76,7 @@ def test_a_flipped_byte_is_caught_or_harmless(content, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda manifest: manifest.update(version=2), "version 2.*Upgrade"),
+        (lambda manifest: manifest.update(version=FILE_VERSION + 1), f"version {FILE_VERSION + 1}.*Upgrade"),
         (lambda manifest: manifest.update(format="other"), "not a mapgym agent file"),
         (lambda manifest: manifest.update(content=3), "usable agent"),
         (lambda manifest: manifest["content"].update(agent="os:system"), "Unknown agent"),

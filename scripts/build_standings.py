@@ -31,6 +31,7 @@ PAGE = ROOT / "docs" / "leaderboard" / "standings.md"
 DOWNLOADS_PAGE = ROOT / "docs" / "leaderboard" / "standings-downloads.md"
 
 DOWNLOADS_BUDGET = 50_000  # on the learning track
+DOWNLOADS_LEFT_OUT = ("test s", "train s", "train steps")  # there too
 DOWNLOADS_SEARCH_AGENTS = ["q-lambda", "q-lambda:gamma=0", "policy-search", "tabu", "anneal", "climb", "greedy"]
 SEARCH_GNN = "gnn:steps=30000"  # the whole budget would take longer than all the other agents together
 AT_EQUAL_SECONDS = {
@@ -43,7 +44,7 @@ These are the published results under [the protocol `{STANDARD.name}`](comparing
 `make standings` rebuilds them.
 `ilp` is left out on the search track, where it stops at a time limit, so that its result depends on the machine.
 `gnn` takes only 30,000 of that track's training steps, because each costs it so much more.
-On the trap, `greedy` and `ilp` ignore the one-cluster start, so they meet no trap.
+On `ClusterTrap-v0`, `greedy` and `ilp` do not start from the single cluster, so they never meet its local optimum.
 The ids with downloaded data have [a page of their own]({DOWNLOADS_PAGE.name}).
 """
 DOWNLOADS_INTRODUCTION = f"""# Standings on downloaded data
@@ -54,6 +55,9 @@ These ids are outside [the protocol](comparing.md#publishing-a-result), and mapg
 On the learning track every learner has {DOWNLOADS_BUDGET:,} training steps. On the search track each agent has its default budget, and the
 rows with an `effort` give `anneal` more proposals, with a fixed schedule. `make standings ARGS="--env ID"` rebuilds a table. Each
 shows the agents as they were when it was last rebuilt, so compare seconds only within a table.
+
+The marks are [those of the full leaderboard]({PAGE.name}#method). A column `#` orders the agents by score alone. Where a split is a single
+instance, the intervals cover seeds only.
 """  # noqa: E501
 
 
@@ -104,8 +108,8 @@ def is_outdated(run: Run) -> bool:
     return STANDARD.departure(run.setting) is not None or run.agent not in agents_on(run.setting.env)
 
 
-def page_of(runs: Sequence[Run]) -> str:
-    return standings_page.to_markdown(ScoreTables(with_one_version_each(runs)), METHOD)
+def page_of(runs: Sequence[Run], left_out: Sequence[str] = ()) -> str:
+    return standings_page.to_markdown(ScoreTables(with_one_version_each(runs)), METHOD, left_out)
 
 
 def sections(page: str) -> dict[str, str]:
@@ -122,7 +126,8 @@ def downloads_page(old_page: str, runs: Sequence[Run]) -> str:
         if missing := sorted(set(agents_on(env_id)) - {run.agent for run in own}):
             say(f"The table of {env_id} stays as it was, since {DOWNLOADS} lacks {', '.join(missing)}.")
         else:
-            tables[env_id] = sections(page_of(own))[env_id]
+            left_out = () if own[0].setting.objective_is_given else DOWNLOADS_LEFT_OUT
+            tables[env_id] = sections(page_of(own, left_out))[env_id]
     blocks = [f"## `{env_id}`\n\n{tables[env_id]}\n" for env_id in registry.ENVIRONMENTS if env_id in tables]
     return "\n".join([DOWNLOADS_INTRODUCTION, *blocks])
 

@@ -18,6 +18,8 @@ from mapgym.errors import UsageError
 from mapgym.leaderboard import protocols, rivals
 from mapgym.leaderboard.protocols import PUBLISHED_FOLDER, STANDARD
 from mapgym.leaderboard.publishing import publish
+from mapgym.leaderboard.ranking.tables import ScoreTables
+from mapgym.leaderboard.reports import standings_page
 from mapgym.leaderboard.running.environments import EnvFactory
 from mapgym.leaderboard.store.folder import Store
 from mapgym.training.featurizers import featurizer_from, featurizer_state
@@ -93,6 +95,19 @@ def test_only_the_users_agents_run_beside_the_published(run, published):
 
 def test_a_mean_that_one_id_decides_says_so(run):
     assert "between the means come from ClusterTrap-v0" in " ".join(run("report", "published")[1].split())
+
+
+def test_the_standings_page_explains_once_and_keeps_the_figures_of_the_notes(published):
+    tables = ScoreTables(rivals.with_one_version_each(published))
+    page = standings_page.to_markdown(tables, "")
+    assert page.count("reads the gold") == page.count("compare it by its seconds") == 1
+    sections = {section.split("`")[1]: section for section in page.split("### ")[1:]}
+    noted = [(row, f"{row.proven:.1%}") for row in tables if row.proven and row.proven < 1]
+    noted += [(row, f"{row.invalid:.4g}") for row in tables if row.invalid]
+    assert len(noted) > 3
+    for row, figure in noted:
+        (line,) = [line for line in sections[row.env].splitlines() if f"| {row.agent} " in line]
+        assert f"| {figure} |" in line
 
 
 def test_a_featurizer_that_differs_in_its_last_bits_shares_the_table(monkeypatch, tmp_path, published):

@@ -66,22 +66,36 @@ def overall_notes(overall_table: OverallTable) -> list[str]:
 
 
 def table_notes(table: ScoreTable) -> list[str]:
+    return [*cautions(table), *_explanations(table)]
+
+
+def cautions(table: ScoreTable) -> list[str]:
+    """Why some of this table's rows may not compare with the others."""
     lines = [*flag_notes(table.rows), *best_found_notes([table])]
+    for row in table.rows:
+        lines += [f"{row.agent} {remark}." for remark in _irregularities(row, _most_seeds(table))]
+    lines += _published_notes(table)
+    lines += [f"Skipped: {skip.reason}" for skip in table.skipped]
+    return [printable(line, LONGEST_NOTE) for line in lines]
+
+
+def _explanations(table: ScoreTable) -> list[str]:
+    """What a page of many tables says just once, or in a column."""
+    lines = _interval_notes(table)
+    for row in table.finished:
+        lines += [f"{row.agent} {remark}." for remark in _remarks(row)]
+    lines += _erratic_notes(table.ranked)
+    return [printable(line, LONGEST_NOTE) for line in lines]
+
+
+def _interval_notes(table: ScoreTable) -> list[str]:
     most_seeds = _most_seeds(table)
     if table.finished and table.finished[0].groups == 1:
         what = "instance" if table.finished[0].instances == 1 else "group of instances"
         if most_seeds > 1:
-            lines.append(f"The split is a single {what}, so the intervals cover seeds only.")
-        else:
-            lines.append(f"The split is a single {what}, so with one seed there is no interval, and no rank is sure.")
-    elif most_seeds == 1:
-        lines.append("With one seed, the intervals cover instances only.")
-    for row in table.rows:
-        lines += [f"{row.agent} {remark}." for remark in _remarks(row, most_seeds)]
-    lines += _erratic_notes(table.ranked)
-    lines += _published_notes(table)
-    lines += [f"Skipped: {skip.reason}" for skip in table.skipped]
-    return [printable(line, LONGEST_NOTE) for line in lines]
+            return [f"The split is a single {what}, so the intervals cover seeds only."]
+        return [f"The split is a single {what}, so with one seed there is no interval, and no rank is sure."]
+    return ["With one seed, the intervals cover instances only."] if most_seeds == 1 else []
 
 
 def _published_notes(table: ScoreTable) -> list[str]:
@@ -116,16 +130,25 @@ def _erratic_notes(ranked: Sequence[ScoreRow]) -> list[str]:
     ]
 
 
-def _remarks(row: ScoreRow, most_seeds: int) -> list[str]:
+def _irregularities(row: ScoreRow, most_seeds: int) -> list[str]:
     if row.status != "ok":
         return [f"failed, {row.reason.rstrip('.')}"]
     remarks = []
-    if row.ceiling:
-        remarks.append("reads the gold while it is tested, so it is a ceiling and has no rank")
     if row.timed_out:
         remarks.append("(*) hit a time limit, so another machine may give another result")
     if len(row.seeds) < most_seeds:
         remarks.append(f"has only {counted(len(row.seeds), 'seed')}")
+    if row.pretrained:
+        remarks.append(
+            "was trained elsewhere, so its data and budget are unchecked and its seeds vary only the test episodes"
+        )
+    return remarks
+
+
+def _remarks(row: ScoreRow) -> list[str]:
+    remarks = []
+    if row.ceiling:
+        remarks.append("reads the gold while it is tested, so it is a ceiling and has no rank")
     if row.invalid:
         answers = f"{row.invalid:,.4g} {'answer' if row.invalid == 1 else 'answers'} per run"
         if row.shows_gap:
@@ -134,8 +157,4 @@ def _remarks(row: ScoreRow, most_seeds: int) -> list[str]:
             remarks.append(f"breaks a constraint in {answers}")
     if not row.shows_gap and row.proven and row.proven < 1:
         remarks.append(f"has a proven optimum, and so a gap, on only {row.proven:.1%} of instances")
-    if row.pretrained:
-        remarks.append(
-            "was trained elsewhere, so its data and budget are unchecked and its seeds vary only the test episodes"
-        )
     return remarks

@@ -14,6 +14,7 @@ from mapgym.leaderboard.running import sources
 from mapgym.leaderboard.running.entrants import entrant
 from mapgym.leaderboard.running.environments import described
 from mapgym.leaderboard.store.folder import Store
+from mapgym.paths import cache_folder
 
 AGENT = """
 import mapgym
@@ -263,6 +264,16 @@ def test_what_a_job_writes_is_no_input(project):
         project.score("mine:Mine:weights=fits.log", seeds=2)
         Path("best.txt").unlink(missing_ok=True)
     assert project.fits == 2
+
+
+def test_a_run_records_no_account_and_no_other_programs_settings(project, monkeypatch):
+    monkeypatch.setenv("MAPGYM_CACHE", str(cache_folder()))
+    monkeypatch.setenv("HOME", str(project.folder))
+    fit = "self.row = sum(int(open(name).read()) for name in ('.netrc', '.cache/hub/weights', 'row'))"
+    project.write({"mine.py": agent(fit=fit), ".netrc": "0", ".cache/hub/weights": "0", "row": "0"})
+    assert (project.score(), project.fits) == (project.score(), project.fits)
+    (run,) = Store("out").runs()
+    assert list(run.inputs) == ["~/.cache/hub/weights", "~/row"]
 
 
 def test_merging_keeps_runs_of_other_weights_apart(project):

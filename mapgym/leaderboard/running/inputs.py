@@ -9,6 +9,7 @@ import functools
 import hashlib
 import importlib.util
 import os
+import re
 import stat
 import sys
 import time
@@ -20,6 +21,7 @@ from mapgym.leaderboard.running.sources import INSTALLED
 
 UNKNOWN = "unknown"  # in place of a hash, and equal to none
 _NOT_THE_USERS = (*INSTALLED, os.path.join(Path(__file__).parents[2], ""), "/dev/", "/etc/", "/proc/", "/sys/")
+_PRIVATE = re.compile(r"~/\.(?!cache/)")  # other programs' settings, which may hold passwords. Stores are shared
 
 _watching: list["FilesRead"] = []
 
@@ -60,7 +62,7 @@ class FilesRead:
             self._written.add(os.path.abspath(name))
 
     def inputs(self, fingerprinted: Collection[str]) -> dict[str, str]:
-        """Hashes by path, but for those given. Paths in the working folder are relative, so a project can move."""
+        """Hashes by path, but for those given."""
         from mapgym.data.downloads import data_folder
         from mapgym.paths import cache_folder
 
@@ -68,11 +70,18 @@ class FilesRead:
         found = {}
         for name, as_read in sorted(self._read.items()):
             path = Path(name)
-            if name in self._written or any(map(path.is_relative_to, ours)):
+            recorded = self._recorded_name(path)
+            if name in self._written or any(map(path.is_relative_to, ours)) or _PRIVATE.match(recorded):
                 continue
-            shown = path.relative_to(self._folder) if path.is_relative_to(self._folder) else path
-            found[str(shown)] = file_digest(path) if _size_and_time(path) == as_read else UNKNOWN
+            found[recorded] = file_digest(path) if _size_and_time(path) == as_read else UNKNOWN
         return {path: digest for path, digest in found.items() if digest not in fingerprinted}
+
+    def _recorded_name(self, path: Path) -> str:
+        """From the working folder or the home folder, so that a project can move and a store names no account."""
+        home = Path(os.path.expanduser("~"))
+        if path.is_relative_to(self._folder) and not home.is_relative_to(self._folder):
+            return path.relative_to(self._folder).as_posix()
+        return (Path("~", path.relative_to(home)) if path.is_relative_to(home) else path).as_posix()
 
 
 def _size_and_time(path: Path) -> tuple[int, int] | None:
@@ -84,6 +93,7 @@ def _size_and_time(path: Path) -> tuple[int, int] | None:
 
 def file_digest(path: str | os.PathLike[str]) -> str:
     with contextlib.suppress(OSError, ValueError):
+        path = os.path.expanduser(path)
         if os.path.isfile(path):  # a stored run may name anything, and a pipe would never end
             with open(path, "rb") as file:
                 return hashlib.file_digest(file, "sha256").hexdigest()[:24]

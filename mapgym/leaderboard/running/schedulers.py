@@ -108,5 +108,5 @@ def run_on_cluster(jobs: Sequence[Job], address: str, timeout: float) -> JobResu
 
 def _with_local_inputs(result: JobResult) -> JobResult:
     """A file that only a worker has cannot be checked from here."""
-    inputs = {path: digest for path, digest in result.run.inputs.items() if os.path.exists(path)}
+    inputs = {path: digest for path, digest in result.run.inputs.items() if os.path.exists(os.path.expanduser(path))}
     return result._replace(run=dataclasses.replace(result.run, inputs=inputs))

@@ -17,7 +17,8 @@ from importlib import metadata
 from types import CodeType
 from typing import NamedTuple
 
-_FOLDERS = (*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"))
+_ON_THE_PATH = [folder for folder in sys.path if os.path.basename(folder) in ("site-packages", "dist-packages")]
+_FOLDERS = (*site.getsitepackages(), site.getusersitepackages(), *_ON_THE_PATH, sysconfig.get_path("stdlib"))
 INSTALLED = tuple(os.path.join(folder, "") for folder in _FOLDERS)  # how the paths of libraries begin
 _IMPORTERS = {"import_module", "__import__"}
 

@@ -10,7 +10,7 @@ from mapgym import storage
 from mapgym.experiments.findings import Finding, Line
 from mapgym.formats.tables import table_bytes
 from mapgym.leaderboard.ranking.statistics import Estimate
-from mapgym.leaderboard.reports.panel import EMPTY, Cell, Column, Panel
+from mapgym.leaderboard.reports.panel import EMPTY, Column, Panel, PanelCell
 from mapgym.leaderboard.reports.text_formats import CSV_DIGITS, markdown_table
 
 
@@ -65,7 +65,7 @@ def _csv_rows(finding: Finding) -> list[Sequence[object]]:
     return [headings, *([row.get(heading, "") for heading in headings] for row in rows)]
 
 
-def _cells(finding: Finding, line: Line) -> dict[str, Cell]:
+def _cells(finding: Finding, line: Line) -> dict[str, PanelCell]:
     texts = {
         finding.setting: line.setting,
         finding.series: line.series,
@@ -78,7 +78,7 @@ def _cells(finding: Finding, line: Line) -> dict[str, Cell]:
         texts[f"vs {finding.against}"] = f"{lead.value:+.3f}{interval}"
     for name, value in line.more.items():
         texts[name] = f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
-    return {heading: Cell(text) for heading, text in texts.items()}
+    return {heading: PanelCell(text) for heading, text in texts.items()}
 
 
 def panel(finding: Finding) -> Panel:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from mapgym.envs.objectives import Objective, percent
 from mapgym.graphs.interface import printable
 from mapgym.leaderboard.ranking.rows import OverallRow, ScoreRow
-from mapgym.leaderboard.reports.panel import EMPTY, FLAGGED, LEADING, UNRANKED, Cell, Column, probability
+from mapgym.leaderboard.reports.panel import EMPTY, FLAGGED, LEADING, UNRANKED, Column, PanelCell, probability
 from mapgym.leaderboard.store.runs import UNCOUNTED_STEPS
 
 RANK = "rank"
 INTERVAL = "95% interval"
 VERSUS_FIRST = "vs first"
-FAILED = Cell("failed")
+FAILED = PanelCell("failed")
 
 
 def quantity(objective: type[Objective]) -> str:
@@ -31,15 +31,15 @@ def style_of(row: ScoreRow | OverallRow) -> str:
     return LEADING if row.rank_low == 1 and row.has_interval else ""
 
 
-def rank_cell(row: ScoreRow | OverallRow) -> Cell:
+def rank_cell(row: ScoreRow | OverallRow) -> PanelCell:
     """Such as "1-4". It sorts by the score."""
     if row.rank is None:
         return EMPTY
     text = str(row.rank_low) if row.rank_low == row.rank_high else f"{row.rank_low}-{row.rank_high}"
-    return Cell(text, row.rank)
+    return PanelCell(text, row.rank)
 
 
-def name_cell(agent: str, rows: Sequence[ScoreRow | OverallRow]) -> Cell:
+def name_cell(agent: str, rows: Sequence[ScoreRow | OverallRow]) -> PanelCell:
     """The name, with the marks that any of these rows of the agent has."""
     text = printable(agent)
     if any(isinstance(row, ScoreRow) and row.timed_out for row in rows):
@@ -51,65 +51,65 @@ def name_cell(agent: str, rows: Sequence[ScoreRow | OverallRow]) -> Cell:
     }
     if held := [mark for mark, holds in marks.items() if holds]:
         text += f" ({', '.join(held)})"
-    return Cell(text, style=FLAGGED if marks["flagged"] else "")
+    return PanelCell(text, style=FLAGGED if marks["flagged"] else "")
 
 
-def score_cell(row: ScoreRow | OverallRow) -> Cell:
+def score_cell(row: ScoreRow | OverallRow) -> PanelCell:
     if row.score is None:
         return FAILED
     if row.shows_gap:
-        return Cell(percent(1 - row.score), 100 * (1 - row.score), style=style_of(row))
-    return Cell(f"{row.score:.3f}", row.score, style=style_of(row))
+        return PanelCell(percent(1 - row.score), 100 * (1 - row.score), style=style_of(row))
+    return PanelCell(f"{row.score:.3f}", row.score, style=style_of(row))
 
 
-def ranked_score_cell(row: ScoreRow | None) -> Cell:
+def ranked_score_cell(row: ScoreRow | None) -> PanelCell:
     """The score with its ranks beside it, for a panel that has a column for each table."""
     if row is None:
         return EMPTY
     return score_cell(row)._replace(aside="" if row.rank is None else rank_cell(row).text)
 
 
-def difference_cell(value: float, interval: tuple[float, float], as_gap: bool) -> Cell:
+def difference_cell(value: float, interval: tuple[float, float], as_gap: bool) -> PanelCell:
     """Of two scores."""
     low, high = interval
     if as_gap:
-        return Cell(percent(-value, "+"), -100 * value, f"{percent(-high, '+')} to {percent(-low, '+')}")
-    return Cell(f"{value:+z.3f}", value, f"{low:+.3f} to {high:+.3f}")
+        return PanelCell(percent(-value, "+"), -100 * value, f"{percent(-high, '+')} to {percent(-low, '+')}")
+    return PanelCell(f"{value:+z.3f}", value, f"{low:+.3f} to {high:+.3f}")
 
 
-def _interval_cell(row: ScoreRow | OverallRow) -> Cell:
+def _interval_cell(row: ScoreRow | OverallRow) -> PanelCell:
     if not row.has_interval or row.ci_low is None or row.ci_high is None:
         return EMPTY
     if row.shows_gap:
-        return Cell(f"{percent(1 - row.ci_high)} to {percent(1 - row.ci_low)}", 100 * (1 - row.ci_high))
-    return Cell(f"{row.ci_low:.3f} to {row.ci_high:.3f}", row.ci_low)
+        return PanelCell(f"{percent(1 - row.ci_high)} to {percent(1 - row.ci_low)}", 100 * (1 - row.ci_high))
+    return PanelCell(f"{row.ci_low:.3f} to {row.ci_high:.3f}", row.ci_low)
 
 
-def _versus_cell(row: ScoreRow | OverallRow, first: ScoreRow | OverallRow) -> Cell:
+def _versus_cell(row: ScoreRow | OverallRow, first: ScoreRow | OverallRow) -> PanelCell:
     if row.behind is None or row.behind_low is None or row.behind_high is None:
         return EMPTY
     if row is first:
-        return Cell(EMPTY.text, 0)
+        return PanelCell(EMPTY.text, 0)
     cell = difference_cell(row.behind, (row.behind_low, row.behind_high), row.shows_gap)
     return cell if row.has_interval and first.has_interval else cell._replace(aside="")
 
 
-def _seconds_cell(seconds: float | None) -> Cell:
+def _seconds_cell(seconds: float | None) -> PanelCell:
     if seconds is None:
         return EMPTY
     if seconds == 0:
-        return Cell("0", 0)
+        return PanelCell("0", 0)
     decimals = 3 if seconds < 0.1 else 2 if seconds < 10 else 1
-    return Cell(f"{seconds:,.{decimals}f}", seconds)
+    return PanelCell(f"{seconds:,.{decimals}f}", seconds)
 
 
-def _steps_cell(row: ScoreRow) -> Cell:
+def _steps_cell(row: ScoreRow) -> PanelCell:
     is_uncounted = UNCOUNTED_STEPS in row.flags
     if row.train_steps is None:
-        return Cell("unknown", style=FLAGGED) if is_uncounted else EMPTY
+        return PanelCell("unknown", style=FLAGGED) if is_uncounted else EMPTY
     if is_uncounted:
-        return Cell(f"says {row.train_steps:,.0f}", row.train_steps, style=FLAGGED)
-    return Cell(f"{row.train_steps:,.0f}", row.train_steps)
+        return PanelCell(f"says {row.train_steps:,.0f}", row.train_steps, style=FLAGGED)
+    return PanelCell(f"{row.train_steps:,.0f}", row.train_steps)
 
 
 def leading(rows: Sequence[ScoreRow | OverallRow], objective: type[Objective]) -> list[Column]:

@@ -9,7 +9,7 @@ from mapgym.graphs.interface import printable
 from mapgym.leaderboard.ranking.rows import BEST_FOUND, ScoreRow
 from mapgym.leaderboard.ranking.tables import ScoreTable
 from mapgym.leaderboard.reports import columns
-from mapgym.leaderboard.reports.panel import EMPTY, Cell, Column, Panel, numbers, texts
+from mapgym.leaderboard.reports.panel import EMPTY, Column, Panel, PanelCell, numbers, texts
 
 LEGEND = {
     "gap, on the search track": "(reference - objective) / |reference|, as a mean over instances; 1 less the score",
@@ -50,14 +50,16 @@ def family_panels(table: ScoreTable) -> list[Panel]:
 
 
 def _percents(heading: str, shares: Iterable[float | None], sign: str = "-") -> Column:
-    return Column(heading, [EMPTY if share is None else Cell(percent(share, sign), 100 * share) for share in shares])
+    return Column(
+        heading, [EMPTY if share is None else PanelCell(percent(share, sign), 100 * share) for share in shares]
+    )
 
 
-def _mean_objective(row: ScoreRow) -> Cell:
+def _mean_objective(row: ScoreRow) -> PanelCell:
     if not row.objectives_by_seed:
         return EMPTY
     mean = fmean(map(fmean, row.objectives_by_seed))
-    return Cell(f"{mean:.7g}", mean if math.isfinite(mean) else None)
+    return PanelCell(f"{mean:.7g}", mean if math.isfinite(mean) else None)
 
 
 def _false_bound_notes(rows: Sequence[ScoreRow]) -> list[str]:

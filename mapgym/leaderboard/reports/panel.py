@@ -13,7 +13,7 @@ FLAGGED = "flagged"
 UNRANKED = "unranked"
 
 
-class Cell(NamedTuple):
+class PanelCell(NamedTuple):
     text: str
     value: float | None = None  # to sort by
     aside: str = ""  # a lesser remark, which a narrow terminal may leave out
@@ -24,12 +24,12 @@ class Cell(NamedTuple):
         return with_aside(self.text, self.aside)
 
 
-EMPTY = Cell("-")
+EMPTY = PanelCell("-")
 
 
 class Column(NamedTuple):
     heading: str
-    cells: list[Cell]
+    cells: list[PanelCell]
     numeric: bool = True
     aside: str = ""  # of the heading
     link: str = ""  # the title of the table to which the heading leads
@@ -44,7 +44,7 @@ class Panel(NamedTuple):
     wraps: bool = False  # whether a narrow terminal goes on below with the other columns, repeating the first
 
     @property
-    def rows(self) -> list[tuple[Cell, ...]]:
+    def rows(self) -> list[tuple[PanelCell, ...]]:
         return list(zip(*(column.cells for column in self.columns), strict=True))
 
 
@@ -53,22 +53,22 @@ def with_aside(text: str, aside: str) -> str:
 
 
 def numbers(heading: str, values: Iterable[float | None], form: str = ".3f") -> Column:
-    return Column(heading, [EMPTY if value is None else Cell(format(value, form), value) for value in values])
+    return Column(heading, [EMPTY if value is None else PanelCell(format(value, form), value) for value in values])
 
 
 def texts(heading: str, values: Iterable[str]) -> Column:
-    return Column(heading, [Cell(printable(value) or EMPTY.text) for value in values], numeric=False)
+    return Column(heading, [PanelCell(printable(value) or EMPTY.text) for value in values], numeric=False)
 
 
-def probability(value: float | None) -> Cell:
+def probability(value: float | None) -> PanelCell:
     """A bootstrap cannot show certainty, so none is printed."""
     if value is None:
         return EMPTY
     if value > 0.995:
-        return Cell(">0.99", value)
+        return PanelCell(">0.99", value)
     if value < 0.005:
-        return Cell("<0.01", value)
-    return Cell(f"{value:.2f}", value)
+        return PanelCell("<0.01", value)
+    return PanelCell(f"{value:.2f}", value)
 
 
 def filled(columns: Iterable[Column]) -> list[Column]:

@@ -8,7 +8,7 @@ from mapgym.leaderboard.ranking.curves import LearningCurve, learning_curves
 from mapgym.leaderboard.ranking.rows import ScoreRow
 from mapgym.leaderboard.ranking.tables import OverallTable, ScoreTable, ScoreTables, Series
 from mapgym.leaderboard.reports import columns, notes
-from mapgym.leaderboard.reports.panel import EMPTY, LONGEST_TITLE, Cell, Column, Panel, filled
+from mapgym.leaderboard.reports.panel import EMPTY, LONGEST_TITLE, Column, Panel, PanelCell, filled
 from mapgym.progress import counted
 
 
@@ -93,7 +93,7 @@ def curve_panels(series: Series) -> list[Panel]:
     return [panel]
 
 
-def _change_cell(curve: LearningCurve, as_gap: bool) -> Cell:
+def _change_cell(curve: LearningCurve, as_gap: bool) -> PanelCell:
     change = curve.change
     if change is None:
         return EMPTY

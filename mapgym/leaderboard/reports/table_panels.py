@@ -8,7 +8,16 @@ from mapgym.graphs.interface import printable
 from mapgym.leaderboard.ranking.rows import OverallRow, ScoreRow
 from mapgym.leaderboard.ranking.tables import OverallTable, ScoreTable, ScoreTables
 from mapgym.leaderboard.reports import columns, gap_panels, notes, summary_panels
-from mapgym.leaderboard.reports.panel import LONGEST_TITLE, Cell, Column, Panel, filled, numbers, probability, texts
+from mapgym.leaderboard.reports.panel import (
+    LONGEST_TITLE,
+    Column,
+    Panel,
+    PanelCell,
+    filled,
+    numbers,
+    probability,
+    texts,
+)
 
 RANGES = "Agents that the paired test cannot separate share a range of ranks."
 
@@ -133,7 +142,7 @@ def provenance_panel(table: ScoreTable) -> Panel:
         entries["versions"].append(", ".join(f"{name} {version}" for name, version in run.versions.items()))
     caption = "Hashes of the data: " + ", ".join(f"{split} {digest}" for split, digest in table.setting.data.items())
     caption += f". Fingerprint of the dynamics: {table.setting.env_fingerprint}"
-    shown = [Column(heading, list(map(Cell, words)), numeric=False) for heading, words in entries.items()]
+    shown = [Column(heading, list(map(PanelCell, words)), numeric=False) for heading, words in entries.items()]
     return Panel("How it was run", caption, shown, [])
 
 

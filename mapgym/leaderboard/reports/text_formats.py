@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from mapgym.leaderboard.ranking.rows import ScoreRow
 from mapgym.leaderboard.ranking.tables import ScoreTables
-from mapgym.leaderboard.reports.panel import LEADING, Cell, Column, Panel, with_aside
+from mapgym.leaderboard.reports.panel import LEADING, Column, Panel, PanelCell, with_aside
 from mapgym.leaderboard.reports.summary_panels import summary_panels
 from mapgym.leaderboard.reports.table_panels import legend, panels
 from mapgym.leaderboard.store.objective_values import for_json
@@ -46,7 +46,7 @@ def _markdown_heading(column: Column, anchors: Mapping[str, str]) -> str:
     return with_aside(heading, escaped(column.aside))
 
 
-def _markdown_cell(cell: Cell) -> str:
+def _markdown_cell(cell: PanelCell) -> str:
     text = f"**{escaped(cell.text)}**" if cell.style == LEADING else escaped(cell.text)
     return with_aside(text, escaped(cell.aside))
 

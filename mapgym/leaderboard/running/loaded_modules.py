@@ -9,13 +9,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from types import CodeType, FunctionType, ModuleType
 
-from mapgym.leaderboard.running.sources import Source, nested_code
+from mapgym.leaderboard.running.sources import ModuleFile, nested_code
 
 _MISSING = object()
 _first_seen: dict[str, tuple[object, str]] = {}  # by module: its spec, which a reload replaces, and its file's digest
 
 
-def differences(sources: Mapping[str, Source]) -> list[object]:
+def differences(sources: Mapping[str, ModuleFile]) -> list[object]:
     """Whatever the loaded modules hold that their files would not give."""
     on_disk = {source.path: set(nested_code(source.code)) for source in sources.values() if source.code}
     found: list[object] = []
@@ -31,7 +31,7 @@ def differences(sources: Mapping[str, Source]) -> list[object]:
     return found
 
 
-def _earlier_file(module: ModuleType, source: Source) -> list[str]:
+def _earlier_file(module: ModuleType, source: ModuleFile) -> list[str]:
     """The digest that its file had when the module was first seen here, if that differs."""
     spec, digest = _first_seen.get(module.__name__, (_MISSING, ""))
     if spec is not module.__spec__:
@@ -51,7 +51,7 @@ def _functions(module: ModuleType) -> Iterator[CodeType]:
                 yield function.__code__
 
 
-def _other_constants(module: ModuleType, source: Source) -> Iterator[str]:
+def _other_constants(module: ModuleType, source: ModuleFile) -> Iterator[str]:
     """Of the names that the file binds just once, to a number or a word of its own or of another module."""
     tree = ast.parse(source.content)
     stored = [node for node in ast.walk(tree) if isinstance(getattr(node, "ctx", None), ast.Store)]

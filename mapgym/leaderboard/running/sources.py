@@ -23,7 +23,7 @@ INSTALLED = tuple(os.path.join(folder, "") for folder in _FOLDERS)  # how the pa
 _IMPORTERS = {"import_module", "__import__"}
 
 
-class Source(NamedTuple):
+class ModuleFile(NamedTuple):
     """A module's file, as it is on disk now."""
 
     path: str
@@ -72,7 +72,7 @@ def imported_by(code: CodeType, package: str) -> Iterator[str]:
             yield from (text for text in block.co_consts if isinstance(text, str))
 
 
-def source_of(name: str) -> Source | None:
+def source_of(name: str) -> ModuleFile | None:
     if module := sys.modules.get(name):
         path, is_package = getattr(module, "__file__", None), hasattr(module, "__path__")
     elif spec := _spec(name):
@@ -82,7 +82,7 @@ def source_of(name: str) -> Source | None:
     if not path or not os.path.isfile(path):
         return None
     with open(path, "rb") as file:
-        return Source(path, file.read(), name if is_package else name.rpartition(".")[0])
+        return ModuleFile(path, file.read(), name if is_package else name.rpartition(".")[0])
 
 
 def _spec(name: str) -> importlib.machinery.ModuleSpec | None:
@@ -100,7 +100,7 @@ def _spec(name: str) -> importlib.machinery.ModuleSpec | None:
     return importlib.machinery.PathFinder.find_spec(last, list(folders)) if folders else None
 
 
-def reached_from(names: Iterable[str], extensions: Collection[str] = ()) -> dict[str, Source]:
+def reached_from(names: Iterable[str], extensions: Collection[str] = ()) -> dict[str, ModuleFile]:
     """By name, those of these modules that are the user's, and all of the user's that they import in turn.
 
     An installed package is the user's if it is among `extensions`, or was installed from a folder or a repository.

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from mapgym.errors import MapgymError as MapgymError
     from mapgym.experiments.reproduction import reproduce as reproduce
     from mapgym.formats.models import read_model as read_model
+    from mapgym.graphs.capabilities import Reference as Reference
     from mapgym.graphs.clustering import Cardinality as Cardinality
     from mapgym.graphs.clustering import ClusteringGold as ClusteringGold
     from mapgym.graphs.clustering import ClusteringInstance as ClusteringInstance
@@ -36,7 +37,6 @@ if TYPE_CHECKING:
     from mapgym.graphs.labeling import has as has
     from mapgym.graphs.labeling import total as total
     from mapgym.graphs.signed import SignedGraph as SignedGraph
-    from mapgym.graphs.walks.instance import Reference as Reference
     from mapgym.leaderboard.comparison import compare as compare
     from mapgym.leaderboard.comparison import merge as merge
     from mapgym.leaderboard.comparison import report as report
@@ -75,7 +75,7 @@ _EXPORTS = {
     "mapgym.graphs.interface": ("Model", "Move"),
     "mapgym.graphs.signed": ("SignedGraph",),
     "mapgym.graphs.factored": ("FactorGraph",),
-    "mapgym.graphs.walks.instance": ("Reference",),
+    "mapgym.graphs.capabilities": ("Reference",),
     "mapgym.envs.flat": ("FlatObservation", "FlatVectorObservation"),
     "mapgym.leaderboard.verification": ("verify",),
     "mapgym.leaderboard.comparison": ("compare", "merge", "report"),

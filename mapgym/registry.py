@@ -193,6 +193,11 @@ def environment_id(name: str) -> str:
     return check_choice("environment", name.removeprefix("mapgym:"), ENVIRONMENTS)
 
 
+def task_of(env_id: str) -> Any:
+    """The id's `Task`. This imports it."""
+    return resolve(ENVIRONMENTS[environment_id(env_id)].target)
+
+
 def track_of(env_id: str) -> str:
     return ENVIRONMENTS[environment_id(env_id)].tracks[0]
 

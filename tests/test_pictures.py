@@ -8,7 +8,7 @@ from PIL import Image, ImageColor
 
 import mapgym
 from mapgym.envs.pictures import Scene, draw
-from mapgym.envs.pictures.canvas import RIGHT, WRONG
+from mapgym.graphs.canvas import RIGHT, WRONG
 from mapgym.tasks import ontology
 
 ANSWER, SCORE = np.s_[50:590], np.s_[606:, 310:]

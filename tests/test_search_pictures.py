@@ -9,9 +9,9 @@ from PIL import Image
 
 import mapgym
 from mapgym.envs import rollout
-from mapgym.envs.pictures.canvas import RIGHT, WRONG
-from mapgym.envs.pictures.grids import FORBIDDEN, grid_width
 from mapgym.envs.pictures.trajectories import BEST
+from mapgym.graphs.canvas import RIGHT, WRONG
+from mapgym.graphs.factored.picture import FORBIDDEN, grid_width
 from mapgym.tasks.factors import factor_graph, spin_grid
 from tests.test_pictures import has
 

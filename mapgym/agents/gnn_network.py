@@ -8,7 +8,7 @@ import numpy as np
 
 from mapgym.agents.graph_batches import GraphBatch
 from mapgym.agents.networks import squash
-from mapgym.envs.observations.graph import Extent
+from mapgym.envs.observations.graph import Extent, view_of
 from mapgym.envs.search import SearchEnv
 
 import torch  # isort: skip
@@ -26,7 +26,9 @@ class Widths(NamedTuple):
 
     @classmethod
     def of_env(cls, env: SearchEnv) -> Self:
-        labels = max(Extent.of(instance).groups for instance in env.instances) if env.structure == "labeling" else 0
+        labels = 0
+        if view_of(env.instances[0]).GROUPS_ARE_LABELS:
+            labels = max(Extent.of(instance).groups for instance in env.instances)
         names = (env.move_feature_names, env.state_feature_names, env.node_feature_names, env.edge_feature_names)
         moves, state, nodes, edges = map(len, names)
         return cls(moves, state, nodes, edges, labels)

@@ -15,6 +15,7 @@ from mapgym.envs.observations import Observation
 from mapgym.envs.rollout import Episode
 from mapgym.errors import check_integer, check_number
 from mapgym.graphs.walks.columns import GAIN, LOG_RATIO
+from mapgym.graphs.walks.instance import WalkInstance
 from mapgym.learning.ranking import Average
 from mapgym.tracks import SEARCH
 from mapgym.training.builtin import BuiltinAgent
@@ -63,6 +64,7 @@ class PolicySearch(BuiltinAgent):
 
     NAME = "policy-search"
     TRACKS = (SEARCH,)
+    NEEDS = WalkInstance
     WHY_NOT = "it compares episodes by their objectives, and the learning track has none"
     LEARNS = True
     supervision = REWARD

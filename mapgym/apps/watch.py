@@ -18,7 +18,6 @@ from mapgym.envs.search import SearchEnv
 from mapgym.errors import check_integer
 from mapgym.leaderboard.running.environments import EnvFactory
 from mapgym.leaderboard.running.evaluation import attempt
-from mapgym.tracks import SEARCH
 
 MOST_FRAMES, LAST_FRAME_SECONDS = 150, 2.5
 MOST_SEARCH_FRAMES = 80  # nearly all of the search track's picture changes from one to the next
@@ -29,7 +28,7 @@ def scenes(agent: Agent, factory: EnvFactory, instance: int, seed: int) -> list[
     judge, env = factory.testing(agent.featurizer, agent)
     check_integer("instance", instance, 0, len(judge.instances) - 1)
     answer, journal, *_ = attempt(agent, env, instance, seed, seed)
-    if judge.track == SEARCH:
+    if judge.objective.IS_GIVEN:
         return _search_scenes(judge, journal, answer)
     moving_steps = np.flatnonzero(journal.actions)
     stride = max(math.ceil(len(moving_steps) / MOST_FRAMES), 1)

@@ -14,6 +14,7 @@ from mapgym.envs.observations import Observation
 from mapgym.errors import UsageError, check_integer, check_number
 from mapgym.graphs.walks import sweeps
 from mapgym.graphs.walks.best import best_at
+from mapgym.graphs.walks.instance import WalkInstance
 from mapgym.tracks import SEARCH
 from mapgym.training.builtin import BuiltinAgent
 from mapgym.training.trials import Trials, race
@@ -45,6 +46,7 @@ class Anneal(BuiltinAgent):
 
     NAME = "anneal"
     TRACKS = (SEARCH,)
+    NEEDS = WalkInstance
     WHY_NOT = "it needs the objective of each state. On the learning track, samplerank anneals a learned one"
     supervision = REWARD
 

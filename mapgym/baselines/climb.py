@@ -1,8 +1,6 @@
 """Hill climbing on the model's own score: what an agent must beat to show that it has learned anything."""
 
-import math
 from dataclasses import dataclass
-from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -12,9 +10,9 @@ from mapgym.baselines.decoders import Decoder
 from mapgym.envs.engine.transition import KEEP
 from mapgym.envs.observations import Observation
 from mapgym.errors import UsageError
+from mapgym.graphs.capabilities import Scored, require
 from mapgym.graphs.walks.columns import COLUMN_NAMES
 from mapgym.learning.ranking import best_row
-from mapgym.tracks import SEARCH
 from mapgym.training.learner import rows_of
 
 ROUNDING = 1e-6  # a smaller gain is none
@@ -25,6 +23,7 @@ class Climb(Decoder):
     """Takes the row that the model's own score likes best, and keeps when none gains. It learns nothing."""
 
     NAME = "climb"
+    NEEDS = Scored
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -33,7 +32,7 @@ class Climb(Decoder):
     def _read_model(self, env: gym.Env) -> None:
         search = core(env)
         instance = search.instance if search.has_begun else search.instances[0]
-        weights = own_weights(instance)
+        weights = require(instance, Scored, self.NAME).score_weights()
         self._weights = np.array([weights.get(name, 0.0) for name in search.move_feature_names])
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -53,22 +52,3 @@ class Climb(Decoder):
         gains = rows_of(self, observation, len(weights)) @ weights
         row = best_row(gains, observation["action_mask"])
         return row if gains[row] > ROUNDING else KEEP
-
-
-def own_weights(instance: Any) -> dict[str, float]:
-    """The weights of the columns whose sum is the change in the model's own score."""
-    if instance.TRACK == SEARCH:
-        return {"gain": 1.0}
-    if instance.STRUCTURE == "labeling":
-        weights = instance.default_model().weights or {"local": 1.0}
-        return {**weights, "labelled": -_log_odds(instance.threshold)}
-    # A pair inside a cluster weighs its log odds, less the threshold's. Without that column, its probability serves.
-    column, threshold, background = "probability.sum", instance.threshold, instance.background
-    if "logit.sum" in instance.factor_names:
-        column, threshold, background = "logit.sum", _log_odds(threshold), _log_odds(background)
-    other_pair = min(background - threshold, 0.0)
-    return {column: 1.0, "pairs": other_pair, "candidate_pairs": -threshold - other_pair}
-
-
-def _log_odds(probability: float) -> float:
-    return math.log(probability / (1 - probability))

@@ -8,9 +8,10 @@ import numpy as np
 from mapgym.agent import core
 from mapgym.envs.engine.meter import LABELS, NOTHING
 from mapgym.envs.observations import Observation
+from mapgym.envs.search import SearchEnv
 from mapgym.errors import check_number
-from mapgym.graphs.interface import Model, shared_model
-from mapgym.tracks import SEARCH
+from mapgym.graphs.capabilities import Decodable, require, shared_model
+from mapgym.graphs.interface import Model
 from mapgym.training.builtin import BuiltinAgent
 
 
@@ -22,10 +23,10 @@ class Decoder(BuiltinAgent):
 
     supervision = LABELS
 
-    def _enter_track(self, track: str) -> None:
-        super()._enter_track(track)
+    def _adapt_to(self, env: SearchEnv) -> None:
+        super()._adapt_to(env)
         is_raw = self.featurizer is not None and self.featurizer.is_raw
-        self.supervision = NOTHING if track == SEARCH or is_raw else LABELS
+        self.supervision = NOTHING if env.objective.IS_GIVEN or is_raw else LABELS
 
 
 @dataclass(kw_only=True, eq=False)
@@ -33,9 +34,10 @@ class BestMatch(Decoder):
     """Each source's best target, whatever the constraints say. With one side: each item's best likely neighbour."""
 
     NAME = "best-match"
+    NEEDS = Decodable
 
     def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
-        return core(env).instance.best_match()
+        return require(core(env).instance, Decodable, self.NAME).best_match()
 
 
 @dataclass(kw_only=True, eq=False)
@@ -47,6 +49,7 @@ class Greedy(Decoder):
     """
 
     NAME = "greedy"
+    NEEDS = Decodable
 
     threshold: float | None = None
 
@@ -55,14 +58,13 @@ class Greedy(Decoder):
             check_number("threshold", self.threshold, 0, 1, exclusive=True)
 
     def model(self, env: gym.Env) -> Model | None:
-        """It reads only the local scores. A user's interacting factors still count, so the gap shows the loss."""
-        search = core(env)
-        return None if search.track == SEARCH else shared_model(search.instances, self.threshold)
+        """It reads only the local scores. The interacting factors still count, so that the gap shows the loss."""
+        return shared_model(core(env).instances, self.threshold)
 
     def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
-        return core(env).instance.greedy(self.threshold)
+        return require(core(env).instance, Decodable, self.NAME).greedy(self.threshold)
 
     def refine(self, env: gym.Env, observation: Observation, *, seed: int = 0) -> np.ndarray:
         search = core(env)
         self.check_env(search)
-        return search.instance.greedy(self.threshold, search.assignment)
+        return require(search.instance, Decodable, self.NAME).greedy(self.threshold, search.assignment)

@@ -17,6 +17,7 @@ from mapgym.envs.observations import Observation
 from mapgym.envs.rollout import Episode
 from mapgym.errors import check_integer, check_number
 from mapgym.graphs.walks.columns import COLUMN_NAMES, GAIN, LOG_AGE, NEW_BEST, NOISE
+from mapgym.graphs.walks.instance import WalkInstance
 from mapgym.tracks import SEARCH
 from mapgym.training.builtin import BuiltinAgent
 from mapgym.training.learner import rows_of
@@ -59,6 +60,7 @@ class Tabu(BuiltinAgent):
 
     NAME = "tabu"
     TRACKS = (SEARCH,)
+    NEEDS = WalkInstance
     WHY_NOT = "it needs the objective of each state, and on the learning track that is the gold's secret"
     supervision = REWARD
 

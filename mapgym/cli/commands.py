@@ -162,7 +162,7 @@ def _ready_agent(env_id: str, name: str) -> "mapgym.Agent":
     from mapgym.training.builtin import builtin_class
 
     agent_class = builtin_class(name)
-    if reason := agent_class.refusal(registry.track_of(env_id)):
+    if reason := agent_class.refusal(registry.task_of(env_id).instance_class):
         raise UsageError(reason)
     if agent_class.LEARNS or is_shipped(env_id, name):
         return mapgym.load_pretrained(env_id, name)

@@ -10,15 +10,12 @@ from numpy.typing import ArrayLike
 from mapgym.errors import UsageError, check_choice, check_flag, check_integer, unknown
 from mapgym.graphs.interface import PROPOSERS, Instance, Proposer
 from mapgym.tasks.task import SPLITS, Task
-from mapgym.tracks import LEARNING, SEARCH
 
 AUTO = "auto"
 ALL = "all"
 DEFAULT_PROPOSER = "split-merge"
 DEFAULT_ROWS = 32
 MOST_ROWS = 20_000
-STEPS_PER_ITEM = {LEARNING: 5, SEARCH: 10}  # by track: `max_steps="auto"` allows this many steps per item,
-SWEEPS = {LEARNING: 10, SEARCH: 0}  # and this many sweeps on top
 RENDER_MODES = ("ansi", "rgb_array")
 ROWS = "rows"
 GRAPH = "graph"

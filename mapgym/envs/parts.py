@@ -12,6 +12,7 @@ from mapgym.envs.objectives import OBJECTIVES
 from mapgym.envs.observations import GraphObserver, RowObserver, padding
 from mapgym.envs.options import ALL, AUTO, GRAPH, MOST_ROWS, Options, is_word, parse_options
 from mapgym.errors import UsageError, check_choice
+from mapgym.graphs.capabilities import Constrained, Drawable, require
 from mapgym.graphs.interface import Instance, Proposals
 from mapgym.tasks.task import Featurizer, Task
 
@@ -39,7 +40,10 @@ def assemble(
     check_choice("metric", options.metric, first.METRICS)
     if isinstance(options.start, str):
         check_choice("start", options.start, first.STARTS)
-    reward = parse_reward(options.reward, first.move_feature_names, first.TRACK)
+    if options.render_mode == "rgb_array":
+        require(first, Drawable, "render_mode='rgb_array'")
+    objective = OBJECTIVES[task.objective](options.metric)
+    reward = parse_reward(options.reward, first.move_feature_names, objective.IS_GIVEN)
     if ends_at_gold(options.reward) and golds is None:
         raise UsageError(f"reward={options.reward!r} ends at the gold state: it cannot be blind, and is for training.")
     check_patience(options.patience, options.reward)
@@ -50,7 +54,7 @@ def assemble(
     elif instances is None:
         rows = _checked_rows(supply.most_rows(task, options.settings, featurizer))
     else:
-        rows = _checked_rows(max(instance.exhaustive_rows() for instance in constrained))
+        rows = _checked_rows(max(map(supply.exhaustive_rows, constrained)))
 
     shape = (rows, len(first.move_feature_names), len(EPISODE_FEATURES) + len(first.state_names))
     if options.observation != GRAPH:
@@ -66,7 +70,7 @@ def assemble(
         golds=golds,
         auxiliary=task.further_examples(options.settings) if golds is not None and instances is None else None,
         proposals=Proposals(options.proposer if isinstance(options.proposer, str) else None, rows, exhaustive),
-        objective=OBJECTIVES[task.objective](options.metric),
+        objective=objective,
         observer=observer,
         reward=reward,
     )
@@ -81,7 +85,8 @@ def _with_suitable_defaults(options: Options, keywords: Mapping[str, object], in
     """An id only lends its defaults to a user's instances. Those that do not suit them give way to the structure's."""
     if "metric" not in keywords and options.metric not in instance.METRICS:
         options = dataclasses.replace(options, metric=instance.METRICS[0])
-    if "start" not in keywords and (options.start not in instance.STARTS or instance.constraints):
+    is_constrained = isinstance(instance, Constrained) and bool(instance.constraints)
+    if "start" not in keywords and (options.start not in instance.STARTS or is_constrained):
         options = dataclasses.replace(options, start=instance.STARTS[0])
     return options
 

@@ -30,7 +30,7 @@ from mapgym.errors import UsageError
 
 __all__ = ["Episode", "can_compile", "is_running", "kernel", "run_episode", "run_policy", "step", "write_move_rewards"]
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 
 @inlined
@@ -73,7 +73,7 @@ def can_compile(env: gym.Env) -> bool:
     return compiled_proposer and not env.observer.EXTENDS and env.render_mode != "rgb_array" and env.journal is None
 
 
-def run_episode(env: gym.Env, observation: Observation, loop: Callable[..., Result], *arguments: object) -> Result:
+def run_episode(env: gym.Env, observation: Observation, loop: Callable[..., Returned], *arguments: object) -> Returned:
     """Call `loop(episode, moves, state, mask, *arguments)`, where `observation` is the environment's last.
 
     Its steps count as any others do. If they use up a training budget before the episode ends, the loop is stopped

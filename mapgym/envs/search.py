@@ -26,6 +26,7 @@ from mapgym.envs.options import RENDER_MODES, parse_reset_options
 from mapgym.envs.parts import Parts, assemble, check_patience
 from mapgym.envs.supply import UserInstances
 from mapgym.errors import UsageError, check_integer
+from mapgym.graphs.capabilities import track_of
 from mapgym.graphs.interface import Assignment, Gold, Instance, printable
 from mapgym.tasks.task import Dataset, Featurizer
 
@@ -100,8 +101,9 @@ class SearchEnv(gym.Env[Any, Any]):
 
         first = parts.instances[0]
         self.featurizer: Featurizer | None = first.featurizer
+        self.instance_class = type(first)
         self.structure = first.STRUCTURE
-        self.track = first.TRACK
+        self.track = track_of(type(first))
         self.reward_needs_gold = parts.reward.needs_gold
         self.factor_names = first.factor_names
         self.move_feature_names = first.move_feature_names

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from mapgym import registry, storage
-from mapgym.envs.options import DEFAULT_PROPOSER, DEFAULT_ROWS, STEPS_PER_ITEM, SWEEPS
+from mapgym.envs.options import DEFAULT_PROPOSER, DEFAULT_ROWS
 from mapgym.graphs.interface import Settings
 from mapgym.tasks.task import Task
 
@@ -40,7 +40,7 @@ class Spec:
 @functools.cache
 def spec_of(env_id: str) -> Spec:
     env_id = registry.environment_id(env_id)
-    task: Task = registry.resolve(registry.ENVIRONMENTS[env_id].target)
+    task: Task = registry.task_of(env_id)
     featurizer = task.featurizer
     structure = task.instance_class
     return Spec(
@@ -50,7 +50,7 @@ def spec_of(env_id: str) -> Spec:
         structure=structure.STRUCTURE,
         proposer_settings=structure.proposer_settings(),
         objective=task.objective,
-        steps_per_item=STEPS_PER_ITEM[structure.TRACK],
-        sweeps=SWEEPS[structure.TRACK],
+        steps_per_item=structure.STEPS_PER_ITEM,
+        sweeps=structure.SWEEPS,
         defaults={"proposer": DEFAULT_PROPOSER, "num_moves": DEFAULT_ROWS, **task.defaults},
     )

@@ -1,17 +1,16 @@
 """Where an environment's instances come from: the task's splits, or the user."""
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from mapgym.envs.options import Constraints, is_word
 from mapgym.errors import UsageError, unknown
+from mapgym.graphs.capabilities import Constrained, Enumerable, GivenObjective, Reference, require
 from mapgym.graphs.interface import Gold, Instance
-from mapgym.graphs.walks.instance import ObjectiveInstance, Reference
 from mapgym.tasks.fitting import fitted
 from mapgym.tasks.task import RAW, SPLITS, Dataset, Featurizer, LazyList, Problem, Task
-from mapgym.tracks import SEARCH
 
 UserInstances = Iterable[Instance | Problem | tuple[Instance | Problem, Gold]]
 _NO_EXAMPLES = Dataset((), ())
@@ -37,16 +36,20 @@ def from_split(task: Task, split: str, settings: Mapping[str, Any], featurizer: 
     return InstancesAndGolds(_transformed(_featurizer_for(task, settings, featurizer), data), data.golds)
 
 
+def exhaustive_rows(instance: Instance) -> int:
+    return require(instance, Enumerable, "num_moves='all'").exhaustive_rows()
+
+
 def most_rows(task: Task, settings: Mapping[str, Any], featurizer: Featurizer | None) -> int:
     """The most rows that listing every single move can take, over all the id's splits."""
     splits = [task.dataset(split, settings) for split in SPLITS]
     if task.featurizer is None:
-        return max(instance.exhaustive_rows() for data in splits for instance in data.problems)
+        return max(exhaustive_rows(instance) for data in splits for instance in data.problems)
     chosen = _featurizer_for(task, settings, featurizer)
 
     def count() -> int:
         instances = (instance for data in splits if len(data) for instance in _transformed(chosen, data))
-        return max(instance.exhaustive_rows() for instance in instances)
+        return max(map(exhaustive_rows, instances))
 
     return chosen.cached("rows", [chosen.digest, [data.digest for data in splits]], count)
 
@@ -85,7 +88,7 @@ def from_user(
 
 def _parse_entry(entry: object) -> _UserEntry:
     source, gold = entry if isinstance(entry, tuple | list) and len(entry) == 2 else (entry, None)
-    if isinstance(source, ObjectiveInstance) and isinstance(gold, Real):
+    if isinstance(source, GivenObjective) and isinstance(gold, Real):
         gold = Reference(gold)  # type: ignore[arg-type]
     if not isinstance(source, Instance | Problem) or not isinstance(gold, Gold | None):
         found = type(source).__name__ + ("" if gold is None else f" with {type(gold).__name__}")
@@ -97,26 +100,29 @@ def _parse_entry(entry: object) -> _UserEntry:
 
 
 def _check_structures(task: Task, sources: Sequence[Instance | Problem]) -> None:
-    """An environment runs on one track, and on the search track with one structure."""
-    track = task.instance_class.TRACK
+    """An environment has one structure, and its id decides whether the objective is given."""
+    is_given = issubclass(task.instance_class, GivenObjective)
     for index, source in enumerate(sources):
         kind = type(source).__name__
-        if isinstance(source, ObjectiveInstance) and track != SEARCH:
+        if isinstance(source, GivenObjective) and not is_given:
             raise UsageError(
                 f"Instance {index} is a {kind}, and this id is of the learning track. Give it to CliquePartition-v0 or "
                 "FactorGraph-v0."
             )
-        if not isinstance(source, ObjectiveInstance) and track == SEARCH:
+        if not isinstance(source, GivenObjective) and is_given:
             raise UsageError(f"An id of the search track takes a SignedGraph or a FactorGraph, not a {kind}.")
-    if len({source.STRUCTURE for source in sources if isinstance(source, ObjectiveInstance)}) > 1:
-        raise UsageError("instances holds both signed graphs and factor graphs. Make an environment for each kind.")
+        if isinstance(source, Problem) and task.featurizer is None:
+            raise UsageError(f"This id has no featurizer, so it takes instances, not a {kind}.")
+    structures = list(dict.fromkeys(source.STRUCTURE for source in sources if isinstance(source, Instance)))
+    if len(structures) > 1:
+        raise UsageError(
+            f"instances holds both {structures[0]}s and {structures[1]}s. Make an environment for each kind."
+        )
 
 
 def _refuse_featurizer(featurizer: Featurizer | None) -> None:
     if featurizer is not None:
-        raise UsageError(
-            "An id of the search track has no featurizer. An agent runs only on the features that it was trained on."
-        )
+        raise UsageError("This id has no featurizer. An agent runs only on the features that it was trained on.")
 
 
 def _asks_for_other_features(settings: Mapping[str, Any]) -> bool:
@@ -138,19 +144,24 @@ def constrained(
     names = [relax] if isinstance(relax, str) or not isinstance(relax, Iterable) else list(relax)
     if not names and constraints is None:
         return instances
+    if not isinstance(instances[0], Constrained):
+        if not names and isinstance(constraints, Sized) and not len(constraints):
+            return instances
+        raise UsageError(
+            f"A {instances[0].STRUCTURE} takes no constraints. In a FactorGraph, a log potential of -inf forbids a "
+            "combination, and evidence fixes a variable."
+        )
     known: dict[str, None] = {}
     for instance in instances:
         if all(isinstance(name, str) and name in known for name in names):
             break
-        known |= dict.fromkeys(constraint.name for constraint in instance.constraints)
+        known |= dict.fromkeys(constraint.name for constraint in require(instance, Constrained, "relax").constraints)
     if strangers := [name for name in names if not isinstance(name, str) or name not in known]:
         raise unknown("constraint", strangers[0], known)
     return LazyList(len(instances), functools.partial(_with_constraints, instances, constraints, names))
 
 
-def _with_constraints(
-    instances: Sequence[Instance], constraints: Constraints, relaxed: list[str], index: int
-) -> Instance:
+def _with_constraints(instances: Sequence[Any], constraints: Constraints, relaxed: list[str], index: int) -> Instance:
     instance = instances[index]
     added = constraints(instance) if callable(constraints) else constraints
     if added is None:

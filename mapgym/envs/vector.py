@@ -23,7 +23,7 @@ from mapgym.envs.engine.batches import (
     TRUNCATED,
     VALUES,
     BatchStepper,
-    Outcomes,
+    StepResults,
     skip_ended,
 )
 from mapgym.envs.engine.guard import ThreadGuard
@@ -140,7 +140,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         chosen, episode_options = self._split_reset_options(options)
         seeds = self._seeds(seed)
         observations = self._observer.empty_batch(self.num_envs)
-        outcomes = Outcomes.zeros(self.num_envs)
+        results = StepResults.zeros(self.num_envs)
         with self._guard:
             if chosen.all():
                 self._stepper = None  # and so it stays, if one of the resets fails
@@ -148,11 +148,11 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
                 raise ResetNeeded("reset_mask leaves some environments as they are, so reset all of them first.")
             for index, env in enumerate(self.envs):
                 if chosen[index]:
-                    self._reset_one(index, observations, outcomes, seeds[index], episode_options[index])
+                    self._reset_one(index, observations, results, seeds[index], episode_options[index])
                 else:
                     _put(observations, index, env.runner.observe_again())
             self._stepper = self._stepper or self._new_stepper()
-        return observations, self._info_of(chosen, observations, outcomes)
+        return observations, self._info_of(chosen, observations, results)
 
     def _seeds(self, seed: Any) -> list[int | None]:
         if seed is None:
@@ -187,12 +187,12 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         return array
 
     def _reset_one(
-        self, index: int, observations: Observation, outcomes: Outcomes, seed: int | None = None, options: Any = None
+        self, index: int, observations: Observation, results: StepResults, seed: int | None = None, options: Any = None
     ) -> None:
         """Write the first observation, and the first answer's values, into the batch."""
         if not options:
             options = None if self.episode_options is None else self.episode_options()
-        numbers, flags = outcomes
+        numbers, flags = results
         value, best, score = self.envs[index].reset_into(_row(observations, index), seed, options)
         numbers[VALUES, index], numbers[BESTS, index], numbers[SCORES, index] = value, best, score
         flags[INVALID, index] = self._ended[index] = False
@@ -204,21 +204,21 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
             if self._stepper is None:
                 raise ResetNeeded("No episode has begun. Call reset() first.")
             rows = self._checked_actions(actions)
-            observations, outcomes = self._step_running(self._stepper, rows)
-            terminated, truncated = outcomes.flags[TERMINATED], outcomes.flags[TRUNCATED]
+            observations, results = self._step_running(self._stepper, rows)
+            terminated, truncated = results.flags[TERMINATED], results.flags[TRUNCATED]
             final = {}
             if self.autoreset_mode is not AutoresetMode.SAME_STEP:
                 np.logical_or(terminated, truncated, out=self._ended)
             elif (ended := terminated | truncated).any():
-                final = self._final_info(observations, outcomes, ended)
-                self._reset_each(ended, observations, outcomes)
+                final = self._final_info(observations, results, ended)
+                self._reset_each(ended, observations, results)
 
-        info = self._info(observations, outcomes) | final
-        return observations, outcomes.numbers[REWARDS], terminated, truncated, info
+        info = self._info(observations, results) | final
+        return observations, results.numbers[REWARDS], terminated, truncated, info
 
-    def _reset_each(self, marked: np.ndarray, observations: Observation, outcomes: Outcomes) -> None:
+    def _reset_each(self, marked: np.ndarray, observations: Observation, results: StepResults) -> None:
         for index in marked.nonzero()[0].tolist():
-            self._reset_one(index, observations, outcomes)
+            self._reset_one(index, observations, results)
 
     def _checked_actions(self, actions: Any) -> np.ndarray:
         """With SKIP for the episodes that have ended."""
@@ -231,7 +231,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
             raise ResetNeeded(f"Environment {self._ended.argmax()} has ended. Reset it, with a reset_mask.")
         return rows
 
-    def _step_running(self, stepper: BatchStepper, rows: np.ndarray) -> tuple[Observation, Outcomes]:
+    def _step_running(self, stepper: BatchStepper, rows: np.ndarray) -> tuple[Observation, StepResults]:
         """`SearchEnv.step` for the environments whose episodes go on, and a reset for the others."""
         # The environments that Python must attend to. Usually none does, and even listing them would show in the time.
         is_plain = not (audit.active or self.max_episode_steps or self._needs_python or any(map(_METER, self.envs)))
@@ -241,12 +241,12 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
             _charge([env for _, env in metered])
 
         observations = self._observer.empty_batch(self.num_envs)
-        outcomes = Outcomes.zeros(self.num_envs)
-        resets = functools.partial(self._reset_each, self._ended, observations, outcomes)
-        stepper.step(rows, observations, outcomes, meanwhile=resets)
+        results = StepResults.zeros(self.num_envs)
+        resets = functools.partial(self._reset_each, self._ended, observations, results)
+        stepper.step(rows, observations, results, meanwhile=resets)
         if is_plain:
-            return observations, outcomes
-        terminated, truncated, invalid = outcomes.flags
+            return observations, results
+        terminated, truncated, invalid = results.flags
         if self.max_episode_steps is not None:
             truncated[[index for index, env in envs if env.steps >= self.max_episode_steps]] = True
 
@@ -255,29 +255,29 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
                 env.runner.complete(_row(observations, index))
         for index, env in metered:
             row = KEEP if invalid[index] else rows.item(index)
-            env.record_step(row, outcomes.numbers.item(SCORES, index), terminated[index] or truncated[index])
-        return observations, outcomes
+            env.record_step(row, results.numbers.item(SCORES, index), terminated[index] or truncated[index])
+        return observations, results
 
-    def _info(self, observations: Observation, outcomes: Outcomes) -> Info:
+    def _info(self, observations: Observation, results: StepResults) -> Info:
         """In Gymnasium's layout: `info["_key"]` tells which environments have the key. Here all do."""
         info = {
             "action_mask": observations["action_mask"].copy(),
             "_action_mask": self._everyone.copy(),
-            "invalid_action": outcomes.flags[INVALID],
+            "invalid_action": results.flags[INVALID],
             "_invalid_action": self._everyone.copy(),
         }
         for key, row in self._info_rows.items():
-            info[key], info[f"_{key}"] = outcomes.numbers[row], self._everyone.copy()
+            info[key], info[f"_{key}"] = results.numbers[row], self._everyone.copy()
         return info
 
-    def _info_of(self, present: np.ndarray, observations: Observation, outcomes: Outcomes) -> Info:
-        """Only some environments have the keys. It shares no memory with `outcomes`."""
-        info = {key: array.copy() for key, array in self._info(observations, outcomes).items()}
+    def _info_of(self, present: np.ndarray, observations: Observation, results: StepResults) -> Info:
+        """Only some environments have the keys. It shares no memory with `results`."""
+        info = {key: array.copy() for key, array in self._info(observations, results).items()}
         for array in info.values():
             array[~present] = 0
         return info
 
-    def _final_info(self, observations: Observation, outcomes: Outcomes, ended: np.ndarray) -> Info:
+    def _final_info(self, observations: Observation, results: StepResults, ended: np.ndarray) -> Info:
         """What same-step mode tells of the episodes that it is about to replace."""
         last_observations = np.full(self.num_envs, None)
         for index in np.flatnonzero(ended).tolist():
@@ -285,7 +285,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         return {
             "final_obs": last_observations,
             "_final_obs": ended.copy(),
-            "final_info": self._info_of(ended, observations, outcomes),
+            "final_info": self._info_of(ended, observations, results),
             "_final_info": ended.copy(),
         }
 
@@ -335,7 +335,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
 
 
 def _info_rows(env: SearchEnv) -> dict[str, int]:
-    """The numbers in a single environment's `info`, each with the row of `Outcomes.numbers` that holds it."""
+    """The numbers in a single environment's `info`, each with the row of `StepResults.numbers` that holds it."""
     fields = {"objective": VALUES, "best_objective": BESTS} if env.objective.IS_GIVEN else {}
     if not env.blind:
         fields[env.objective.INFO_KEY] = SCORES

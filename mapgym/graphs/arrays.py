@@ -1,5 +1,7 @@
 """Array helpers for labels and pairs, and the checks of those that users pass."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -86,3 +88,7 @@ def group_pairs(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.nda
     counts = np.searchsorted(right[order], left, "right") - first
     i = np.repeat(np.arange(len(left)), counts)
     return i, order[np.arange(len(i)) - np.repeat(np.cumsum(counts) - counts - first, counts)]
+
+
+def log_odds(probability: float) -> float:
+    return math.log(probability / (1 - probability))

@@ -1,4 +1,4 @@
-"""What the environment needs from a kind of structure: clusterings, labelings, signed graphs and factor graphs."""
+"""What every structure gives the environment: instances, and episodes on them. `capabilities` has what is optional."""
 
 import unicodedata
 from abc import ABC, abstractmethod
@@ -9,14 +9,14 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mapgym.errors import ConstraintError, UsageError, check_number
-from mapgym.graphs.budget import NODES, SECONDS
-from mapgym.tracks import LEARNING
+from mapgym import storage
+from mapgym.errors import ConstraintError, UsageError, check_choice
 
 Assignment = NDArray[np.int64]
 Settings = Mapping[str, object]  # named constants, as JSON can hold them
 
 PROPOSERS = ("split-merge", "uniform", "single")
+BOUND = 1e15  # on the size of any number in an observation
 
 
 class Move(NamedTuple):
@@ -77,7 +77,7 @@ class Solution:
 class Model(NamedTuple):
     """An objective that the ILP can solve: the local scores at a threshold; or a labeling's factors, weighted.
 
-    `Instance.certify` checks both fields.
+    `Certifiable.certify` checks both fields.
     """
 
     threshold: float | None = None  # None is the instance's own
@@ -145,12 +145,12 @@ class Search(ABC):
         """`stepping.advance`, from Python."""
 
     @abstractmethod
-    def offer(self, proposed: Sequence[Move]) -> None:
-        """Replace the proposals by the caller's. `advance(AS_SET, ...)` then describes them."""
-
-    @abstractmethod
     def simulate(self, row: int) -> Assignment:
         """The answer that `row` leads to."""
+
+    def offer(self, proposed: Sequence[Move]) -> None:
+        """Replace the proposals by the caller's. `advance(AS_SET, ...)` then describes them."""
+        raise UsageError(f"A {type(self).__name__} takes no proposer of your own.")
 
     def save(self) -> Any:
         """All that its further course depends on. It can be loaded by any search of this instance and these options."""
@@ -162,7 +162,7 @@ class Search(ABC):
 
     def reseed(self, seed: int) -> None:
         """Draw all later proposals from this seed. The moves on offer stay."""
-        raise NotImplementedError
+        raise UsageError(f"A {type(self).__name__} cannot draw its proposals afresh, so restore takes no seed.")
 
 
 class InstanceData(Immutable, ABC):
@@ -171,19 +171,14 @@ class InstanceData(Immutable, ABC):
     Decoders, solvers and episodes take this as an argument, and it imports none of them.
     """
 
-    STRUCTURE: ClassVar[str]  # "clustering", "labeling", "signed graph" or "factor graph"
-    TRACK: ClassVar[str] = LEARNING
+    STRUCTURE: ClassVar[str]  # its name in messages and specs, such as "clustering"
     TIMED_COLUMNS: ClassVar[int] = 0  # the last of a row, which the episode multiplies by the share of its steps left
-    FURTHER_FACTORS: ClassVar[tuple[str, ...]]  # the kinds that an instance can have beside its local scores
 
     name: str
     size: int
-    constraints: tuple[Any, ...]
     # Set by a featurizer: the domain object that this was made from, and the featurizer itself.
     problem: Any = None
     featurizer: Any = None
-    # The default for decoding under the constraints: where a pair weighs zero, or a label ties with null.
-    threshold = 0.5
     unit = 1.0  # what a change in an answer's value is divided by, to give a reward
 
     @property
@@ -191,18 +186,13 @@ class InstanceData(Immutable, ABC):
         """Instances that share material, such as a sector or a document, share a group. Empty if this stands alone."""
         return getattr(self.problem, "group", "")
 
-    @property
-    @abstractmethod
-    def further_factors(self) -> tuple[str, ...]:
-        """Those of `FURTHER_FACTORS` that it has."""
-
-    def checked_threshold(self, threshold: float | None) -> float:
-        """None is the instance's own."""
-        return check_number("threshold", self.threshold if threshold is None else threshold, 0, 1, exclusive=True)
-
     @abstractmethod
     def to_state(self) -> dict[str, Any]:
         """All that defines the instance, as plain values and arrays."""
+
+    @property
+    def digest(self) -> str:
+        return storage.digest(self.to_state())
 
     @property
     @abstractmethod
@@ -223,64 +213,28 @@ class InstanceData(Immutable, ABC):
     def as_assignment(self, values: ArrayLike) -> Assignment:
         """`values` as an answer to this instance, feasible or not; an error if they have the wrong form."""
 
-    @abstractmethod
     def violations(self, assignment: ArrayLike) -> list[str]:
         """One message for each constraint that the answer breaks."""
-
-    @abstractmethod
-    def with_constraints(self, added: Iterable[Any] = (), relaxed: Iterable[str] = ()) -> Self:
-        """The same instance with further constraints, and without those of the given names."""
+        self.as_assignment(assignment)
+        return []
 
 
 class Instance(InstanceData):
-    """The data, with methods that hand it to its structure's decoders, solvers and episodes."""
+    """The data, with the methods that begin an episode on it."""
 
     METRICS: ClassVar[tuple[str, ...]]
     STARTS: ClassVar[tuple[str, ...]]
+    STEPS_PER_ITEM: ClassVar[int] = 5  # `max_steps="auto"` allows this many steps per item,
+    SWEEPS: ClassVar[int] = 10  # and this many sweeps on top
 
     @classmethod
-    @abstractmethod
     def proposer_settings(cls) -> Settings:
         """The constants that decide what is proposed and how it is described. They are part of an id's spec."""
-
-    @abstractmethod
-    def repair(self, assignment: ArrayLike) -> Assignment:
-        """A feasible answer close to the given one."""
+        return {}
 
     @abstractmethod
     def start(self, name: str, rng: np.random.Generator) -> Assignment:
         """One of `STARTS`."""
-
-    @abstractmethod
-    def best_match(self) -> Assignment:
-        """Each item's best local choice, whatever the constraints say."""
-
-    @abstractmethod
-    def greedy(self, threshold: float | None = None, start: ArrayLike | None = None) -> Assignment:
-        """A feasible answer, built in order of score."""
-
-    @abstractmethod
-    def optimise(
-        self,
-        threshold: float | None = None,
-        time_limit: float = SECONDS,
-        start: ArrayLike | None = None,
-        *,
-        node_limit: int = NODES,
-    ) -> Solution:
-        """The best answer under `default_model`, by integer linear programming."""
-
-    def default_model(self, threshold: float | None = None) -> Model:
-        """What `optimise` solves unless it is told otherwise."""
-        return Model(threshold)
-
-    @abstractmethod
-    def certify(self, model: Model, answer: ArrayLike) -> tuple[float, Solution]:
-        """The model's score of an answer, and the ILP's solution of the same model."""
-
-    @abstractmethod
-    def exhaustive_rows(self) -> int:
-        """The most rows that listing every single move can take, keep included."""
 
     @abstractmethod
     def sweep_steps(self, proposals: Proposals) -> int:
@@ -301,31 +255,22 @@ class Instance(InstanceData):
         )
 
     def checked_start(self, start: Any, seed: int) -> Assignment:
-        named = isinstance(start, str)
-        assignment = self.start(start, np.random.default_rng(seed)) if named else self.as_assignment(start)
+        if isinstance(start, str):
+            assignment = self.start(check_choice("start", start, self.STARTS), np.random.default_rng(seed))
+        else:
+            assignment = self.as_assignment(start)
         if broken := self.violations(assignment):
-            what = f"start={start!r}" if named else "The start"
+            what = f"start={start!r}" if isinstance(start, str) else "The start"
             raise ConstraintError(f"{what} breaks the constraint {' and '.join(broken)} in {self.name!r}.")
         return assignment
 
-    @abstractmethod
+    def repair(self, assignment: ArrayLike) -> Assignment:
+        """A feasible answer close to the given one. A structure that has `violations` must define it."""
+        return self.as_assignment(assignment)
+
     def describe(self, assignment: Assignment) -> str:
         """An answer as text for a terminal."""
-
-    def check_episode(self, proposals: Proposals, gold: Gold | None) -> None:
-        """The kernels check no bounds, so `search` calls this first."""
-        if proposals.rows < (self.exhaustive_rows() if proposals.exhaustive else 2):
-            raise UsageError(f"{proposals.rows} rows are too few for the moves of {self.name!r}.")
-        if gold is not None:
-            gold.check(self)
-
-
-def shared_model(instances: Iterable[Instance], threshold: float | None) -> Model | None:
-    """The one model that is the default of all these instances, or None if theirs differ."""
-    models = [instance.default_model(threshold) for instance in instances if instance.further_factors]
-    if not models:
-        return Model(threshold)
-    return models[0] if models.count(models[0]) == len(models) else None
+        return printable(" ".join(map(str, assignment.tolist())))
 
 
 def printable(name: str, width: int = 110) -> str:

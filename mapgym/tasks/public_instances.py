@@ -13,10 +13,11 @@ from mapgym.data.cache import cached
 from mapgym.formats.compression import read_unpacked
 from mapgym.formats.models import cp_lib, uai
 from mapgym.formats.text import decode, read_text
+from mapgym.graphs.capabilities import Reference
 from mapgym.graphs.factored import FactorGraph
 from mapgym.graphs.factored.tables import Tables
 from mapgym.graphs.signed import SignedGraph
-from mapgym.graphs.walks.instance import ObjectiveInstance, Reference
+from mapgym.graphs.walks.instance import WalkInstance
 from mapgym.tasks.task import Dataset, LazyList
 
 REFERENCE_VALUES = Path(__file__).with_name("reference_values.csv")
@@ -76,12 +77,12 @@ def _source(listing: Listing) -> downloads.Source:
     return next(source for source in sources if PurePosixPath(source.name).name.startswith(f"{listing.name}."))
 
 
-def _instance_at(listings: tuple[Listing, ...], index: int) -> ObjectiveInstance:
+def _instance_at(listings: tuple[Listing, ...], index: int) -> WalkInstance:
     return _instance(listings[index])
 
 
 @functools.cache
-def _instance(listing: Listing) -> ObjectiveInstance:
+def _instance(listing: Listing) -> WalkInstance:
     """Kept here and not in the data set, so that a pickled environment does not carry it."""
     source = _source(listing)
     path = _folder(listing.data_set) / source.name

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from mapgym.errors import check_integer
-from mapgym.graphs.walks.instance import ObjectiveInstance, Reference
+from mapgym.graphs.capabilities import Reference
+from mapgym.graphs.walks.instance import WalkInstance
 from mapgym.tasks.task import SPLITS, Dataset, LazyList, Task
 
 BEST_ANSWERS = Path(__file__).with_name("best_answers.json")  # written by scripts/build_references.py
@@ -17,15 +18,15 @@ SPLIT_INSTANCES = 24
 LARGEST = 100_000  # items
 SPLIT_ITEMS = 40_000  # a split of large instances has fewer of them, down to two
 
-Generate = Callable[[int, int], ObjectiveInstance]  # from a seed and a size
+Generate = Callable[[int, int], WalkInstance]  # from a seed and a size
 
 
-def search_task(load: Callable[..., Dataset], structure: type[ObjectiveInstance], **settings: Any) -> Task:
+def search_task(load: Callable[..., Dataset], structure: type[WalkInstance], **settings: Any) -> Task:
     defaults = {"metric": "objective", "start": "random", "patience": None}
     return Task(load, None, defaults, settings, objective="best-known", structure=structure)
 
 
-def generated_instances(generate: Generate, split: str, size: int) -> LazyList[ObjectiveInstance]:
+def generated_instances(generate: Generate, split: str, size: int) -> LazyList[WalkInstance]:
     """Each is made when it is first asked for."""
     size = check_integer("size", size, 2, LARGEST)
     count = min(max(SPLIT_ITEMS // size, 2), SPLIT_INSTANCES)
@@ -72,12 +73,12 @@ class _Generated:
         self._generate = generate
         self._first_seed = first_seed
         self._size = size
-        self._made: dict[int, ObjectiveInstance] = {}
+        self._made: dict[int, WalkInstance] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Generated, (self._generate, self._first_seed, self._size)
 
-    def __call__(self, index: int) -> ObjectiveInstance:
+    def __call__(self, index: int) -> WalkInstance:
         if index not in self._made:
             self._made[index] = self._generate(self._first_seed + index, self._size)
         return self._made[index]

@@ -156,7 +156,7 @@ class Task:
     `fitting` go to the featurizer's `fit` instead. Those in `selecting` choose among the examples, after it is fitted.
     `auxiliary` gives examples that are in no split, which the featurizer also learns from if that setting is on.
 
-    A task of the search track has no featurizer: its problems are already instances, of the class `structure`.
+    A task may have no featurizer, as on the search track. Its problems are then instances, of the class `structure`.
     """
 
     load: Callable[..., Sequence[Example]]

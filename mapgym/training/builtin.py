@@ -15,6 +15,8 @@ from mapgym.agent import Agent, Callback, Chain, core
 from mapgym.envs.observations import Observation
 from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError, check_choice, check_integer
+from mapgym.graphs.capabilities import Capability, lacking, track_of
+from mapgym.graphs.interface import Instance
 from mapgym.tasks.task import CLASSIFIER, RAW, Featurizer
 from mapgym.tracks import SEARCH, TRACKS
 from mapgym.training.featurizers import featurizer_state
@@ -30,6 +32,7 @@ class BuiltinAgent(Agent):
     LEARNS: ClassVar[bool] = False  # whether `fit` needs gold or rewards, and `solve` needs `fit`
     TRACKS: ClassVar[tuple[str, ...]] = TRACKS  # those on which it runs
     WHY_NOT: ClassVar[str] = ""  # on the other
+    NEEDS: ClassVar[type[Capability] | None] = None  # of the structure, beside its episodes
     # On the search track, these replace the defaults of the hyperparameters that the user has not set.
     SEARCH_DEFAULTS: ClassVar[Mapping[str, Any]] = {}
     UNRECORDED: ClassVar[tuple[str, ...]] = ()  # fields that change no result, and so stay out of files and records
@@ -63,9 +66,11 @@ class BuiltinAgent(Agent):
         return {name: value for name, value in dataclasses.asdict(self).items() if name not in self.UNRECORDED}
 
     @classmethod
-    def refusal(cls, track: str) -> str | None:
-        """Why it cannot run on this track, if it cannot."""
-        return None if track in cls.TRACKS else f"{cls.NAME} does not run on the {track} track: {cls.WHY_NOT}."
+    def refusal(cls, structure: type[Instance]) -> str | None:
+        """Why it cannot run on this structure, if it cannot."""
+        if (track := track_of(structure)) not in cls.TRACKS:
+            return f"{cls.NAME} does not run on the {track} track: {cls.WHY_NOT}."
+        return None if cls.NEEDS is None else lacking(structure, cls.NEEDS, cls.NAME)
 
     def hyperparameters_on(self, track: str) -> dict[str, Any]:
         """`hyperparameters`, with that track's defaults for those that the user has not set."""
@@ -77,10 +82,10 @@ class BuiltinAgent(Agent):
             defaults |= self.SEARCH_DEFAULTS
         return {name: defaults[name] for name, value in self._defaulted.items() if getattr(self, name) == value}
 
-    def _enter_track(self, track: str) -> None:
-        if reason := self.refusal(track):
+    def _adapt_to(self, env: SearchEnv) -> None:
+        if reason := self.refusal(env.instance_class):
             raise UsageError(reason)
-        self._defaulted = self._track_defaults(track)
+        self._defaulted = self._track_defaults(env.track)
         vars(self).update(self._defaulted)
 
     def _check(self) -> None:
@@ -108,7 +113,7 @@ class BuiltinAgent(Agent):
     ) -> None:
         """`callback` gets a `Progress` every `callback_every` steps, or twenty times in all, and at the end."""
         search = core(env)
-        self._enter_track(search.track)
+        self._adapt_to(search)
         if self.LEARNS and search.blind and search.reward_needs_gold:
             raise UsageError(f"{self.name} cannot learn from a blind environment. Fit it on one that holds gold.")
         rng = np.random.default_rng(check_integer("seed", seed, 0))
@@ -138,7 +143,7 @@ class BuiltinAgent(Agent):
         return other
 
     def solve(self, env: gym.Env, observation: Observation, *, seed: int = 0) -> np.ndarray:
-        self._enter_track(core(env).track)
+        self._adapt_to(core(env))
         self.check_env(core(env))
         return self._solve(env, observation, seed)
 

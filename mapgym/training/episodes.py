@@ -7,10 +7,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from mapgym.envs.observations import Observation
-from mapgym.envs.options import AUTO, STEPS_PER_ITEM
+from mapgym.envs.options import AUTO
 from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError
-from mapgym.tracks import SEARCH
 
 OWN = "own"  # as a start: whatever the environment was made with
 DEFAULT_STARTS = (OWN, "random", "greedy")
@@ -62,7 +61,7 @@ def resets(env: SearchEnv, starts: tuple[str, ...], rng: np.random.Generator) ->
 
 def episode_length(env: SearchEnv, instance: int, per_item: int = 2) -> int:
     """On the search track a policy learns to pace itself, so it trains on episodes as long as those of its test."""
-    if env.track == SEARCH:
+    if env.objective.IS_GIVEN:
         limit = env.options.max_steps
-        return STEPS_PER_ITEM[SEARCH] * env.size_of(instance) if limit == AUTO else int(limit)
+        return env.instance_class.STEPS_PER_ITEM * env.size_of(instance) if limit == AUTO else int(limit)
     return max(per_item * env.size_of(instance), SHORTEST_EPISODE)

@@ -12,8 +12,8 @@ from mapgym.agent import Agent, core
 from mapgym.envs import rollout
 from mapgym.envs.observations import Observation
 from mapgym.errors import UsageError, check_flag, check_integer
+from mapgym.graphs.capabilities import WeightedFactors
 from mapgym.graphs.interface import Model
-from mapgym.tracks import SEARCH
 from mapgym.training.builtin import BuiltinAgent
 from mapgym.training.episodes import DEFAULT_STARTS, checked_starts, episode_length, resets
 from mapgym.training.reporting import Learned, episode_score
@@ -40,9 +40,9 @@ def rows_of(agent: Agent, observation: Observation, columns: int) -> np.ndarray:
 
 
 def factor_model(env: gym.Env, weights: np.ndarray) -> Model | None:
-    """The model that weighs the factors so. None for a clustering, whose factors the ILP cannot express."""
+    """The model that weighs the factors so. None where the ILP cannot express them, as in a clustering."""
     search = core(env)
-    if search.structure != "labeling":
+    if not issubclass(search.instance_class, WeightedFactors):
         return None
     return Model(0.5, dict(zip(search.factor_names, weights.tolist(), strict=False)))
 
@@ -122,7 +122,7 @@ class SteppingLearner(BuiltinAgent):
             return search.steps_left, None
         if self.steps is None and self.episodes is None:
             steps = EXHAUSTIVE_STEPS if search.proposals.exhaustive else STEPS
-            if search.track == SEARCH:
+            if search.objective.IS_GIVEN:
                 steps = SEARCH_STEPS
             self.chosen["steps"] = steps
             return steps, None

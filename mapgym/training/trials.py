@@ -11,8 +11,10 @@ from mapgym.envs.observations import Observation
 from mapgym.training.episodes import OWN, resets
 from mapgym.training.reporting import Learned, Reporter, episode_score
 
-Setting = TypeVar("Setting")
-Play = Callable[[Setting, Observation], np.ndarray]  # from a setting and an episode's first observation, to its answer
+Candidate = TypeVar("Candidate")
+Play = Callable[
+    [Candidate, Observation], np.ndarray
+]  # from a setting and an episode's first observation, to its answer
 
 
 class Trials:
@@ -32,7 +34,7 @@ class Trials:
         self._reported_steps = self.steps
         self._episode_scores = []
 
-    def scores(self, settings: Sequence[Setting], play: Play[Setting]) -> np.ndarray:
+    def scores(self, settings: Sequence[Candidate], play: Play[Candidate]) -> np.ndarray:
         """Each setting's score in the next trial, with the best objective among them as the reference."""
         search = core(self._env)
         options = next(self._episodes)
@@ -50,7 +52,7 @@ class Trials:
         return np.array([instance.score(answer, best) for answer in answers])
 
 
-def race(trials: Trials, settings: Sequence[Setting], play: Play[Setting], rounds: int) -> Iterator[Setting]:
+def race(trials: Trials, settings: Sequence[Candidate], play: Play[Candidate], rounds: int) -> Iterator[Candidate]:
     """Yield the leader after each trial. Whenever a quarter of the rounds is over, the worse half drops out."""
     totals = np.zeros(len(settings))
     for done in range(1, rounds + 1):

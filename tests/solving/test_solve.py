@@ -14,10 +14,10 @@ import mapgym
 from mapgym import FactorGraph, SignedGraph
 from mapgym.apps.solve import Interrupted, NoValidAnswer
 from mapgym.apps.solve.annealing import Annealer
-from mapgym.apps.solve.crossover import crossed, split_up
 from mapgym.apps.solve.restarts import Restarts
 from mapgym.errors import UsageError
 from mapgym.graphs import solver
+from mapgym.graphs.signed.crossover import crossed, split_up
 from mapgym.tasks import cliques, factors
 from tests.solving.models import factor_graph, optimum, pigeons, signed_graph
 

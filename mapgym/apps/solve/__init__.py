@@ -8,7 +8,6 @@
 | `portfolio` | the default method: turns of search and of the ILP         |
 | `restarts`  | the search: annealing runs of growing length, recombined   |
 | `annealing` | one run, which keeps to a deadline                         |
-| `crossover` | making one answer of two                                   |
 | `episodes`  | an agent in place of the default method                    |
 """
 

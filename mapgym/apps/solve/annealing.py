@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mapgym.apps.solve.results import GivenModel
 from mapgym.compiled.rng import Rng
 from mapgym.graphs.interface import Assignment
 from mapgym.graphs.walks import sweeps
 from mapgym.graphs.walks.best import best_at
+from mapgym.graphs.walks.instance import WalkInstance
 
 COLD = 0.1  # in the model's unit
 FROZEN = 0.01  # the last few proposals cool to this, for the parts of a model that have weaker weights than most
@@ -35,7 +35,7 @@ class Annealer:
 
     def run(
         self,
-        model: GivenModel,
+        model: WalkInstance,
         start: Assignment,
         length: float,
         hot: float,

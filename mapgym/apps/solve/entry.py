@@ -6,23 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from mapgym.apps.solve.incumbent import Incumbent, Progress
+from mapgym.apps.solve.incumbent import Incumbent, ProgressCallback
 from mapgym.apps.solve.portfolio import load_kernels, run_portfolio
-from mapgym.apps.solve.results import GivenModel, Interrupted, NoValidAnswer, SolveResult
+from mapgym.apps.solve.results import Interrupted, NoValidAnswer, SolveResult
 from mapgym.errors import UsageError, check_integer, check_number
 from mapgym.formats.text import File
-from mapgym.graphs.factored import FactorGraph
+from mapgym.graphs.capabilities import Conditionable
+from mapgym.graphs.walks.instance import WalkInstance
 
 
 def solve(
-    model: GivenModel | File,
+    model: WalkInstance | File,
     seconds: float = 10,
     *,
     seed: int = 0,
     agent: object = None,
     evidence: File | Mapping[Any, Any] | None = None,
     format: str | None = None,
-    progress: Progress | None = None,
+    progress: ProgressCallback | None = None,
 ) -> SolveResult:
     """The best answer that is found in the time given. It returns sooner if it proves the answer optimal.
 
@@ -47,7 +48,7 @@ def solve(
     incumbent = Incumbent(model, seconds, progress)
     try:
         if agent is None:
-            load_kernels(model.STRUCTURE)
+            load_kernels(type(model))
             incumbent.start_clock()
             run_portfolio(incumbent, rng)
         else:
@@ -64,12 +65,12 @@ def solve(
     return result
 
 
-def _model_of(source: object, evidence: File | Mapping[int, int] | None, format: str | None) -> GivenModel:
+def _model_of(source: object, evidence: File | Mapping[int, int] | None, format: str | None) -> WalkInstance:
     if isinstance(source, str | os.PathLike):
         from mapgym.formats.models import read_model  # the readers are slow to import
 
         return read_model(source, evidence=evidence, format=format)
-    if not isinstance(source, GivenModel):
+    if not isinstance(source, WalkInstance):
         raise UsageError(
             f"solve takes a SignedGraph, a FactorGraph or a file's name, not a {type(source).__name__}. "
             "SignedGraph.from_networkx and FactorGraph.from_pgmpy convert those libraries' models."
@@ -78,8 +79,8 @@ def _model_of(source: object, evidence: File | Mapping[int, int] | None, format:
         raise UsageError(f"format is for a file, and this model is already a {type(source).__name__}.")
     if evidence is None:
         return source
-    if not isinstance(source, FactorGraph):
-        raise UsageError("Evidence fixes the variables of a factor graph, but this model is a signed graph.")
+    if not isinstance(source, Conditionable):
+        raise UsageError(f"Evidence fixes the variables of a factor graph, but this model is a {source.STRUCTURE}.")
     if not isinstance(evidence, Mapping):
         raise UsageError(f"With a FactorGraph, evidence must be a dict from variables to labels, not {evidence!r:.80}.")
     added = source.with_evidence(evidence).evidence
@@ -94,7 +95,7 @@ def _model_of(source: object, evidence: File | Mapping[int, int] | None, format:
 
 def _no_valid_answer(incumbent: Incumbent, by_agent: bool) -> NoValidAnswer:
     model = incumbent.model
-    which = "that agrees with the evidence " if isinstance(model, FactorGraph) and model.evidence else ""
+    which = "that agrees with the evidence " if isinstance(model, Conditionable) and model.evidence else ""
     if incumbent.proven:
         return NoValidAnswer(f"No valid answer exists: every assignment {which}has probability zero.", proven=True)
     advice = "Allow more seconds, or leave out the agent." if by_agent else "Allow more seconds."

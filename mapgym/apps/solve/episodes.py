@@ -12,20 +12,18 @@ from mapgym import registry
 from mapgym.agent import Agent, core
 from mapgym.agents.outside import as_agent
 from mapgym.apps.solve.incumbent import Incumbent
-from mapgym.apps.solve.portfolio import tiny_model
-from mapgym.apps.solve.results import GivenModel
 from mapgym.baselines.decoders import BestMatch, Greedy
 from mapgym.baselines.ilp import Ilp
 from mapgym.errors import ConcurrentUse
-from mapgym.graphs.factored import FactorGraph
-from mapgym.graphs.signed import SignedGraph
+from mapgym.graphs.capabilities import Solvable, require
+from mapgym.graphs.walks.instance import WalkInstance
 from mapgym.leaderboard.running import entrants
 from mapgym.leaderboard.running.evaluation import env_options_of
 from mapgym.pretrained import is_shipped, load_pretrained
 from mapgym.progress import say
+from mapgym.tracks import SEARCH
 from mapgym.training.builtin import is_builtin
 
-IDS = {SignedGraph.STRUCTURE: "CliquePartition-v0", FactorGraph.STRUCTURE: "FactorGraph-v0"}
 ONE_ANSWER = (BestMatch, Greedy, Ilp)  # a second episode would give nothing new
 
 
@@ -44,9 +42,15 @@ class _Timed(gym.Wrapper[Any, Any, Any, Any]):
         return self.env.step(action)
 
 
-def ready_agent(source: object, model: GivenModel, seed: int) -> Agent:
+def _id_for(model: WalkInstance) -> str:
+    """The first id that works offline and has the model's structure, or else the first of the search track."""
+    ids = [env_id for env_id in registry.offline_ids() if registry.track_of(env_id) == SEARCH]
+    return next((env_id for env_id in ids if isinstance(model, registry.task_of(env_id).instance_class)), ids[0])
+
+
+def ready_agent(source: object, model: WalkInstance, seed: int) -> Agent:
     """An object or a file is taken as it is. A name gets the shipped weights, or is fitted on generated instances."""
-    env_id = IDS[model.STRUCTURE]
+    env_id = _id_for(model)
     if not isinstance(source, str | os.PathLike):
         agent = as_agent(source)
     elif isinstance(source, str) and source in registry.AGENTS and is_shipped(env_id, source):
@@ -60,8 +64,7 @@ def ready_agent(source: object, model: GivenModel, seed: int) -> Agent:
             agent.fit(gym.make(env_id, **env_options_of(agent)), seed=seed)
     if any(isinstance(member, Ilp) for member in entrants.members(agent)):
         agent = copy.deepcopy(agent)  # since its time limit will be set
-    if is_builtin(agent):  # load its kernels
-        tiny = tiny_model(model.STRUCTURE)
+    if is_builtin(agent) and (tiny := model.tiny()) is not None:  # load its kernels
         _play(agent, Incumbent(tiny, seconds=1e6), _environment(tiny, agent), seed)
     return agent
 
@@ -74,8 +77,8 @@ def run_episodes(agent: Agent, incumbent: Incumbent, rng: np.random.Generator) -
             return
 
 
-def _environment(model: GivenModel, agent: Agent) -> gym.Env:
-    return gym.make(IDS[model.STRUCTURE], instances=[model], **env_options_of(agent)).unwrapped
+def _environment(model: WalkInstance, agent: Agent) -> gym.Env:
+    return gym.make(_id_for(model), instances=[model], **env_options_of(agent)).unwrapped
 
 
 def _play(agent: Agent, incumbent: Incumbent, env: gym.Env, seed: int) -> None:
@@ -83,7 +86,7 @@ def _play(agent: Agent, incumbent: Incumbent, env: gym.Env, seed: int) -> None:
     observation, _ = env.reset(seed=seed)
     solvers = [member for member in entrants.members(agent) if isinstance(member, Ilp)]
     if solvers:  # the ILP gives nothing back if it is interrupted, so its start is kept first
-        incumbent.offer(incumbent.model.optimise(time_limit=0).assignment)
+        incumbent.offer(require(incumbent.model, Solvable, "ilp").optimise(time_limit=0).assignment)
     for solver in solvers:
         solver.time_limit = max(incumbent.seconds_left, 0.0)
         solver.solution = None

@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mapgym.apps.solve.results import GivenModel, SolveResult
-from mapgym.graphs.arrays import canonical
+from mapgym.apps.solve.results import SolveResult
 from mapgym.graphs.interface import Assignment, Solution
-from mapgym.graphs.signed import SignedGraph
+from mapgym.graphs.walks.instance import WalkInstance
 
-Progress = Callable[[float, float], object]  # given the seconds so far, and the best objective
+ProgressCallback = Callable[[float, float], object]  # given the seconds so far, and the best objective
 
 
-class _Answer(NamedTuple):
+class _ScoredAnswer(NamedTuple):
     """One value, so that Ctrl-C cannot come between the two."""
 
     assignment: Assignment
@@ -23,16 +22,15 @@ class _Answer(NamedTuple):
 
 
 class Incumbent:
-    def __init__(self, model: GivenModel, seconds: float, progress: Progress | None = None) -> None:
+    def __init__(self, model: WalkInstance, seconds: float, progress: ProgressCallback | None = None) -> None:
         self.model = model
         self.seconds = seconds
         self.bound = math.inf
         self.improved_at = 0.0  # in seconds
         self._progress = progress
         self._started: float | None = None
-        is_signed = isinstance(model, SignedGraph)
-        first = np.arange(model.size) if is_signed else model.repair(np.zeros(model.size, np.int64))
-        self.best = _Answer(first, model.objective(first))
+        first = model.plain_answer()
+        self.best = _ScoredAnswer(first, model.objective(first))
 
     def start_clock(self) -> None:
         self._started = time.monotonic()
@@ -61,7 +59,7 @@ class Incumbent:
     def offer(self, assignment: Assignment) -> None:
         objective = self.model.objective(assignment)
         if objective > self.best.objective:
-            self.best = _Answer(assignment, objective)
+            self.best = _ScoredAnswer(assignment, objective)
             self.improved_at = self.elapsed
         if self._progress is not None:
             self._progress(self.elapsed, self.best.objective)
@@ -76,7 +74,6 @@ class Incumbent:
         if not self.is_valid or self._started is None:
             return None
         assignment, objective = self.best
-        if isinstance(self.model, SignedGraph):
-            assignment = np.unique(canonical(assignment), return_inverse=True)[1]
+        assignment = self.model.renumbered(assignment)
         bound = max(self.bound, objective) if self.bound < math.inf else None
         return SolveResult(assignment.astype(np.int64), objective, self.proven, bound, self.elapsed, self.model)

@@ -13,19 +13,15 @@ import numpy as np
 
 from mapgym.apps.solve.incumbent import Incumbent
 from mapgym.apps.solve.restarts import Restarts
-from mapgym.apps.solve.results import GivenModel
 from mapgym.graphs.budget import UNLIMITED, Budget
-from mapgym.graphs.factored import FactorGraph
-from mapgym.graphs.factored import ilp as factored_ilp
-from mapgym.graphs.factored.pruning import Core, allowed_labels, pruned
+from mapgym.graphs.capabilities import Reducible, Reduction
 from mapgym.graphs.interface import Assignment
-from mapgym.graphs.signed import SignedGraph
-from mapgym.graphs.signed import ilp as signed_ilp
+from mapgym.graphs.walks.instance import WalkInstance
+from mapgym.graphs.walks.solving import SolvableWalk
 
 # As shares of all the time
 PRUNING = 0.2
 OPENING = 0.03  # the search before the ILP's first turn
-FIRST_TURN = {SignedGraph.STRUCTURE: 0.05, FactorGraph.STRUCTURE: 0.25}
 PATIENCE = 0.5  # for a valid answer
 STALL = 0.15  # without a better answer
 
@@ -36,44 +32,43 @@ NEAR = 0.03  # from the best objective to the bound, in units per item
 
 def run_portfolio(incumbent: Incumbent, rng: np.random.Generator) -> None:
     model = incumbent.model
-    core = None
-    if isinstance(model, FactorGraph):
-        budget = Budget(UNLIMITED, PRUNING * incumbent.seconds)
-        core = pruned(model.tables, allowed_labels(model.tables, model.evidence), incumbent.best.assignment, budget)
-        if core is None:
-            incumbent.bound = -math.inf
-            return
-    _Portfolio(incumbent, core, rng).run()
+    reduction: Reduction | None = Reduction(model, restored=lambda answer: answer)
+    if isinstance(model, Reducible):
+        reduction = model.reduced(incumbent.best.assignment, Budget(UNLIMITED, PRUNING * incumbent.seconds))
+    if reduction is None:
+        incumbent.bound = -math.inf
+    else:
+        _Portfolio(incumbent, reduction, rng).run()
 
 
 class _Portfolio:
-    """A factor graph is searched in its core, which has fewer labels."""
+    """It works on the reduced model, and reports answers to the whole one."""
 
-    def __init__(self, incumbent: Incumbent, core: Core | None, rng: np.random.Generator) -> None:
+    def __init__(self, incumbent: Incumbent, reduction: Reduction, rng: np.random.Generator) -> None:
         self.incumbent = incumbent
-        self.core = core
-        self.model = incumbent.model if core is None else FactorGraph(core.tables.domains, core.tables)
+        self.model: WalkInstance = reduction.model
+        self._restored = reduction.restored
         self.search = Restarts(self.model, rng, incumbent.seconds, self._report)
-
-    def _restored(self, answer: Assignment) -> Assignment:
-        return answer if self.core is None else self.core.restored(answer)
 
     def _report(self, answer: Assignment) -> None:
         self.incumbent.offer(self._restored(answer))
 
     def run(self) -> None:
+        if isinstance(self.model, SolvableWalk):
+            self._take_turns(self.model)
+        while not self.incumbent.is_done:
+            self.search.play_round(self.incumbent.seconds_left)
+
+    def _take_turns(self, model: SolvableWalk) -> None:
         incumbent, search = self.incumbent, self.search
         opening_end = incumbent.elapsed + OPENING * incumbent.seconds
         while not incumbent.is_done and incumbent.elapsed < opening_end and not search.confirmations:
             search.play_round(incumbent.seconds_left)
-        self._prove(FIRST_TURN[self.model.STRUCTURE] * incumbent.seconds)
+        self._prove(model, model.FIRST_TURN * incumbent.seconds)
 
         while not incumbent.is_done and not self._is_stuck():
             search.play_round(incumbent.seconds_left)
-        self._prove(LONG_TURN * incumbent.seconds_left)
-
-        while not incumbent.is_done:
-            search.play_round(incumbent.seconds_left)
+        self._prove(model, LONG_TURN * incumbent.seconds_left)
 
     def _is_stuck(self) -> bool:
         incumbent = self.incumbent
@@ -83,28 +78,17 @@ class _Portfolio:
         is_near = incumbent.bound - incumbent.best.objective < NEAR * self.model.unit * self.model.size
         return self.search.confirmations >= SETTLED or (has_stalled and is_near)
 
-    def _prove(self, seconds: float) -> None:
-        incumbent, model = self.incumbent, self.model
+    def _prove(self, model: SolvableWalk, seconds: float) -> None:
+        incumbent = self.incumbent
         if incumbent.is_done:
             return
-        budget = Budget(UNLIMITED, min(seconds, incumbent.seconds_left))
-        if isinstance(model, SignedGraph):
-            solution = signed_ilp.optimise(model.pairs, model.weights, self.search.best, budget)
-        else:
-            solution = factored_ilp.optimise(model.tables, {}, self.search.best, budget)
+        solution = model.solve_exactly(self.search.best, Budget(UNLIMITED, min(seconds, incumbent.seconds_left)))
         incumbent.accept(dataclasses.replace(solution, assignment=self._restored(solution.assignment)))
         self.search.offer(solution.assignment)
 
 
-def tiny_model(structure: str) -> GivenModel:
-    """A triangle whose three pairs cannot all have their way. Solving it calls every kernel."""
-    pairs = [(0, 1), (1, 2), (0, 2)]
-    if structure == SignedGraph.STRUCTURE:
-        return SignedGraph(3, pairs, [1, 1, -1])
-    return FactorGraph([2, 2, 2, 2], [*((pair, [0, 1, 1, 0]) for pair in pairs), ([3], [0, 1])])
-
-
 @functools.cache
-def load_kernels(structure: str) -> None:
+def load_kernels(structure: type[WalkInstance]) -> None:
     """Compile them, or read them from the cache."""
-    run_portfolio(Incumbent(tiny_model(structure), seconds=1e6), np.random.default_rng(0))
+    if (tiny := structure.tiny()) is not None:
+        run_portfolio(Incumbent(tiny, seconds=1e6), np.random.default_rng(0))

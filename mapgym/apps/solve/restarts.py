@@ -12,20 +12,19 @@ from typing import NamedTuple
 import numpy as np
 
 from mapgym.apps.solve.annealing import Annealer
-from mapgym.apps.solve.crossover import crossed, split_up
-from mapgym.apps.solve.results import GivenModel
+from mapgym.graphs.capabilities import Crossable, Perturbable
 from mapgym.graphs.interface import Assignment
-from mapgym.graphs.signed import SignedGraph
+from mapgym.graphs.walks.instance import WalkInstance
 
 # Temperatures are in the model's unit, and each run draws its own from a range.
 FRESH_HOTS = (0.2, 0.45)
 REHEAT_HOTS = (0.13, 0.35)
-SPLIT_HOTS = (0.03, 0.2)  # after clusters have been split
+PERTURBED_HOTS = (0.03, 0.2)
 FIRST_LENGTH = 24  # sweeps
 GROWTH = 4
 LONGEST_RUN = 0.05  # as a share of all the time
 REHEATS = 4  # which together are as long as a fresh run
-SPLITTING_SHARE = 0.25  # of the reheats of a signed graph
+PERTURBED_SHARE = 0.25  # of the reheats, where the model offers a perturbation
 
 
 class Ranked(NamedTuple):
@@ -40,7 +39,7 @@ def _better(first: Ranked, second: Ranked) -> Ranked:
 
 class Restarts:
     def __init__(
-        self, model: GivenModel, rng: np.random.Generator, seconds: float, report: Callable[[Assignment], object]
+        self, model: WalkInstance, rng: np.random.Generator, seconds: float, report: Callable[[Assignment], object]
     ) -> None:
         """`report` is given each new best answer, and the best one after each round."""
         self.model = model
@@ -50,8 +49,7 @@ class Restarts:
         self._report = report
         self._length: float = FIRST_LENGTH
         self._round_seconds = 0.0  # of the last challenge
-        start = np.arange(model.size) if isinstance(model, SignedGraph) else np.zeros(model.size, np.int64)
-        self._best = self._ranked(model.local_optimum(start))
+        self._best = self._ranked(model.local_optimum(model.plain_answer()))
         report(self.best)
 
     @property
@@ -105,8 +103,8 @@ class Restarts:
         for _ in range(REHEATS):
             if not self.annealer.has_time:
                 break
-            if isinstance(self.model, SignedGraph) and rng.random() < SPLITTING_SHARE:
-                reheated = self._annealed(split_up(self.model, current.answer, rng), length, SPLIT_HOTS)
+            if isinstance(self.model, Perturbable) and rng.random() < PERTURBED_SHARE:
+                reheated = self._annealed(self.model.perturbed(current.answer, rng), length, PERTURBED_HOTS)
             else:
                 reheated = self._annealed(current.answer, length, REHEAT_HOTS)
             current = self._crossed(current, reheated)
@@ -118,7 +116,11 @@ class Restarts:
 
     def _crossed(self, first: Ranked, second: Ranked) -> Ranked:
         parent = _better(first, second)
-        if isinstance(self.model, SignedGraph) and not self.annealer.has_time:
+        if not isinstance(self.model, Crossable):
             return parent
-        child = crossed(self.model, first.answer, second.answer, self.annealer, self._length / REHEATS)
+        child = self.model.crossed(first.answer, second.answer, self._anneal_part if self.annealer.has_time else None)
         return self._keep(_better(parent, self._ranked(child)))
+
+    def _anneal_part(self, model: WalkInstance, start: Assignment, hots: tuple[float, float]) -> Assignment:
+        """For a crossover, on a model of its own making."""
+        return self.annealer.run(model, start, self._length / REHEATS, self.annealer.log_uniform(*hots))

@@ -4,11 +4,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from mapgym.errors import MapgymError
-from mapgym.graphs.factored import FactorGraph
 from mapgym.graphs.interface import Assignment
-from mapgym.graphs.signed import SignedGraph
-
-GivenModel = SignedGraph | FactorGraph
+from mapgym.graphs.walks.instance import WalkInstance
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,16 +17,13 @@ class SolveResult:
     proven: bool  # that no answer is better
     bound: float | None  # no answer has a higher objective. None if the method gives no bound.
     seconds: float  # that counted towards the limit
-    model: GivenModel = field(repr=False)
+    model: WalkInstance = field(repr=False)
 
     @property
     def named(self) -> dict[Hashable, Hashable]:
         """Each item's label or cluster, under the model's own names where it has them."""
         model = self.model
-        values = self.assignment.tolist()
-        if isinstance(model, FactorGraph) and model.label_names is not None:
-            values = [names[label] for names, label in zip(model.label_names, values, strict=True)]
-        return dict(zip(model.names or range(model.size), values, strict=True))
+        return dict(zip(model.names or range(model.size), model.group_names(self.assignment), strict=True))
 
 
 class NoValidAnswer(MapgymError):

@@ -14,13 +14,11 @@ from mapgym.baselines.ilp.thresholds import best_threshold
 from mapgym.envs.observations import Observation
 from mapgym.errors import UsageError, check_choice, check_flag, check_integer, check_number
 from mapgym.graphs.budget import NODES, SECONDS
-from mapgym.graphs.interface import Model, Solution, shared_model
-from mapgym.graphs.labeling import LabelingInstance
+from mapgym.graphs.capabilities import Solvable, Thresholded, WeightedFactors, shared_model
+from mapgym.graphs.interface import Model, Solution
 from mapgym.graphs.labeling.inference import SOLVERS
-from mapgym.graphs.labeling.objective import whole_model
 from mapgym.learning.classifiers import LEARNERS, PARADIGMS
 from mapgym.tasks.task import Featurizer
-from mapgym.tracks import LEARNING, SEARCH
 
 NO_THRESHOLD = 0.0  # in `learned`, which holds only arrays, where none was fitted
 
@@ -39,13 +37,13 @@ class Ilp(Decoder):
     For labelings:
         learner, paradigm: if either is given, `fit` trains the agent a classifier of its own in that way.
         inference: False takes each variable's best label, whatever the constraints say.
-        interactions: whether the interacting factors count. If None, they do on a user's own instance, and do not on
-            one that a featurizer made, where this agent is the baseline of the local scores.
+        interactions: False leaves out the interacting factors. An answer is then not `proven`, if there are any.
         staged: the hierarchical objective, such as entities first and then relations.
         solver: "compiled" hands over to PuLP only where it cannot prove its answer; "pulp" always uses it.
     """
 
     NAME = "ilp"
+    NEEDS = Solvable
     SEARCH_DEFAULTS: ClassVar[Mapping[str, Any]] = {"time_limit": 3.0}
 
     threshold: float | None = None
@@ -104,9 +102,9 @@ class Ilp(Decoder):
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
         search = core(env)
         threshold = NO_THRESHOLD
-        if search.structure != "labeling":
+        if not issubclass(search.instance_class, WeightedFactors):  # whose scores are calibrated
             self._refuse_labeling_options(search.structure)
-            if search.track == LEARNING and self.threshold is None and search.golds is not None:
+            if issubclass(search.instance_class, Thresholded) and self.threshold is None and search.golds is not None:
                 threshold = best_threshold(search.instances, search.golds, search.metric)
                 self.chosen["threshold"] = threshold
         return {"threshold": np.array(threshold)}
@@ -120,12 +118,12 @@ class Ilp(Decoder):
 
     def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
         search = core(env)
-        instance = search.instance
+        instance: Any = search.instance
         self.solution = None
         self._further_factors = instance.FURTHER_FACTORS
-        if not isinstance(instance, LabelingInstance):
+        if not issubclass(search.instance_class, WeightedFactors):
             self._refuse_labeling_options(search.structure)
-            threshold = self.threshold if search.track == SEARCH else self._threshold
+            threshold = self._threshold if isinstance(instance, Thresholded) else self.threshold
             self.solution = instance.optimise(threshold, self.time_limit, search.assignment, node_limit=self.node_limit)
         elif self.inference:
             self.solution = instance.optimise(
@@ -141,11 +139,9 @@ class Ilp(Decoder):
         return self.solution.assignment
 
     def model(self, env: gym.Env) -> Model | None:
-        """A user's interacting factors count here even with `interactions=False`, so that the gap shows the loss."""
-        if self.staged or not self.inference or core(env).track == SEARCH:
+        """The interacting factors count here even with `interactions=False`, so that the gap shows the loss."""
+        if self.staged or not self.inference:
             return None
-        if self.interactions:
-            return whole_model(self._threshold)
         return shared_model(core(env).instances, self._threshold)
 
     def report(self) -> dict[str, float]:

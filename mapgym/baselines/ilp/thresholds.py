@@ -1,13 +1,14 @@
 """Choosing the probability at which a pair of a clustering weighs zero."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from mapgym.graphs.interface import Counts, Gold, Instance
+from mapgym.graphs.interface import Counts, Gold
 
 THRESHOLDS = (0.5, 0.45, 0.55, 0.4, 0.6, 0.35, 0.3, 0.7, 0.25, 0.2, 0.15, 0.1)  # the first of equals wins
 
 
-def best_threshold(instances: Sequence[Instance], golds: Sequence[Gold], metric: str) -> float:
+def best_threshold(instances: Sequence[Any], golds: Sequence[Gold], metric: str) -> float:
     """The one of `THRESHOLDS` with the highest F1 on these instances."""
     examples = list(zip(instances, golds, strict=True))
 

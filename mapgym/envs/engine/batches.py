@@ -20,8 +20,8 @@ from mapgym.envs.engine import transition
 from mapgym.envs.engine.threads import Workers
 from mapgym.envs.observations import Observation
 
-REWARDS, VALUES, BESTS, SCORES = range(4)  # rows of `Outcomes.numbers`
-TERMINATED, TRUNCATED, INVALID = range(3)  # rows of `Outcomes.flags`
+REWARDS, VALUES, BESTS, SCORES = range(4)  # rows of `StepResults.numbers`
+TERMINATED, TRUNCATED, INVALID = range(3)  # rows of `StepResults.flags`
 SKIP = -1  # as an action: the episode takes no step
 
 # The entries of the board
@@ -36,14 +36,14 @@ LOOKS = 1_000_000  # that a thread takes while it waits for another, before it s
 CLOSELY = 200e-6  # seconds between batches. An agent that takes longer may well have a use for the other cores.
 
 
-class Outcomes(NamedTuple):
+class StepResults(NamedTuple):
     """What `transition.step` returns, with a column for each episode."""
 
     numbers: np.ndarray
     flags: np.ndarray
 
     @classmethod
-    def zeros(cls, count: int) -> "Outcomes":
+    def zeros(cls, count: int) -> "StepResults":
         return cls(np.zeros((4, count)), np.zeros((3, count), bool))
 
 
@@ -80,8 +80,8 @@ def post(
 
 
 @inlined
-def _write(outcome: transition.Outcome, numbers: np.ndarray, flags: np.ndarray, index: int) -> None:
-    reward, value, best, score, terminated, truncated, invalid = outcome
+def _write(result: transition.StepResult, numbers: np.ndarray, flags: np.ndarray, index: int) -> None:
+    reward, value, best, score, terminated, truncated, invalid = result
     numbers[REWARDS, index] = reward
     numbers[VALUES, index] = value
     numbers[BESTS, index] = best
@@ -125,14 +125,14 @@ def work(
                 claimed += 1  # the batch cannot end without this episode, so until then the addresses hold
                 action = array_at(actions, board[ACTIONS])[index]
                 if action != SKIP:
-                    outcome = transition.step(
+                    result = transition.step(
                         entry(episodes, index),
                         action,
                         array_at(moves, board[MOVES])[index],
                         array_at(state, board[STATE])[index],
                         array_at(mask, board[MASK])[index],
                     )
-                    _write(outcome, array_at(numbers, board[NUMBERS]), array_at(flags, board[FLAGS]), index)
+                    _write(result, array_at(numbers, board[NUMBERS]), array_at(flags, board[FLAGS]), index)
         if claimed:
             atomic.add(board, DONE, claimed)
 
@@ -156,7 +156,7 @@ class BatchStepper:
         self._threads = 1 if INTERPRETED else threads
         self._workers = workers
         self._board = np.zeros(CLAIMS + SPACING * count, np.int64)
-        shapes = _arrays(np.zeros(count, np.int64), observations, Outcomes.zeros(count))
+        shapes = _arrays(np.zeros(count, np.int64), observations, StepResults.zeros(count))
         self._post: Callable[..., None] = specialise(post, self._board, *shapes)
         machine_code: Callable[..., bool] = specialise(work, self._board, *shapes, episodes, 0, 0)
         self._kernel = functools.partial(machine_code, self._board, *shapes, episodes)
@@ -167,10 +167,10 @@ class BatchStepper:
         return self._kernel(thread, self._threads)
 
     def step(
-        self, actions: np.ndarray, observations: Observation, outcomes: Outcomes, meanwhile: Callable[[], None]
+        self, actions: np.ndarray, observations: Observation, results: StepResults, meanwhile: Callable[[], None]
     ) -> None:
         """`meanwhile` is the caller's own work on the episodes that are skipped, which it does while helpers begin."""
-        self._posted = _arrays(actions, observations, outcomes)
+        self._posted = _arrays(actions, observations, results)
         self._board[LINGER] = LOOKS if time.perf_counter() - self._finished_at < CLOSELY else 0
         is_done = False
         try:
@@ -188,5 +188,5 @@ class BatchStepper:
         self._finished_at = time.perf_counter()
 
 
-def _arrays(actions: np.ndarray, observations: Observation, outcomes: Outcomes) -> tuple[np.ndarray, ...]:
-    return actions, observations["moves"], observations["state"], observations["action_mask"], *outcomes
+def _arrays(actions: np.ndarray, observations: Observation, results: StepResults) -> tuple[np.ndarray, ...]:
+    return actions, observations["moves"], observations["state"], observations["action_mask"], *results

@@ -10,12 +10,9 @@ import numpy as np
 
 from mapgym.envs.engine import transition
 from mapgym.errors import UsageError, check_choice, unknown
-from mapgym.tracks import LEARNING, SEARCH
 
-KINDS = {  # by track
-    LEARNING: {"delta": transition.DELTA, "distance": transition.DISTANCE, "goal": transition.GOAL},
-    SEARCH: {"delta": transition.DELTA, "best": transition.BEST},
-}
+AGAINST_GOLD = {"delta": transition.DELTA, "distance": transition.DISTANCE, "goal": transition.GOAL}
+OF_GIVEN_OBJECTIVE = {"delta": transition.DELTA, "best": transition.BEST}
 ENDING_AT_GOLD = ("distance", "goal")
 
 
@@ -30,11 +27,11 @@ def ends_at_gold(option: object) -> bool:
     return isinstance(option, str) and option in ENDING_AT_GOLD
 
 
-def parse_reward(option: object, names: Sequence[str], track: str) -> Reward:
-    """A name, or weights for the move features of these names, as a vector or a dict."""
-    kinds = KINDS[track]
+def parse_reward(option: object, names: Sequence[str], is_given: bool) -> Reward:
+    """A name, or weights for these move features as a vector or a dict. `is_given` is the objective's."""
+    kinds = OF_GIVEN_OBJECTIVE if is_given else AGAINST_GOLD
     if isinstance(option, str):
-        return Reward(kinds[check_choice("reward", option, kinds)], np.empty(0), needs_gold=track == LEARNING)
+        return Reward(kinds[check_choice("reward", option, kinds)], np.empty(0), needs_gold=not is_given)
     if isinstance(option, Mapping):
         if strangers := [name for name in option if name not in names]:
             raise unknown("move feature", strangers[0], names)

@@ -17,9 +17,9 @@ from mapgym.envs.engine.journal import EpisodeSetup, Journal
 from mapgym.envs.engine.rewards import ends_at_gold
 from mapgym.envs.engine.snapshots import Snapshot
 from mapgym.envs.engine.trajectory import TrajectoryRecorder
-from mapgym.envs.engine.transition import KEEP, NO_PATIENCE, Episode, Outcome
+from mapgym.envs.engine.transition import KEEP, NO_PATIENCE, Episode, StepResult
 from mapgym.envs.observations import Observation
-from mapgym.envs.options import AUTO, STEPS_PER_ITEM, SWEEPS
+from mapgym.envs.options import AUTO
 from mapgym.errors import MapgymError, UsageError
 from mapgym.graphs.interface import Move, Proposer, Search
 from mapgym.graphs.moves import AS_SET
@@ -39,7 +39,7 @@ class _Kernels(NamedTuple):
 
     begin: Callable[..., None]
     observe: Callable[..., Standing]
-    step: Callable[..., Outcome]
+    step: Callable[..., StepResult]
 
 
 class Runner:
@@ -138,7 +138,7 @@ class Runner:
     def _max_steps(self, setup: EpisodeSetup) -> int:
         if setup.max_steps == AUTO:
             instance = self.prepared.instance
-            return STEPS_PER_ITEM[instance.TRACK] * instance.size + SWEEPS[instance.TRACK] * self.prepared.sweep_steps
+            return instance.STEPS_PER_ITEM * instance.size + instance.SWEEPS * self.prepared.sweep_steps
         return int(setup.max_steps)
 
     def _patience(self, setup: EpisodeSetup) -> int:
@@ -146,7 +146,7 @@ class Runner:
             return NO_PATIENCE
         return self.prepared.sweep_steps if setup.patience == AUTO else int(setup.patience)
 
-    def step(self, action: int) -> tuple[Observation, Outcome]:
+    def step(self, action: int) -> tuple[Observation, StepResult]:
         observation = self._observer.empty()
         result = self._kernels.step(
             self.episode, action, observation["moves"], observation["state"], observation["action_mask"]

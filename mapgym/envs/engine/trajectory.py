@@ -2,13 +2,12 @@
 
 import math
 from array import array
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mapgym.envs.objectives import percent
 from mapgym.graphs.interface import Assignment
-from mapgym.graphs.walks.instance import ObjectiveInstance
 from mapgym.progress import counted
 
 BARS = "\u2581\u2582\u2583\u2584\u2585\u2586\u2587\u2588"
@@ -33,7 +32,7 @@ class TrajectoryRecorder:
 class Trajectory(NamedTuple):
     """An episode so far. Its values have a penalty for each forbidden combination, so they are finite."""
 
-    instance: ObjectiveInstance
+    instance: Any  # a `GivenObjective`
     values: np.ndarray  # as `TrajectoryRecorder` has them
     bests: np.ndarray
     answer: Assignment  # the best state visited

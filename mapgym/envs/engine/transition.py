@@ -13,7 +13,7 @@ from mapgym.graphs import stepping
 
 KEEP = 0  # the row that changes nothing
 NO_PATIENCE = 0  # as `Episode.patience`: keeps never end the episode
-Outcome = tuple[float, float, float, float, bool, bool, bool]  # see `step`
+StepResult = tuple[float, float, float, float, bool, bool, bool]  # see `step`
 
 # The kinds of reward
 DELTA = 0  # the change in the answer's value
@@ -139,7 +139,7 @@ def observe(
 
 
 @kernel
-def step(episode: Episode, action: int, moves: np.ndarray, state: np.ndarray, mask: np.ndarray) -> Outcome:
+def step(episode: Episode, action: int, moves: np.ndarray, state: np.ndarray, mask: np.ndarray) -> StepResult:
     """Take an action, and write the next observation. A masked action counts as a keep.
 
     Returns the reward; the episode's new `value`, `best` and `score`; and whether it has terminated, whether it is

@@ -7,16 +7,20 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from gymnasium import spaces
 
-from mapgym.envs.observations.rows import BOUND, Observation, RowObserver
-from mapgym.envs.observations.views import VIEWS, View
-from mapgym.envs.observations.views.view import Columns
+from mapgym.envs.observations.rows import Observation, RowObserver
 from mapgym.errors import UsageError
-from mapgym.graphs.interface import Instance, Search
+from mapgym.graphs.capabilities import Viewable, require
+from mapgym.graphs.interface import BOUND, Instance, Search
+from mapgym.graphs.view import Columns, View
 
 NO_GROUP = -1  # in `assignment`, for padding; in `row_items`, for an item that stays where it is
 MOST_BYTES = 2**30  # of one observation
 
 _views: weakref.WeakKeyDictionary[Instance, View] = weakref.WeakKeyDictionary()
+
+
+def view_of(instance: Instance) -> type[View]:
+    return require(instance, Viewable, "observation='graph'").VIEW
 
 
 class Extent(NamedTuple):
@@ -28,7 +32,7 @@ class Extent(NamedTuple):
 
     @classmethod
     def of(cls, instance: Instance) -> Self:
-        view = VIEWS[instance.STRUCTURE]
+        view = view_of(instance)
         return cls(instance.size, view.edge_count(instance), view.group_count(instance))
 
     @classmethod
@@ -43,7 +47,7 @@ class GraphObserver(RowObserver):
 
     def __init__(self, rows: int, columns: int, state_size: int, example: Instance, extent: Extent) -> None:
         super().__init__(rows, columns, state_size)
-        view = VIEWS[example.STRUCTURE]
+        view = view_of(example)
         self.node_feature_names = view.node_names(example)
         self.edge_feature_names = view.edge_names(example)
         self.extent = extent._replace(edges=max(extent.edges, 1))  # libraries refuse an empty array
@@ -83,7 +87,7 @@ class GraphObserver(RowObserver):
     def extend(self, observation: Observation, instance: Instance, search: Search) -> None:
         view = _views.get(instance)
         if view is None:
-            view = _views[instance] = VIEWS[instance.STRUCTURE](instance)
+            view = _views[instance] = view_of(instance)(instance)
         assignment = search.assignment
         _write_table(observation["nodes"], view.node_columns(search.record))
         _write_table(observation["edges"], [view.edges])

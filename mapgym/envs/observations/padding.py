@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from mapgym.envs import supply
-from mapgym.envs.observations.graph import Extent
-from mapgym.envs.observations.views import VIEWS
+from mapgym.envs.observations.graph import Extent, view_of
 from mapgym.envs.options import OWN_INSTANCES, Options
 from mapgym.errors import UsageError
 from mapgym.graphs.interface import Instance
@@ -20,7 +19,7 @@ def extent_for_split(task: Task, options: Options, featurizer: Featurizer | None
 
 
 def extent_for_instances(instances: Sequence[Instance], options: Options) -> Extent:
-    view = VIEWS[instances[0].STRUCTURE]
+    view = view_of(instances[0])
     names = view.node_names(instances[0])
     for index, instance in enumerate(instances):
         if view.node_names(instance) != names:

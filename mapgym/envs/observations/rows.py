@@ -6,11 +6,10 @@ from typing import ClassVar
 import numpy as np
 from gymnasium import spaces
 
-from mapgym.graphs.interface import Instance, Search
+from mapgym.graphs.interface import BOUND, Instance, Search
 
 Observation = dict[str, np.ndarray]  # Gymnasium's `Dict` space asks for a plain dict
 
-BOUND = 1e15
 _FLOAT32 = np.dtype(np.float32)
 _INT8 = np.dtype(np.int8)
 

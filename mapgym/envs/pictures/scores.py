@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from mapgym.envs.pictures.canvas import FAINT, GREY, INK, WRONG, Box, Canvas, Scene
+from mapgym.envs.pictures.scene import Scene
+from mapgym.graphs.canvas import FAINT, GREY, INK, WRONG, Box, Canvas
 from mapgym.progress import counted
 
 

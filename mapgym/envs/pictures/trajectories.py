@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from mapgym.envs.engine.trajectory import Trajectory
-from mapgym.envs.pictures import grids, matrices
-from mapgym.envs.pictures.canvas import FAINT, GREY, HEIGHT, INK, MARGIN, WIDTH, WRONG, Box, Canvas, Legend, Scene
+from mapgym.envs.pictures.scene import Scene
+from mapgym.graphs.canvas import FAINT, GREY, HEIGHT, INK, MARGIN, WIDTH, WRONG, Box, Canvas, Legend, Panel
 
 BEST = "#009e73"
 PANEL_TOP = 76
@@ -16,15 +16,15 @@ LABELS_WIDTH = 76  # left of a plot, for its values
 
 
 def paint(canvas: Canvas, scene: Scene, trajectory: Trajectory) -> Legend:
-    painter = matrices if scene.instance.STRUCTURE == "signed graph" else grids
+    instance = scene.instance
     middle = WIDTH / 2
     current = Box(MARGIN, PANEL_TOP, middle - MARGIN, PANEL_BOTTOM)
     answer = Box(middle + MARGIN, PANEL_TOP, WIDTH - MARGIN, PANEL_BOTTOM)
     _title(canvas, current, f"Step {trajectory.steps:,}: objective {trajectory.values[-1]:.7g}", INK)
     verdict = trajectory.verdict
     _title(canvas, answer, f"Best so far: {trajectory.bests[-1]:.7g}" + (f", {verdict}" if verdict else ""), BEST)
-    painter.paint(canvas, current, scene.instance, scene.assignment, trajectory.answer)
-    painter.paint(canvas, answer, scene.instance, trajectory.answer, trajectory.answer)
+    panel_legend = instance.paint(canvas, current, Panel(instance, scene.assignment, best=trajectory.answer))
+    instance.paint(canvas, answer, Panel(instance, trajectory.answer, best=trajectory.answer))
 
     top = PANEL_BOTTOM + 14
     canvas.pen.line((MARGIN, top, WIDTH - MARGIN, top), FAINT)
@@ -38,7 +38,7 @@ def paint(canvas: Canvas, scene: Scene, trajectory: Trajectory) -> Legend:
     span = max(1 << (trajectory.steps - 1).bit_length(), 8)  # a power of two, so that the axis seldom changes
     _plot(canvas, whole, trajectory, 0, span, trajectory.reference)
     _plot(canvas, recent, trajectory, max(trajectory.steps - RECENT_STEPS, 0), RECENT_STEPS, None)
-    return painter.legend(scene.instance)
+    return panel_legend
 
 
 def _title(canvas: Canvas, panel: Box, text: str, colour: str) -> None:

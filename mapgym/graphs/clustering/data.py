@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from mapgym.errors import UsageError, check_choice, check_integer, check_number
 from mapgym.graphs.arrays import as_array, as_labels, as_pairs, read_only
+from mapgym.graphs.capabilities import Constrained, Thresholded
 from mapgym.graphs.clustering.constraints import Cardinality, side_limits, violations
 from mapgym.graphs.clustering.features import KINDS, MOVE_NAMES, ColumnLayout, PairFeature, layout
 from mapgym.graphs.clustering.graph import Graph, pack
@@ -19,11 +20,10 @@ from mapgym.graphs.interface import Assignment, InstanceData
 LARGEST_VALUE = 1e6
 
 
-class ClusteringData(InstanceData):
+class ClusteringData(InstanceData, Constrained, Thresholded):
     """The checked arguments of a `ClusteringInstance`, and their packed form for the kernels."""
 
     STRUCTURE = "clustering"
-    FURTHER_FACTORS = ("pair_features",)
 
     def __init__(
         self,

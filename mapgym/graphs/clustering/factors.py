@@ -33,7 +33,7 @@ from mapgym.graphs.clustering.partition import (
     Partition,
     cluster_size,
 )
-from mapgym.graphs.clustering.witnesses import Tally, can_update, keep_up, link_value, updated
+from mapgym.graphs.clustering.witnesses import WitnessTally, can_update, keep_up, link_value, updated
 
 HUGE = 500  # items of a cluster
 
@@ -49,14 +49,14 @@ class Summary(NamedTuple):
 
 
 @inlined
-def _with(tally: Tally, value: Lanes) -> Tally:
+def _with(tally: WitnessTally, value: Lanes) -> WitnessTally:
     total, seen, largest, smallest = tally
     seen = seen + above(value, splat(-np.inf))
-    return Tally(plus_known(total, value), seen, maximum(largest, value), minimum(smallest, value))
+    return WitnessTally(plus_known(total, value), seen, maximum(largest, value), minimum(smallest, value))
 
 
 @compiled
-def _tally_by_edges(partition: Partition, cluster: int, lane: int, tally: Tally) -> Tally:
+def _tally_by_edges(partition: Partition, cluster: int, lane: int, tally: WitnessTally) -> WitnessTally:
     """Following a huge cluster's links would jump about in memory. Reading all the edges in turn is faster."""
     for edge in range(len(partition.home)):
         if partition.home[edge] == cluster:
@@ -65,9 +65,9 @@ def _tally_by_edges(partition: Partition, cluster: int, lane: int, tally: Tally)
 
 
 @inlined
-def _tally(partition: Partition, cluster: int, lane: int) -> Tally:
+def _tally(partition: Partition, cluster: int, lane: int) -> WitnessTally:
     links = partition.links
-    tally = Tally(splat(0), splat(0), splat(-np.inf), splat(np.inf))
+    tally = WitnessTally(splat(0), splat(0), splat(-np.inf), splat(np.inf))
     if cluster_size(partition, cluster) >= max(HUGE, partition.graph.size // 4):
         return _tally_by_edges(partition, cluster, lane, tally)
     edge = head(links, cluster)
@@ -78,7 +78,7 @@ def _tally(partition: Partition, cluster: int, lane: int) -> Tally:
 
 
 @inlined
-def _summarise(partition: Partition, cluster: int, lane: int, tally: Tally) -> Summary:
+def _summarise(partition: Partition, cluster: int, lane: int, tally: WitnessTally) -> Summary:
     graph, zero, one = partition.graph, splat(0), splat(1)
     total, seen, largest, smallest = tally
     sources = load(partition.applicable, SIDES * cluster + SOURCE, lane)

@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike
 
 import mapgym.graphs.clustering.decoding as decoding
 from mapgym.errors import UsageError
+from mapgym.graphs.arrays import log_odds
 from mapgym.graphs.budget import NODES, SECONDS, Budget
+from mapgym.graphs.capabilities import Certifiable, Decodable, Drawable, Enumerable, Scored, Solvable, Viewable
 from mapgym.graphs.clustering.data import ClusteringData
 from mapgym.graphs.clustering.draws import SHARES
 from mapgym.graphs.clustering.features import RESOLUTION
@@ -17,11 +19,14 @@ from mapgym.graphs.clustering.search import ClusteringSearch
 from mapgym.graphs.clustering.starts import STARTS, named_start
 from mapgym.graphs.clustering.sweep import sweep_steps
 from mapgym.graphs.clustering.text import describe
+from mapgym.graphs.clustering.view import ClusteringView
 from mapgym.graphs.interface import Assignment, Instance, Model, Proposals, Search, Settings, Solution
 from mapgym.graphs.moves import MEMORY
 
 
-class ClusteringInstance(ClusteringData, Instance):
+class ClusteringInstance(
+    ClusteringData, Instance, Enumerable, Viewable, Drawable, Scored, Decodable, Solvable, Certifiable
+):
     """Items to cluster.
 
     Args:
@@ -38,6 +43,8 @@ class ClusteringInstance(ClusteringData, Instance):
 
     METRICS = METRICS
     STARTS = STARTS
+    FURTHER_FACTORS = ("pair_features",)
+    VIEW = ClusteringView
 
     def __repr__(self) -> str:
         return f"<ClusteringInstance {self.name!r}: {self.size} items, {len(self.pairs)} candidate pairs>"
@@ -53,6 +60,14 @@ class ClusteringInstance(ClusteringData, Instance):
         if name == "greedy":
             return self.greedy()
         return named_start(self, name, rng)
+
+    def score_weights(self) -> dict[str, float]:
+        """A pair in a cluster weighs its log odds, less the threshold's. Without that column, probabilities serve."""
+        column, threshold, background = "probability.sum", self.threshold, self.background
+        if "logit.sum" in self.factor_names:
+            column, threshold, background = "logit.sum", log_odds(threshold), log_odds(background)
+        other_pair = min(background - threshold, 0.0)
+        return {column: 1.0, "pairs": other_pair, "candidate_pairs": -threshold - other_pair}
 
     def best_match(self) -> Assignment:
         return decoding.best_match(self)
@@ -99,7 +114,9 @@ class ClusteringInstance(ClusteringData, Instance):
         metric: str,
         rng: np.random.Generator,
     ) -> ClusteringSearch:
-        self.check_episode(proposals, gold)
+        self.check_rows(proposals)
+        if gold is not None:
+            gold.check(self)
         search = ClusteringSearch(self.graph, proposals, gold, metric)
         search.restart(self.as_assignment(start), rng)
         return search
@@ -115,3 +132,9 @@ class ClusteringInstance(ClusteringData, Instance):
 
     def describe(self, assignment: Assignment) -> str:
         return describe(self.items, self.sides if self.two_sided else None, assignment)
+
+    def paint(self, canvas: Any, box: Any, panel: Any) -> Any:
+        import mapgym.graphs.clustering.picture_of_clusters as clusters  # Pillow is slow to import
+        import mapgym.graphs.clustering.picture_of_trees as trees
+
+        return (trees if self.two_sided else clusters).paint(canvas, box, panel)

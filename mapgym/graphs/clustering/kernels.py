@@ -11,22 +11,22 @@ from mapgym.graphs.clustering.description import write_description
 from mapgym.graphs.clustering.factors import write_factors
 from mapgym.graphs.clustering.partition import Partition, relocate
 from mapgym.graphs.clustering.scorer import Scorer, score_after
-from mapgym.graphs.clustering.sweep import Sweep, propose
+from mapgym.graphs.clustering.sweep import ClusteringSweep, propose
 from mapgym.graphs.moves import AS_SET, Moves, close, put
 
 
-class SearchState(Record):
+class ClusteringState(Record):
     partition: Partition
     change: Change
     moves: Moves
-    sweep: Sweep
+    sweep: ClusteringSweep
     scorer: Scorer
     sums: LaneTable  # scratch: a row for each aggregate, with room to load a vector from any of its lanes
     made: LaneTable  # scratch: the one row of the move being made
 
 
 @compiled
-def _work_out(search: SearchState, row: int, out: LaneTable, out_row: int, lasting: bool) -> bool:
+def _work_out(search: ClusteringState, row: int, out: LaneTable, out_row: int, lasting: bool) -> bool:
     """Write the row's columns to `out[out_row]` if its move is feasible. If `lasting`, make the move too.
 
     Trying a move and making it are one function, so that the factors' code is compiled only once.
@@ -50,9 +50,9 @@ def _work_out(search: SearchState, row: int, out: LaneTable, out_row: int, lasti
     return feasible
 
 
-@stepping.advance.register(SearchState)
+@stepping.advance.register(ClusteringState)
 @kernel
-def advance(search: SearchState, row: int, out: LaneTable, state: np.ndarray, mask: np.ndarray) -> float:
+def advance(search: ClusteringState, row: int, out: LaneTable, state: np.ndarray, mask: np.ndarray) -> float:
     """Make the move in `row`, propose the next ones, and describe them. AS_SET only describes those already set."""
     partition = search.partition
     factors = partition.graph.factors
@@ -77,9 +77,9 @@ def advance(search: SearchState, row: int, out: LaneTable, state: np.ndarray, ma
     return search.scorer.score
 
 
-@stepping.score_rows.register(SearchState)
+@stepping.score_rows.register(ClusteringState)
 @compiled
-def score_rows(search: SearchState, scores: np.ndarray) -> None:
+def score_rows(search: ClusteringState, scores: np.ndarray) -> None:
     """The score after each row. An infeasible row keeps the current one."""
     change, moves = search.change, search.moves
     for row in range(len(scores)):
@@ -92,7 +92,7 @@ def score_rows(search: SearchState, scores: np.ndarray) -> None:
 
 
 @kernel
-def offer_jump(search: SearchState, target: np.ndarray) -> bool:
+def offer_jump(search: ClusteringState, target: np.ndarray) -> bool:
     """Replace the moves on offer by the one that leads to `target`. False if that is the current answer."""
     moves = search.moves
     moves.rows, moves.entries = 1, 0

@@ -35,9 +35,9 @@ class ClusteringSearch(CompiledSearch):
     # Most of a search is the clusters' cached statistics. Their sums are exact, so moving the items back restores them.
     NOT_SAVED = frozenset(
         {
-            "SearchState.change",
-            "SearchState.sums",
-            "SearchState.made",
+            "ClusteringState.change",
+            "ClusteringState.sums",
+            "ClusteringState.made",
             "Partition.graph",
             "Partition.counts",
             "Partition.home",
@@ -63,7 +63,7 @@ class ClusteringSearch(CompiledSearch):
         partition = singletons(graph)
         shapes = partition.phi[-len(f.SHAPE_NAMES) :]
         shapes[f.CLUSTERS] = shapes[f.UNPAIRED_ITEMS] = graph.size
-        record = kernels.SearchState(
+        record = kernels.ClusteringState(
             partition=partition,
             change=no_change(partition),
             moves=no_moves(proposals, graph.size),

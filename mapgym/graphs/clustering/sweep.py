@@ -19,7 +19,7 @@ _MODES = {None: EXTERNAL, "uniform": UNIFORM, "single": SINGLE, "split-merge": S
 DETACH_SLOT, MERGE_SLOT, SPLIT_SLOT, EXTRA_SLOTS = range(4)
 
 
-class Sweep(Record):
+class ClusteringSweep(Record):
     mode: int
     sampler: Sampler
     order: Ints
@@ -30,9 +30,9 @@ class Sweep(Record):
     offered_at: Longs  # by cluster: the visit at which it was last offered as a destination
 
 
-def new_sweep(proposals: Proposals, size: int) -> Sweep:
+def new_sweep(proposals: Proposals, size: int) -> ClusteringSweep:
     """Its order and its random state are still to be set."""
-    return Sweep(
+    return ClusteringSweep(
         mode=EXHAUSTIVE if proposals.exhaustive else _MODES[proposals.proposer],
         sampler=new_sampler(proposals.proposer or "single", size),
         order=np.arange(size),
@@ -59,7 +59,7 @@ def sweep_steps(graph: Graph, proposals: Proposals) -> int:
 
 
 @compiled
-def propose(sweep: Sweep, partition: Partition, moves: Moves) -> None:
+def propose(sweep: ClusteringSweep, partition: Partition, moves: Moves) -> None:
     moves.rows, moves.entries = 1, 0
     size = partition.graph.size
     if sweep.mode == EXHAUSTIVE:
@@ -75,7 +75,7 @@ def propose(sweep: Sweep, partition: Partition, moves: Moves) -> None:
 
 
 @inlined
-def _list_all(sweep: Sweep, partition: Partition, moves: Moves) -> None:
+def _list_all(sweep: ClusteringSweep, partition: Partition, moves: Moves) -> None:
     graph = partition.graph
     for position in range(graph.size):
         item = sweep.order[position]
@@ -86,7 +86,7 @@ def _list_all(sweep: Sweep, partition: Partition, moves: Moves) -> None:
 
 
 @inlined
-def _fill_from_slots(sweep: Sweep, partition: Partition, moves: Moves) -> None:
+def _fill_from_slots(sweep: ClusteringSweep, partition: Partition, moves: Moves) -> None:
     """Go on from where the last step stopped, until the rows are full or the sweep has come round."""
     graph = partition.graph
     stop_position, stop_slot = sweep.position, sweep.slot
@@ -112,7 +112,7 @@ def _fill_from_slots(sweep: Sweep, partition: Partition, moves: Moves) -> None:
 
 
 @inlined
-def _offer_join(sweep: Sweep, partition: Partition, moves: Moves, item: int, neighbour: int) -> None:
+def _offer_join(sweep: ClusteringSweep, partition: Partition, moves: Moves, item: int, neighbour: int) -> None:
     """Into the neighbour's cluster. If that is full, split-merge turns out one member to make room."""
     cluster = partition.group[neighbour]
     if cluster == partition.group[item] or sweep.offered_at[cluster] == sweep.visit:

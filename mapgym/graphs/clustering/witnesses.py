@@ -45,7 +45,7 @@ class Witness(NamedTuple):
     second: Lanes
 
 
-class Tally(NamedTuple):
+class WitnessTally(NamedTuple):
     total: Lanes
     seen: Lanes
     largest: Lanes
@@ -134,7 +134,7 @@ def _leaver(change: Change, cluster: int) -> Lanes:
 
 
 @inlined
-def updated(change: Change, cluster: int, lane: int) -> Tally:
+def updated(change: Change, cluster: int, lane: int) -> WitnessTally:
     partition, leaver = change.partition, _leaver(change, cluster)
     table, row = partition.witnesses, WITNESS_ROWS * cluster
     total, seen = load(partition.summaries, SUMMARY_ROWS * cluster + TOTAL, lane), load(table, row + SEEN, lane)
@@ -148,7 +148,7 @@ def updated(change: Change, cluster: int, lane: int) -> Tally:
         elif partition.home[edge] == cluster:
             total, seen = plus_known(total, value), seen + above(value, splat(-np.inf))
             largest, smallest = maximum(largest, value), minimum(smallest, value)
-    return Tally(total, seen, largest, smallest)
+    return WitnessTally(total, seen, largest, smallest)
 
 
 @inlined

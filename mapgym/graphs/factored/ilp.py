@@ -96,7 +96,7 @@ class _Proof:
         floor = 0.0
         is_inside = np.zeros(len(trial), bool)
         is_covered = np.zeros(len(tables), bool)  # by factor: all its variables are inside
-        solved: dict[bytes, program.Outcome] = {}
+        solved: dict[bytes, program.LeastLoss] = {}
         while not precision.meets(program.loss_of(tables, self.best), floor, 1.0):
             is_losing = ~is_covered & (tables.entries[tables.selected(trial)] < -ROUNDING)
             if not is_losing.any():
@@ -117,7 +117,7 @@ class _Proof:
         tables: Tables,
         is_covered: np.ndarray,
         trial: Assignment,
-        solved: dict[bytes, program.Outcome],
+        solved: dict[bytes, program.LeastLoss],
         budget: Budget,
     ) -> tuple[float, bool]:
         """Write each region's best labels into `trial`. Returns the sum of their floors, and whether all are met."""

@@ -12,13 +12,16 @@ from numpy.typing import ArrayLike
 from mapgym.errors import UsageError, check_choice, check_integer, unknown
 from mapgym.graphs.arrays import as_labels
 from mapgym.graphs.budget import Budget
+from mapgym.graphs.capabilities import AnnealingRun, Conditionable, Crossable, Drawable, Reducible, Reduction, Viewable
 from mapgym.graphs.factored import conversion, draws
 from mapgym.graphs.factored.incidence import Incidence, incidence_of, lowest_and_spread, ruled_out
 from mapgym.graphs.factored.labels import Labels, labels_at
 from mapgym.graphs.factored.tables import Tables, tables_of
+from mapgym.graphs.factored.view import FactorGraphView
 from mapgym.graphs.interface import Assignment, Settings, Solution, printable
-from mapgym.graphs.walks.instance import RESOLUTION, ObjectiveInstance, checked_names, median_or_one
+from mapgym.graphs.walks.instance import RESOLUTION, check_distinct, checked_names, median_or_one
 from mapgym.graphs.walks.search import WalkSearch
+from mapgym.graphs.walks.solving import SolvableWalk
 
 SHOWN_VARIABLES = 400
 PER_LINE = 40
@@ -27,7 +30,7 @@ PER_LINE = 40
 class LabelsSearch(WalkSearch):
     BLOCK_SHARE = 0.25
     NOT_SAVED = frozenset(
-        {"Labels.graph", "Labels.movable", "Labels.reached", "Labels.earlier_labels", "Proposer.offered"}
+        {"Labels.graph", "Labels.movable", "Labels.reached", "Labels.earlier_labels", "WalkProposer.offered"}
     )
 
     def _numbered(self, after: Assignment, before: Assignment) -> Assignment:
@@ -37,7 +40,7 @@ class LabelsSearch(WalkSearch):
         return before if ((after != before) & (graph.is_movable == 0)).any() else after
 
 
-class FactorGraph(ObjectiveInstance):
+class FactorGraph(SolvableWalk, Viewable, Drawable, Crossable, Reducible, Conditionable):
     """A Markov or Bayesian network. The objective is the sum of the log potentials that an answer selects.
 
     Args:
@@ -54,6 +57,9 @@ class FactorGraph(ObjectiveInstance):
     STRUCTURE = "factor graph"
     STARTS = ("random", "greedy")
     SEARCH_CLASS = LabelsSearch
+    VIEW = FactorGraphView
+    OBJECTIVE_SCALE = "log10"
+    FIRST_TURN = 0.25
 
     def __init__(
         self,
@@ -93,9 +99,13 @@ class FactorGraph(ObjectiveInstance):
     def _checked_label_names(self, label_names: Any) -> tuple[tuple[Hashable, ...], ...] | None:
         if label_names is None:
             return None
-        listed = tuple(tuple(names) for names in label_names)
+        if not _is_list(label_names) or not all(map(_is_list, lists := list(label_names))):
+            raise UsageError(f"label_names must have a list of names for each variable, not {label_names!r:.80}.")
+        listed = tuple(tuple(names) for names in lists)
         if [len(names) for names in listed] != self.domains.tolist():
             raise UsageError("label_names must have a list for each variable, with a name for each of its labels.")
+        for variable, names in enumerate(listed):
+            check_distinct(f"label of variable {self.item_name(variable)}", names)
         return listed
 
     def _checked_evidence(self, evidence: object) -> dict[int, int]:
@@ -203,6 +213,12 @@ class FactorGraph(ObjectiveInstance):
             lines.append(f"  and {self.size - len(shown):,} more")
         return "\n".join(["labels, by variable:", *lines])
 
+    def paint(self, canvas: Any, box: Any, panel: Any) -> Any:
+        import mapgym.graphs.factored.picture as picture  # Pillow is slow to import
+
+        picture.paint(canvas, box, self, panel.assignment, panel.best)
+        return picture.legend(self)
+
     # Starts and decoders
 
     def start(self, name: str, rng: np.random.Generator) -> Assignment:
@@ -223,10 +239,35 @@ class FactorGraph(ObjectiveInstance):
         self.refuse_threshold(threshold)
         return self.local_optimum(self.best_match() if start is None else start)
 
-    def _solve_exactly(self, start: Assignment, budget: Budget) -> Solution:
+    def solve_exactly(self, start: Assignment, budget: Budget) -> Solution:
         from mapgym.graphs.factored import ilp  # PuLP is slow to import
 
         return ilp.optimise(self.tables, self.evidence, start, budget)
+
+    # For `solve`
+
+    @classmethod
+    def tiny(cls) -> Self:
+        """A triangle whose three pairs cannot all have their way."""
+        pairs = [(0, 1), (1, 2), (0, 2)]
+        return cls([2, 2, 2, 2], [*((pair, [0, 1, 1, 0]) for pair in pairs), ([3], [0, 1])])
+
+    def group_names(self, assignment: Assignment) -> list[Hashable]:
+        if self.label_names is None:
+            return assignment.tolist()
+        return [names[label] for names, label in zip(self.label_names, assignment.tolist(), strict=True)]
+
+    def crossed(self, first: Assignment, second: Assignment, anneal: AnnealingRun | None) -> Assignment:
+        from mapgym.graphs.factored.fusion import fused  # SciPy is slow to import
+
+        return fused(self.tables, first, second)
+
+    def reduced(self, start: Assignment, budget: Budget) -> Reduction | None:
+        """Without the labels that the evidence rules out, or that no optimum needs."""
+        from mapgym.graphs.factored.pruning import allowed_labels, pruned
+
+        core = pruned(self.tables, allowed_labels(self.tables, self.evidence), start, budget)
+        return None if core is None else Reduction(FactorGraph(core.tables.domains, core.tables), core.restored)
 
     # For the kernels
 
@@ -244,6 +285,11 @@ class FactorGraph(ObjectiveInstance):
     def position(self, start: Assignment) -> Labels:
         start = self.repair(start)
         return labels_at(self.incidence, start, self.tables.selected(start), RESOLUTION * self.typical_weight)
+
+
+def _is_list(value: object) -> bool:
+    """Of any kind. A set has no order, and a string is one name."""
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | set | frozenset)
 
 
 def _number_of(what: str, name: str, names: tuple[Hashable, ...]) -> int:

@@ -22,7 +22,7 @@ COEFFICIENTS_PER_SECOND = 20_000  # nor is one that is too large for the time le
 SLACK = 1 + 1e-9  # for rounding, where entries are compared with a sum of them
 
 
-class Outcome(NamedTuple):
+class LeastLoss(NamedTuple):
     answer: Assignment
     floor: float  # no answer has a lower loss; infinite if none is valid
     is_optimal: bool
@@ -32,33 +32,33 @@ def loss_of(tables: Tables, answer: Assignment) -> float:
     return -math.fsum(tables.entries[tables.selected(answer)].tolist())
 
 
-def least_loss(tables: Tables, start: Assignment, budget: Budget) -> Outcome:
+def least_loss(tables: Tables, start: Assignment, budget: Budget) -> LeastLoss:
     """For tables with no entry above 0. What alone would lose more than `start` does is left out of the program."""
     ceiling = min(loss_of(tables, start) * SLACK, np.finfo(np.float64).max)
     hopes = np.zeros(tables.domains.sum())
     write_hopes(slices_of(tables), 0, len(start), hopes)
     core = pruned(tables, hopes >= -ceiling, start, budget)
     if core is None:
-        return Outcome(start, math.inf, True)
+        return LeastLoss(start, math.inf, True)
     outcome = _solved(core.tables, core.start, ceiling, budget)
     return outcome._replace(answer=core.restored(outcome.answer))
 
 
-def _solved(tables: Tables, start: Assignment, ceiling: float, budget: Budget) -> Outcome:
+def _solved(tables: Tables, start: Assignment, ceiling: float, budget: Budget) -> LeastLoss:
     loss = loss_of(tables, start)
     if tables.domains.max() == 1:
-        return Outcome(start, loss, True)
+        return LeastLoss(start, loss, True)
     entries = np.flatnonzero(tables.entries >= -ceiling)
     factors = np.searchsorted(tables.table_first, entries, "right") - 1
     if not np.bincount(factors, minlength=len(tables)).all():
-        return Outcome(start, math.inf, True)
+        return LeastLoss(start, math.inf, True)
     arities = tables.arities[factors]
     coefficients = int(arities.sum() + tables.domains[tables.scopes].sum())
     if coefficients > MOST_COEFFICIENTS:
-        return Outcome(start, 0.0, False)
+        return LeastLoss(start, 0.0, False)
     if coefficients > COEFFICIENTS_PER_SECOND * budget.seconds_left:
         budget.timed_out = True
-        return Outcome(start, 0.0, False)
+        return LeastLoss(start, 0.0, False)
 
     constant = -math.fsum(tables.entries[entries[arities == 0]].tolist())
     entries, factors = entries[arities > 0], factors[arities > 0]
@@ -77,7 +77,7 @@ def _solved(tables: Tables, start: Assignment, ceiling: float, budget: Budget) -
         loss = loss_of(tables, answer)
     floor = min(constant + result.floor, loss)
     is_optimal = floor == loss or precision.meets(loss, floor, max(program.costs.max(), 1.0))
-    return Outcome(answer, floor, is_optimal)
+    return LeastLoss(answer, floor, is_optimal)
 
 
 def _program(tables: Tables, entries: np.ndarray, factors: np.ndarray) -> solver.Program:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from mapgym.errors import UsageError, check_choice
 from mapgym.graphs.arrays import as_array, as_labels
+from mapgym.graphs.capabilities import Constrained, Thresholded
 from mapgym.graphs.interface import Assignment, InstanceData
 from mapgym.graphs.labeling.constraints import Constraint, ConstraintRows, forbidding, pack
 from mapgym.graphs.labeling.factors import LabelPairs, LabelSequence, as_interactions
@@ -23,11 +24,10 @@ NO_PARENT = -1
 FORBIDDEN_PAIRS = "forbidden label pairs"  # the name of the -inf entries of `LabelPairs` in a conflict
 
 
-class LabelingData(InstanceData):
+class LabelingData(InstanceData, Constrained, Thresholded):
     """The checked arguments of a `LabelingInstance`, and their packed forms for the kernels."""
 
     STRUCTURE = "labeling"
-    FURTHER_FACTORS = ("label_pairs", "label_sequence")
     factor_names = FACTOR_NAMES
     move_feature_names = FACTOR_NAMES + MOVE_NAMES
 

@@ -9,17 +9,22 @@ from numpy.typing import ArrayLike
 import mapgym.graphs.labeling.inference as inference
 import mapgym.graphs.labeling.proposers as proposers
 from mapgym.errors import check_choice, check_flag
+from mapgym.graphs.arrays import log_odds
 from mapgym.graphs.budget import NODES, SECONDS, Budget
+from mapgym.graphs.capabilities import Decodable, Drawable, Enumerable, Scored, Solvable, Viewable, WeightedFactors
 from mapgym.graphs.interface import Assignment, Instance, Model, Proposals, Settings, Solution, printable
 from mapgym.graphs.labeling.data import LabelingData
 from mapgym.graphs.labeling.interactions import weighted
 from mapgym.graphs.labeling.metrics import METRICS
 from mapgym.graphs.labeling.objective import checked_weights, scores_at, value_of, weighted_scores, whole_model
 from mapgym.graphs.labeling.search import LabelingSearch
+from mapgym.graphs.labeling.view import LabelingView
 from mapgym.graphs.moves import MEMORY
 
 
-class LabelingInstance(LabelingData, Instance):
+class LabelingInstance(
+    LabelingData, Instance, Enumerable, Viewable, Drawable, Scored, Decodable, Solvable, WeightedFactors
+):
     """Variables to label. An answer holds an index into `labels` for each.
 
     Args:
@@ -36,6 +41,8 @@ class LabelingInstance(LabelingData, Instance):
 
     METRICS = METRICS
     STARTS = ("random", "greedy")
+    FURTHER_FACTORS = ("label_pairs", "label_sequence")
+    VIEW = LabelingView
 
     def __repr__(self) -> str:
         return f"<LabelingInstance {self.name!r}: {self.size} variables, {len(self.labels)} labels>"
@@ -51,6 +58,10 @@ class LabelingInstance(LabelingData, Instance):
         if check_choice("start", name, self.STARTS) == "greedy":
             return self.greedy()
         return inference.random(self, rng)
+
+    def score_weights(self) -> dict[str, float]:
+        weights = self.own_model().weights or {"local": 1.0}
+        return {**weights, "labelled": -log_odds(self.threshold)}
 
     def best_match(self) -> Assignment:
         return self.scores.argmax(axis=1)
@@ -71,7 +82,7 @@ class LabelingInstance(LabelingData, Instance):
         staged: bool = False,
         solver: str = "compiled",
     ) -> Solution:
-        """`interactions` says whether the interacting factors count, and None follows `default_model`.
+        """`interactions` says whether the interacting factors count, and None follows `own_model`.
 
         The solution's `left_out` names those that did not. Forbidden pairs hold either way. `staged` decides the stages
         in turn, and `start` is not used. The "compiled" solver hands over to the ILP where it cannot prove its answer,
@@ -92,7 +103,7 @@ class LabelingInstance(LabelingData, Instance):
     def _interacts_by_default(self) -> bool:
         return self.featurizer is None and bool(self.further_factors)
 
-    def default_model(self, threshold: float | None = None) -> Model:
+    def own_model(self, threshold: float | None = None) -> Model:
         """A user's whole model. Where a featurizer made the instance, only the local scores: the ILP's baseline."""
         return whole_model(threshold) if self._interacts_by_default else Model(threshold)
 
@@ -123,7 +134,9 @@ class LabelingInstance(LabelingData, Instance):
         self, start: Any, proposals: Proposals, gold: Any, metric: str, seeds: tuple[int, int], spare: Any = None
     ) -> LabelingSearch:
         if spare is None:
-            self.check_episode(proposals, gold)
+            self.check_rows(proposals)
+            if gold is not None:
+                gold.check(self)
         search = spare or LabelingSearch(self, proposals, gold)
         if not (isinstance(start, str) and start == "random" and search.restart(None, *seeds)):
             search.restart(self.checked_start(start, seeds[1]), seeds[0])
@@ -133,3 +146,8 @@ class LabelingInstance(LabelingData, Instance):
         names = [printable(name) for name in self.names(assignment)]
         width = max(map(len, names), default=0)
         return "\n".join(f"  {name:<{width}}  {printable(item)}" for name, item in zip(names, self.items, strict=True))
+
+    def paint(self, canvas: Any, box: Any, panel: Any) -> Any:
+        import mapgym.graphs.labeling.picture as picture  # Pillow is slow to import
+
+        return picture.paint(canvas, box, panel)

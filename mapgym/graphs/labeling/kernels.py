@@ -9,16 +9,16 @@ from mapgym.compiled.jit import compiled, inlined, kernel
 from mapgym.compiled.records import Floats, Longs, Record
 from mapgym.graphs import stepping
 from mapgym.graphs.labeling.interactions import sequence_score
-from mapgym.graphs.labeling.proposers import Sweep, propose, shuffle, slots, try_entries, try_slot, undo_entries
+from mapgym.graphs.labeling.proposers import LabelingSweep, propose, shuffle, slots, try_entries, try_slot, undo_entries
 from mapgym.graphs.labeling.scatter import scatter
 from mapgym.graphs.labeling.state import CORRECT, TALLIES, Labeling, is_feasible, link_terms, plus_pairs, recount
 from mapgym.graphs.moves import AS_SET, MEMORY, NEVER, Moves, has_room
 
 
-class SearchState(Record):
+class LabelingState(Record):
     labeling: Labeling
     moves: Moves
-    sweep: Sweep
+    sweep: LabelingSweep
     expected: int  # the gold's labels, those of no variable included; -1 when blind
     begun: int
     moves_made: int
@@ -26,7 +26,7 @@ class SearchState(Record):
 
 
 @inlined
-def _f1(search: SearchState, tallies: Floats) -> float:
+def _f1(search: LabelingState, tallies: Floats) -> float:
     if search.expected < 0:
         return 0.0
     both = tallies[f.LABELLED] + search.expected
@@ -34,7 +34,7 @@ def _f1(search: SearchState, tallies: Floats) -> float:
 
 
 @compiled
-def _tally(search: SearchState, row: int) -> None:
+def _tally(search: LabelingState, row: int) -> None:
     """Write the tallies of the move that is being tried to the sweep's. Many are tried, and found to be infeasible."""
     labeling, moves, sweep = search.labeling, search.moves, search.sweep
     first, last = moves.first[row], moves.first[row + 1]
@@ -65,7 +65,7 @@ def _tally(search: SearchState, row: int) -> None:
 
 
 @inlined
-def _make(search: SearchState, row: int) -> None:
+def _make(search: LabelingState, row: int) -> None:
     labeling, moves = search.labeling, search.moves
     try_entries(search.sweep, labeling, moves, moves.first[row], moves.first[row + 1])
     _tally(search, row)
@@ -78,7 +78,7 @@ def _make(search: SearchState, row: int) -> None:
 
 
 @inlined
-def _describe(search: SearchState, row: int, out: np.ndarray) -> None:
+def _describe(search: LabelingState, row: int, out: np.ndarray) -> None:
     """Write the row of the move that is being tried."""
     labeling, moves, sweep = search.labeling, search.moves, search.sweep
     _tally(search, row)
@@ -111,7 +111,7 @@ def _describe(search: SearchState, row: int, out: np.ndarray) -> None:
 
 
 @kernel
-def restart(search: SearchState, at_random: bool, sweep_seed: int, start_seed: int) -> bool:
+def restart(search: LabelingState, at_random: bool, sweep_seed: int, start_seed: int) -> bool:
     """Begin at the labeling's labels, or at random ones."""
     labeling, sweep = search.labeling, search.sweep
     if not search.begun:
@@ -128,9 +128,9 @@ def restart(search: SearchState, at_random: bool, sweep_seed: int, start_seed: i
     return found
 
 
-@stepping.advance.register(SearchState)
+@stepping.advance.register(LabelingState)
 @kernel
-def advance(search: SearchState, row: int, out: np.ndarray, state: np.ndarray, mask: np.ndarray) -> float:
+def advance(search: LabelingState, row: int, out: np.ndarray, state: np.ndarray, mask: np.ndarray) -> float:
     """Make the move in `row`, propose the next ones, and describe them. AS_SET only describes those already set."""
     labeling, moves, sweep = search.labeling, search.moves, search.sweep
     if row > 0:
@@ -165,9 +165,9 @@ def advance(search: SearchState, row: int, out: np.ndarray, state: np.ndarray, m
     return _f1(search, labeling.tallies)
 
 
-@stepping.score_rows.register(SearchState)
+@stepping.score_rows.register(LabelingState)
 @compiled
-def score_rows(search: SearchState, scores: np.ndarray) -> None:
+def score_rows(search: LabelingState, scores: np.ndarray) -> None:
     """The score after each row. An infeasible row keeps the current one."""
     labeling, moves, sweep = search.labeling, search.moves, search.sweep
     for row in range(len(scores)):

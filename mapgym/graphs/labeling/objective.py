@@ -1,12 +1,12 @@
 """What the solvers maximise: the local scores at a threshold, or a weighted sum of an instance's factors."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from mapgym.errors import UsageError, check_choice, check_number
+from mapgym.graphs.arrays import log_odds
 from mapgym.graphs.interface import Assignment, Model
 from mapgym.graphs.labeling.data import LabelingData
 from mapgym.graphs.labeling.features import FACTOR_NAMES
@@ -27,7 +27,7 @@ def scores_at(instance: LabelingData, threshold: float | None) -> np.ndarray:
     if instance.null is None or threshold == 0.5:
         return instance.scores
     is_null = np.arange(len(instance.labels)) == instance.null_number
-    return instance.scores + math.log(threshold / (1 - threshold)) * is_null
+    return instance.scores + log_odds(threshold) * is_null
 
 
 def checked_weights(weights: Any) -> dict[str, float]:

@@ -22,7 +22,7 @@ RELABEL_BELOW, SWAP_BELOW = 0.6, 0.8
 LEAST_WEIGHT = 0.002  # of a possible label in a draw, however unlikely it is
 
 
-class Sweep(Record):
+class LabelingSweep(Record):
     mode: int
     rng: Rng
     order: Ints
@@ -39,8 +39,8 @@ class Sweep(Record):
     tallies: Floats  # those that the move leads to
 
 
-def new_sweep(proposals: Proposals, scores: np.ndarray, parents: np.ndarray) -> Sweep:
-    return Sweep(
+def new_sweep(proposals: Proposals, scores: np.ndarray, parents: np.ndarray) -> LabelingSweep:
+    return LabelingSweep(
         mode=EXHAUSTIVE if proposals.exhaustive else _MODES[proposals.proposer],
         rng=Rng(state=0),
         order=np.empty(len(scores), np.int32),
@@ -58,7 +58,7 @@ def new_sweep(proposals: Proposals, scores: np.ndarray, parents: np.ndarray) -> 
 
 
 @inlined
-def shuffle(sweep: Sweep, seed: int) -> None:
+def shuffle(sweep: LabelingSweep, seed: int) -> None:
     sweep.rng.state, sweep.drawn, sweep.position, sweep.slot = seed, 0, 0, 0
     for variable in range(len(sweep.order)):
         other = below(sweep.rng, variable + 1)
@@ -76,14 +76,14 @@ def sweep_steps(size: int, proposals: Proposals) -> int:
 
 
 @compiled
-def try_label(sweep: Sweep, labeling: Labeling, variable: int, label: int) -> None:
+def try_label(sweep: LabelingSweep, labeling: Labeling, variable: int, label: int) -> None:
     sweep.previous[variable] = 1 + labeling.labels[variable]
     relabel(labeling, variable, label)
     sweep.logged[variable] = labeling.logged
 
 
 @compiled
-def try_entries(sweep: Sweep, labeling: Labeling, moves: Moves, first: int, last: int) -> bool:
+def try_entries(sweep: LabelingSweep, labeling: Labeling, moves: Moves, first: int, last: int) -> bool:
     """Make these entries' changes for the time being. False, with nothing changed, if a label is not its variable's."""
     for k in range(first, last):
         if labeling.scores[moves.items[k], moves.groups[k]] == -np.inf:
@@ -95,7 +95,7 @@ def try_entries(sweep: Sweep, labeling: Labeling, moves: Moves, first: int, last
 
 
 @compiled
-def undo_entries(sweep: Sweep, labeling: Labeling, moves: Moves, first: int, last: int) -> None:
+def undo_entries(sweep: LabelingSweep, labeling: Labeling, moves: Moves, first: int, last: int) -> None:
     for k in range(first, last):
         variable = moves.items[k]
         labeling.labels[variable] = sweep.previous[variable] - 1
@@ -105,7 +105,7 @@ def undo_entries(sweep: Sweep, labeling: Labeling, moves: Moves, first: int, las
 
 
 @inlined
-def propose(sweep: Sweep, labeling: Labeling, moves: Moves) -> None:
+def propose(sweep: LabelingSweep, labeling: Labeling, moves: Moves) -> None:
     """The rows that need no trying: the plain draws, or all single moves. `try_slot` gives the others."""
     moves.rows, moves.entries = 1, 0
     size = len(labeling.labels)
@@ -124,13 +124,13 @@ def propose(sweep: Sweep, labeling: Labeling, moves: Moves) -> None:
 
 
 @inlined
-def slots(sweep: Sweep) -> int:
+def slots(sweep: LabelingSweep) -> int:
     """The most that one step looks at: one round of them."""
     return len(sweep.order) * SLOTS * (sweep.mode >= SINGLE)
 
 
 @inlined
-def try_slot(sweep: Sweep, labeling: Labeling, moves: Moves) -> bool:
+def try_slot(sweep: LabelingSweep, labeling: Labeling, moves: Moves) -> bool:
     """Go on by one slot. If it has a feasible move, that is the last row, and the caller must undo its entries."""
     _put_slot(sweep, labeling, moves, sweep.order[sweep.position])
     sweep.slot += 1
@@ -140,7 +140,7 @@ def try_slot(sweep: Sweep, labeling: Labeling, moves: Moves) -> bool:
 
 
 @inlined
-def _weight(sweep: Sweep, labeling: Labeling, variable: int, label: int) -> float:
+def _weight(sweep: LabelingSweep, labeling: Labeling, variable: int, label: int) -> float:
     """How likely a draw is to pick the label. It does not depend on the state."""
     if labeling.scores[variable, label] == -np.inf:
         return 0.0
@@ -148,7 +148,7 @@ def _weight(sweep: Sweep, labeling: Labeling, variable: int, label: int) -> floa
 
 
 @compiled
-def _draw(sweep: Sweep, labeling: Labeling, moves: Moves, variable: int) -> None:
+def _draw(sweep: LabelingSweep, labeling: Labeling, moves: Moves, variable: int) -> None:
     """One plain draw: a new label for the variable, and who goes with it. The ratio is given the kind of move."""
     current, others, label = labeling.labels[variable], 0.0, -1
     for candidate in range(labeling.scores.shape[1]):
@@ -179,7 +179,7 @@ def _put_groups(labeling: Labeling, moves: Moves, old: int, new: int, swap: bool
 
 
 @inlined
-def _put_split_or_merge(sweep: Sweep, labeling: Labeling, moves: Moves, variable: int, label: int) -> float:
+def _put_split_or_merge(sweep: LabelingSweep, labeling: Labeling, moves: Moves, variable: int, label: int) -> float:
     """Into a label in use, the whole group merges. To an unused one, each other member follows with probability 1/2."""
     current, members, holders = labeling.labels[variable], 0, 0
     for other in range(len(labeling.labels)):
@@ -194,7 +194,7 @@ def _put_split_or_merge(sweep: Sweep, labeling: Labeling, moves: Moves, variable
 
 
 @inlined
-def _best_label(sweep: Sweep, labeling: Labeling, variable: int, other_than: int) -> int:
+def _best_label(sweep: LabelingSweep, labeling: Labeling, variable: int, other_than: int) -> int:
     """Or -1, where the variable can have no other."""
     rank = int(sweep.ranking[variable, 0] == other_than)
     if rank == sweep.ranking.shape[1] or labeling.scores[variable, sweep.ranking[variable, rank]] == -np.inf:
@@ -203,7 +203,7 @@ def _best_label(sweep: Sweep, labeling: Labeling, variable: int, other_than: int
 
 
 @inlined
-def _put_slot(sweep: Sweep, labeling: Labeling, moves: Moves, variable: int) -> None:
+def _put_slot(sweep: LabelingSweep, labeling: Labeling, moves: Moves, variable: int) -> None:
     slot, current = sweep.slot, labeling.labels[variable]
     if slot < LIKELY:
         if slot < sweep.ranking.shape[1] and sweep.ranking[variable, slot] != current:
@@ -221,7 +221,7 @@ def _put_slot(sweep: Sweep, labeling: Labeling, moves: Moves, variable: int) -> 
 
 
 @inlined
-def _put_span(sweep: Sweep, labeling: Labeling, moves: Moves, span: int) -> None:
+def _put_span(sweep: LabelingSweep, labeling: Labeling, moves: Moves, span: int) -> None:
     """A labelled span splits into its children, each with its best label. A null one takes theirs, merging them."""
     splitting = labeling.labels[span] != labeling.null
     label = labeling.null
@@ -236,7 +236,7 @@ def _put_span(sweep: Sweep, labeling: Labeling, moves: Moves, span: int) -> None
 
 
 @compiled
-def _settle(sweep: Sweep, labeling: Labeling, moves: Moves) -> bool:
+def _settle(sweep: LabelingSweep, labeling: Labeling, moves: Moves) -> bool:
     """Close the open row if it is feasible. Split-merge first adds the cheapest changes that ease what it breaks."""
     first = moves.first[moves.rows]
     if not try_entries(sweep, labeling, moves, first, moves.entries):

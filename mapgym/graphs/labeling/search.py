@@ -37,14 +37,14 @@ class LabelingSearch(CompiledSearch):
             "Labeling.term_row",
             "Labeling.first_end",
             "Labeling.next_end",
-            "Sweep.ranking",
-            "Sweep.parent",
+            "LabelingSweep.ranking",
+            "LabelingSweep.parent",
         }
     )
 
     def __init__(self, instance: LabelingData, proposals: Proposals, gold: LabelingGold | None) -> None:
         right = np.full(instance.size, NO_LABEL) if gold is None else gold.numbers(instance)
-        record = kernels.SearchState(
+        record = kernels.LabelingState(
             labeling=new_labeling(instance.rows, instance.scores, instance.interactions, instance.null_number, right),
             moves=no_moves(proposals, instance.size),
             sweep=new_sweep(proposals, instance.scores, instance.parents),

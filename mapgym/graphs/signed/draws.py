@@ -9,7 +9,7 @@ from mapgym.compiled.jit import compiled, inlined
 from mapgym.compiled.rng import Rng, below, uniform
 from mapgym.graphs.moves import Moves, put
 from mapgym.graphs.signed.adjacency import degree, weight_between
-from mapgym.graphs.signed.partition import Partition, free_cluster, gain_of, pull
+from mapgym.graphs.signed.partition import SignedPartition, free_cluster, gain_of, pull
 from mapgym.graphs.walks import position as walks
 from mapgym.graphs.walks.position import NO_GROUP, best_option
 
@@ -20,9 +20,9 @@ SPLIT_SHARE = 0.15  # of the others: those that open a new cluster, wherever the
 FRUITLESS = 2  # an exchange stops growing after this many items in a row that have not improved it
 
 
-@walks.draw_single.register(Partition)
+@walks.draw_single.register(SignedPartition)
 @compiled
-def draw_single(partition: Partition, moves: Moves, rng: Rng) -> None:
+def draw_single(partition: SignedPartition, moves: Moves, rng: Rng) -> None:
     """Any item, to any other cluster or to a new one. The reverse move has equally many choices."""
     item = below(rng, partition.graph.size)
     own = partition.group[item]
@@ -30,9 +30,9 @@ def draw_single(partition: Partition, moves: Moves, rng: Rng) -> None:
     put(moves, item, partition.order[place + (place >= partition.place[own])])
 
 
-@walks.draw_block.register(Partition)
+@walks.draw_block.register(SignedPartition)
 @compiled
-def draw_block(partition: Partition, moves: Moves, rng: Rng) -> float:
+def draw_block(partition: SignedPartition, moves: Moves, rng: Rng) -> float:
     """Two items are drawn. If they are apart, their clusters merge. If together, the others take sides by coin."""
     size = partition.graph.size
     item = below(rng, size)
@@ -54,7 +54,7 @@ def draw_block(partition: Partition, moves: Moves, rng: Rng) -> float:
 
 
 @compiled
-def _put_merge(partition: Partition, moves: Moves, smaller: int, larger: int) -> float:
+def _put_merge(partition: SignedPartition, moves: Moves, smaller: int, larger: int) -> float:
     """The clusters come in either order. Returns the gain."""
     if partition.sizes[smaller] > partition.sizes[larger]:
         smaller, larger = larger, smaller
@@ -67,9 +67,9 @@ def _put_merge(partition: Partition, moves: Moves, smaller: int, larger: int) ->
     return gain
 
 
-@walks.grow_block.register(Partition)
+@walks.grow_block.register(SignedPartition)
 @compiled
-def grow_block(partition: Partition, moves: Moves, rng: Rng, item: int) -> tuple[float, int]:
+def grow_block(partition: SignedPartition, moves: Moves, rng: Rng, item: int) -> tuple[float, int]:
     """A merge of the item's cluster with the one that it likes next best, or an exchange between them, or a split."""
     own = partition.group[item]
     cluster = best_option(partition, item)[0]
@@ -84,7 +84,7 @@ def grow_block(partition: Partition, moves: Moves, rng: Rng, item: int) -> tuple
 
 
 @inlined
-def _put_exchange(partition: Partition, moves: Moves, item: int, cluster: int) -> float:
+def _put_exchange(partition: SignedPartition, moves: Moves, item: int, cluster: int) -> float:
     """Kernighan and Lin's chain: after `item`, the member of either cluster that gains most crosses over, and so on.
 
     The row keeps the chain's best beginning of two or more items. Returns its gain.
@@ -124,7 +124,7 @@ def _put_exchange(partition: Partition, moves: Moves, item: int, cluster: int) -
 
 
 @inlined
-def _list_candidates(partition: Partition, item: int, cluster: int) -> int:
+def _list_candidates(partition: SignedPartition, item: int, cluster: int) -> int:
     """The other members of the two clusters; or, if those are many, the item's neighbours among them."""
     graph = partition.graph
     own = partition.group[item]

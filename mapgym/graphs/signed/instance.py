@@ -11,21 +11,23 @@ from numpy.typing import ArrayLike
 from mapgym.errors import UsageError, check_choice, check_integer
 from mapgym.graphs.arrays import as_labels, as_pairs, canonical, components, read_only, with_free_numbers
 from mapgym.graphs.budget import Budget
+from mapgym.graphs.capabilities import AnnealingRun, Crossable, Drawable, Perturbable, Viewable
 from mapgym.graphs.compiled_search import SavedSearch
 from mapgym.graphs.interface import Assignment, Settings, Solution, printable
-from mapgym.graphs.signed import conversion, draws
+from mapgym.graphs.signed import conversion, crossover, draws
 from mapgym.graphs.signed.adjacency import Adjacency, adjacency_of, typical_size
 from mapgym.graphs.signed.merging import merge_greedily
-from mapgym.graphs.signed.partition import Partition, partition_at
+from mapgym.graphs.signed.partition import SignedPartition, partition_at
+from mapgym.graphs.signed.view import SignedGraphView
 from mapgym.graphs.walks.instance import (
     LARGEST_WEIGHT,
     MOST_ITEMS,
     RESOLUTION,
-    ObjectiveInstance,
     as_numbers,
     checked_names,
 )
 from mapgym.graphs.walks.search import WalkSearch
+from mapgym.graphs.walks.solving import SolvableWalk
 
 MOST_PAIRS = 25_000_000
 SHOWN_CLUSTERS = 20
@@ -34,7 +36,9 @@ QUICKLY_MERGED = 20_000  # pairs
 
 class PartitionSearch(WalkSearch):
     BLOCK_SHARE = 0.14
-    NOT_SAVED = frozenset({"Partition.graph", "Partition.movable", "Partition.pulls", "Proposer.offered"})
+    NOT_SAVED = frozenset(
+        {"SignedPartition.graph", "SignedPartition.movable", "SignedPartition.pulls", "WalkProposer.offered"}
+    )
 
     def _pulling(self) -> np.ndarray:
         """The rows of `pulls` that can be other than zero."""
@@ -54,7 +58,7 @@ class PartitionSearch(WalkSearch):
         return with_free_numbers(after, before)
 
 
-class SignedGraph(ObjectiveInstance):
+class SignedGraph(SolvableWalk, Viewable, Drawable, Crossable, Perturbable):
     """Clique partitioning, or correlation clustering. The objective is the sum of the weights inside clusters.
 
     Args:
@@ -69,6 +73,7 @@ class SignedGraph(ObjectiveInstance):
     STRUCTURE = "signed graph"
     STARTS = ("random", "greedy", "singletons", "one-cluster")
     SEARCH_CLASS = PartitionSearch
+    VIEW = SignedGraphView
 
     def __init__(
         self,
@@ -139,10 +144,6 @@ class SignedGraph(ObjectiveInstance):
     def as_assignment(self, values: ArrayLike) -> Assignment:
         return as_labels("An assignment", values, self.size)
 
-    def violations(self, assignment: ArrayLike) -> list[str]:
-        self.as_assignment(assignment)
-        return []
-
     def repair(self, assignment: ArrayLike) -> Assignment:
         return canonical(self.as_assignment(assignment))
 
@@ -159,6 +160,12 @@ class SignedGraph(ObjectiveInstance):
         if len(numbers) > SHOWN_CLUSTERS:
             lines.append(f"  and {len(numbers) - SHOWN_CLUSTERS:,} more")
         return "\n".join(["clusters, by size:", *lines])
+
+    def paint(self, canvas: Any, box: Any, panel: Any) -> Any:
+        import mapgym.graphs.signed.picture as picture  # Pillow is slow to import
+
+        picture.paint(canvas, box, self, panel.assignment, panel.best)
+        return picture.legend(self)
 
     # Starts and decoders
 
@@ -184,10 +191,32 @@ class SignedGraph(ObjectiveInstance):
     def _quick_answer(self) -> Assignment:
         return self.greedy() if len(self.pairs) <= QUICKLY_MERGED else self.best_match()
 
-    def _solve_exactly(self, start: Assignment, budget: Budget) -> Solution:
+    def solve_exactly(self, start: Assignment, budget: Budget) -> Solution:
         from mapgym.graphs.signed import ilp  # PuLP is slow to import
 
         return ilp.optimise(self.pairs, self.weights, start, budget)
+
+    # For `solve`
+
+    @classmethod
+    def tiny(cls) -> Self:
+        """A triangle whose three pairs cannot all have their way."""
+        return cls(3, [(0, 1), (1, 2), (0, 2)], [1, 1, -1])
+
+    def plain_answer(self) -> Assignment:
+        return np.arange(self.size)
+
+    def renumbered(self, assignment: Assignment) -> Assignment:
+        """From 0, as the clusters first appear."""
+        return np.unique(canonical(assignment), return_inverse=True)[1]
+
+    def crossed(self, first: Assignment, second: Assignment, anneal: AnnealingRun | None) -> Assignment:
+        if anneal is None:
+            return max(second, first, key=self.objective)
+        return crossover.crossed(self, first, second, anneal)
+
+    def perturbed(self, answer: Assignment, rng: np.random.Generator) -> Assignment:
+        return crossover.split_up(self, answer, rng)
 
     # For the kernels
 
@@ -203,7 +232,7 @@ class SignedGraph(ObjectiveInstance):
     def _adjacency(self) -> Adjacency:
         return adjacency_of(self.size, self.pairs, self.weights)
 
-    def position(self, start: Assignment) -> Partition:
+    def position(self, start: Assignment) -> SignedPartition:
         start = self.as_assignment(start)
         if start.min() < 0 or start.max() >= self.size:
             start = canonical(start)

@@ -18,7 +18,7 @@ from mapgym.graphs.walks.item_set import ItemSet
 from mapgym.graphs.walks.position import NO_GROUP, Position
 
 
-class Partition(Position):
+class SignedPartition(Position):
     graph: Adjacency
     sizes: Ints  # by cluster
     members: Rings
@@ -34,10 +34,10 @@ class Partition(Position):
     candidate_gains: Floats
 
 
-def partition_at(graph: Adjacency, start: np.ndarray, tolerance: float) -> Partition:
+def partition_at(graph: Adjacency, start: np.ndarray, tolerance: float) -> SignedPartition:
     """The clusters of `start` must be numbered below the graph's size."""
     size = graph.size
-    partition = Partition(
+    partition = SignedPartition(
         **walks.common_fields(start, np.arange(size if size > 1 else 0), tolerance, most_options=size),
         graph=graph,
         sizes=np.zeros(size, np.int32),
@@ -57,7 +57,7 @@ def partition_at(graph: Adjacency, start: np.ndarray, tolerance: float) -> Parti
 
 
 @kernel
-def _fill(partition: Partition) -> None:
+def _fill(partition: SignedPartition) -> None:
     graph = partition.graph
     for item in range(graph.size):
         cluster = partition.group[item]
@@ -69,7 +69,7 @@ def _fill(partition: Partition) -> None:
 
 
 @compiled
-def _summed_objective(partition: Partition) -> float:
+def _summed_objective(partition: SignedPartition) -> float:
     graph = partition.graph
     total = 0.0
     for item in range(graph.size):
@@ -81,7 +81,7 @@ def _summed_objective(partition: Partition) -> float:
 
 
 @inlined
-def _swap_into(partition: Partition, cluster: int, place: int) -> None:
+def _swap_into(partition: SignedPartition, cluster: int, place: int) -> None:
     displaced = partition.order[place]
     partition.order[partition.place[cluster]] = displaced
     partition.place[displaced] = partition.place[cluster]
@@ -90,7 +90,7 @@ def _swap_into(partition: Partition, cluster: int, place: int) -> None:
 
 
 @inlined
-def _enter(partition: Partition, item: int, cluster: int) -> None:
+def _enter(partition: SignedPartition, item: int, cluster: int) -> None:
     if partition.sizes[cluster] == 0:
         _swap_into(partition, cluster, partition.clusters)
         partition.clusters += 1
@@ -100,7 +100,7 @@ def _enter(partition: Partition, item: int, cluster: int) -> None:
 
 
 @inlined
-def _leave(partition: Partition, item: int, cluster: int) -> None:
+def _leave(partition: SignedPartition, item: int, cluster: int) -> None:
     rings.remove(partition.members, item)
     partition.sizes[cluster] -= 1
     if partition.sizes[cluster] == 0:
@@ -109,13 +109,13 @@ def _leave(partition: Partition, item: int, cluster: int) -> None:
 
 
 @inlined
-def free_cluster(partition: Partition) -> int:
+def free_cluster(partition: SignedPartition) -> int:
     """There is one unless every item is alone."""
     return partition.order[partition.clusters]
 
 
 @inlined
-def pull(partition: Partition, cluster: int, item: int) -> float:
+def pull(partition: SignedPartition, cluster: int, item: int) -> float:
     graph = partition.graph
     if graph.tabled:
         return partition.pulls[cluster, item]
@@ -127,13 +127,13 @@ def pull(partition: Partition, cluster: int, item: int) -> float:
 
 
 @inlined
-def gain_of(partition: Partition, item: int, cluster: int) -> float:
+def gain_of(partition: SignedPartition, item: int, cluster: int) -> float:
     return pull(partition, cluster, item) - pull(partition, partition.group[item], item)
 
 
-@walks.relocate.register(Partition)
+@walks.relocate.register(SignedPartition)
 @compiled
-def relocate(partition: Partition, item: int, cluster: int) -> None:
+def relocate(partition: SignedPartition, item: int, cluster: int) -> None:
     graph = partition.graph
     left = partition.group[item]
     gain = gain_of(partition, item, cluster)
@@ -159,9 +159,9 @@ def relocate(partition: Partition, item: int, cluster: int) -> None:
             pulls[left, other] = 0
 
 
-@walks.add_affected.register(Partition)
+@walks.add_affected.register(SignedPartition)
 @compiled
-def add_affected(partition: Partition, item: int, left: int, affected: ItemSet) -> None:
+def add_affected(partition: SignedPartition, item: int, left: int, affected: ItemSet) -> None:
     graph = partition.graph
     if affected.count == graph.size:
         return
@@ -175,9 +175,9 @@ def add_affected(partition: Partition, item: int, left: int, affected: ItemSet) 
         item_set.add(affected, partition.members.following[item])
 
 
-@walks.list_options.register(Partition)
+@walks.list_options.register(SignedPartition)
 @inlined
-def list_options(partition: Partition, item: int) -> int:
+def list_options(partition: SignedPartition, item: int) -> int:
     """The clusters of the item's neighbours, or all clusters if those are fewer; and a new one, unless it is alone."""
     graph = partition.graph
     own = partition.group[item]
@@ -199,7 +199,7 @@ def list_options(partition: Partition, item: int) -> int:
 
 
 @compiled
-def _list_neighbouring(partition: Partition, item: int) -> tuple[int, float]:
+def _list_neighbouring(partition: SignedPartition, item: int) -> tuple[int, float]:
     """Returns the count of options, and the pull of the item's own cluster."""
     graph, met, sums = partition.graph, partition.met, partition.sums
     own = partition.group[item]
@@ -220,9 +220,9 @@ def _list_neighbouring(partition: Partition, item: int) -> tuple[int, float]:
     return count, held
 
 
-@walks.update_best_gains.register(Partition)
+@walks.update_best_gains.register(SignedPartition)
 @compiled
-def update_best_gains(partition: Partition, items: ItemSet, gains: Floats) -> None:
+def update_best_gains(partition: SignedPartition, items: ItemSet, gains: Floats) -> None:
     """In a dense graph a move affects nearly all items, and whole rows of pulls are much faster to compare."""
     size = partition.graph.size
     if not partition.graph.tabled or 2 * items.count < size:
@@ -243,9 +243,9 @@ def update_best_gains(partition: Partition, items: ItemSet, gains: Floats) -> No
             gains[item] = walks.best_option(partition, item)[1]
 
 
-@walks.price.register(Partition)
+@walks.price.register(SignedPartition)
 @inlined
-def price(partition: Partition, moves: Moves, row: int) -> tuple[float, int]:
+def price(partition: SignedPartition, moves: Moves, row: int) -> tuple[float, int]:
     first, end = moves.first[row], moves.first[row + 1]
     if end == first + 1:
         return gain_of(partition, moves.items[first], moves.groups[first]), 0
@@ -255,7 +255,7 @@ def price(partition: Partition, moves: Moves, row: int) -> tuple[float, int]:
 
 
 @compiled
-def _gain_by_pairs(partition: Partition, moves: Moves, first: int, end: int) -> float:
+def _gain_by_pairs(partition: SignedPartition, moves: Moves, first: int, end: int) -> float:
     """The items' gains if each moved alone, corrected for every two of them."""
     gain = 0.0
     for entry in range(first, end):
@@ -272,7 +272,7 @@ def _gain_by_pairs(partition: Partition, moves: Moves, first: int, end: int) -> 
 
 
 @compiled
-def _gain_by_neighbours(partition: Partition, moves: Moves, first: int, end: int) -> float:
+def _gain_by_neighbours(partition: SignedPartition, moves: Moves, first: int, end: int) -> float:
     """The items move one after another, each seeing where the earlier ones went."""
     graph, destination = partition.graph, partition.destination
     gain = 0.0
@@ -289,9 +289,9 @@ def _gain_by_neighbours(partition: Partition, moves: Moves, first: int, end: int
     return gain
 
 
-@walks.reshapes.register(Partition)
+@walks.reshapes.register(SignedPartition)
 @inlined
-def reshapes(partition: Partition, moves: Moves, row: int) -> tuple[bool, bool]:
+def reshapes(partition: SignedPartition, moves: Moves, row: int) -> tuple[bool, bool]:
     first = moves.first[row]
     left = partition.group[moves.items[first]]
     remaining = partition.sizes[left]

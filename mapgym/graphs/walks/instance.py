@@ -1,25 +1,23 @@
-"""The base of the instances whose objective is given, and the best value that is known for one."""
+"""The base of the instances whose episodes are walks: their objective is given, and a move relocates items."""
 
 import functools
 import math
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mapgym import storage
-from mapgym.errors import UsageError, check_number
-from mapgym.graphs.budget import NODES, SECONDS, Budget
-from mapgym.graphs.interface import Assignment, Gold, Instance, Model, Proposals, Search, Settings, Solution
+from mapgym.errors import UsageError
+from mapgym.graphs.capabilities import Enumerable, GivenObjective, Scored
+from mapgym.graphs.interface import Assignment, Instance, Proposals, Search, Settings
 from mapgym.graphs.walks import columns, proposer, sweeps
 from mapgym.graphs.walks.position import Position
 from mapgym.graphs.walks.scoring import score_against
 from mapgym.graphs.walks.search import WalkSearch
-from mapgym.tracks import SEARCH
 
 MOST_ITEMS = 1_000_000
 LARGEST_WEIGHT = 1e100  # so that no sum overflows
@@ -27,45 +25,21 @@ RESOLUTION = 1e-9  # of a typical weight: a smaller gain counts as rounding
 UNIT_SEED = 0
 
 
-@dataclass(frozen=True)
-class Reference(Gold):
-    """The best objective known for an instance. It is treated as gold: no observation or reward depends on it."""
+class WalkInstance(Instance, GivenObjective, Enumerable, Scored):
+    """A model to maximise by moving one item at a time. It needs no featurizer and no gold."""
 
-    value: float
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "value", check_number("A reference value", self.value, -math.inf))
-
-    def check(self, instance: Any) -> None:
-        if not isinstance(instance, ObjectiveInstance):
-            raise UsageError(f"A reference value suits a SignedGraph or a FactorGraph, not {type(instance).__name__}.")
-
-    def to_state(self) -> dict[str, Any]:
-        return {"reference": self.value}
-
-
-class ObjectiveInstance(Instance):
-    """A model to maximise. It needs no featurizer and no gold."""
-
-    TRACK = SEARCH
+    WHAT = "moves of single items, with their gains"
     METRICS = ("objective",)
-    FURTHER_FACTORS = ()
+    STEPS_PER_ITEM = 10
+    SWEEPS = 0
     TIMED_COLUMNS = len(columns.TIMED)
     SEARCH_CLASS: ClassVar[type[WalkSearch]]
+    OBJECTIVE_SCALE: ClassVar[str] = ""  # what `mapgym solve` says of the objective of a file, such as "log10"
 
-    constraints = ()
-    family: str  # the kind of instance, by which results are broken down
-    names: tuple[Hashable, ...] | None  # the user's own, for the items
+    family = ""
+    names: tuple[Hashable, ...] | None = None  # the user's own, for the items
 
-    # What a structure defines
-
-    @abstractmethod
-    def objective(self, assignment: ArrayLike) -> float:
-        """Exact, and from scratch. It is minus infinity if the answer holds a forbidden combination."""
-
-    def penalised_objective(self, assignment: ArrayLike) -> float:
-        """What a search climbs: the objective, with a finite penalty for each forbidden combination."""
-        return self.objective(assignment)
+    # What a structure defines, beside `objective`
 
     @abstractmethod
     def position(self, start: Assignment) -> Position:
@@ -76,9 +50,22 @@ class ObjectiveInstance(Instance):
     def typical_weight(self) -> float:
         """A positive number that scales with the weights."""
 
-    @abstractmethod
-    def _solve_exactly(self, start: Assignment, budget: Budget) -> Solution:
-        """The ILP's answer, which is no worse than `start`."""
+    def plain_answer(self) -> Assignment:
+        """One that takes no time to make."""
+        return self.repair(np.zeros(self.size, np.int64))
+
+    def renumbered(self, assignment: Assignment) -> Assignment:
+        """The same answer as `solve` returns it."""
+        return assignment
+
+    def group_names(self, assignment: Assignment) -> list[Hashable]:
+        """Each item's label or cluster, under the model's own name for it if it has one."""
+        return assignment.tolist()
+
+    @classmethod
+    def tiny(cls) -> Self | None:
+        """A model whose solving calls every kernel, so that `solve` can compile them before its clock starts."""
+        return None
 
     # What they share
 
@@ -92,7 +79,7 @@ class ObjectiveInstance(Instance):
         return ""
 
     @functools.cached_property
-    def digest(self) -> str:
+    def digest(self) -> str:  # type: ignore[override]
         return storage.digest(self.to_state())
 
     @functools.cached_property
@@ -125,10 +112,6 @@ class ObjectiveInstance(Instance):
         return str(item if self.names is None else self.names[item])
 
     @property
-    def further_factors(self) -> tuple[str, ...]:
-        return ()
-
-    @property
     def factor_names(self) -> tuple[str, ...]:
         return columns.FACTOR_NAMES
 
@@ -151,13 +134,8 @@ class ObjectiveInstance(Instance):
             "recent": columns.RECENT,
         }
 
-    def with_constraints(self, added: Iterable[Any] = (), relaxed: Iterable[str] = ()) -> Self:
-        if list(added):
-            raise UsageError(
-                f"A {type(self).__name__} takes no constraints. In a FactorGraph, a log potential of -inf forbids a "
-                "combination, and evidence fixes a variable."
-            )
-        return self
+    def score_weights(self) -> dict[str, float]:
+        return {"gain": 1.0}
 
     def exhaustive_rows(self) -> int:
         return self.size + 1
@@ -171,7 +149,9 @@ class ObjectiveInstance(Instance):
     def search(
         self, start: Assignment, proposals: Proposals, gold: Any, metric: str, rng: np.random.Generator
     ) -> Search:
-        self.check_episode(proposals, gold)
+        self.check_rows(proposals)
+        if gold is not None:
+            gold.check(self)
         reference = math.nan if gold is None else gold.value
         return self.SEARCH_CLASS(self.position(start), proposals, self.unit, reference, rng)
 
@@ -180,34 +160,6 @@ class ObjectiveInstance(Instance):
         position = self.position(self.repair(start))
         sweeps.descend(position)
         return position.group.astype(np.int64)
-
-    def optimise(
-        self,
-        threshold: float | None = None,
-        time_limit: float = SECONDS,
-        start: ArrayLike | None = None,
-        *,
-        node_limit: int = NODES,
-    ) -> Solution:
-        self.refuse_threshold(threshold)
-        budget = Budget.checked(node_limit, time_limit)
-        candidates = [self.local_optimum(self._quick_answer())]
-        if start is not None:
-            candidates.append(self.repair(start))
-        return self._solve_exactly(max(candidates, key=self.objective), budget)
-
-    def _quick_answer(self) -> Assignment:
-        """A start for the ILP that takes little of its time."""
-        return self.greedy()
-
-    def certify(self, model: Model, answer: ArrayLike) -> tuple[float, Solution]:
-        if model.weights is not None:
-            raise UsageError(f"A {type(self).__name__} has one objective, so a Model for it takes no weights.")
-        return self.objective(answer), self.optimise(model.threshold, start=answer)
-
-    def refuse_threshold(self, threshold: float | None) -> None:
-        if threshold is not None:
-            raise UsageError(f"A {type(self).__name__} has weights and no probabilities, so it takes no threshold.")
 
 
 def checked_names(names: Iterable[Hashable] | None, size: int) -> tuple[Hashable, ...] | None:
@@ -218,13 +170,17 @@ def checked_names(names: Iterable[Hashable] | None, size: int) -> tuple[Hashable
     listed = tuple(names)
     if len(listed) != size:
         raise UsageError(f"names must have one name for each of the {size} items, not {len(listed)}.")
+    check_distinct("item", listed)
+    return listed
+
+
+def check_distinct(what: str, names: Sequence[Hashable]) -> None:
     try:
-        name, count = Counter(listed).most_common(1)[0]
+        name, count = Counter(names).most_common(1)[0]
     except TypeError as error:
         raise UsageError(f"A name must be hashable, such as a string or a number: {error}.") from None
     if count > 1:
-        raise UsageError(f"Each item needs a name of its own, but {count} are named {name!r:.80}.")
-    return listed
+        raise UsageError(f"Each {what} needs a name of its own, but {count} are named {name!r:.80}.")
 
 
 def as_numbers(what: str, values: Any) -> np.ndarray:

@@ -10,7 +10,7 @@ from mapgym.graphs.walks import columns, item_set
 from mapgym.graphs.walks.best import Best, keep_if_better, would_beat
 from mapgym.graphs.walks.memory import Memory, note_move
 from mapgym.graphs.walks.position import add_affected, relocate
-from mapgym.graphs.walks.proposer import EXTERNAL, Offer, Proposer, price_row, propose
+from mapgym.graphs.walks.proposer import EXTERNAL, Offer, WalkProposer, price_row, propose
 from mapgym.graphs.walks.scoring import score_against
 
 
@@ -18,7 +18,7 @@ class Walk(Record):
     position: Part
     best: Best
     memory: Memory
-    proposer: Proposer
+    proposer: WalkProposer
     offer: Offer
     moves: Moves  # the offer's
     unit: float

@@ -41,7 +41,7 @@ class Offer(Record):
     noise: Floats  # by row
 
 
-class Proposer(Record):
+class WalkProposer(Record):
     mode: Fixed
     best_rows: Fixed
     block_rows: Fixed
@@ -61,7 +61,9 @@ def empty_offer(proposals: Proposals, size: int) -> Offer:
     )
 
 
-def new_proposer(proposals: Proposals, position: Position, block_share: float, rng: np.random.Generator) -> Proposer:
+def new_proposer(
+    proposals: Proposals, position: Position, block_share: float, rng: np.random.Generator
+) -> WalkProposer:
     size = len(position.group)
     rest = proposals.rows - 2
     has_blocks = proposals.proposer != "single"
@@ -69,7 +71,7 @@ def new_proposer(proposals: Proposals, position: Position, block_share: float, r
     outdated.count = len(position.movable)
     outdated.items[: outdated.count] = position.movable
     outdated.holds[position.movable] = 1
-    return Proposer(
+    return WalkProposer(
         mode=_mode(proposals),
         best_rows=math.ceil(BEST_SHARE * rest),
         block_rows=round(block_share * rest) if has_blocks else 0,
@@ -92,7 +94,7 @@ def _mode(proposals: Proposals) -> int:
 
 
 @compiled
-def propose(proposer: Proposer, position: Position, memory: Memory, offer: Offer) -> None:
+def propose(proposer: WalkProposer, position: Position, memory: Memory, offer: Offer) -> None:
     """Replace the moves on offer. A row that is closed without items is masked."""
     moves = offer.moves
     moves.rows = 1
@@ -131,7 +133,7 @@ def price_row(position: Position, offer: Offer, row: int) -> None:
 
 
 @compiled
-def _offer_plain_draw(proposer: Proposer, position: Position, offer: Offer) -> None:
+def _offer_plain_draw(proposer: WalkProposer, position: Position, offer: Offer) -> None:
     moves = offer.moves
     log_ratio = 0.0
     if uniform(proposer.rng) < proposer.plain_blocks:
@@ -155,7 +157,7 @@ def _offer_best_move(position: Position, offer: Offer, item: int) -> bool:
 
 
 @inlined
-def _update_ranking(proposer: Proposer, position: Position) -> None:
+def _update_ranking(proposer: WalkProposer, position: Position) -> None:
     outdated = proposer.outdated
     order = proposer.ranking
     update_best_gains(position, outdated, proposer.gains)
@@ -173,7 +175,7 @@ def _update_ranking(proposer: Proposer, position: Position) -> None:
 
 
 @inlined
-def _offer_best_items(proposer: Proposer, position: Position, offer: Offer) -> None:
+def _offer_best_items(proposer: WalkProposer, position: Position, offer: Offer) -> None:
     """Each is taken off the ranking, and then put back with a new tie-break."""
     order = proposer.ranking
     taken = proposer.offered
@@ -189,7 +191,7 @@ def _offer_best_items(proposer: Proposer, position: Position, offer: Offer) -> N
 
 
 @inlined
-def _offer_blocks(proposer: Proposer, position: Position, offer: Offer) -> None:
+def _offer_blocks(proposer: WalkProposer, position: Position, offer: Offer) -> None:
     moves = offer.moves
     for _ in range(proposer.block_rows):
         item = position.movable[below(proposer.rng, len(position.movable))]
@@ -201,7 +203,7 @@ def _offer_blocks(proposer: Proposer, position: Position, offer: Offer) -> None:
 
 
 @inlined
-def _offer_waiting_items(proposer: Proposer, position: Position, memory: Memory, offer: Offer) -> None:
+def _offer_waiting_items(proposer: WalkProposer, position: Position, memory: Memory, offer: Offer) -> None:
     turns = min(len(position.movable), 2 * len(offer.gain))
     while turns and has_room(offer.moves):
         turns -= 1

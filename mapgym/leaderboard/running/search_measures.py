@@ -9,7 +9,7 @@ import numpy as np
 from mapgym.envs.engine.journal import Checkpoint
 from mapgym.envs.search import SearchEnv
 from mapgym.graphs.interface import Assignment
-from mapgym.graphs.walks.instance import ObjectiveInstance
+from mapgym.graphs.walks.instance import WalkInstance
 from mapgym.leaderboard.running.evaluation import Attempt
 from mapgym.leaderboard.store.objective_values import ObjectiveValues
 
@@ -47,7 +47,7 @@ def values_of(scoring_env: SearchEnv, attempts: Sequence[Attempt]) -> ObjectiveV
     )
 
 
-def _curve(instance: ObjectiveInstance, points: Sequence[Checkpoint]) -> list[tuple[bool, float]]:
+def _curve(instance: WalkInstance, points: Sequence[Checkpoint]) -> list[tuple[bool, float]]:
     """The best so far, which a restart does not lose; and at last the answer, whatever it is."""
     curve: list[tuple[bool, float]] = []
     answer = _worth(instance, points[-1].state)
@@ -59,7 +59,7 @@ def _curve(instance: ObjectiveInstance, points: Sequence[Checkpoint]) -> list[tu
     return curve
 
 
-def _worth(instance: ObjectiveInstance, state: Assignment) -> tuple[bool, float]:
+def _worth(instance: WalkInstance, state: Assignment) -> tuple[bool, float]:
     """Whether it is valid, and its objective with any penalties."""
     objective = instance.objective(state)
     if objective > -math.inf:

@@ -16,7 +16,7 @@ from mapgym.graphs.walks.scoring import score_against
 
 
 def scores_against(references: Any, values: ArrayLike, is_valid: ArrayLike, units: ArrayLike) -> np.ndarray:
-    """`ObjectiveInstance.score`, for arrays."""
+    """`WalkInstance.score`, for arrays."""
     return np.vectorize(score_against, otypes=[float])(references, values, is_valid, units)
 
 

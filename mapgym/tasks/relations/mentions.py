@@ -13,6 +13,7 @@ from mapgym import storage
 from mapgym.errors import UsageError
 from mapgym.graphs.interface import Counts
 from mapgym.graphs.labeling import LabelingGold
+from mapgym.graphs.labeling.wording import Wording
 from mapgym.tasks.labelwise import NULL
 from mapgym.tasks.task import Problem
 
@@ -34,6 +35,9 @@ class Mentions(Problem):
     def __post_init__(self) -> None:
         if isinstance(self.words, str) or not all(0 <= start < end <= len(self.words) for start, end in self.spans):
             raise UsageError(f"{self.name!r} needs a list of words, and spans that lie within them.")
+
+    def wording(self) -> Wording:
+        return Wording(self.words, [(start, end) for start, end in self.spans])
 
     @property
     def pairs(self) -> list[tuple[int, int]]:

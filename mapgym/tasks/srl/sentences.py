@@ -12,6 +12,7 @@ from mapgym import storage
 from mapgym.errors import UsageError
 from mapgym.graphs.interface import Counts
 from mapgym.graphs.labeling import LabelingGold
+from mapgym.graphs.labeling.wording import Wording
 from mapgym.tasks.labelwise import NULL
 from mapgym.tasks.srl.syntax import ParseTree, head_words
 from mapgym.tasks.task import Problem
@@ -75,6 +76,9 @@ class Predicate(Problem):
         length = len(self.sentence.words)
         if not 0 <= self.position < length or not all(0 <= start < end <= length for start, end in self.spans or ()):
             raise UsageError(f"The position and spans of {self.name!r} must lie within its {length} words.")
+
+    def wording(self) -> Wording:
+        return Wording(self.sentence.words, self.candidates, self.position, self.roleset or "V")
 
     @functools.cached_property
     def candidates(self) -> list[Span]:

@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from mapgym.envs.observations.views.view import Columns, View, recency
 from mapgym.graphs.labeling.data import NO_PARENT, LabelingData
 from mapgym.graphs.labeling.interactions import FIRST, SECOND, TABLE
-from mapgym.graphs.labeling.kernels import SearchState
+from mapgym.graphs.labeling.kernels import LabelingState
 from mapgym.graphs.labeling.state import probabilities
+from mapgym.graphs.view import Columns, View, recency
 
 HOLDS = "is."  # followed by a label: whether the variable has it
 
 
 class LabelingView(View):
+    GROUPS_ARE_LABELS = True
+
     def __init__(self, instance: LabelingData) -> None:
         size, labels = instance.scores.shape
         factors = instance.interactions
@@ -46,7 +48,7 @@ class LabelingView(View):
     def group_count(instance: LabelingData) -> int:
         return len(instance.labels)
 
-    def node_columns(self, search: SearchState) -> Columns:
+    def node_columns(self, search: LabelingState) -> Columns:
         labeling = search.labeling
         labels = labeling.labels
         return (
@@ -59,7 +61,7 @@ class LabelingView(View):
             self._one_hot[labels],
         )
 
-    def edge_columns(self, search: SearchState) -> Columns:
+    def edge_columns(self, search: LabelingState) -> Columns:
         labels, pairs = search.labeling.labels, self._pairs
         scores = np.zeros(len(self.edges))
         scores[: len(pairs)] = self._tables[pairs[:, TABLE], labels[pairs[:, FIRST]], labels[pairs[:, SECOND]]]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from mapgym.envs.pictures.canvas import GREY, INK, Box, Canvas, text_width
+from mapgym.graphs.canvas import GREY, INK, Box, Canvas, text_width
 
 SIZES = (120, 100, 84, 72, 60, 52, 46, 40, 36, 32, 28, 24, 20, 16, 13, 10)
 NO_WORD = -1
@@ -17,7 +17,7 @@ class Tag(NamedTuple):
 Span = tuple[int, int]  # its first word, and the one after its last
 
 
-class Layout(NamedTuple):
+class Typesetting(NamedTuple):
     size: int
     tag_size: int
     widths: list[int]  # of the words
@@ -43,7 +43,7 @@ def _tiers(spans: Mapping[Span, Tag]) -> dict[Span, int]:
     return tiers
 
 
-def _layout(box: Box, words: Sequence[str], spans: Mapping[Span, Tag], bold: int, size: int) -> Layout:
+def _layout(box: Box, words: Sequence[str], spans: Mapping[Span, Tag], bold: int, size: int) -> Typesetting:
     tag_size = max(size * 3 // 5, 9)
     widths = [text_width(word, size, index == bold) for index, word in enumerate(words)]
     slots = [width + size // 3 for width in widths]
@@ -64,7 +64,7 @@ def _layout(box: Box, words: Sequence[str], spans: Mapping[Span, Tag], bold: int
     for (start, end), tier in _tiers(spans).items():
         for _, spanned in places[start:end]:
             tiers[spanned] = max(tiers[spanned], tier + 1)
-    return Layout(size, tag_size, widths, slots, places, tiers)
+    return Typesetting(size, tag_size, widths, slots, places, tiers)
 
 
 def paint(canvas: Canvas, box: Box, words: Sequence[str], spans: Mapping[Span, Tag], bold: int = NO_WORD) -> None:

@@ -1,13 +1,13 @@
 """A signed graph's matrix of weights, ordered by cluster. A good answer has its positive weights on the diagonal."""
 
 import functools
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageColor
 
-from mapgym.envs.pictures.canvas import FAINT, GREY, INK, RIGHT, WRONG, Box, Canvas, Legend
+from mapgym.graphs.canvas import FAINT, GREY, INK, RIGHT, WRONG, Box, Canvas, Legend
 from mapgym.graphs.interface import Assignment
-from mapgym.graphs.signed import SignedGraph
 from mapgym.progress import counted
 
 MOST_CELLS = 148  # along a side. In a larger graph, a cell adds up the weights between two runs of items.
@@ -19,19 +19,19 @@ OUTSIDE_STRENGTH = 0.4  # of the colours of pairs that lie in different clusters
 NAMES_WIDTH = 76
 
 
-def legend(graph: SignedGraph) -> Legend:
+def legend(graph: Any) -> Legend:
     return {"weights, ordered by cluster": None, "positive": RIGHT, "negative": WRONG}
 
 
 @functools.lru_cache(maxsize=4)
-def _shown_pairs(graph: SignedGraph) -> tuple[np.ndarray, np.ndarray]:
+def _shown_pairs(graph: Any) -> tuple[np.ndarray, np.ndarray]:
     if len(graph.pairs) <= MOST_PAIRS:
         return graph.pairs, graph.weights
     chosen = np.random.default_rng(0).integers(len(graph.pairs), size=MOST_PAIRS)
     return graph.pairs[chosen], graph.weights[chosen]
 
 
-def paint(canvas: Canvas, box: Box, graph: SignedGraph, state: Assignment, answer: Assignment) -> None:
+def paint(canvas: Canvas, box: Box, graph: Any, state: Assignment, answer: Assignment) -> None:
     _, firsts, cluster, sizes = np.unique(state, return_index=True, return_inverse=True, return_counts=True)
     order = np.lexsort((firsts[cluster], -sizes[cluster]))  # of the items: the largest cluster first
     cells = min(graph.size, MOST_CELLS)
@@ -53,7 +53,7 @@ def paint(canvas: Canvas, box: Box, graph: SignedGraph, state: Assignment, answe
         canvas.text(left + side + 8, top + side - 24 + 16 * line, word, 12, GREY)
 
 
-def _cell_sums(graph: SignedGraph, order: np.ndarray, cells: int) -> np.ndarray:
+def _cell_sums(graph: Any, order: np.ndarray, cells: int) -> np.ndarray:
     pairs, weights = _shown_pairs(graph)
     cell = np.empty(graph.size, np.int64)
     cell[order] = np.arange(graph.size) * cells // graph.size

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,6 +14,9 @@ class View(ABC):
 
     It is built once for an instance, and holds no reference to it. The features are read from a search's record.
     """
+
+    # Whether a number in an assignment means the same for every item and instance, as a label does and a cluster's not
+    GROUPS_ARE_LABELS: ClassVar[bool] = False
 
     edges: np.ndarray  # rows of two items, the strongest edge first
 

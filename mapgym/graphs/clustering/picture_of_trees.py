@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mapgym.envs.pictures.canvas import (
+from mapgym.graphs.arrays import group_pairs
+from mapgym.graphs.canvas import (
     FAINT,
     GREY,
     INK,
@@ -16,11 +17,10 @@ from mapgym.envs.pictures.canvas import (
     Box,
     Canvas,
     Legend,
-    Scene,
+    Panel,
     text_width,
     verdicts,
 )
-from mapgym.graphs.arrays import group_pairs
 
 TREE, NAMES, LINE = 60, 440, 12  # pixels: the width of a tree and of the names, and the height of a name
 MOST_LINKS = 5000
@@ -89,8 +89,8 @@ def _shortened(name: str, size: int, width: int) -> str:
     return name
 
 
-def paint(canvas: Canvas, box: Box, scene: Scene) -> Legend:
-    instance, answer = scene.instance, scene.assignment
+def paint(canvas: Canvas, box: Box, panel: Panel) -> Legend:
+    instance, answer = panel.instance, panel.assignment
     sources, targets = (np.flatnonzero(instance.sides == side) for side in (0, 1))
     left, right = group_pairs(answer[sources], answer[targets])
     links = np.column_stack([sources[left], targets[right]])
@@ -123,9 +123,9 @@ def paint(canvas: Canvas, box: Box, scene: Scene) -> Legend:
             canvas.pen.line(np.column_stack([xs, ys]).ravel().tolist(), colour, 1 if skipped else 2)
 
     correct = np.ones(len(links), bool)
-    if scene.gold is not None:
-        correct, wanted = scene.gold.matches(links), scene.gold.cross_links(instance.sides)
+    if panel.gold is not None:
+        correct, wanted = panel.gold.matches(links), panel.gold.cross_links(instance.sides)
         connect(wanted[answer[wanted[:, 0]] != answer[wanted[:, 1]]], MISSED)
     connect(links[correct], RIGHT)
     connect(links[~correct], WRONG)
-    return {**({"not all names fit": None} if skipped else {}), **verdicts(scene)}
+    return {**({"not all names fit": None} if skipped else {}), **verdicts(panel)}

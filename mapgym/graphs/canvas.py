@@ -1,14 +1,13 @@
-"""What the pictures share: the scene, the colours, and text that fits its place."""
+"""What the structures' pictures are drawn with: the colours, and text that fits its place."""
 
 import functools
 import importlib.util
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 
-from mapgym.envs.engine.trajectory import Trajectory
 from mapgym.graphs.interface import Assignment, printable
 
 WIDTH, HEIGHT, MARGIN = 1280, 720, 20  # multiples of 16, as video codecs like
@@ -18,14 +17,13 @@ PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7
 Legend = Mapping[str, str | None]  # a colour for each word, or None for a remark
 
 
-class Scene(NamedTuple):
+class Panel(NamedTuple):
+    """What one part of a picture shows."""
+
     instance: Any
     assignment: Assignment
-    gold: Any  # None when blind
-    scores: Sequence[float]  # at the start, and after each step
-    metric: str
-    label: str = "F1"  # the objective's name for its values
-    trajectory: Trajectory | None = None  # on the search track, where it takes the place of `scores`
+    gold: Any = None  # None when blind
+    best: Assignment | None = None  # the best state visited, where the objective is given
 
 
 class Box(NamedTuple):
@@ -102,5 +100,5 @@ class Canvas:
                 right -= 26
 
 
-def verdicts(scene: Scene) -> Legend:
-    return {} if scene.gold is None else {"right": RIGHT, "wrong": WRONG, "missed": MISSED}
+def verdicts(panel: Panel) -> Legend:
+    return {} if panel.gold is None else {"right": RIGHT, "wrong": WRONG, "missed": MISSED}

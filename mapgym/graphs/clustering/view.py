@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from mapgym.envs.observations.views.view import Columns, View, log_cluster_sizes, recency, strongest_first
 from mapgym.graphs.clustering.data import ClusteringData
-from mapgym.graphs.clustering.kernels import SearchState
+from mapgym.graphs.clustering.kernels import ClusteringState
 from mapgym.graphs.clustering.partition import NOWHERE
+from mapgym.graphs.view import Columns, View, log_cluster_sizes, recency, strongest_first
 
 
 class ClusteringView(View):
@@ -27,11 +27,11 @@ class ClusteringView(View):
     def edge_count(instance: ClusteringData) -> int:
         return len(instance.pairs)
 
-    def node_columns(self, search: SearchState) -> Columns:
+    def node_columns(self, search: ClusteringState) -> Columns:
         partition = search.partition
         return self._fixed, log_cluster_sizes(partition.group), recency(partition.moves_made, partition.moved_at)
 
-    def edge_columns(self, search: SearchState) -> Columns:
+    def edge_columns(self, search: ClusteringState) -> Columns:
         partition = search.partition
         values = partition.values.take(self._order, axis=0).take(self._lanes, axis=1)
         values[np.isnan(values)] = 0  # where an extractor does not apply

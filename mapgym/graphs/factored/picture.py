@@ -3,12 +3,12 @@
 import colorsys
 import functools
 import math
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageColor
 
-from mapgym.envs.pictures.canvas import INK, PALETTE, Box, Canvas, Legend
-from mapgym.graphs.factored import FactorGraph
+from mapgym.graphs.canvas import INK, PALETTE, Box, Canvas, Legend
 from mapgym.graphs.interface import Assignment
 
 FORBIDDEN = "#e0001b"
@@ -21,7 +21,7 @@ NUMBERED_CELL = 18  # and one this wide its label
 GOLDEN_TURN = 0.381966
 
 
-def legend(model: FactorGraph) -> Legend:
+def legend(model: Any) -> Legend:
     entries: dict[str, str | None] = {"a colour for each label": None, "dot: differs from the best": None}
     if _has_zeros(model):
         entries["cross: forbidden"] = FORBIDDEN
@@ -29,12 +29,12 @@ def legend(model: FactorGraph) -> Legend:
 
 
 @functools.lru_cache(maxsize=4)
-def _has_zeros(model: FactorGraph) -> bool:
+def _has_zeros(model: Any) -> bool:
     return bool(np.isneginf(model.tables.entries).any())
 
 
 @functools.lru_cache(maxsize=4)
-def grid_width(model: FactorGraph) -> int | None:
+def grid_width(model: Any) -> int | None:
     """If the variables are numbered row by row in a grid, many pairs of neighbours are its width apart."""
     tables = model.tables
     firsts = tables.scope_first[:-1][tables.arities == 2]
@@ -54,7 +54,7 @@ def _label_colours() -> np.ndarray:
     return (255 - TINT * (255 - np.array(colours))).round().astype(np.uint8)
 
 
-def paint(canvas: Canvas, box: Box, model: FactorGraph, state: Assignment, answer: Assignment) -> None:
+def paint(canvas: Canvas, box: Box, model: Any, state: Assignment, answer: Assignment) -> None:
     columns = grid_width(model) or min(math.ceil(math.sqrt(model.size * box.width / box.height)), model.size)
     rows = math.ceil(model.size / columns)
     cell = min(box.width / columns, box.height / rows, LARGEST_CELL)
@@ -86,9 +86,7 @@ def paint(canvas: Canvas, box: Box, model: FactorGraph, state: Assignment, answe
         canvas.pen.line((x - reach, y + reach, x + reach, y - reach), FORBIDDEN, 2)
 
 
-def _write(
-    canvas: Canvas, centre: tuple[float, float], cell: float, model: FactorGraph, variable: int, label: int
-) -> None:
+def _write(canvas: Canvas, centre: tuple[float, float], cell: float, model: Any, variable: int, label: int) -> None:
     x, y = centre
     canvas.pen.rectangle((x - cell / 2, y - cell / 2, x + cell / 2, y + cell / 2), outline="white")
     if cell < NAMED_CELL:
@@ -99,7 +97,7 @@ def _write(
     canvas.text(x, y + 0.7 * size, model.label_name(variable, label), size, width=cell - 6, align=0.5, bold=True)
 
 
-def _in_forbidden_combinations(model: FactorGraph, state: Assignment) -> np.ndarray:
+def _in_forbidden_combinations(model: Any, state: Assignment) -> np.ndarray:
     if not _has_zeros(model):
         return np.empty(0, np.int64)
     tables = model.tables

@@ -1,36 +1,31 @@
 """Making one answer of two, by moves of whole blocks that single moves would not find."""
 
+from typing import Any
+
 import numpy as np
 
-from mapgym.apps.solve.annealing import Annealer
-from mapgym.apps.solve.results import GivenModel
 from mapgym.graphs.arrays import canonical
+from mapgym.graphs.capabilities import AnnealingRun
 from mapgym.graphs.connectivity import component_numbers
-from mapgym.graphs.factored import FactorGraph
-from mapgym.graphs.factored.fusion import fused
 from mapgym.graphs.interface import Assignment
-from mapgym.graphs.signed import SignedGraph
 
 BLOCK_HOTS = (0.15, 0.8)  # in the unit of the graph of blocks
 SPLIT_SHARE = 0.3  # of the clusters
 
 
-def crossed(model: GivenModel, first: Assignment, second: Assignment, annealer: Annealer, length: float) -> Assignment:
-    """An answer that is no worse than either."""
-    if isinstance(model, FactorGraph):
-        return fused(model.tables, first, second)
-
+def crossed(model: Any, first: Assignment, second: Assignment, anneal: AnnealingRun) -> Assignment:
+    """What both answers keep together becomes a block, and the signed graph of the blocks is annealed."""
     a, b = model.pairs.T
     in_first, in_second = first[a] == first[b], second[a] == second[b]
     block = component_numbers(model.size, model.pairs[in_first & in_second])
     blocks = _contracted(model, block)
     start = np.zeros(blocks.size, np.int64)
     start[block] = _better_by_region(model, in_first, in_second)
-    annealed = annealer.run(blocks, start, length, annealer.log_uniform(*BLOCK_HOTS))
+    annealed = anneal(blocks, start, BLOCK_HOTS)
     return model.local_optimum(max(annealed, blocks.local_optimum(start), key=blocks.objective)[block])
 
 
-def _better_by_region(graph: SignedGraph, in_first: np.ndarray, in_second: np.ndarray) -> Assignment:
+def _better_by_region(graph: Any, in_first: np.ndarray, in_second: np.ndarray) -> Assignment:
     """No cluster of either answer spans two regions, so each region can take its better side."""
     region = component_numbers(graph.size, graph.pairs[in_first | in_second])[graph.pairs[:, 0]]
     differing = in_first != in_second
@@ -38,7 +33,7 @@ def _better_by_region(graph: SignedGraph, in_first: np.ndarray, in_second: np.nd
     return component_numbers(graph.size, graph.pairs[np.where(gains[region] >= 0, in_second, in_first)])
 
 
-def _contracted(graph: SignedGraph, block: np.ndarray) -> SignedGraph:
+def _contracted(graph: Any, block: np.ndarray) -> Any:
     """The graph with an item for each block. Its weights are scaled, so that no sum passes the limit on a weight."""
     size = int(block.max()) + 1
     a, b = block[graph.pairs[:, 0]], block[graph.pairs[:, 1]]
@@ -51,10 +46,10 @@ def _contracted(graph: SignedGraph, block: np.ndarray) -> SignedGraph:
     else:
         codes, places = np.unique(codes, return_inverse=True)
         sums = np.bincount(places, weights)
-    return SignedGraph(size, np.column_stack(np.divmod(codes, size)), sums)
+    return type(graph)(size, np.column_stack(np.divmod(codes, size)), sums)
 
 
-def split_up(graph: SignedGraph, answer: Assignment, rng: np.random.Generator) -> Assignment:
+def split_up(graph: Any, answer: Assignment, rng: np.random.Generator) -> Assignment:
     """Some clusters are cut in two: two of their members are drawn, and the others join the one they prefer."""
     cluster = canonical(answer)
     order = np.lexsort((rng.random(graph.size), cluster))

@@ -34,9 +34,10 @@ class Budget:
     def seconds_left(self) -> float:
         return self._deadline - time.monotonic()
 
-    def allows_more(self) -> bool:
-        """If only the clock says no, that is noted in `timed_out`."""
-        if self.spent >= self.nodes:
-            return False
+    def has_time(self) -> bool:
+        """If not, that is noted in `timed_out`."""
         self.timed_out |= self.seconds_left <= 0
         return not self.timed_out
+
+    def allows_more(self) -> bool:
+        return self.spent < self.nodes and self.has_time()

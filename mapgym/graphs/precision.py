@@ -42,6 +42,11 @@ def can_resolve(sizes: np.ndarray, largest: float, magnitude: float) -> bool:
     return bool(largest <= WIDEST_RANGE * sizes.min(initial=math.inf) and twins.sum() <= TWIN_SHARE * len(gaps))
 
 
+def is_narrow(sizes: np.ndarray, widest_range: float = WIDEST_RANGE) -> bool:
+    """Whether the smallest of these positive weights still shows beside the largest."""
+    return bool(sizes.max(initial=0) <= widest_range * sizes.min(initial=math.inf))
+
+
 def rounded_up(terms: list[float]) -> float:
     """Their sum, never below the exact one."""
     total = math.fsum(terms)

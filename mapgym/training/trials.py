@@ -12,9 +12,7 @@ from mapgym.training.episodes import OWN, resets
 from mapgym.training.reporting import Learned, Reporter, episode_score
 
 Candidate = TypeVar("Candidate")
-Play = Callable[
-    [Candidate, Observation], np.ndarray
-]  # from a setting and an episode's first observation, to its answer
+Play = Callable[[Candidate, Observation], np.ndarray]  # from a setting and a first observation, to the answer
 
 
 class Trials:

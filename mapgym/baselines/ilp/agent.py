@@ -16,7 +16,7 @@ from mapgym.errors import UsageError, check_choice, check_flag, check_integer, c
 from mapgym.graphs.budget import NODES, SECONDS
 from mapgym.graphs.capabilities import Solvable, Thresholded, WeightedFactors, shared_model
 from mapgym.graphs.interface import Model, Solution
-from mapgym.graphs.labeling.inference import SOLVERS
+from mapgym.graphs.labeling.optimum import SOLVERS
 from mapgym.learning.classifiers import LEARNERS, PARADIGMS
 from mapgym.tasks.task import Featurizer
 

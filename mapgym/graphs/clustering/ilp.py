@@ -12,14 +12,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mapgym.graphs import solver
+from mapgym.graphs import precision, solver
 from mapgym.graphs.arrays import canonical, components
 from mapgym.graphs.budget import Budget
 from mapgym.graphs.clustering.data import ClusteringData
 from mapgym.graphs.clustering.decoding import agglomerate, repair
 from mapgym.graphs.interface import Assignment, Solution
 
-TOLERANCE = 1e-6
 TRIANGLES_PER_ROUND = 5000
 Pair = tuple[int, int]
 
@@ -89,17 +88,22 @@ def _solve_part(part: ClusteringData, threshold: float, guesses: list[Assignment
     weight: dict[Pair, float] = {(a, b): w for (a, b), w in zip(part.pairs.tolist(), weights.tolist(), strict=True)}
     triangles: list[tuple[Pair, Pair, Pair]] = []
     bound = float(weights[weights > 0].sum())
+    # An answer with a pair below this is worse than none at all. Such weights would only blunt the solver's sight.
+    lowest = -2 * bound
+    sizes = np.abs(np.maximum(np.append(weights, background), lowest))
     tightened = True
     while True:
         values = [objective(part, guess, threshold) for guess in guesses]
         value = max(values)
         best = guesses[values.index(value)]
-        if value >= bound - TOLERANCE:
-            return Solution(best, value, value, True)
+        if precision.meets(-value, -bound, part.size * sizes.max()):
+            if value == -lowest / 2 or precision.is_narrow(sizes[sizes > precision.NOISE]):
+                return Solution(best, value, value, True)
+            return Solution(best, value, bound + precision.PRECISION * part.size * sizes.max(), False)
         if not tightened or not budget.allows_more():
             return Solution(best, value, bound, False)
 
-        chosen, relaxed_bound = _solve_relaxation(part, weight, triangles, budget)
+        chosen, relaxed_bound = _solve_relaxation(part, weight, triangles, lowest, budget)
         bound = min(bound, relaxed_bound)
         closure = components(part.size, np.array(chosen, np.int64).reshape(-1, 2))
         guesses = [best, agglomerate(part, part.pairs, weights, background, repair(part, closure), average=False)]
@@ -111,20 +115,28 @@ def _solve_part(part: ClusteringData, threshold: float, guesses: list[Assignment
 
 
 def _solve_relaxation(
-    part: ClusteringData, weight: dict[Pair, float], triangles: list[tuple[Pair, Pair, Pair]], budget: Budget
+    part: ClusteringData,
+    weight: dict[Pair, float],
+    triangles: list[tuple[Pair, Pair, Pair]],
+    lowest: float,
+    budget: Budget,
 ) -> tuple[list[Pair], float]:
     """The pairs chosen under the cardinalities and the triangles so far, and a bound on the true optimum."""
     number = {pair: index for index, pair in enumerate(weight)}
-    rows = [solver.AtMost({number[ab]: 1, number[bc]: 1, number[ac]: -1}, 1) for ab, bc, ac in triangles]
+    rows = solver.RowList()
+    for ab, bc, ac in triangles:
+        rows.at_most({number[ab]: 1, number[bc]: 1, number[ac]: -1}, 1)
     sides = part.sides.tolist()
     partners: dict[tuple[int, int], dict[int, float]] = defaultdict(dict)  # by item and the partners' side
     for (a, b), index in number.items():
         partners[a, sides[b]][index] = partners[b, sides[a]][index] = 1
     for (item, side), terms in partners.items():
         if len(terms) > (seats := int(part.limits[side]) - (sides[item] == side)):
-            rows.append(solver.AtMost(terms, seats))
-    result = solver.maximise(list(weight.values()), rows, budget)
-    return [pair for pair, index in number.items() if index in result.chosen], result.bound
+            rows.at_most(terms, seats)
+    costs = -np.maximum(list(weight.values()), lowest)
+    result = solver.minimise(rows.binary_program(costs), budget)
+    chosen = [] if result.values is None else list(itertools.compress(weight, result.values > 0.5))
+    return chosen, -result.floor
 
 
 def _open_triangles(chosen: list[Pair]) -> Iterator[tuple[Pair, Pair, Pair]]:

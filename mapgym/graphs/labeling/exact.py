@@ -3,12 +3,16 @@
 A node takes each variable's best remaining label, which bounds all below it. If that breaks a row, the search branches
 on a variable that can ease the row: it does, or it never will. Otherwise it branches on whether some variable keeps its
 label.
+
+With interacting factors, labels are ranked by their *hopes*: their scores with the most that their pairs can add. The
+search then branches where `bounds` promise more than the node's labeling gets.
 """
 
 import numpy as np
 
 from mapgym.compiled.jit import compiled, inlined, kernel
-from mapgym.compiled.records import Floats, FloatTable, Ints, IntTable, Record
+from mapgym.compiled.records import Fixed, Floats, FloatTable, Ints, IntTable, Record
+from mapgym.graphs.labeling.bounds import UNUSED, Bounds, bounds_of, loosest_variable, sequence_bound, write_hopes
 from mapgym.graphs.labeling.interactions import Interactions, interaction_score
 from mapgym.graphs.labeling.rows import NO_ROW, NO_VARIABLE, PLAIN, Rows, cheapest_easing, first_broken, spread
 
@@ -16,8 +20,7 @@ NODES = 20_000
 VARIABLE, LABEL, SIDE = range(3)  # columns of `Solver.branches`
 BEGIN, END = range(2)  # columns of `Solver.spans`
 CHANGED, KEPT = range(2)
-ANY_ANSWER = -1.0  # as `Solver.ceiling`: stop at the first feasible labeling
-GAP = 1e-9
+GAP = 1e-9  # as `Solver.gap`, for a classifier's scores
 
 
 class Solver(Record):
@@ -27,8 +30,12 @@ class Solver(Record):
     last_span: int
     size: int
     scores: FloatTable  # -inf for a label that is ruled out. The search changes them, and puts them back.
+    hopes: FloatTable  # at the current node. Without interactions, this is the array `scores`.
     interactions: Interactions
-    ceiling: float  # the most that the interactions can add
+    interacts: Fixed  # if so, it keeps only one answer, and `size` is that of `scores`
+    bounds: Bounds
+    gap: float  # a node is left unless its bound is above the answers by more than this
+    takes_any: int  # whether to stop at the first feasible labeling
     node_limit: int
     nodes: int  # visited so far, over all searches
     answers: IntTable  # the best labelings found, best first
@@ -47,15 +54,21 @@ class Solver(Record):
 def new_solver(rows: Rows, spans: np.ndarray, scores: np.ndarray, interactions: Interactions, keep: int = 1) -> Solver:
     size, labels = scores.shape
     depth = min(size * labels, 4 * size + 200)
+    scores = np.array(scores, np.float64, order="C")
+    interacts = bool(len(interactions.pairs) or len(interactions.keys))
     return Solver(
         rows=rows,
         spans=spans,
         first_span=0,
         last_span=len(spans),
         size=size,
-        scores=scores.copy(),
+        scores=scores,
+        hopes=scores.copy() if interacts else scores,
         interactions=interactions,
-        ceiling=0.0,
+        interacts=interacts,
+        bounds=bounds_of(scores, interactions) if interacts else UNUSED,
+        gap=GAP,
+        takes_any=False,
         node_limit=NODES,
         nodes=0,
         answers=np.zeros((keep, size), np.int32),
@@ -84,7 +97,7 @@ def search(solver: Solver) -> bool:
     for _ in range(solver.node_limit):
         solver.nodes += 1
         variable = _visit(solver, fresh)
-        if solver.ceiling == ANY_ANSWER and solver.values[0] > -np.inf:
+        if solver.takes_any and solver.values[0] > -np.inf:
             proven = True
             break
         fresh = variable != NO_VARIABLE  # the KEPT side has its parent's labels, which have been recorded
@@ -110,7 +123,7 @@ def solve(solver: Solver) -> bool:
 def _take_best(solver: Solver, variable: int) -> None:
     best = 0
     for label in range(1, solver.scores.shape[1]):
-        if solver.scores[variable, label] > solver.scores[variable, best]:
+        if solver.hopes[variable, label] > solver.hopes[variable, best]:
             best = label
     solver.labels[variable] = best
 
@@ -119,11 +132,8 @@ def _take_best(solver: Solver, variable: int) -> None:
 def _visit(solver: Solver, fresh: bool) -> int:
     """The variable to branch on, with `by_label` below its own label's for the changes; or NO_VARIABLE at a leaf."""
     worst_kept = len(solver.values) - 1
-    local = 0.0
-    for variable in range(solver.size):
-        local += solver.scores[variable, solver.labels[variable]]
-    bound = local + max(solver.ceiling, 0.0)
-    if not bound > solver.values[worst_kept] + GAP:
+    bound = _interacting_bound(solver) if solver.interacts else _total(solver, solver.scores)
+    if not bound > solver.values[worst_kept] + solver.gap:
         return NO_VARIABLE
     rows = solver.rows
     row = NO_ROW
@@ -133,13 +143,51 @@ def _visit(solver: Solver, fresh: bool) -> int:
         row = first_broken(rows, begin, end, solver.labels, solver.gates)  # type: ignore[arg-type]
         span += 1
     if row != NO_ROW and rows.kind[row] == PLAIN:
-        variable, _, term = cheapest_easing(rows, row, solver.scores, solver.labels, solver.frozen, solver.by_label)
+        variable, _, term = cheapest_easing(rows, row, solver.hopes, solver.labels, solver.frozen, solver.by_label)
         if variable != NO_VARIABLE:
             spread(rows, term, rows.first[row + 1], solver.by_label)
         return variable
-    if row == NO_ROW and fresh:
-        _record(solver, local + interaction_score(solver.interactions, solver.labels, solver.size))
-    return _least_sure(solver) if bound > solver.values[worst_kept] + GAP else NO_VARIABLE
+    if row == NO_ROW and (fresh or solver.interacts):
+        interacting = interaction_score(solver.interactions, solver.labels, solver.size)
+        _record(solver, _total(solver, solver.scores) + interacting)
+    if not bound > solver.values[worst_kept] + solver.gap:
+        return NO_VARIABLE
+    return _loosest(solver) if row == NO_ROW and solver.interacts else _least_sure(solver)
+
+
+@inlined
+def _total(solver: Solver, scores: FloatTable) -> float:
+    total = 0.0
+    for variable in range(solver.size):
+        total += scores[variable, solver.labels[variable]]
+    return total
+
+
+@compiled
+def _interacting_bound(solver: Solver) -> float:
+    """It also chooses the node's labels."""
+    write_hopes(solver.bounds, solver.interactions, solver.scores, solver.hopes)
+    for variable in range(solver.size):
+        _take_best(solver, variable)
+    sequence = sequence_bound(solver.bounds, solver.interactions, solver.scores, solver.labels)
+    return _total(solver, solver.hopes) + sequence
+
+
+@compiled
+def _loosest(solver: Solver) -> int:
+    """The variable whose label makes the pairs' bound loosest; or else the next whose symbol is open."""
+    variable, slack = loosest_variable(solver.bounds, solver.interactions, solver.labels)
+    if slack > solver.gap:
+        for label in range(len(solver.by_label)):
+            solver.by_label[label] = label == solver.labels[variable]
+        return variable
+    variable = solver.bounds.first_open
+    if variable == solver.size:  # all that is left of the bound's lead is rounding
+        return NO_VARIABLE
+    symbols = solver.interactions.symbols
+    for label in range(len(solver.by_label)):
+        solver.by_label[label] = symbols[label] == symbols[solver.labels[variable]]
+    return variable
 
 
 @inlined
@@ -164,7 +212,7 @@ def _least_sure(solver: Solver) -> int:
     for variable in range(solver.size):
         current = solver.labels[variable]
         for label in range(len(solver.by_label)):
-            loss = solver.scores[variable, current] - solver.scores[variable, label]
+            loss = solver.hopes[variable, current] - solver.hopes[variable, label]
             if label != current and loss < least_loss:
                 best, least_loss = variable, loss
     if best != NO_VARIABLE:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +12,10 @@ from mapgym.graphs.budget import Budget
 from mapgym.graphs.labeling.factors import SequenceScores
 from mapgym.graphs.labeling.interactions import Interactions
 from mapgym.graphs.labeling.rows import GATE, NO_ROW, NO_VARIABLE, PLAIN, Rows, find_broken
-from mapgym.graphs.solver import AtMost
 
-STAGE_SLACK = 1e-6
-SPARSE = 0.1  # the share of a pair's entries that may score or forbid, for it to be written as conjunctions
+STAGE_SCALE = 1e4  # the largest coefficient in the row that holds a stage at its optimum,
+STAGE_SLACK = 1e-6  # and by how much that row may be missed
+SPARSE = 0.1  # the share of a pair's entries that may differ from the rest, for it to be written as conjunctions
 
 
 class IlpResult(NamedTuple):
@@ -29,20 +29,18 @@ class _Program:
 
     def __init__(self, scores: np.ndarray) -> None:
         self.weights: list[float] = []
-        self.rows: list[AtMost] = []
+        self.rows = solver.RowList()
+        self.local = scores
         self.indicator = {(v, label): self.add(scores[v, label]) for v, label in np.argwhere(scores > -np.inf).tolist()}
         self.of_variable: list[dict[int, int]] = [{} for _ in scores]
         for (variable, label), index in self.indicator.items():
             self.of_variable[variable][label] = index
         for indicators in self.of_variable:
-            self.equal(dict.fromkeys(indicators.values(), 1.0), 1)  # equation 4
+            self.rows.equal(dict.fromkeys(indicators.values(), 1.0), 1)  # equation 4
 
     def add(self, weight: float = 0.0) -> int:
         self.weights.append(float(weight))
         return len(self.weights) - 1
-
-    def equal(self, terms: dict[int, float], value: float) -> None:
-        self.rows += [AtMost(terms, value), AtMost({index: -c for index, c in terms.items()}, -value)]
 
     def constrain(self, rows: Rows) -> None:
         gates: dict[int, int] = {}
@@ -58,18 +56,19 @@ class _Program:
             if rows.kind[row] == GATE:  # at 1 the sum is within the limit, and at 0 it is past it
                 gate = gates[row] = self.add()
                 least = sum(c for c in terms.values() if c < 0)
-                self.rows.append(AtMost(terms | {gate: most - limit}, most))
-                self.rows.append(AtMost({i: -c for i, c in terms.items()} | {gate: least - limit - 1}, -limit - 1))
+                self.rows.at_most(terms | {gate: most - limit}, most)
+                self.rows.at_most({i: -c for i, c in terms.items()} | {gate: least - limit - 1}, -limit - 1)
             elif most > limit:
-                self.rows.append(AtMost(terms, limit))
+                self.rows.at_most(terms, limit)
 
     def conjunction(self, indicators: list[int], weight: float) -> None:
         """A variable that is 1 just when all the indicators are. The objective pushes it one way, so one side binds."""
         both = self.add(weight)
         if weight < 0:
-            self.rows.append(AtMost(dict.fromkeys(indicators, 1.0) | {both: -1.0}, len(indicators) - 1))  # equation 5
+            self.rows.at_most(dict.fromkeys(indicators, 1.0) | {both: -1.0}, len(indicators) - 1)  # equation 5
         else:
-            self.rows += [AtMost({both: 1.0, index: -1.0}, 0) for index in indicators]  # equation 6, term by term
+            for index in indicators:
+                self.rows.at_most({both: 1.0, index: -1.0}, 0)  # equation 6, term by term
 
     def label_pairs(self, interactions: Interactions, forbidden: np.ndarray | None) -> None:
         labels = interactions.tables.shape[1]
@@ -83,13 +82,15 @@ class _Program:
                 if not banned[table, first, second]
             }
             entries = len(self.of_variable[a]) * len(self.of_variable[b])
-            zeros = list(weights.values()).count(0.0)
-            if entries - zeros > SPARSE * entries:
+            usual, count = Counter(weights.values()).most_common(1)[0] if weights else (0.0, 0)
+            if entries - count > SPARSE * entries:
                 self.joint(a, b, weights)
-            else:
-                for indicators, weight in weights.items():
-                    if weight:
-                        self.conjunction(list(indicators), weight)
+                continue
+            for index in self.of_variable[a].values():
+                self.weights[index] += usual
+            for indicators, weight in weights.items():
+                if weight != usual:
+                    self.conjunction(list(indicators), weight - usual)
 
     def joint(self, a: int, b: int, weights: dict[tuple[int, int], float]) -> None:
         """A variable for each way to label a and b, by their indicators. Those with an indicator add up to it.
@@ -103,7 +104,7 @@ class _Program:
             both = self.add(weight)
             margins[i][both] = margins[j][both] = 1.0
         for terms in margins.values():
-            self.equal(terms, 0)
+            self.rows.equal(terms, 0)
 
     def sequence(self, interactions: Interactions) -> None:
         """A path through the tree of the listed sequences, one step per variable. None is the state of having left it.
@@ -120,7 +121,7 @@ class _Program:
             return (*state, symbol) if (*state, symbol) in prefixes else None
 
         source = self.add()
-        self.equal({source: 1.0}, 1)
+        self.rows.equal({source: 1.0}, 1)
         arriving: dict[State, list[int]] = {(): [source]}
         for variable, indicators in enumerate(self.of_variable):
             marker = interactions.marker * (variable == interactions.position)
@@ -130,12 +131,12 @@ class _Program:
             following = defaultdict(list)
             for state, arcs in arriving.items():
                 leaving = {symbol: self.add() for symbol in balance}
-                self.equal(dict.fromkeys(leaving.values(), 1.0) | dict.fromkeys(arcs, -1.0), 0)
+                self.rows.equal(dict.fromkeys(leaving.values(), 1.0) | dict.fromkeys(arcs, -1.0), 0)
                 for symbol, arc in leaving.items():
                     balance[symbol][arc] = 1.0
                     following[after(after(state, marker), symbol)].append(arc)
             for terms in balance.values():
-                self.equal(terms, 0)
+                self.rows.equal(terms, 0)
             arriving = following
         marker = interactions.marker * (interactions.position == len(self.of_variable))
         for state, arcs in arriving.items():
@@ -145,25 +146,34 @@ class _Program:
 
     def weights_of(self, variables: list[int]) -> list[float]:
         """The objective in which only these variables' local scores count."""
-        counted = {index for variable in variables for index in self.of_variable[variable].values()}
-        return [weight if index in counted else 0.0 for index, weight in enumerate(self.weights)]
+        weights = [0.0] * len(self.weights)
+        for variable in variables:
+            for label, index in self.of_variable[variable].items():
+                weights[index] = float(self.local[variable, label])
+        return weights
+
+    def hold(self, weights: list[float], optimum: float) -> None:
+        """Keep this objective at its optimum. The row is scaled, since HiGHS's tolerances are absolute."""
+        scale = STAGE_SCALE / (max(map(abs, weights)) or 1.0)
+        terms = {index: -weight * scale for index, weight in enumerate(weights) if weight}
+        self.rows.at_most(terms, STAGE_SLACK - optimum * scale)
 
     def maximise(self, weights: list[float], rows: Rows, budget: Budget) -> IlpResult:
         """HiGHS lets a row be broken by a little. Such an answer is cut off, and the program is solved again."""
         while True:
-            result = solver.maximise(weights, self.rows, budget)
-            if not result.chosen:
-                return IlpResult(None, result.bound, result.finished)
-            answer = np.array([label for (_, label), index in self.indicator.items() if index in result.chosen])
+            result = solver.minimise(self.rows.binary_program(np.negative(weights)), budget)
+            if result.values is None:
+                return IlpResult(None, -result.floor, result.finished)
+            answer = np.array([label for (_, label), index in self.indicator.items() if result.values[index] > 0.5])
             row = find_broken(rows, answer)
             if row == NO_ROW:
-                return IlpResult(answer, result.bound, result.finished)
+                return IlpResult(answer, -result.floor, result.finished)
             if not budget.allows_more():
-                return IlpResult(None, result.bound, False)
+                return IlpResult(None, -result.floor, False)
             mentioned = rows.variable[rows.first[row] : rows.first[row + 1]].tolist()
             culprits = mentioned if rows.kind[row] == PLAIN else range(len(answer))
             taken = {self.of_variable[variable][answer[variable]]: 1.0 for variable in culprits}
-            self.rows.append(AtMost(taken, len(taken) - 1))
+            self.rows.at_most(taken, len(taken) - 1)
 
 
 def solve(
@@ -198,9 +208,7 @@ def solve(
         answer = result.answer
         finished &= result.finished
         if stage is not None:
-            optimum = sum(scores[variable, answer[variable]] for variable in stage)
-            terms = {index: -weights[index] for variable in stage for index in program.of_variable[variable].values()}
-            program.rows.append(AtMost(terms, STAGE_SLACK - float(optimum)))
+            program.hold(weights, math.fsum(scores[variable, answer[variable]] for variable in stage))
     return IlpResult(answer, result.bound, finished)
 
 

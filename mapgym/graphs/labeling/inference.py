@@ -1,6 +1,4 @@
-"""Answers from the scores: exact, greedy, random or repaired. The ILP takes over from the compiled solver."""
-
-import math
+"""Answers that meet the constraints: any, a random one, or a greedy one. The ILP backs up the compiled solver."""
 
 import numpy as np
 
@@ -8,15 +6,12 @@ import mapgym.graphs.labeling.exact as exact
 import mapgym.graphs.labeling.interactions as interactions
 from mapgym.errors import ConstraintError, MapgymError
 from mapgym.graphs.budget import UNLIMITED, Budget
-from mapgym.graphs.interface import Assignment, Solution
+from mapgym.graphs.interface import Assignment
 from mapgym.graphs.labeling.constraints import pack
 from mapgym.graphs.labeling.data import LabelingData
-from mapgym.graphs.labeling.objective import value_of
 from mapgym.graphs.labeling.rows import Rows
 
-SOLVERS = ("compiled", "pulp")
 RESTARTS = 20
-ROUNDING = 1e-6  # between sums of scores
 
 
 def ample() -> Budget:
@@ -38,7 +33,7 @@ def compiled_solver(
 def any_feasible(instance: LabelingData, rows: Rows, scores: np.ndarray) -> Assignment | None:
     """A labeling that the scores lean to, or None if there is none."""
     solver = compiled_solver(instance, rows, scores)
-    solver.ceiling = exact.ANY_ANSWER
+    solver.takes_any = True
     if exact.solve(solver):
         return solver.answers[0].astype(np.int64) if solver.values[0] > -np.inf else None
     import mapgym.graphs.labeling.ilp as ilp  # PuLP is slow to import
@@ -61,7 +56,7 @@ def random(instance: LabelingData, rng: np.random.Generator) -> Assignment:
     for _ in range(RESTARTS):
         scores = np.where(instance.scores > -np.inf, rng.random(instance.scores.shape), -np.inf)
         solver = compiled_solver(instance, instance.rows, scores)
-        solver.ceiling = exact.ANY_ANSWER
+        solver.takes_any = True
         solver.node_limit = 50 + 5 * instance.size
         if exact.solve(solver) and solver.values[0] > -np.inf:
             return solver.answers[0].astype(np.int64)
@@ -108,59 +103,3 @@ def _feasible_near(instance: LabelingData, witness: Assignment, scores: np.ndarr
     leaning = np.where(scores > -np.inf, 0.0, -np.inf)
     leaning[np.arange(instance.size), witness] += 1
     return any_feasible(instance, instance.rows, leaning)
-
-
-def repair(instance: LabelingData, assignment: Assignment) -> Assignment:
-    """Change as few labels as possible, and those to the best that are left."""
-    if not instance.violations(assignment):
-        return assignment
-    finite = instance.scores[instance.scores > -np.inf]
-    scores = (instance.scores - finite.min()) / (np.ptp(finite) + 1) / instance.size
-    scores[np.arange(instance.size), assignment] += 1
-    return optimise(instance, scores, ample()).assignment
-
-
-def optimise(
-    instance: LabelingData,
-    scores: np.ndarray,
-    budget: Budget,
-    *,
-    factors: interactions.Interactions | None = None,
-    staged: bool = False,
-    compiled: bool = True,
-) -> Solution:
-    """The compiled solver has a node limit of its own, and `budget` is the ILP's."""
-    staged = staged and len(np.unique(instance.stages)) > 1
-    ceiling = 0.0 if factors is None else interactions.ceiling(factors)
-    nodes = 0
-    answers = []
-    if compiled and not staged:
-        solver = compiled_solver(instance, instance.rows, scores, factors=factors)
-        solver.ceiling = max(ceiling, 0.0)
-        proven = exact.solve(solver)
-        value = float(solver.values[0])
-        nodes = solver.nodes
-        if proven and value == -np.inf:
-            raise conflict(instance)
-        if proven:
-            return Solution(solver.answers[0].astype(np.int64), value, value, True, nodes)
-        if value > -np.inf:  # no better labeling can afford a label that loses more than the gap
-            answers.append(solver.answers[0].astype(np.int64))
-            best = scores.max(axis=1, keepdims=True)
-            scores = np.where(best - scores <= best.sum() + ceiling - value + ROUNDING, scores, -np.inf)
-
-    import mapgym.graphs.labeling.ilp as ilp  # PuLP is slow to import
-
-    bound = math.inf
-    proven = False
-    if budget.allows_more():
-        stages = instance.stages if staged else None
-        found = ilp.solve(instance.rows, scores, budget, factors, instance.forbidden, stages)
-        if found.answer is not None:  # without one, it has proved nothing of an answer from elsewhere
-            answers.append(found.answer)
-            bound = found.bound
-            proven = found.finished
-    answer = max(answers or [feasible(instance, scores)], key=lambda answer: value_of(answer, scores, factors))
-    value = value_of(answer, scores, factors)
-    bound = value if proven else max(min(bound, float(scores.max(axis=1).sum()) + ceiling), value)
-    return Solution(answer, value, bound, proven, nodes + budget.spent, budget.timed_out)

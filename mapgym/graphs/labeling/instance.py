@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import mapgym.graphs.labeling.inference as inference
+import mapgym.graphs.labeling.optimum as optimum
 import mapgym.graphs.labeling.proposers as proposers
 from mapgym.errors import check_choice, check_flag
 from mapgym.graphs.arrays import log_odds
@@ -52,7 +53,7 @@ class LabelingInstance(
         return {"likely": proposers.LIKELY, "easings": proposers.MOST_EASINGS, "memory": MEMORY}
 
     def repair(self, assignment: ArrayLike) -> Assignment:
-        return inference.repair(self, self.as_assignment(assignment))
+        return optimum.repair(self, self.as_assignment(assignment))
 
     def start(self, name: str, rng: np.random.Generator) -> Assignment:
         if check_choice("start", name, self.STARTS) == "greedy":
@@ -82,44 +83,39 @@ class LabelingInstance(
         staged: bool = False,
         solver: str = "compiled",
     ) -> Solution:
-        """`interactions` says whether the interacting factors count, and None follows `own_model`.
+        """The best answer under the whole model: the local scores and the interacting factors.
 
-        The solution's `left_out` names those that did not. Forbidden pairs hold either way. `staged` decides the stages
-        in turn, and `start` is not used. The "compiled" solver hands over to the ILP where it cannot prove its answer,
-        and "pulp" is the ILP at once.
+        `interactions=False` leaves those factors out, but keeps forbidden pairs. The solution's `left_out` then names
+        them, and it is not `proven`. `staged` decides the stages in turn, and `start` is not used. The "compiled"
+        solver hands over to the ILP where it cannot prove its answer, and "pulp" is the ILP at once.
         """
-        interacting = self._interacts_by_default if interactions is None else check_flag("interactions", interactions)
-        solution = inference.optimise(
+        interacting = interactions is None or check_flag("interactions", interactions)
+        solution = optimum.optimise(
             self,
             scores_at(self, threshold),
             Budget.checked(node_limit, time_limit),
-            factors=self.interactions if interacting else None,
+            factors=self.interactions if interacting and self.further_factors else None,
             staged=check_flag("staged", staged),
-            compiled=check_choice("solver", solver, inference.SOLVERS) == "compiled",
+            compiled=check_choice("solver", solver, optimum.SOLVERS) == "compiled",
         )
-        return solution if interacting else dataclasses.replace(solution, left_out=self.further_factors)
-
-    @property
-    def _interacts_by_default(self) -> bool:
-        return self.featurizer is None and bool(self.further_factors)
+        if interacting or not self.further_factors:
+            return solution
+        return dataclasses.replace(solution, proven=False, left_out=self.further_factors)
 
     def own_model(self, threshold: float | None = None) -> Model:
-        """A user's whole model. Where a featurizer made the instance, only the local scores: the ILP's baseline."""
-        return whole_model(threshold) if self._interacts_by_default else Model(threshold)
+        return whole_model(threshold) if self.further_factors else Model(threshold)
 
     def certify(self, model: Model, answer: ArrayLike) -> tuple[float, Solution]:
         labels = self.as_assignment(answer)
         weights = checked_weights(model.weights)
         scores = weighted_scores(self, model.threshold, weights)
         factors = weighted(self.interactions, weights["label_pairs"], weights["label_sequence"])
-        # With interacting factors the ILP can take seconds per instance. That is spent only on a user's whole model.
-        users_model = self.featurizer is None and model == whole_model(model.threshold)
-        nodes = NODES if factors is None or users_model else 0
-        solution = inference.optimise(self, scores, Budget(nodes, SECONDS), factors=factors)
-        left_out = tuple(name for name in self.further_factors if not weights[name])
+        # With interacting factors the ILP can take seconds per instance. That is spent only on the whole model.
+        nodes = NODES if factors is None or model == whole_model(model.threshold) else 0
+        solution = optimum.optimise(self, scores, Budget(nodes, SECONDS), factors=factors)
         forbidden = self.pairs is not None and self.pairs.first_forbidden(labels)
         value = -np.inf if forbidden else value_of(labels, scores, factors)
-        return value, dataclasses.replace(solution, left_out=left_out)
+        return value, solution
 
     def exhaustive_rows(self) -> int:
         return 1 + int((self.scores > -np.inf).sum()) - self.size

@@ -24,6 +24,9 @@ class Interactions(Record):
     marker: Fixed
     position: Fixed
 
+    def replaced(self, **fields: Any) -> "Interactions":
+        return Interactions(**self.__getstate__() | fields)
+
 
 @functools.cache
 def none(labels: int) -> Interactions:
@@ -42,15 +45,7 @@ def weighted(interactions: Interactions, pairs: float, sequence: float) -> Inter
     """With the scores of each family multiplied by its weight; None if both weights are 0."""
     if not pairs and not sequence:
         return None
-    changed: dict[str, Any] = {"tables": pairs * interactions.tables, "values": sequence * interactions.values}
-    return Interactions(**interactions.__getstate__() | changed)
-
-
-def ceiling(interactions: Interactions) -> float:
-    """No labeling gets more from them."""
-    tables = interactions.tables
-    best = tables.reshape(-1, tables.shape[1] ** 2).max(axis=1)
-    return float(best[interactions.pairs[:, TABLE]].sum() + interactions.values.max(initial=0))
+    return interactions.replaced(tables=pairs * interactions.tables, values=sequence * interactions.values)
 
 
 @inlined
@@ -98,6 +93,11 @@ def interaction_score(interactions: Interactions, labels: Ints, size: int) -> fl
 @kernel
 def score(interactions: Interactions, labels: np.ndarray) -> float:
     return interaction_score(interactions, labels, len(labels))
+
+
+@kernel
+def sequence_score_of(interactions: Interactions, labels: np.ndarray) -> float:
+    return sequence_score(interactions, labels, len(labels))
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize
 
-from mapgym.graphs.labeling import LabelingInstance, exact, inference, interactions
+from mapgym.graphs.labeling import LabelingInstance, exact, inference, interactions, optimum
 from mapgym.graphs.labeling.constraints import Constraint, pack
 from mapgym.learning import classifiers
 from mapgym.progress import track
@@ -43,7 +43,7 @@ def train(data: TrainingSet, *, learner: str, paradigm: str, thickness: float, e
     )
 
     def hand_over(example: int, scores: np.ndarray) -> np.ndarray:
-        return inference.optimise(data.build(example, scores), scores, inference.ample()).assignment
+        return optimum.optimise(data.build(example, scores), scores, inference.ample()).assignment
 
     fold_of = _folds(table.groups, most=5 if len(data.gold) < MANY / 4 else 3)
     folds = np.array([fold_of.get(group, 0) for group in table.groups])

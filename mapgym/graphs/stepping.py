@@ -22,6 +22,18 @@ def score_rows(search: Record, values: np.ndarray) -> None:
     """Write the value of the answer that each row leads to. An infeasible row keeps the current one."""
 
 
+@generic
+def exact_gain(search: Record, row: int) -> float:
+    """What a row adds to the answer's value, if the difference of the two values would round it away; or else NaN."""
+    raise NotImplementedError
+
+
+@exact_gain.register(Record)
+@inlined
+def _no_exact_gain(search: Record, row: int) -> float:
+    return np.nan
+
+
 # A structure defines the next two only if an episode's answer is the best state visited, and not the last.
 
 

@@ -151,8 +151,9 @@ def step(episode: Episode, action: int, moves: np.ndarray, state: np.ndarray, ma
     episode.keeps = episode.keeps + 1 if row == KEEP else 0
     episode.proposals += episode.offered
 
+    gain = stepping.exact_gain(episode.search, row)
     value = stepping.advance(episode.search, row, moves, state, mask)
-    reward = _reward(episode, row, value, stepping.standing(episode.search, value)[0])
+    reward = _reward(episode, row, gain, value, stepping.standing(episode.search, value)[0])
     observe(episode, value, moves, state, mask)
 
     if episode.reward_kind == DISTANCE or episode.reward_kind == GOAL:
@@ -166,10 +167,13 @@ def step(episode: Episode, action: int, moves: np.ndarray, state: np.ndarray, ma
 
 
 @inlined
-def _reward(episode: Episode, row: int, value: float, best: float) -> float:
-    """That of taking `row` from the last observation, which leads to this `value` and this `best`."""
+def _reward(episode: Episode, row: int, gain: float, value: float, best: float) -> float:
+    """That of taking `row` from the last observation, which leads to this `value` and this `best`.
+
+    `gain` is the row's `stepping.exact_gain`.
+    """
     if episode.reward_kind == DELTA:
-        return (value - episode.value) / episode.unit
+        return (value - episode.value if np.isnan(gain) else gain) / episode.unit
     if episode.reward_kind == BEST:
         return max(best - episode.best, 0.0) / episode.unit
     if episode.reward_kind == DISTANCE:
@@ -196,7 +200,8 @@ def write_move_rewards(episode: Episode, rewards: np.ndarray) -> None:
         episode.asked_for_rewards = True
     for row in range(len(rewards)):
         value = rewards[row]
-        rewards[row] = _reward(episode, row, value, stepping.best_after(episode.search, row, value))
+        gain = stepping.exact_gain(episode.search, row)
+        rewards[row] = _reward(episode, row, gain, value, stepping.best_after(episode.search, row, value))
 
 
 @inlined

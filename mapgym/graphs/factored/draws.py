@@ -53,7 +53,7 @@ def grow_block(labels: Labels, moves: Moves, rng: Rng, variable: int) -> tuple[f
     Labels are drawn and not chosen, because a chain that chose them would do the agent's looking ahead for it.
     """
     objective, forbidden = labels.objective, labels.forbidden
-    labels.objective = 0.0
+    gain = 0.0
     first = moves.entries
     best_gain = -np.inf
     best_forbids = 0
@@ -64,9 +64,10 @@ def grow_block(labels: Labels, moves: Moves, rng: Rng, variable: int) -> tuple[f
         length = moves.entries - first
         labels.earlier_labels[length] = labels.group[variable]
         put(moves, variable, label)
+        gain += gain_of(labels, variable, label)
         relocate(labels, variable, label)
-        if length and labels.objective > best_gain + labels.tolerance:
-            best_gain = labels.objective
+        if length and gain > best_gain + labels.tolerance:
+            best_gain = gain
             best_forbids = labels.forbidden - forbidden
             best_end = moves.entries
         if length + 1 == LONGEST_CHAIN or moves.entries - best_end >= FRUITLESS:

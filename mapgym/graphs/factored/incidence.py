@@ -5,6 +5,7 @@ import numpy as np
 from mapgym.compiled.records import Bytes, Fixed, Floats, Ints, Longs, Record
 from mapgym.graphs.factored.tables import Tables
 from mapgym.graphs.interface import Immutable
+from mapgym.graphs.walks import huge_weights
 
 # People write a number such as -1e30 for minus infinity. In a running sum it would round all the others away.
 STAND_IN = -1e9  # an entry is taken for one if it is at most this,
@@ -23,6 +24,8 @@ class Incidence(Record, Immutable):
     strides: Longs
     table_first: Longs
     entries: Floats  # all finite
+    typical_spread: float  # of a table
+    has_huge: Fixed
     has_zeros: Fixed
     is_zero: Bytes  # by entry, if `has_zeros`: whether it is forbidden
     place_first: Longs  # where each variable's places begin in `places`
@@ -35,6 +38,8 @@ def incidence_of(tables: Tables, is_movable: np.ndarray) -> Incidence:
     size = len(tables.domains)
     is_zero = ruled_out(tables)
     has_zeros = bool(is_zero.any())
+    entries = _penalised(tables, is_zero) if has_zeros else tables.entries
+    typical_spread = huge_weights.typical_size(lowest_and_spread(tables, is_zero)[1])
     variables, neighbours = _neighbour_pairs(tables, is_movable)
     return Incidence(
         domains=tables.domains,
@@ -45,7 +50,9 @@ def incidence_of(tables: Tables, is_movable: np.ndarray) -> Incidence:
         owners=tables.owners,
         strides=tables.strides,
         table_first=tables.table_first,
-        entries=_penalised(tables, is_zero) if has_zeros else tables.entries,
+        entries=entries,
+        typical_spread=typical_spread,
+        has_huge=bool(max(entries.max(initial=0), -entries.min(initial=0)) >= huge_weights.HUGE * typical_spread),
         has_zeros=has_zeros,
         is_zero=is_zero if has_zeros else np.zeros(0, np.int8),
         place_first=np.append(0, np.cumsum(np.bincount(tables.scopes, minlength=size))),

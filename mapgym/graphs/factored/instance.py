@@ -14,12 +14,12 @@ from mapgym.graphs.arrays import as_labels
 from mapgym.graphs.budget import Budget
 from mapgym.graphs.capabilities import AnnealingRun, Conditionable, Crossable, Drawable, Reducible, Reduction, Viewable
 from mapgym.graphs.factored import conversion, draws
-from mapgym.graphs.factored.incidence import Incidence, incidence_of, lowest_and_spread, ruled_out
+from mapgym.graphs.factored.incidence import Incidence, incidence_of
 from mapgym.graphs.factored.labels import Labels, labels_at
 from mapgym.graphs.factored.tables import Tables, tables_of
 from mapgym.graphs.factored.view import FactorGraphView
 from mapgym.graphs.interface import Assignment, Settings, Solution, printable
-from mapgym.graphs.walks.instance import RESOLUTION, check_distinct, checked_names, median_or_one
+from mapgym.graphs.walks.instance import RESOLUTION, check_distinct, checked_names
 from mapgym.graphs.walks.search import WalkSearch
 from mapgym.graphs.walks.solving import SolvableWalk
 
@@ -271,9 +271,9 @@ class FactorGraph(SolvableWalk, Viewable, Drawable, Crossable, Reducible, Condit
 
     # For the kernels
 
-    @functools.cached_property
+    @property
     def typical_weight(self) -> float:
-        return median_or_one(lowest_and_spread(self.tables, ruled_out(self.tables))[1])
+        return self.incidence.typical_spread
 
     @functools.cached_property
     def incidence(self) -> Incidence:

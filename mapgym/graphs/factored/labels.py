@@ -6,6 +6,7 @@ new label's worth, and loses the old one's. Moving a variable changes only the w
 
 import numpy as np
 
+from mapgym.compiled import exact_sums
 from mapgym.compiled.jit import compiled, inlined, kernel
 from mapgym.compiled.records import Floats, Ints, Longs
 from mapgym.graphs.factored.incidence import Incidence
@@ -19,15 +20,16 @@ from mapgym.graphs.walks.position import Position
 class Labels(Position):
     graph: Incidence
     selected: Longs  # by factor: the entry that the labels select
-    worths: Floats  # by variable and label
+    worths: Floats  # by variable and label. They are not kept up to date if it `sums_exactly`.
     # Scratch, for a block that is being grown
     reached: ItemSet
     earlier_labels: Ints
 
 
 def labels_at(graph: Incidence, start: np.ndarray, selected: np.ndarray, tolerance: float) -> Labels:
+    movable = np.flatnonzero(graph.is_movable)
     labels = Labels(
-        **walks.common_fields(start, np.flatnonzero(graph.is_movable), tolerance, int(graph.domains.max())),
+        **walks.common_fields(start, movable, tolerance, int(graph.domains.max()), bool(graph.has_huge)),
         graph=graph,
         selected=selected,
         worths=np.zeros(graph.label_first[-1]),
@@ -44,6 +46,8 @@ def _fill(labels: Labels) -> None:
     for factor in range(len(labels.selected)):
         entry = labels.selected[factor]
         labels.objective += graph.entries[entry]
+        if labels.sums_exactly:
+            exact_sums.add(labels.exact_objective, graph.entries[entry])
         if graph.has_zeros:
             labels.forbidden += graph.is_zero[entry]
         for place in range(graph.scope_first[factor], graph.scope_first[factor + 1]):
@@ -51,19 +55,36 @@ def _fill(labels: Labels) -> None:
             lowest = entry - stride * labels.group[variable]
             for label in range(graph.domains[variable]):
                 labels.worths[graph.label_first[variable] + label] += graph.entries[lowest + stride * label]
+    if labels.sums_exactly:
+        walks.round_sums(labels)
 
 
 @inlined
 def gain_of(labels: Labels, variable: int, label: int) -> float:
+    if labels.sums_exactly:
+        return _exact_gain(labels, variable, label)
     first = labels.graph.label_first[variable]
     return labels.worths[first + label] - labels.worths[first + labels.group[variable]]
+
+
+@compiled
+def _exact_gain(labels: Labels, variable: int, label: int) -> float:
+    graph = labels.graph
+    exact_sums.clear(labels.exact_gain)
+    for k in range(graph.place_first[variable], graph.place_first[variable + 1]):
+        before = labels.selected[graph.owners[graph.places[k]]]
+        after = before + (label - labels.group[variable]) * graph.strides[graph.places[k]]
+        exact_sums.add(labels.exact_gain, graph.entries[after])
+        exact_sums.add(labels.exact_gain, -graph.entries[before])
+    return exact_sums.total(labels.exact_gain)
 
 
 @walks.relocate.register(Labels)
 @compiled
 def relocate(labels: Labels, variable: int, label: int) -> None:
     graph, entries, worths = labels.graph, labels.graph.entries, labels.worths
-    labels.objective += gain_of(labels, variable, label)
+    if not labels.sums_exactly:
+        labels.objective += gain_of(labels, variable, label)
     change = label - labels.group[variable]
     labels.group[variable] = label
     for k in range(graph.place_first[variable], graph.place_first[variable + 1]):
@@ -74,6 +95,10 @@ def relocate(labels: Labels, variable: int, label: int) -> None:
         labels.selected[factor] = before + shift
         if graph.has_zeros:
             labels.forbidden += graph.is_zero[before + shift] - graph.is_zero[before]
+        if labels.sums_exactly:
+            walks.add_exactly(labels, entries[before + shift])
+            walks.add_exactly(labels, -entries[before])
+            continue
         for place in range(graph.scope_first[factor], graph.scope_first[factor + 1]):
             if place != own_place:
                 other, stride = graph.scopes[place], graph.strides[place]
@@ -81,6 +106,8 @@ def relocate(labels: Labels, variable: int, label: int) -> None:
                 for other_label in range(graph.label_first[other], graph.label_first[other + 1]):
                     worths[other_label] += entries[entry + shift] - entries[entry]
                     entry += stride
+    if labels.sums_exactly:
+        walks.round_sums(labels)
 
 
 @walks.add_affected.register(Labels)
@@ -106,6 +133,9 @@ def list_options(labels: Labels, variable: int) -> int:
         label = k + (k >= own)
         labels.option_groups[k] = label
         labels.option_gains[k] = labels.worths[first + label] - held
+    if labels.sums_exactly:
+        for k in range(count):
+            labels.option_gains[k] = _exact_gain(labels, variable, labels.option_groups[k])
     return count
 
 
@@ -124,6 +154,8 @@ def _price_from_tables(labels: Labels, moves: Moves, first: int, end: int) -> tu
     graph = labels.graph
     gain = 0.0
     forbids = 0
+    if labels.sums_exactly:
+        exact_sums.clear(labels.exact_gain)
     for sign in (1, -1):
         for entry in range(first, end):
             variable = moves.items[entry]
@@ -135,9 +167,12 @@ def _price_from_tables(labels: Labels, moves: Moves, first: int, end: int) -> tu
                 labels.selected[factor] = after
                 if sign == 1:
                     gain += graph.entries[after] - graph.entries[before]
+                    if labels.sums_exactly:
+                        exact_sums.add(labels.exact_gain, graph.entries[after])
+                        exact_sums.add(labels.exact_gain, -graph.entries[before])
                     if graph.has_zeros:
                         forbids += graph.is_zero[after] - graph.is_zero[before]
-    return gain, forbids
+    return exact_sums.total(labels.exact_gain) if labels.sums_exactly else gain, forbids
 
 
 @walks.reshapes.register(Labels)

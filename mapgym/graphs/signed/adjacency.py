@@ -5,13 +5,11 @@ import numpy as np
 from mapgym.compiled.jit import inlined
 from mapgym.compiled.records import Fixed, Floats, FloatTable, Ints, Longs, Record
 from mapgym.graphs.interface import Immutable
+from mapgym.graphs.walks import huge_weights
 
 # A graph is tabled if a table with a cell for every two items is small, or little larger than its own lists.
 SMALL_TABLE = 2**20
 CELLS_PER_PAIR = 32
-# A weight of this many typical ones, such as a user gives to keep two items apart, rounds the others away in a running
-# sum, and they do not come back when it is taken out. So a graph that has one keeps no table of pulls.
-HUGE = 1e7
 
 
 class Adjacency(Record, Immutable):
@@ -22,14 +20,15 @@ class Adjacency(Record, Immutable):
     neighbours: Ints
     weights: Floats
     huge: float  # the size from which a weight counts as huge
-    tabled: Fixed
+    has_huge: Fixed
+    tabled: Fixed  # never, if it has huge weights
     table: FloatTable  # the weight of every two items, if `tabled`
 
 
-def typical_size(weights: np.ndarray) -> float:
-    """The median of the attracting weights or of the repelling ones, whichever is less, since the other may be huge."""
+def typical_weight(weights: np.ndarray) -> float:
+    """That of the attracting weights or of the repelling ones, whichever is less, since the other may be huge."""
     sides = [weights[weights > 0], -weights[weights < 0]]
-    return min((float(np.median(side)) for side in sides if len(side)), default=1.0)
+    return min((huge_weights.typical_size(side) for side in sides if len(side)), default=1.0)
 
 
 def adjacency_of(size: int, pairs: np.ndarray, weights: np.ndarray) -> Adjacency:
@@ -38,8 +37,9 @@ def adjacency_of(size: int, pairs: np.ndarray, weights: np.ndarray) -> Adjacency
     neighbours = np.concatenate([pairs[:, 1], pairs[:, 0]])
     both_ways = np.concatenate([weights, weights])
     order = np.argsort(items * size + neighbours)
-    huge = HUGE * typical_size(weights)
-    tabled = size * size <= max(SMALL_TABLE, CELLS_PER_PAIR * len(pairs)) and bool((np.abs(weights) < huge).all())
+    huge = huge_weights.HUGE * typical_weight(weights)
+    has_huge = bool((np.abs(weights) >= huge).any())
+    tabled = size * size <= max(SMALL_TABLE, CELLS_PER_PAIR * len(pairs)) and not has_huge
     table = np.zeros((size, size) if tabled else (0, 0))
     if tabled:
         table[items, neighbours] = both_ways
@@ -49,6 +49,7 @@ def adjacency_of(size: int, pairs: np.ndarray, weights: np.ndarray) -> Adjacency
         neighbours=neighbours[order],
         weights=both_ways[order],
         huge=huge,
+        has_huge=has_huge,
         tabled=tabled,
         table=table,
     )

@@ -15,7 +15,7 @@ from mapgym.graphs.capabilities import AnnealingRun, Crossable, Drawable, Pertur
 from mapgym.graphs.compiled_search import SavedSearch
 from mapgym.graphs.interface import Assignment, Settings, Solution, printable
 from mapgym.graphs.signed import conversion, crossover, draws
-from mapgym.graphs.signed.adjacency import Adjacency, adjacency_of, typical_size
+from mapgym.graphs.signed.adjacency import Adjacency, adjacency_of, typical_weight
 from mapgym.graphs.signed.merging import merge_greedily
 from mapgym.graphs.signed.partition import SignedPartition, partition_at
 from mapgym.graphs.signed.view import SignedGraphView
@@ -222,7 +222,7 @@ class SignedGraph(SolvableWalk, Viewable, Drawable, Crossable, Perturbable):
 
     @functools.cached_property
     def typical_weight(self) -> float:
-        return typical_size(self.weights)
+        return typical_weight(self.weights)
 
     def _telling_items(self, local_optimum: Assignment) -> np.ndarray:
         """Not those that are alone. All their moves may be ruled out by a huge weight, which no search should pay."""

@@ -6,7 +6,7 @@ loses the old one's. A tabled graph keeps every pull up to date. In a large spar
 
 import numpy as np
 
-from mapgym.compiled import rings
+from mapgym.compiled import exact_sums, rings
 from mapgym.compiled.jit import compiled, inlined, kernel
 from mapgym.compiled.records import Floats, FloatTable, Ints
 from mapgym.compiled.rings import Rings
@@ -38,7 +38,7 @@ def partition_at(graph: Adjacency, start: np.ndarray, tolerance: float) -> Signe
     """The clusters of `start` must be numbered below the graph's size."""
     size = graph.size
     partition = SignedPartition(
-        **walks.common_fields(start, np.arange(size if size > 1 else 0), tolerance, most_options=size),
+        **walks.common_fields(start, np.arange(size if size > 1 else 0), tolerance, size, bool(graph.has_huge)),
         graph=graph,
         sizes=np.zeros(size, np.int32),
         members=rings.empty_rings(size, size),
@@ -65,19 +65,15 @@ def _fill(partition: SignedPartition) -> None:
         if graph.tabled:
             for k in range(graph.first[item], graph.first[item + 1]):
                 partition.pulls[cluster, graph.neighbours[k]] += graph.weights[k]
-    partition.objective = _summed_objective(partition)
-
-
-@compiled
-def _summed_objective(partition: SignedPartition) -> float:
-    graph = partition.graph
-    total = 0.0
     for item in range(graph.size):
         for k in range(graph.first[item], graph.first[item + 1]):
             other = graph.neighbours[k]
             if other < item and partition.group[other] == partition.group[item]:
-                total += graph.weights[k]
-    return total
+                partition.objective += graph.weights[k]
+                if partition.sums_exactly:
+                    exact_sums.add(partition.exact_objective, graph.weights[k])
+    if partition.sums_exactly:
+        walks.round_sums(partition)
 
 
 @inlined
@@ -128,7 +124,25 @@ def pull(partition: SignedPartition, cluster: int, item: int) -> float:
 
 @inlined
 def gain_of(partition: SignedPartition, item: int, cluster: int) -> float:
+    if partition.sums_exactly:
+        return _exact_gain(partition, item, cluster)
     return pull(partition, cluster, item) - pull(partition, partition.group[item], item)
+
+
+@inlined
+def _term(partition: SignedPartition, entry: int, left: int, joined: int) -> float:
+    """What one entry of an item's list of neighbours adds to the gain of its move."""
+    there = partition.group[partition.graph.neighbours[entry]]
+    return partition.graph.weights[entry] * (int(there == joined) - int(there == left))
+
+
+@compiled
+def _exact_gain(partition: SignedPartition, item: int, cluster: int) -> float:
+    graph = partition.graph
+    exact_sums.clear(partition.exact_gain)
+    for k in range(graph.first[item], graph.first[item + 1]):
+        exact_sums.add(partition.exact_gain, _term(partition, k, partition.group[item], cluster))
+    return exact_sums.total(partition.exact_gain)
 
 
 @walks.relocate.register(SignedPartition)
@@ -136,13 +150,15 @@ def gain_of(partition: SignedPartition, item: int, cluster: int) -> float:
 def relocate(partition: SignedPartition, item: int, cluster: int) -> None:
     graph = partition.graph
     left = partition.group[item]
-    gain = gain_of(partition, item, cluster)
-    partition.objective += gain
+    if partition.sums_exactly:
+        for k in range(graph.first[item], graph.first[item + 1]):
+            walks.add_exactly(partition, _term(partition, k, left, cluster))
+        walks.round_sums(partition)
+    else:
+        partition.objective += gain_of(partition, item, cluster)
     _leave(partition, item, left)
     _enter(partition, item, cluster)
     if not graph.tabled:
-        if abs(gain) >= graph.huge and 2 * abs(partition.objective) < abs(gain):  # mostly rounding is left
-            partition.objective = _summed_objective(partition)
         return
     pulls = partition.pulls
     if 4 * degree(graph, item) > graph.size:  # whole rows, which the machine adds several numbers at a time
@@ -195,7 +211,21 @@ def list_options(partition: SignedPartition, item: int) -> int:
         partition.option_groups[count] = free_cluster(partition)
         partition.option_gains[count] = -held
         count += 1
+    if partition.sums_exactly:
+        _correct_options(partition, item, count)
     return count
+
+
+@compiled
+def _correct_options(partition: SignedPartition, item: int, count: int) -> None:
+    """Work out again the gains in which huge weights may have cancelled."""
+    graph = partition.graph
+    largest = 0.0
+    for k in range(graph.first[item], graph.first[item + 1]):
+        largest = max(largest, abs(graph.weights[k]))
+    if largest >= graph.huge:
+        for k in range(count):
+            partition.option_gains[k] = _exact_gain(partition, item, partition.option_groups[k])
 
 
 @compiled
@@ -276,17 +306,22 @@ def _gain_by_neighbours(partition: SignedPartition, moves: Moves, first: int, en
     """The items move one after another, each seeing where the earlier ones went."""
     graph, destination = partition.graph, partition.destination
     gain = 0.0
+    if partition.sums_exactly:
+        exact_sums.clear(partition.exact_gain)
     for entry in range(first, end):
         item, cluster = moves.items[entry], moves.groups[entry]
         left = partition.group[item]
         for k in range(graph.first[item], graph.first[item + 1]):
             other = graph.neighbours[k]
             there = partition.group[other] if destination[other] == NO_GROUP else destination[other]
-            gain += graph.weights[k] * (int(there == cluster) - int(there == left))
+            term = graph.weights[k] * (int(there == cluster) - int(there == left))
+            gain += term
+            if partition.sums_exactly:
+                exact_sums.add(partition.exact_gain, term)
         destination[item] = cluster
     for entry in range(first, end):
         destination[moves.items[entry]] = NO_GROUP
-    return gain
+    return exact_sums.total(partition.exact_gain) if partition.sums_exactly else gain
 
 
 @walks.reshapes.register(SignedPartition)

@@ -1,10 +1,12 @@
 """The best answer visited. It is brought up to date in time proportional to the items that moved since."""
 
+import numpy as np
+
 from mapgym.compiled.jit import inlined
 from mapgym.compiled.records import Ints, Record
 from mapgym.graphs.walks import item_set
 from mapgym.graphs.walks.item_set import ItemSet
-from mapgym.graphs.walks.position import Position
+from mapgym.graphs.walks.position import Position, clear_lead
 
 
 class Best(Record):
@@ -15,6 +17,7 @@ class Best(Record):
 
 
 def best_at(position: Position) -> Best:
+    """For a position that has not moved yet."""
     return Best(
         group=position.group.copy(),
         objective=position.objective,
@@ -29,6 +32,8 @@ def would_beat(best: Best, position: Position, gain: float, forbids: int) -> boo
     forbidden = position.forbidden + forbids
     if forbidden != best.forbidden:
         return forbidden < best.forbidden
+    if position.sums_exactly and best.objective > -np.inf:
+        return position.lead + gain > position.tolerance
     return position.objective + gain > best.objective + position.tolerance
 
 
@@ -42,4 +47,12 @@ def keep_if_better(best: Best, position: Position) -> bool:
     item_set.clear(best.moved)
     best.objective = position.objective
     best.forbidden = position.forbidden
+    if position.sums_exactly:
+        clear_lead(position)
     return True
+
+
+@inlined
+def lead_after(best: Best, position: Position, gain: float) -> float:
+    """How far above the best state a move of this gain leads."""
+    return position.lead + gain if position.sums_exactly else position.objective + gain - best.objective

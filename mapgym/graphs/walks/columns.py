@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mapgym.compiled.jit import inlined
-from mapgym.graphs.walks.best import Best, would_beat
+from mapgym.graphs.walks.best import Best, lead_after, would_beat
 from mapgym.graphs.walks.memory import Memory
 from mapgym.graphs.walks.position import Position, reshapes
 from mapgym.graphs.walks.proposer import Offer
@@ -88,7 +88,7 @@ def write_move(
     out[row, LEVEL] = abs(gain) <= position.tolerance
     if would_beat(best, position, gain, offer.forbids[row]):
         out[row, NEW_BEST] = 1
-        out[row, ABOVE_BEST] = max(_in_units(position.objective + gain - best.objective, unit), 0.0)
+        out[row, ABOVE_BEST] = max(_in_units(lead_after(best, position, gain), unit), 0.0)
 
     items = moves.first[row + 1] - moves.first[row]
     if items > 1:
@@ -135,7 +135,7 @@ def finish_row(offer: Offer, row: int, out: np.ndarray) -> None:
 def write_state(position: Position, best: Best, memory: Memory, unit: float, state: np.ndarray) -> None:
     """Into the last entries of `state`, in the order of `STATE_NAMES`."""
     first = len(state) - len(STATE_NAMES)
-    below_best = max(_in_units(best.objective - position.objective, unit), 0.0)
+    below_best = max(_in_units(-lead_after(best, position, 0.0), unit), 0.0)
     state[first] = math.log1p(below_best)
     state[first + 1] = math.log1p((memory.clock - memory.best_at) / len(position.group))
     state[first + 2] = position.forbidden

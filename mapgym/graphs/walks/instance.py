@@ -192,9 +192,3 @@ def as_numbers(what: str, values: Any) -> np.ndarray:
     if array.dtype.kind not in "iuf":
         raise UsageError(f"{what} must be numbers, not {array.dtype.name} values.")
     return array.astype(np.float64, copy=False)
-
-
-def median_or_one(sizes: Sequence[float] | np.ndarray) -> float:
-    """Of those above 0."""
-    positive = np.asarray(sizes)[np.asarray(sizes) > 0]
-    return float(np.median(positive)) if len(positive) else 1.0

@@ -84,6 +84,14 @@ def score_rows(walk: Walk, values: np.ndarray) -> None:
             values[row] += walk.offer.gain[row]
 
 
+@stepping.exact_gain.register(Walk)
+@inlined
+def exact_gain(walk: Walk, row: int) -> float:
+    if not walk.position.sums_exactly:
+        return np.nan
+    return walk.offer.gain[row] if _has_move(walk.moves, row) else 0.0
+
+
 @stepping.standing.register(Walk)
 @inlined
 def standing(walk: Walk, value: float) -> tuple[float, float]:

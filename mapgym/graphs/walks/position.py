@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from mapgym.compiled import exact_sums
 from mapgym.compiled.generic import generic
 from mapgym.compiled.jit import compiled, inlined
-from mapgym.compiled.records import Floats, Ints, Record
+from mapgym.compiled.records import Fixed, Floats, Ints, Record
 from mapgym.compiled.rng import Rng
 from mapgym.graphs.moves import Moves
 from mapgym.graphs.walks.item_set import ItemSet
@@ -25,9 +26,17 @@ class Position(Record):
     # Written by `list_options`
     option_groups: Ints
     option_gains: Floats
+    # For a model with `huge_weights`. The sums are `exact_sums`, and otherwise empty.
+    sums_exactly: Fixed
+    exact_objective: Floats
+    exact_lead: Floats  # the objective, less that of the best state visited
+    exact_gain: Floats  # scratch
+    lead: float
 
 
-def common_fields(start: np.ndarray, movable: np.ndarray, tolerance: float, most_options: int) -> dict[str, Any]:
+def common_fields(
+    start: np.ndarray, movable: np.ndarray, tolerance: float, most_options: int, sums_exactly: bool
+) -> dict[str, Any]:
     """Those of `Position`, for a structure's constructor. `fill` then sets the objective."""
     return {
         "movable": movable,
@@ -37,7 +46,31 @@ def common_fields(start: np.ndarray, movable: np.ndarray, tolerance: float, most
         "forbidden": 0,
         "option_groups": np.zeros(most_options, np.int32),
         "option_gains": np.zeros(most_options),
+        "sums_exactly": sums_exactly,
+        "exact_objective": exact_sums.new_sum() if sums_exactly else np.empty(0),
+        "exact_lead": exact_sums.new_sum() if sums_exactly else np.empty(0),
+        "exact_gain": exact_sums.new_sum() if sums_exactly else np.empty(0),
+        "lead": 0.0,
     }
+
+
+@inlined
+def add_exactly(position: Position, term: float) -> None:
+    """Add a term to the objective. `round_sums` follows the last."""
+    exact_sums.add(position.exact_objective, term)
+    exact_sums.add(position.exact_lead, term)
+
+
+@inlined
+def round_sums(position: Position) -> None:
+    position.objective = exact_sums.total(position.exact_objective)
+    position.lead = exact_sums.total(position.exact_lead)
+
+
+@inlined
+def clear_lead(position: Position) -> None:
+    exact_sums.clear(position.exact_lead)
+    position.lead = 0.0
 
 
 @generic

@@ -198,6 +198,8 @@ def _offer_blocks(proposer: WalkProposer, position: Position, offer: Offer) -> N
         gain, forbids = grow_block(position, moves, proposer.rng, item)
         if open_length(moves) > 1:
             _close_row(offer, gain, forbids)
+            if position.sums_exactly:  # a block may have grown through states with a huge weight
+                price_row(position, offer, moves.rows - 1)
         else:
             discard(moves)
 

@@ -1,8 +1,10 @@
 """MAP inference in factor graphs, as Gymnasium environments. Importing this registers the ids."""
 
+import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
-from mapgym import registry
+from mapgym import paths, registry
 from mapgym.version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -96,3 +98,5 @@ def __dir__() -> list[str]:
 
 
 registry.register_environments()
+if paths.AUDIT_FILE in os.environ:  # a leaderboard's job has started this process, and watches it
+    importlib.import_module("mapgym.leaderboard.running.audit")

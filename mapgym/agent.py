@@ -12,7 +12,7 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym import storage
-from mapgym.envs.engine.meter import REWARD, ROW_REWARDS, SUPERVISION, BudgetSpent
+from mapgym.envs.engine.meter import REWARD, ROW_REWARDS, SUPERVISION, BudgetSpent, Meter
 from mapgym.envs.observations import Observation
 from mapgym.envs.rollout import run_policy
 from mapgym.envs.search import SearchEnv
@@ -129,18 +129,11 @@ class Chain(Agent):
         """
         check_callback(callback, callback_every)
         relay = None if callback is None else _Relay(callback, callback_every)
-        meter = core(env).meter
-        limit = meter.limit if meter else None
+        meter = core(env).meter or Meter()
         stepping = [agent.supervision in (None, REWARD, ROW_REWARDS) for agent in self.agents]
-        try:
-            for turn, agent in enumerate(self.agents):
-                if meter and limit:
-                    meter.limit = meter.steps + (limit - meter.steps) // max(sum(stepping[turn:]), 1)
-                with contextlib.suppress(BudgetSpent):
-                    agent.fit(env, seed=seed, **(relay.keywords_for(agent) if relay else {}))
-        finally:
-            if meter:
-                meter.limit = limit
+        for turn, agent in enumerate(self.agents):
+            with meter.shared_among(max(sum(stepping[turn:]), 1)), contextlib.suppress(BudgetSpent):
+                agent.fit(env, seed=seed, **(relay.keywords_for(agent) if relay else {}))
         self._adopt_featurizer()
         if relay:
             relay.finish()

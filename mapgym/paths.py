@@ -10,6 +10,7 @@ from pathlib import Path
 import platformdirs
 
 ANY_WRITE_PERMISSION = 0o222
+AUDIT_FILE = "MAPGYM_AUDIT_FILE"  # the environment variable that names where a job's child processes report
 
 
 def cache_folder(*parts: str) -> Path | None:

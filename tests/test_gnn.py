@@ -11,8 +11,8 @@ import torch
 import mapgym
 from mapgym.agents.gnn_network import GraphNetwork, Widths
 from mapgym.agents.graph_batches import join_graphs, to_pyg
-from mapgym.envs.engine.meter import Meter
 from mapgym.errors import DivergenceError, UsageError
+from mapgym.leaderboard.running.budget import StepBudget
 from tests.conftest import missing
 
 SMALL = {"size": 16}
@@ -91,7 +91,7 @@ def test_it_learns_to_search():
 @pytest.mark.parametrize(("budget", "steps", "taken"), [(100, None, 100), (100, 40, 40), (3, 64, 3), (103, 500, 100)])
 def test_it_keeps_to_a_budget(budget, steps, taken):
     env = graphs()
-    env.meter = Meter(budget)
+    env.meter = StepBudget(budget)
     fitted(env, steps=steps)
     assert env.meter.steps == taken
 

@@ -17,6 +17,7 @@ from mapgym.envs.parts import assemble
 from mapgym.envs.search import SearchEnv
 from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import UsageError
+from mapgym.leaderboard.running.budget import StepBudget
 from mapgym.tasks.coreference import GENERATED, CitationFeaturizer
 
 SIZE = 30
@@ -116,7 +117,7 @@ def test_a_compiled_loop_takes_the_same_steps_as_step(reward):
 
 def test_a_compiled_loop_cannot_overdraw_a_budget():
     env = gym.make("SRL-v0", patience=None, max_steps=20)
-    env.meter = Meter(limit=7)
+    env.meter = StepBudget(7)
     with pytest.raises(BudgetSpent):
         run_compiled(env, [1] * 20)
     assert (env.steps, env.meter.steps) == (7, 7)

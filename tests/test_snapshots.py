@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import mapgym
-from mapgym.envs.engine.meter import BudgetSpent, Meter
+from mapgym.envs.engine.meter import BudgetSpent
 from mapgym.errors import UsageError
+from mapgym.leaderboard.running.budget import StepBudget
 from tests.conftest import first_examples
 
 STRUCTURES = ["OntologyAlign-v0", "Coreference-v0", "SRLSpan-v0", "CliquePartition-v0", "FactorGraph-v0"]
@@ -127,7 +128,7 @@ def test_a_snapshot_of_something_else_is_refused_and_the_episode_goes_on():
 
 def test_steps_after_a_restore_count_against_the_budget():
     env = gym.make("SRL-v0")
-    env.meter = Meter(limit=5)
+    env.meter = StepBudget(5)
     env.reset(seed=0)
     snapshot = env.snapshot()
     for _ in range(5):

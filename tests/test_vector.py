@@ -15,6 +15,7 @@ from mapgym.envs.engine.meter import BudgetSpent, Meter
 from mapgym.envs.engine.runner import ResetNeeded
 from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import UsageError
+from mapgym.leaderboard.running.budget import StepBudget
 
 
 class Pairs:
@@ -93,7 +94,7 @@ def test_a_copy_continues_identically(clone, env_id):
 
 def test_it_counts_on_the_meter_of_the_environment_that_it_is_like():
     env = gym.make("SRL-v0")
-    env.unwrapped.meter = meter = Meter(limit=10)
+    env.unwrapped.meter = meter = StepBudget(10)
     envs = SearchVectorEnv.like(env, 4, autoreset_mode="SameStep")
     offered = envs.reset(seed=0)[0]["action_mask"].sum() - 4
     envs.step([1] * 4)

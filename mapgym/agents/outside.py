@@ -1,17 +1,15 @@
 """Policies that were trained elsewhere, as agents: a function of the observation, or a model with `predict`."""
 
-import copy
 import inspect
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from mapgym.agent import Agent
+from mapgym.agent import Agent, core
+from mapgym.agents.normalisers import Normalisers
 from mapgym.envs.flat import ROW_KEYS, flatten
-from mapgym.envs.normalize import FeatureNormalizer
 from mapgym.envs.observations import Observation
 from mapgym.errors import UsageError
 
@@ -29,9 +27,7 @@ class Predictor(Agent):
 
     def __init__(self, model: Any) -> None:
         self.policy = model.policy if hasattr(getattr(model, "policy", None), "predict") else model
-        normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
-        self._normaliser = normaliser if normaliser is not None and normaliser.norm_obs else None
-        self._feature_normalizer = _feature_normalizer(model)
+        self._normalisers = Normalisers(model)
         self._keys: tuple[str, ...] = ROW_KEYS
         self._space = getattr(model, "observation_space", None)
         self._keywords = set(inspect.signature(self.policy.predict).parameters)
@@ -51,6 +47,7 @@ class Predictor(Agent):
         space: Any = env.observation_space
         if self._space is not None:
             self._check_space(self._space, space)
+            self._normalisers.check(self._space, space, core(env))
         if isinstance(space, gym.spaces.Dict):
             self._keys = tuple(space)
         self._state = None
@@ -63,37 +60,16 @@ class Predictor(Agent):
                 f"environment's have {gym.spaces.flatdim(given):,}. Use the same id and num_moves as in training, and "
                 "the same observation and size."
             )
-        if self._feature_normalizer is None and _lowest(trained) != _lowest(given):
-            warnings.warn(
-                "The model was trained behind a wrapper that changes observations, and gets them unchanged here. "
-                "Give the model its normalised environment again, or pass a function that normalises and predicts.",
-                stacklevel=1,
-            )
 
     def act(self, observation: Observation) -> int:
-        seen: Any = observation if self._feature_normalizer is None else self._feature_normalizer(observation)
+        seen: Any = self._normalisers.inner(observation)
         if isinstance(self._space, gym.spaces.Box):
             seen = flatten(seen, self._keys)
         offered = {"deterministic": True, "state": self._state, "action_masks": observation["action_mask"] != 0}
         keywords = {name: value for name, value in offered.items() if name in self._keywords}
-        chosen = self.policy.predict(self._normaliser.normalize_obs(seen) if self._normaliser else seen, **keywords)
+        chosen = self.policy.predict(self._normalisers.outer(seen), **keywords)
         action, self._state = chosen if isinstance(chosen, tuple) else (chosen, None)
         return action
-
-
-def _feature_normalizer(model: Any) -> FeatureNormalizer | None:
-    """A copy of the statistics of a `NormalizeFeatures` or `NormalizeVectorFeatures` that the model trains behind."""
-    envs = model.get_env() if hasattr(model, "get_vec_normalize_env") else None
-    if envs is None or getattr(envs.unwrapped, "closed", False) or not envs.has_attr("normalizer"):
-        return None
-    (normalizer,) = envs.get_attr("normalizer", 0)
-    return copy.deepcopy(normalizer) if isinstance(normalizer, FeatureNormalizer) else None
-
-
-def _lowest(space: gym.Space) -> np.float32:
-    """The lower bound of a space's numbers, which every normalising wrapper changes."""
-    flat: Any = gym.spaces.flatten_space(space)
-    return np.float32(flat.low.min())
 
 
 def as_agent(agent: Any) -> Agent:

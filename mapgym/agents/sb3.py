@@ -8,9 +8,9 @@ import numpy as np
 
 from mapgym import registry
 from mapgym.envs.search import Info
-from mapgym.envs.shaping import MOVE_COST, shaped
+from mapgym.envs.shaping import checked_move_cost, shaped
 from mapgym.envs.vector import SearchVectorEnv
-from mapgym.errors import UsageError, check_flag, check_number
+from mapgym.errors import UsageError, check_flag
 
 registry.require_extra("sb3", "mapgym.agents.sb3")
 
@@ -75,14 +75,16 @@ class VecEnvAdapter(VecEnv):
     `scale_rewards` and `move_cost` are those of `ShapeRewards`.
     """
 
-    def __init__(self, envs: gym.vector.VectorEnv, *, scale_rewards: bool = False, move_cost: float = 0.0) -> None:
+    def __init__(
+        self, envs: gym.vector.VectorEnv, *, scale_rewards: bool = False, move_cost: float | None = 0.0
+    ) -> None:
         inner = getattr(envs, "unwrapped", None)
         if not isinstance(inner, SearchVectorEnv) or inner.autoreset_mode is not gym.vector.AutoresetMode.SAME_STEP:
             raise UsageError("VecEnvAdapter takes what gym.make_vec(ID, N, autoreset_mode='SameStep') returns.")
         self.envs = envs
         self._inner = inner
         self.scale_rewards = check_flag("scale_rewards", scale_rewards)
-        self.move_cost = check_number("move_cost", move_cost, 0)
+        self.move_cost = checked_move_cost(move_cost, inner.envs[0].objective)
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
 
     def reset(self) -> Any:
@@ -150,7 +152,7 @@ def _single_info(info: Info, index: int) -> Info:
 
 
 def make_vec_env(
-    env: str | gym.Env, n_envs: int = 16, *, scale_rewards: bool = True, move_cost: float = MOVE_COST, **options: Any
+    env: str | gym.Env, n_envs: int = 16, *, scale_rewards: bool = True, move_cost: float | None = None, **options: Any
 ) -> VecEnv:
     """A monitored `VecEnv` of an id, with options for `gym.make_vec`; or one like the environment that `fit` gets."""
     options["autoreset_mode"] = "SameStep"

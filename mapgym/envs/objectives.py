@@ -27,6 +27,7 @@ class Objective(ABC):
     IS_GIVEN: ClassVar[bool] = False  # whether the value needs no gold, so that `info` always has it, and its best
     PERFECT: ClassVar[float]  # the value and the score that no answer can pass; infinity if there is none
     WORST: ClassVar[float] = -math.inf  # the score that no answer can fall below
+    MOVE_COST: ClassVar[float] = 0.0  # what `ShapeRewards` takes from the reward of each move, by default
 
     metric: str
 
@@ -63,6 +64,7 @@ class GoldF1(Objective):
     INFO_KEY = "score"
     PERFECT = 1.0
     WORST = 0.0
+    MOVE_COST = 0.05  # the answer is the last state, so a policy has to learn to stop
 
     def tally(self, instance: Instance, gold: Gold, answer: ArrayLike) -> Counts:
         return gold.counts(instance, answer, self.metric)

@@ -13,7 +13,6 @@ A loop is a `kernel` that takes the episode, the observation's three arrays, and
     total = run_episode(env, observation, take_first_rows)
 """
 
-import math
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -70,7 +69,12 @@ def can_compile(env: gym.Env) -> bool:
     if type(env) is not SearchEnv or "step" in vars(env) or "move_rewards" in vars(env):
         return False
     compiled_proposer = env.proposals.proposer is not None
-    return compiled_proposer and not env.observer.EXTENDS and env.render_mode != "rgb_array" and env.journal is None
+    return (
+        compiled_proposer
+        and not env.observer.EXTENDS
+        and env.render_mode != "rgb_array"
+        and env.accounts.journal is None
+    )
 
 
 def run_episode(env: gym.Env, observation: Observation, loop: Callable[..., Returned], *arguments: object) -> Returned:
@@ -89,7 +93,7 @@ def run_episode(env: gym.Env, observation: Observation, loop: Callable[..., Retu
     with env.guard:
         steps_before = episode.steps
         proposals_before = episode.proposals
-        meters = env.meters(is_step=True)
+        meters = env.accounts.note_use(is_step=True)
         left = steps_left(meters)
         # The steps are paid for in advance, since loops in other threads may draw on the same budget meanwhile.
         paid = 0 if left is None else max(min(episode.max_steps - steps_before, left), 0)
@@ -101,7 +105,8 @@ def run_episode(env: gym.Env, observation: Observation, loop: Callable[..., Retu
         finally:
             _settle(env, meters, paid, episode.steps - steps_before, episode.proposals - proposals_before)
     if left == episode.steps - steps_before and not (episode.terminated or episode.truncated):
-        raise min(meters, key=lambda meter: math.inf if meter.steps_left is None else meter.steps_left).spent()
+        for meter in meters:
+            meter.check(1)
     return result
 
 
@@ -120,7 +125,7 @@ def _settle(env: SearchEnv, meters: Sequence[Meter], paid: int, steps: int, prop
         if episode.asked_for_rewards and env.reward_needs_gold and not env.blind:
             meter.supervision.add(ROW_REWARDS)
     if meters and steps and (episode.terminated or episode.truncated):
-        env.record_ending(episode.score)
+        env.accounts.record_ending(env.runner)
 
 
 def _checked_arrays(observation: Observation, expected: Observation) -> list[np.ndarray]:

@@ -1,7 +1,6 @@
 """The environment. Every id is this class, with other parts."""
 
 import copy
-import math
 import operator
 from collections.abc import Sequence
 from typing import Any, Self
@@ -11,12 +10,12 @@ import numpy as np
 from gymnasium import spaces
 
 from mapgym import registry
-from mapgym.envs import audit
-from mapgym.envs.engine import transition
+from mapgym.envs.engine import transition, watchers
+from mapgym.envs.engine.accounts import Accounts
 from mapgym.envs.engine.guard import ThreadGuard, in_use
 from mapgym.envs.engine.instance_cache import InstanceCache
-from mapgym.envs.engine.journal import EpisodeSetup, Journal
-from mapgym.envs.engine.meter import LABELS, ROW_REWARDS, Meter, UnscoredEnding, charge, steps_left
+from mapgym.envs.engine.journal import EpisodeSetup
+from mapgym.envs.engine.meter import LABELS, ROW_REWARDS, Meter, charge
 from mapgym.envs.engine.runner import ResetNeeded, Runner, Standing
 from mapgym.envs.engine.snapshots import Snapshot
 from mapgym.envs.engine.trajectory import Trajectory
@@ -113,23 +112,22 @@ class SearchEnv(gym.Env[Any, Any]):
         self.action_space = spaces.Discrete(parts.proposals.rows)
         self.observation_space = parts.observer.space()
 
-        self.own_meter: Meter | None = None  # see `meter`
-        self.journal: Journal | None = None
+        self.accounts = Accounts(parts.options.split, not self.blind, parts.objective.IS_GIVEN)
         self.guard = ThreadGuard()
         self._rows = parts.proposals.rows
         self._instance_count = len(parts.instances)
         self._usual_reset = parse_reset_options(None, parts.options, self._instance_count)
         self._cache = InstanceCache(parts.instances, parts.golds, parts.proposals)
         self._runner = Runner(parts, self._cache)
-        self._findings = (parts.options.split,) if self.blind else (parts.options.split, audit.SIGHTED)
-        audit.note(parts.options.split)
+        for watcher in watchers.watching():
+            watcher.opened(parts.options.split)
 
     def sibling(self) -> Self:
         """A new environment with the same instances, options and meter."""
         other = object.__new__(type(self))
         vars(other).update(
             vars(self),
-            journal=None,
+            accounts=self.accounts.for_a_copy(),
             guard=ThreadGuard(),
             _runner=Runner(self._parts, self._cache),
             _np_random=None,
@@ -151,7 +149,7 @@ class SearchEnv(gym.Env[Any, Any]):
         memo = {id(part): part for part in unchanging}
         with self.guard:
             changing = copy.deepcopy({"_runner": self._runner, "_np_random": self._np_random}, memo)
-        return vars(self) | changing | {"journal": None}
+        return vars(self) | changing | {"accounts": self.accounts.for_a_copy()}
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Info]:
         observation = self.observer.empty()
@@ -181,9 +179,9 @@ class SearchEnv(gym.Env[Any, Any]):
         return observation, self._info(observation, *standing, invalid=False)
 
     def _begin(self, setup: EpisodeSetup, observation: Observation) -> Standing:
-        if audit.active:
-            self.meters()
-        return self._runner.begin(setup, self.journal, observation)
+        if watchers.active:
+            self.accounts.note_use()
+        return self._runner.begin(setup, self.accounts.journal, observation)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
         runner = self.runner
@@ -193,12 +191,13 @@ class SearchEnv(gym.Env[Any, Any]):
         if not lock.acquire(False):
             raise in_use()
         try:
-            is_metered = self.own_meter is not None or audit.active
+            accounts = self.accounts
+            is_metered = accounts.own_meter is not None or watchers.active
             if is_metered:
-                charge(self.meters(is_step=True), 1, runner.episode.offered)
+                charge(accounts.note_use(is_step=True), 1, runner.episode.offered)
             observation, (reward, value, best, score, terminated, truncated, invalid) = runner.step(action)
             if is_metered:
-                self.record_step(KEEP if invalid else action, score, terminated or truncated)
+                accounts.record_step(runner, KEEP if invalid else action, terminated or truncated)
         finally:
             lock.release()
         return observation, reward, terminated, truncated, self._info(observation, value, best, score, invalid)
@@ -229,7 +228,7 @@ class SearchEnv(gym.Env[Any, Any]):
         """A cheap copy of the episode, which `restore` can return to any number of times."""
         runner = self.runner
         with self.guard:
-            return runner.snapshot(self.journal)
+            return runner.snapshot(self.accounts.journal)
 
     def restore(self, snapshot: Snapshot, seed: int | None = None) -> Observation:
         """Return to a snapshot, and to its observation. Steps that were taken since still count against any budget.
@@ -242,48 +241,18 @@ class SearchEnv(gym.Env[Any, Any]):
         if seed is not None:
             seed = check_integer("seed", seed, 0, 2**128)
         with self.guard:
-            return self._runner.restore(snapshot, seed, self.journal)
+            return self._runner.restore(snapshot, seed, self.accounts.journal)
 
     # Counting
 
     @property
     def meter(self) -> Meter | None:
         """Set by whoever wants to know what an agent does. Otherwise it is that of the job which is running, if any."""
-        if self.own_meter is not None or not audit.active:
-            return self.own_meter
-        return audit.watching()[-1].meter
+        return self.accounts.meter
 
     @meter.setter
     def meter(self, meter: Meter | None) -> None:
-        self.own_meter = meter
-
-    def meters(self, *, is_step: bool = False) -> list[Meter]:
-        """All that count this environment's use: its own, and those of the open audits, which are told of the use."""
-        meters = [] if self.own_meter is None else [self.own_meter]
-        for watcher in audit.watching():
-            watcher.note_use(self._findings, is_step=is_step)
-            if watcher.meter is not None and watcher.meter is not self.own_meter:
-                meters.append(watcher.meter)
-        return meters
-
-    def record_step(self, row: int, score: float, ended: bool) -> None:
-        """Tell the journal and the meter of a step that has been taken. The meter was charged before it."""
-        if self.journal is not None:
-            self.journal.step(row)
-        if ended:
-            self.record_ending(score)
-
-    def record_ending(self, score: float) -> None:
-        """A job's learning curve is of training episodes, so those on other splits stay out of it."""
-        meter = self.meter if self.options.split == "train" else self.own_meter
-        if meter is None:
-            return
-        if not math.isnan(score):  # it is NaN where there is no reference
-            meter.end_episode(score)
-        elif self.objective.IS_GIVEN:
-            episode = self.runner.episode
-            ending = UnscoredEnding(meter.steps, self.instance_index, episode.best, episode.unit)
-            meter.unscored_endings.append(ending)
+        self.accounts.own_meter = meter
 
     # The current episode
 
@@ -371,11 +340,6 @@ class SearchEnv(gym.Env[Any, Any]):
 
     # What the gold tells, which the meter notes
 
-    def _reveal(self, supervision: str) -> None:
-        if not self.blind:
-            for meter in self.meters():
-                meter.supervision.add(supervision)
-
     @property
     def gold(self) -> Gold | None:
         """The current instance's gold, or None if the environment is blind."""
@@ -383,7 +347,7 @@ class SearchEnv(gym.Env[Any, Any]):
 
     @property
     def golds(self) -> Sequence[Gold] | None:
-        self._reveal(LABELS)
+        self.accounts.note_supervision(LABELS)
         return self._parts.golds
 
     @property
@@ -394,7 +358,7 @@ class SearchEnv(gym.Env[Any, Any]):
     @property
     def auxiliary(self) -> Dataset | None:
         """Labelled examples outside the splits that the id's featurizer learned from, for agents that fit another."""
-        self._reveal(LABELS)
+        self.accounts.note_supervision(LABELS)
         return self._parts.auxiliary
 
     def move_rewards(self) -> np.ndarray:
@@ -403,7 +367,7 @@ class SearchEnv(gym.Env[Any, Any]):
         if self.reward_needs_gold:
             if self.blind:
                 raise UsageError("A blind environment holds no gold, so it cannot tell the moves' rewards.")
-            self._reveal(ROW_REWARDS)
+            self.accounts.note_supervision(ROW_REWARDS)
         rewards = np.zeros(self._rows)
         with self.guard:
             transition.write_move_rewards(episode, rewards)
@@ -412,8 +376,7 @@ class SearchEnv(gym.Env[Any, Any]):
     @property
     def steps_left(self) -> int | None:
         """What is left of the training budget, if there is one. A step past it raises `BudgetSpent`."""
-        meters = [self.own_meter, *(watcher.meter for watcher in audit.watching())]
-        return steps_left(meter for meter in meters if meter is not None)
+        return self.accounts.steps_left
 
     def render(self) -> Any:
         if self.render_mode is None:

@@ -10,9 +10,13 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from mapgym.envs.engine.transition import KEEP
+from mapgym.envs.objectives import Objective
 from mapgym.errors import UsageError, check_flag, check_number
 
-MOVE_COST = 0.05
+
+def checked_move_cost(move_cost: float | None, objective: Objective) -> float:
+    """None is the objective's own."""
+    return objective.MOVE_COST if move_cost is None else check_number("move_cost", move_cost, 0)
 
 
 def shaped(rewards: Any, scales: Any, actions: Any, move_cost: float) -> Any:
@@ -23,16 +27,17 @@ def shaped(rewards: Any, scales: Any, actions: Any, move_cost: float) -> Any:
 class ShapeRewards(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     """With `scale_rewards`, a reward of the learning track is multiplied by the number of items, so that one item is
     worth about the same everywhere. `move_cost` is then taken from it for every action but keep, so that keeping beats
-    a move and its undoing.
+    a move and its undoing. By default it is 0.05 on the learning track. On the search track it is 0: the answer there
+    is the best state visited, and a cost would pay an agent for stopping at the first local optimum.
     """
 
-    def __init__(self, env: gym.Env, *, scale_rewards: bool = True, move_cost: float = MOVE_COST) -> None:
+    def __init__(self, env: gym.Env, *, scale_rewards: bool = True, move_cost: float | None = None) -> None:
         if isinstance(env, gym.vector.VectorEnv):
             raise UsageError("For a vector environment, use ShapeVectorRewards.")
         gym.utils.RecordConstructorArgs.__init__(self, scale_rewards=scale_rewards, move_cost=move_cost)
         super().__init__(env)
         self.scale_rewards = check_flag("scale_rewards", scale_rewards)
-        self.move_cost = check_number("move_cost", move_cost, 0)
+        self.move_cost = checked_move_cost(move_cost, env.get_wrapper_attr("objective"))
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
@@ -46,12 +51,14 @@ class ShapeRewards(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorA
 class ShapeVectorRewards(gym.vector.VectorWrapper):
     """`ShapeRewards` for a vector environment, in any autoreset mode."""
 
-    def __init__(self, env: gym.vector.VectorEnv, *, scale_rewards: bool = True, move_cost: float = MOVE_COST) -> None:
+    def __init__(
+        self, env: gym.vector.VectorEnv, *, scale_rewards: bool = True, move_cost: float | None = None
+    ) -> None:
         if isinstance(env, gym.Env):
             raise UsageError("For a single environment, use ShapeRewards.")
         super().__init__(env)
         self.scale_rewards = check_flag("scale_rewards", scale_rewards)
-        self.move_cost = check_number("move_cost", move_cost, 0)
+        self.move_cost = checked_move_cost(move_cost, self._each("objective")[0])
         self._resets_on_next_step = env.metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP
         self._resetting = np.zeros(self.num_envs, bool)  # their next action is ignored, and so costs nothing
 
@@ -64,8 +71,10 @@ class ShapeVectorRewards(gym.vector.VectorWrapper):
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         # Before the step, which may begin an episode on another instance
         scales = self._each("reward_scale") if self.scale_rewards else 1
+        # The native vector environment knows better, since its members can be restored.
+        resetting = getattr(self.env.unwrapped, "awaiting_reset", self._resetting)
         observations, rewards, terminated, truncated, info = self.env.step(actions)
-        rewards = np.where(self._resetting, 0.0, shaped(rewards, scales, actions, self.move_cost))
+        rewards = np.where(resetting, 0.0, shaped(rewards, scales, actions, self.move_cost))
         self._resetting = (terminated | truncated) & self._resets_on_next_step
         return observations, rewards, terminated, truncated, info
 

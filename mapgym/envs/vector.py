@@ -13,7 +13,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from mapgym.compiled.records import RecordList
-from mapgym.envs import audit
+from mapgym.envs.engine import watchers
 from mapgym.envs.engine.batches import (
     BESTS,
     INVALID,
@@ -37,8 +37,10 @@ from mapgym.errors import UsageError, check_flag, check_integer, unknown
 from mapgym.machine import available_cores
 
 ROWS_PER_THREAD = 256  # with fewer, handing the work over costs more than it saves
+MOST_ENVS = 16_384
+MOST_BATCH_BYTES = 2**30  # of one batch of observations. Gymnasium's space for it takes two and a half times as much.
 NO_TIME_LIMIT = -1  # as `max_episode_steps`, beside None
-_METER = operator.attrgetter("own_meter")
+_METER = operator.attrgetter("accounts.own_meter")
 
 
 class SearchVectorEnv(VectorEnv[Any, Any, Any]):
@@ -66,7 +68,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         _like: SearchEnv | None = None,
         **options: Any,
     ) -> None:
-        self.num_envs = check_integer("num_envs", num_envs, 1)
+        self.num_envs = check_integer("num_envs", num_envs, 1, MOST_ENVS)
         try:
             self.autoreset_mode = AutoresetMode(autoreset_mode)
         except ValueError:
@@ -79,6 +81,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
             check_flag("disable_env_checker", disable_env_checker)
 
         template = _like or SearchEnv(**options)
+        _check_batch_size(template, self.num_envs)
         self.envs = tuple(template.sibling() for _ in range(self.num_envs))
         self._guard = ThreadGuard()
         for env in self.envs:
@@ -99,7 +102,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         self._everyone = np.ones(self.num_envs, bool)
         self._stepper: BatchStepper | None = None  # None until all the environments have been reset
         self._needs_python = False  # as the members' runners do, which have the same options
-        self._ended = np.zeros(self.num_envs, bool)  # those that await a reset
+        self._ended = np.zeros(self.num_envs, bool)  # `awaiting_reset`, as the current step found it
 
     @classmethod
     def like(cls, env: gym.Env, num_envs: int, **keywords: Any) -> Self:
@@ -195,7 +198,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         numbers, flags = results
         value, best, score = self.envs[index].reset_into(_row(observations, index), seed, options)
         numbers[VALUES, index], numbers[BESTS, index], numbers[SCORES, index] = value, best, score
-        flags[INVALID, index] = self._ended[index] = False
+        flags[INVALID, index] = False
 
     # Stepping
 
@@ -203,18 +206,30 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         with self._guard:
             if self._stepper is None:
                 raise ResetNeeded("No episode has begun. Call reset() first.")
+            self._find_ended(self._stepper)
             rows = self._checked_actions(actions)
             observations, results = self._step_running(self._stepper, rows)
             terminated, truncated = results.flags[TERMINATED], results.flags[TRUNCATED]
             final = {}
-            if self.autoreset_mode is not AutoresetMode.SAME_STEP:
-                np.logical_or(terminated, truncated, out=self._ended)
-            elif (ended := terminated | truncated).any():
+            if self.autoreset_mode is AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
                 final = self._final_info(observations, results, ended)
                 self._reset_each(ended, observations, results)
 
         info = self._info(observations, results) | final
         return observations, results.numbers[REWARDS], terminated, truncated, info
+
+    def _find_ended(self, stepper: BatchStepper) -> None:
+        """From the episodes themselves, since a member may have been restored or reset since the last step."""
+        if self.autoreset_mode is not AutoresetMode.SAME_STEP:
+            stepper.find_ended(self.max_episode_steps or NO_TIME_LIMIT, self._ended)
+
+    @property
+    def awaiting_reset(self) -> np.ndarray:
+        """Which environments have ended. In next-step mode, the next step resets them and ignores their actions."""
+        with self._guard:
+            if self._stepper is not None:
+                self._find_ended(self._stepper)
+            return self._ended.copy()
 
     def _reset_each(self, marked: np.ndarray, observations: Observation, results: StepResults) -> None:
         for index in marked.nonzero()[0].tolist():
@@ -234,9 +249,11 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
     def _step_running(self, stepper: BatchStepper, rows: np.ndarray) -> tuple[Observation, StepResults]:
         """`SearchEnv.step` for the environments whose episodes go on, and a reset for the others."""
         # The environments that Python must attend to. Usually none does, and even listing them would show in the time.
-        is_plain = not (audit.active or self.max_episode_steps or self._needs_python or any(map(_METER, self.envs)))
+        is_plain = not (watchers.active or self.max_episode_steps or self._needs_python or any(map(_METER, self.envs)))
         envs = [] if is_plain else [(index, self.envs[index]) for index in np.flatnonzero(~self._ended).tolist()]
-        metered = envs if audit.active else [(index, env) for index, env in envs if env.own_meter is not None]
+        metered = (
+            envs if watchers.active else [(index, env) for index, env in envs if env.accounts.own_meter is not None]
+        )
         if metered:
             _charge([env for _, env in metered])
 
@@ -255,7 +272,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
                 env.runner.complete(_row(observations, index))
         for index, env in metered:
             row = KEEP if invalid[index] else rows.item(index)
-            env.record_step(row, results.numbers.item(SCORES, index), terminated[index] or truncated[index])
+            env.accounts.record_step(env.runner, row, terminated[index] or truncated[index])
         return observations, results
 
     def _info(self, observations: Observation, results: StepResults) -> Info:
@@ -334,6 +351,17 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         return self.call("render")
 
 
+def _check_batch_size(env: SearchEnv, count: int) -> None:
+    size = sum(array.nbytes for array in env.observer.empty().values())
+    if count * size > MOST_BATCH_BYTES:
+        smaller = "pad_to='instances', fewer rows or observation='rows'" if env.observer.EXTENDS else "fewer rows"
+        raise UsageError(
+            f"The observations of {count:,} environments would take {count * size / 2**30:.1f} GB at each step, and the "
+            f"limit is {MOST_BATCH_BYTES // 2**30}. Use num_envs={MOST_BATCH_BYTES // size:,} or fewer, or make each "
+            f"observation smaller, with {smaller}."
+        )
+
+
 def _info_rows(env: SearchEnv) -> dict[str, int]:
     """The numbers in a single environment's `info`, each with the row of `StepResults.numbers` that holds it."""
     fields = {"objective": VALUES, "best_objective": BESTS} if env.objective.IS_GIVEN else {}
@@ -356,7 +384,7 @@ def _charge(envs: Sequence[SearchEnv]) -> None:
     """Charge each meter for all its environments at once, so that a budget allows the whole step or none of it."""
     offered: dict[Meter, list[int]] = defaultdict(list)
     for env in envs:
-        for meter in env.meters(is_step=True):
+        for meter in env.accounts.note_use(is_step=True):
             offered[meter].append(env.runner.episode.offered)
     for meter, counts in offered.items():
         meter.check(len(counts))

@@ -168,12 +168,12 @@ def _plans(request: plans.Request, protocol: str | None, rivals: Rivals | None) 
 def _line_ups(planned: Sequence[Plan], agents: Any, rivals: Rivals | None) -> tuple[list[LineUp], list[Skip]]:
     """An environment on which no agent can run is left out."""
     if agents is None:
-        return [(plan, default_entrants(plan.factory.track)) for plan in planned], []
+        return [(plan, default_entrants(plan.factory.structure)) for plan in planned], []
     named = entrants_of(agents)
     line_ups = []
     skipped = []
     for plan in planned:
-        reasons = {entrant.name: refusal(entrant, plan.factory.track) for entrant in named}
+        reasons = {entrant.name: refusal(entrant, plan.factory.structure) for entrant in named}
         skipped += [Skip(plan.factory.env_id, name, reason) for name, reason in reasons.items() if reason]
         if entrants := [entrant for entrant in named if not reasons[entrant.name]]:
             line_ups.append((plan, entrants if rivals is None else list(map(rivals.told_apart, entrants))))

@@ -8,7 +8,7 @@ import numpy as np
 
 from mapgym import registry, storage
 from mapgym.agent import FILE_KIND, FILE_VERSION, Agent, Chain
-from mapgym.envs import audit
+from mapgym.envs.engine import watchers
 from mapgym.errors import FileFormatError
 from mapgym.training.builtin import builtin_class
 from mapgym.training.featurizers import featurizer_from
@@ -20,7 +20,8 @@ def load_agent(path: str | os.PathLike[str]) -> Agent:
     if isinstance(path, str) and path in registry.AGENTS and not os.path.exists(path):
         raise FileFormatError(f"{path!r} is an agent's name, not a file. Use make_agent or load_pretrained for a name.")
     state = storage.load(path, FILE_KIND, FILE_VERSION)
-    audit.note(audit.ELSEWHERE)
+    for watcher in watchers.watching():
+        watcher.loaded_agent()
     try:
         return agent_from_state(current_agent(state))
     except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:

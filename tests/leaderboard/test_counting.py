@@ -13,8 +13,9 @@ import numpy as np
 import pytest
 
 import mapgym
-from mapgym.envs import audit
-from mapgym.envs.engine.meter import BudgetSpent, Meter
+from mapgym.envs.engine.meter import BudgetSpent
+from mapgym.leaderboard.running import audit
+from mapgym.leaderboard.running.budget import StepBudget
 from mapgym.leaderboard.store.runs import OPENED_DEV, OPENED_TEST, TESTED_WITH_GOLD, UNCOUNTED_STEPS
 from tests.leaderboard.agents import Keeps
 
@@ -74,7 +75,7 @@ def learn_in_threads(env):
 
 def step_with_own_meter(env):
     other = gym.make(ID)
-    other.unwrapped.meter = Meter(10 * BUDGET)
+    other.unwrapped.meter = StepBudget(10 * BUDGET)
     step(other)
 
 
@@ -151,8 +152,8 @@ def test_a_job_inside_training_counts_for_both():
 
 def test_the_tightest_limit_holds():
     env = gym.make(ID).unwrapped
-    env.meter = Meter(3)
-    with audit.Audit(Meter(5)) as job:
+    env.meter = StepBudget(3)
+    with audit.Audit(StepBudget(5)) as job:
         assert env.steps_left == 3
         with pytest.raises(BudgetSpent):
             step(env)

@@ -13,6 +13,7 @@ from mapgym.baselines import tabu
 from mapgym.envs.engine.meter import Meter
 from mapgym.errors import UsageError
 from mapgym.graphs.walks import columns
+from mapgym.leaderboard.running.budget import StepBudget
 from mapgym.training.builtin import builtin_class
 from tests.conftest import first_examples, need_data
 
@@ -77,7 +78,7 @@ def test_a_wrapper_changes_nothing_and_a_budget_is_kept(name):
     states = []
     for wrap in (lambda env: env, gym.Wrapper):
         env = gym.make("CliquePartition-v0", size=8)
-        env.meter = Meter(1500)
+        env.meter = StepBudget(1500)
         agent = make_agent(name, **{"population": 4} if name == "policy-search" else {})
         agent.fit(wrap(env))
         assert env.meter.steps == 1500

@@ -48,6 +48,14 @@ class StepResults(NamedTuple):
 
 
 @kernel
+def find_ended(episodes: RecordList, time_limit: int, ended: np.ndarray) -> None:
+    """A `time_limit` below 0 is none."""
+    for index in range(len(ended)):
+        episode = entry(episodes, index)
+        ended[index] = episode.terminated or episode.truncated or 0 <= time_limit <= episode.steps
+
+
+@kernel
 def skip_ended(actions: np.ndarray, ended: np.ndarray, rows: int) -> int:
     """Replace the actions of ended episodes by SKIP. Returns the first episode whose action is no row, or -1."""
     for index in range(len(actions)):
@@ -160,6 +168,7 @@ class BatchStepper:
         self._post: Callable[..., None] = specialise(post, self._board, *shapes)
         machine_code: Callable[..., bool] = specialise(work, self._board, *shapes, episodes, 0, 0)
         self._kernel = functools.partial(machine_code, self._board, *shapes, episodes)
+        self.find_ended = functools.partial(specialise(find_ended, episodes, 0, np.zeros(count, bool)), episodes)
         self._posted: tuple[np.ndarray, ...] = ()  # keeps the arrays alive for as long as a helper may write to them
         self._finished_at = 0.0
 

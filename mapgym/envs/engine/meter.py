@@ -1,6 +1,7 @@
 """What an agent took from an environment: steps, proposals and supervision."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 from mapgym.errors import MapgymError
@@ -24,43 +25,32 @@ class UnscoredEnding(NamedTuple):
 
 
 class Meter(Immutable):
-    """Deep copies of an environment, and vector environments made like it, count on the same meter."""
+    """Deep copies of an environment, and vector environments made like it, count on the same meter.
 
-    def __init__(self, limit: int | None = None) -> None:
-        self._limit = limit
-        self.limit_mattered = False  # whether anyone has read the limit or run into it
+    It only counts. The leaderboard's `StepBudget` is a meter that also refuses steps.
+    """
+
+    def __init__(self) -> None:
         self.steps = 0
-        self.proposals = 0  # the valid rows, keep aside, of each observation that was acted on
+        self.proposals = 0  # the unmasked actions, not counting action 0, of each observation that was acted on
         self.supervision: set[str] = set()
         self.endings: list[tuple[int, float]] = []  # the steps so far, and the answer's score, at each episode's end
         self.unscored_endings: list[UnscoredEnding] = []
 
     @property
-    def limit(self) -> int | None:
-        self.limit_mattered |= self._limit is not None
-        return self._limit
-
-    @limit.setter
-    def limit(self, limit: int | None) -> None:
-        self._limit = limit
-
-    @property
     def steps_left(self) -> int | None:
-        return None if self.limit is None else self.limit - self.steps
+        return None
 
     def check(self, steps: int) -> None:
-        if self._limit is not None and self.steps + steps > self._limit:
-            raise self.spent()
+        """Raise `BudgetSpent` unless so many more steps are allowed."""
 
     def spend(self, steps: int, proposals: int) -> None:
-        """It calls nothing between the test and the sum, so that no other thread comes between them."""
-        if self._limit is not None and self.steps + steps > self._limit:
-            raise self.spent()
         self.steps += steps
         self.proposals += proposals
 
-    def spent(self) -> BudgetSpent:
-        return BudgetSpent(f"The budget of {self.limit:,} training steps is spent. See `env.unwrapped.steps_left`.")
+    def shared_among(self, learners: int) -> AbstractContextManager[object]:
+        """Inside it, only one learner's equal share of the steps that are left is allowed."""
+        return nullcontext()
 
     def end_episode(self, score: float) -> None:
         self.endings.append((self.steps, score))
@@ -68,7 +58,7 @@ class Meter(Immutable):
 
 def steps_left(meters: Iterable[Meter]) -> int | None:
     """Under the tightest of their limits, if any has one."""
-    return min((meter.limit - meter.steps for meter in meters if meter.limit is not None), default=None)
+    return min((left for meter in meters if (left := meter.steps_left) is not None), default=None)
 
 
 def charge(meters: Sequence[Meter], steps: int, proposals: int) -> None:

@@ -15,13 +15,15 @@ from mapgym import registry, storage
 from mapgym.agent import Agent
 from mapgym.agents.outside import as_agent
 from mapgym.errors import UsageError
+from mapgym.graphs.capabilities import track_of
+from mapgym.graphs.interface import Instance
 from mapgym.graphs.walks.columns import COLUMN_NAMES
 from mapgym.leaderboard.running.evaluation import env_options_of
 from mapgym.leaderboard.running.fingerprints import fingerprint_of
 from mapgym.leaderboard.running.inputs import FilesRead
 from mapgym.paths import source_digest
 from mapgym.tracks import LEARNING, SEARCH, TRACKS
-from mapgym.training.builtin import BuiltinAgent, is_builtin
+from mapgym.training.builtin import BuiltinAgent, builtin_class, is_builtin
 from mapgym.training.loading import agent_from_state, load_agent
 from mapgym.training.making import import_agent, make_agent
 
@@ -85,26 +87,26 @@ def members(agent: Agent) -> Sequence[Agent]:
     return getattr(agent, "agents", [agent])
 
 
-def refusal(entered: Entrant, track: str) -> str | None:
-    """Why a built-in agent cannot run on this track, if it cannot. A user's own is always tried."""
+def refusal(entered: Entrant, structure: type[Instance]) -> str | None:
+    """Why a built-in agent cannot run on this structure, if it cannot. A user's own is always tried."""
     if not entered.builtin:
         return None
     for agent in members(entered.build()):
         if not isinstance(agent, BuiltinAgent):
             continue
-        if reason := agent.refusal(track):
+        if reason := agent.refusal(structure):
             return reason if agent.name == entered.name else f"{entered.name}, since {reason}"
         if entered.trained and agent.move_feature_names is not None:
             trained_on = SEARCH if agent.move_feature_names == COLUMN_NAMES else LEARNING
-            if trained_on != track:
+            if trained_on != track_of(structure):
                 return f"{entered.name} was trained on the {trained_on} track, whose move features differ."
     return None
 
 
-def default_entrants(track: str) -> list[Entrant]:
-    """The built-in agents of this track that need not be named, and those of installed packages."""
-    names = [name for name, entry in registry.AGENTS.items() if track in entry.tracks]
-    entrants = [entrant(name) for name in names if name not in registry.BY_REQUEST]
+def default_entrants(structure: type[Instance]) -> list[Entrant]:
+    """The built-in agents that run on this structure and need not be named, and those of installed packages."""
+    names = [name for name in registry.AGENTS if name not in registry.BY_REQUEST]
+    entrants = [entrant(name) for name in names if not builtin_class(name).refusal(structure)]
     return entrants + [_plugin(name) for name in registry.plugins()]
 
 

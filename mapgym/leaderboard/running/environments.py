@@ -1,5 +1,6 @@
 """The options and instances of a comparison: checked, split into training and testing, and described for the record."""
 
+import functools
 import itertools
 import json
 import secrets
@@ -17,6 +18,7 @@ from mapgym.envs.objectives import OBJECTIVES
 from mapgym.envs.search import SearchEnv
 from mapgym.envs.spec import spec_of
 from mapgym.errors import UsageError, check_choice
+from mapgym.graphs.interface import Instance
 from mapgym.leaderboard.running.evaluation import env_options_of, scoring_and_blind
 from mapgym.leaderboard.running.fingerprints import fingerprint_of
 from mapgym.leaderboard.store.runs import Setting
@@ -114,6 +116,11 @@ class EnvFactory:
     @property
     def track(self) -> str:
         return registry.track_of(self.env_id)
+
+    @functools.cached_property
+    def structure(self) -> type[Instance]:
+        """The class of the instances. The user's own may be of another structure than the id's."""
+        return core(self.training()).instance_class if self.instances else self._task.instance_class
 
     @property
     def _needs_no_gold(self) -> bool:

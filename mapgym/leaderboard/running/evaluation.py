@@ -161,12 +161,12 @@ def attempt_all(agent: Agent, env: gym.Env, seed: int) -> list[Attempt]:
 def attempt(agent: Agent, env: gym.Env, index: int, env_seed: int, agent_seed: int) -> Attempt:
     search = core(env)
     journal = Journal(search.meter or Meter())
-    search.journal = journal
+    search.accounts.journal = journal
     observation, _ = env.reset(seed=env_seed, options={"instance": index})
     instance = search.instance
     steps_allowed = search.max_steps
     answer = instance.as_assignment(agent.solve(env, observation, seed=agent_seed))
-    search.journal = None
+    search.accounts.journal = None
     journal.closed()
     return Attempt(answer, journal, _checked_report(agent), journal.seconds, steps_allowed)
 

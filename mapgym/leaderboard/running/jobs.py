@@ -20,11 +20,12 @@ import numpy as np
 from mapgym import version
 from mapgym.agent import Agent, core
 from mapgym.compiled import clock
-from mapgym.envs.audit import ELSEWHERE, SIGHTED, Audit
 from mapgym.envs.engine.meter import REWARD, ROW_REWARDS, SUPERVISION, BudgetSpent, Meter, UnscoredEnding
 from mapgym.envs.spec import spec_of
 from mapgym.errors import MapgymError, UsageError, check_choice
 from mapgym.graphs.interface import Model
+from mapgym.leaderboard.running.audit import ELSEWHERE, SIGHTED, Audit
+from mapgym.leaderboard.running.budget import StepBudget
 from mapgym.leaderboard.running.entrants import Entrant, members
 from mapgym.leaderboard.running.environments import EnvFactory, plain
 from mapgym.leaderboard.running.evaluation import Attempt, attempt_all, means
@@ -132,14 +133,14 @@ class Job:
     def _run(self, files: FilesRead | None) -> JobResult:
         self._check_this_machine()
         _seed_globally(self.seed)
-        train_meter = Meter(self.setting.train_steps)
+        train_meter = StepBudget(self.setting.train_steps)
         with Audit(train_meter) as training:
             agent = self.entrant.build()
             train_seconds = 0.0 if self.entrant.trained else fit(agent, self.factory.training(agent), self.seed)
         train_steps = getattr(agent, "training_steps", None) if self.entrant.trained else train_meter.steps
 
         scoring_env, agents_env = self.factory.testing(agent.featurizer, agent)
-        test_meter = core(agents_env).own_meter or Meter()
+        test_meter = core(agents_env).accounts.own_meter or Meter()
         with Audit(test_meter) as testing:
             attempts = attempt_all(agent, agents_env, self.seed)
             # Where the objective is given every agent has the same model, and the reference stands for its optimum.

@@ -141,7 +141,7 @@ class Replayer:
 def _replay(env: gym.Env, index: int, answer: Assignment, episodes: Sequence[RecordedEpisode]) -> Attempt:
     search = core(env)
     journal = Journal(search.meter or Meter())
-    search.journal = journal
+    search.accounts.journal = journal
     if episodes[0].setup.instance != index:
         raise UsageError(f"the episodes of instance {index} begin with another")
     if search.objective.IS_GIVEN and not _follows_the_options(episodes[0].setup, search):

@@ -3,6 +3,7 @@
 An agent can make environments of its own, so a meter on the one that it was given would miss steps. While an `Audit` is
 open, all of them charge its meter, and tell it what they are used for. Steps in other processes cannot be held to a
 budget. Those processes only report that they use an environment, in a file that an environment variable names.
+Importing mapgym imports this module wherever that variable is set.
 """
 
 import contextlib
@@ -14,31 +15,31 @@ from collections.abc import Iterable
 from typing import Self
 
 from mapgym.envs.engine.meter import Meter
+from mapgym.envs.engine.watchers import Watcher, active
+from mapgym.paths import AUDIT_FILE
 
 # What an audit can find. It also finds the name of each split that is opened.
 SIGHTED = "sighted"  # an environment that holds gold was used
 ELSEWHERE = "elsewhere"  # steps were taken in another process, or weights were loaded that some other run has trained
 
-REPORTS = "MAPGYM_AUDIT_FILE"
 _TOKEN = secrets.token_hex(8)
 
-active: list["Audit"] = []  # outermost first. A step outside a job pays only for seeing that this is empty.
 _opening = threading.Lock()
 
 
-class Audit:
+class Audit(Watcher):
     """A context manager. `findings` are complete once it has closed."""
 
     def __init__(self, meter: Meter | None) -> None:
         self.meter = meter
         self.findings: set[str] = set()
-        self.thread: int | None = threading.get_ident()
+        self.thread = threading.get_ident()
         self._reports: _ReportFile | None = None
         self._reports_before = 0
 
     def __enter__(self) -> Self:
         with _opening:
-            shared = [audit._reports for audit in active if audit._reports is not None]
+            shared = [audit._reports for audit in _open_audits() if audit._reports is not None]
             with contextlib.suppress(OSError):  # a job can do without a temporary folder
                 self._reports = shared[0] if shared else _ReportFile()
                 self._reports_before = len(self._reports.read())
@@ -52,15 +53,24 @@ class Audit:
             active.remove(self)
             if self._reports is not None:
                 self.findings.update(self._reports.read()[self._reports_before :].split())
-                if not any(audit._reports is self._reports for audit in active):
+                if not any(audit._reports is self._reports for audit in _open_audits()):
                     self._reports.remove()
 
-    def note(self, findings: Iterable[str]) -> None:
+    def opened(self, split: str) -> None:
+        self._note([split])
+
+    def used(self, split: str, holds_gold: bool, is_step: bool) -> None:
+        self._note((split, SIGHTED) if holds_gold else (split,))
+
+    def loaded_agent(self) -> None:
+        self._note([ELSEWHERE])
+
+    def _note(self, findings: Iterable[str]) -> None:
         self.findings.update(findings)
 
-    def note_use(self, findings: Iterable[str], *, is_step: bool = False) -> None:
-        """An environment is reset, stepped or asked for its gold."""
-        self.findings.update(findings)
+
+def _open_audits() -> list[Audit]:
+    return [watcher for watcher in active if isinstance(watcher, Audit)]
 
 
 class _ReportFile:
@@ -72,8 +82,8 @@ class _ReportFile:
     def __init__(self) -> None:
         self._path = os.path.join(tempfile.gettempdir(), f"mapgym-audit-{os.getpid()}-{_TOKEN}")
         os.close(os.open(self._path, os.O_CREAT | os.O_EXCL, 0o600))
-        self._outer_path = os.environ.get(REPORTS)
-        os.environ[REPORTS] = self._path
+        self._outer_path = os.environ.get(AUDIT_FILE)
+        os.environ[AUDIT_FILE] = self._path
 
     def read(self) -> str:
         try:
@@ -83,9 +93,9 @@ class _ReportFile:
             return ""
 
     def remove(self) -> None:
-        os.environ.pop(REPORTS, None)
+        os.environ.pop(AUDIT_FILE, None)
         if self._outer_path is not None:
-            os.environ[REPORTS] = self._outer_path
+            os.environ[AUDIT_FILE] = self._outer_path
         with contextlib.suppress(OSError):
             os.unlink(self._path)
 
@@ -99,7 +109,7 @@ class _ParentsAudit(Audit):
         self._path = path
         self._has_stepped = False
 
-    def note(self, findings: Iterable[str]) -> None:
+    def _note(self, findings: Iterable[str]) -> None:
         with contextlib.suppress(OSError):  # there is no file between jobs
             file = os.open(self._path, os.O_WRONLY | os.O_APPEND)
             try:
@@ -107,32 +117,18 @@ class _ParentsAudit(Audit):
             finally:
                 os.close(file)
 
-    def note_use(self, findings: Iterable[str], *, is_step: bool = False) -> None:
+    def used(self, split: str, holds_gold: bool, is_step: bool) -> None:
         """Of the steps only the first is reported, since writing takes longer than a step."""
         if not (is_step and self._has_stepped):
-            self.note([*findings, ELSEWHERE])
+            super().used(split, holds_gold, is_step)
+            self._note([ELSEWHERE])
         self._has_stepped |= is_step
-
-
-def watching() -> list[Audit]:
-    """Those that watch the calling thread: all, unless it runs a job of its own beside another thread's."""
-    if len(active) < 2:
-        return active
-    thread = threading.get_ident()
-    if any(audit.thread == thread for audit in active):
-        return [audit for audit in active if audit.thread in (thread, None)]
-    return active
-
-
-def note(*findings: str) -> None:
-    for audit in watching():
-        audit.note(findings)
 
 
 def _start_process() -> None:
     global _opening
     _opening = threading.Lock()  # a fork may have copied it while it was held
-    active[:] = [_ParentsAudit(os.environ[REPORTS])] if REPORTS in os.environ else []
+    active[:] = [_ParentsAudit(os.environ[AUDIT_FILE])] if AUDIT_FILE in os.environ else []
 
 
 _start_process()

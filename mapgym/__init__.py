@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mapgym.apps.solve import solve as solve
     from mapgym.envs.flat import FlatObservation as FlatObservation
     from mapgym.envs.flat import FlatVectorObservation as FlatVectorObservation
+    from mapgym.envs.registering import register as register
     from mapgym.errors import MapgymError as MapgymError
     from mapgym.experiments.reproduction import reproduce as reproduce
     from mapgym.formats.models import read_model as read_model
@@ -78,6 +79,7 @@ _EXPORTS = {
     "mapgym.graphs.signed": ("SignedGraph",),
     "mapgym.graphs.factored": ("FactorGraph",),
     "mapgym.graphs.capabilities": ("Reference",),
+    "mapgym.envs.registering": ("register",),
     "mapgym.envs.flat": ("FlatObservation", "FlatVectorObservation"),
     "mapgym.leaderboard.verification": ("verify",),
     "mapgym.leaderboard.comparison": ("compare", "merge", "report"),

@@ -15,6 +15,7 @@ class Entry(NamedTuple):
     data: str | None = None  # the data set that an id downloads
     extra: str | None = None  # the optional dependencies that an agent needs
     tracks: tuple[str, ...] = (LEARNING,)  # an id's one track, or those on which an agent runs
+    is_outside: bool = False  # an id that a user has registered
 
 
 ENVIRONMENTS = {

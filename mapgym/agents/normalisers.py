@@ -37,7 +37,7 @@ class Normalisers:
         self._inner = _feature_normalizer(model)
         if self._inner is not None and is_trained and _is_new(self._inner.statistics):
             self._inner = None
-        outer = getattr(model, "get_vec_normalize_env", lambda: None)()
+        outer: Any = getattr(model, "get_vec_normalize_env", lambda: None)()
         is_lost = outer is None or (outer.norm_obs and is_trained and _is_new(outer.obs_rms))
         self._outer = outer if not is_lost and outer.norm_obs else None
         # Stable-Baselines3 sets the first of these only behind VecNormalize, and saves both.

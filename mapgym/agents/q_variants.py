@@ -16,6 +16,7 @@ from mapgym.envs.engine.transition import KEEP
 from mapgym.envs.observations import Observation
 from mapgym.envs.rollout import run_policy
 from mapgym.errors import check_integer
+from mapgym.graphs.capabilities import Samplable
 from mapgym.graphs.interface import Model
 from mapgym.learning.ranking import best_row
 from mapgym.tracks import LEARNING
@@ -118,6 +119,7 @@ class QReward(QLambda):
 
     NAME = "q-reward"
     TRACKS = (LEARNING,)
+    NEEDS = Samplable
     WHY_NOT = "it learns a reward for test time, and here the true one is always known"
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = NO_PRESETS
 

@@ -18,6 +18,7 @@ from mapgym.envs.observations import Observation
 from mapgym.envs.options import AUTO
 from mapgym.envs.search import SearchEnv
 from mapgym.errors import check_choice, check_integer, check_number
+from mapgym.graphs.capabilities import Samplable
 from mapgym.graphs.interface import Model
 from mapgym.learning.ranking import TIE, Average, best_and_rival, best_row, mira_step, perceptron_step
 from mapgym.tracks import LEARNING
@@ -62,6 +63,7 @@ class SampleRank(SteppingLearner):
 
     NAME = "samplerank"
     TRACKS = (LEARNING,)
+    NEEDS = Samplable
     WHY_NOT = "it learns a model's weights, and here they are given. Its inference alone is the agent anneal"
     supervision = ROW_REWARDS
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = {"paper": PAPER}

@@ -68,13 +68,9 @@ def can_compile(env: gym.Env) -> bool:
     """Not if anything in Python must see each step: a wrapper, a user's proposer, or a recording."""
     if type(env) is not SearchEnv or "step" in vars(env) or "move_rewards" in vars(env):
         return False
-    compiled_proposer = env.proposals.proposer is not None
-    return (
-        compiled_proposer
-        and not env.observer.EXTENDS
-        and env.render_mode != "rgb_array"
-        and env.accounts.journal is None
-    )
+    if env.proposals.proposer is None or env.observer.EXTENDS:
+        return False
+    return env.render_mode != "rgb_array" and env.accounts.journal is None
 
 
 def run_episode(env: gym.Env, observation: Observation, loop: Callable[..., Returned], *arguments: object) -> Returned:

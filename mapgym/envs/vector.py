@@ -251,9 +251,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         # The environments that Python must attend to. Usually none does, and even listing them would show in the time.
         is_plain = not (watchers.active or self.max_episode_steps or self._needs_python or any(map(_METER, self.envs)))
         envs = [] if is_plain else [(index, self.envs[index]) for index in np.flatnonzero(~self._ended).tolist()]
-        metered = (
-            envs if watchers.active else [(index, env) for index, env in envs if env.accounts.own_meter is not None]
-        )
+        metered = [(index, env) for index, env in envs if watchers.active or env.accounts.own_meter is not None]
         if metered:
             _charge([env for _, env in metered])
 
@@ -356,9 +354,9 @@ def _check_batch_size(env: SearchEnv, count: int) -> None:
     if count * size > MOST_BATCH_BYTES:
         smaller = "pad_to='instances', fewer rows or observation='rows'" if env.observer.EXTENDS else "fewer rows"
         raise UsageError(
-            f"The observations of {count:,} environments would take {count * size / 2**30:.1f} GB at each step, and the "
-            f"limit is {MOST_BATCH_BYTES // 2**30}. Use num_envs={MOST_BATCH_BYTES // size:,} or fewer, or make each "
-            f"observation smaller, with {smaller}."
+            f"The observations of {count:,} environments would take {count * size / 2**30:.1f} GB at each step, and "
+            f"the limit is {MOST_BATCH_BYTES // 2**30} GB. Use num_envs={MOST_BATCH_BYTES // size:,} or fewer, or make "
+            f"each observation smaller, with {smaller}."
         )
 
 

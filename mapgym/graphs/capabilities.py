@@ -5,7 +5,7 @@ Callers ask with `isinstance(instance, Solvable)`, or demand with `require`. The
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar
 
@@ -144,6 +144,12 @@ class Scored(Capability, ABC):
         """By column of a row: the weights whose sum is the change in the model's own score."""
 
 
+class Samplable(Capability):
+    """For `samplerank`. Action 1 is an unfiltered random proposal, and each row has a column `log_ratio`."""
+
+    WHAT = "proposals for Metropolis-Hastings"
+
+
 class Thresholded(Capability):
     """Its decoders take a threshold: the probability at which a pair weighs zero, or a label ties with null."""
 
@@ -269,5 +275,5 @@ class Conditionable(Capability, ABC):
         """The labels that some variables must have."""
 
     @abstractmethod
-    def with_evidence(self, evidence: Mapping[Hashable, Hashable]) -> Self:
+    def with_evidence(self, evidence: Mapping[Any, Any]) -> Self:
         """The same model, with this evidence in place of its own."""

@@ -64,7 +64,7 @@ def label(
     if strangers := sorted(job.gold_labels - set(featurizer.labels)):
         say(f"mapgym: {file} has labels that the model never gives, so they count as missed: {', '.join(strangers)}")
     problems = job.problems(featurizer)
-    instances = iter(featurizer.transform_all([problem for problem in problems if problem.size]))
+    instances: Any = iter(featurizer.transform_all([problem for problem in problems if problem.size]))
     answers, unproven = list[list[str]](), 0
     for problem in track(problems, "Labelling"):
         answers.append([])

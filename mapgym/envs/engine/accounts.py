@@ -68,6 +68,5 @@ class Accounts:
         if not math.isnan(episode.score):  # it is NaN where there is no reference
             meter.end_episode(episode.score)
         elif self._is_given:
-            meter.unscored_endings.append(
-                UnscoredEnding(meter.steps, runner.setup.instance, episode.best, episode.unit)
-            )
+            ending = UnscoredEnding(meter.steps, runner.setup.instance, episode.best, episode.unit)
+            meter.unscored_endings.append(ending)

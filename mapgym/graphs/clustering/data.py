@@ -127,7 +127,7 @@ class ClusteringData(InstanceData, Constrained, Thresholded):
 
     @property
     def further_factors(self) -> tuple[str, ...]:
-        return self.FURTHER_FACTORS if self.features else ()
+        return ("pair_features",) if self.features else ()
 
     @property
     def factor_names(self) -> tuple[str, ...]:

@@ -10,7 +10,16 @@ import mapgym.graphs.clustering.decoding as decoding
 from mapgym.errors import UsageError
 from mapgym.graphs.arrays import log_odds
 from mapgym.graphs.budget import NODES, SECONDS, Budget
-from mapgym.graphs.capabilities import Certifiable, Decodable, Drawable, Enumerable, Scored, Solvable, Viewable
+from mapgym.graphs.capabilities import (
+    Certifiable,
+    Decodable,
+    Drawable,
+    Enumerable,
+    Samplable,
+    Scored,
+    Solvable,
+    Viewable,
+)
 from mapgym.graphs.clustering.data import ClusteringData
 from mapgym.graphs.clustering.draws import SHARES
 from mapgym.graphs.clustering.features import RESOLUTION
@@ -25,7 +34,7 @@ from mapgym.graphs.moves import MEMORY
 
 
 class ClusteringInstance(
-    ClusteringData, Instance, Enumerable, Viewable, Drawable, Scored, Decodable, Solvable, Certifiable
+    ClusteringData, Instance, Enumerable, Viewable, Drawable, Scored, Samplable, Decodable, Solvable, Certifiable
 ):
     """Items to cluster.
 

@@ -12,7 +12,16 @@ import mapgym.graphs.labeling.proposers as proposers
 from mapgym.errors import check_choice, check_flag
 from mapgym.graphs.arrays import log_odds
 from mapgym.graphs.budget import NODES, SECONDS, Budget
-from mapgym.graphs.capabilities import Decodable, Drawable, Enumerable, Scored, Solvable, Viewable, WeightedFactors
+from mapgym.graphs.capabilities import (
+    Decodable,
+    Drawable,
+    Enumerable,
+    Samplable,
+    Scored,
+    Solvable,
+    Viewable,
+    WeightedFactors,
+)
 from mapgym.graphs.interface import Assignment, Instance, Model, Proposals, Settings, Solution, printable
 from mapgym.graphs.labeling.data import LabelingData
 from mapgym.graphs.labeling.interactions import weighted
@@ -24,7 +33,7 @@ from mapgym.graphs.moves import MEMORY
 
 
 class LabelingInstance(
-    LabelingData, Instance, Enumerable, Viewable, Drawable, Scored, Decodable, Solvable, WeightedFactors
+    LabelingData, Instance, Enumerable, Viewable, Drawable, Scored, Samplable, Decodable, Solvable, WeightedFactors
 ):
     """Variables to label. An answer holds an index into `labels` for each.
 

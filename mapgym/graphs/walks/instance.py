@@ -79,7 +79,7 @@ class WalkInstance(Instance, GivenObjective, Enumerable, Scored):
         return ""
 
     @functools.cached_property
-    def digest(self) -> str:  # type: ignore[override]
+    def digest(self) -> str:
         return storage.digest(self.to_state())
 
     @functools.cached_property

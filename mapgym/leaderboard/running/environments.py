@@ -15,6 +15,7 @@ from mapgym import registry, storage
 from mapgym.agent import Agent, core
 from mapgym.envs.engine.rewards import ends_at_gold
 from mapgym.envs.objectives import OBJECTIVES
+from mapgym.envs.registering import register
 from mapgym.envs.search import SearchEnv
 from mapgym.envs.spec import spec_of
 from mapgym.errors import UsageError, check_choice
@@ -94,6 +95,21 @@ class EnvFactory:
                 f"instances must be a dict with a list of examples for 'train' and one for {self.split!r}."
             )
 
+    def __getstate__(self) -> tuple[dict[str, Any], registry.Entry]:
+        return vars(self), registry.ENVIRONMENTS[registry.environment_id(self.env_id)]
+
+    def __setstate__(self, state: tuple[dict[str, Any], registry.Entry]) -> None:
+        """A worker has not run the user's `mapgym.register`."""
+        fields, entry = state
+        vars(self).update(fields)
+        if entry.is_outside:
+            register(self.env_id, entry.target, entry.summary)
+
+    @property
+    def _outside_task(self) -> Task | None:
+        """The user's own, whose code may be edited between two runs."""
+        return self._task if registry.ENVIRONMENTS[registry.environment_id(self.env_id)].is_outside else None
+
     def _check_test_options(self) -> None:
         for name, value in self.test_options.items():
             if name in ("featurizer", "auxiliary", *self._task.fitting):
@@ -113,10 +129,6 @@ class EnvFactory:
         if self.test_options and self.split == "train":
             raise UsageError("Test options are for a split that is held out. Score the dev or the test split.")
 
-    @property
-    def track(self) -> str:
-        return registry.track_of(self.env_id)
-
     @functools.cached_property
     def structure(self) -> type[Instance]:
         """The class of the instances. The user's own may be of another structure than the id's."""
@@ -128,7 +140,7 @@ class EnvFactory:
 
     @property
     def _task(self) -> Task:
-        return registry.resolve(registry.ENVIRONMENTS[registry.environment_id(self.env_id)].target)
+        return registry.task_of(self.env_id)
 
     def _options(self, split: str) -> dict[str, Any]:
         options = {**self.options, "split": split}
@@ -157,6 +169,8 @@ class EnvFactory:
 
     def setting(self, train_steps: int | None) -> Setting:
         options, objects = described(self.options, self.instances)
+        if self._outside_task is not None:
+            objects["task"] = object_fingerprint(self._outside_task) or secrets.token_hex(12)
         data = {split: self.data_digest(split) for split in dict.fromkeys(("train", self.split))}
         spec = spec_of(self.env_id)
         return Setting(
@@ -173,7 +187,7 @@ class EnvFactory:
 
     def sources(self) -> Mapping[str, str]:
         """By path, the digests of the user's modules behind the options and the instances."""
-        fingerprint = fingerprint_of([dict(self.options), self.instances])
+        fingerprint = fingerprint_of([dict(self.options), self.instances, self._outside_task])
         return fingerprint.sources if fingerprint else {}
 
     def data_digest(self, split: str) -> str:

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from mapgym.envs.search import SearchEnv
+from mapgym.graphs.capabilities import Certifiable, require
 from mapgym.graphs.interface import Model
 from mapgym.leaderboard.running import search_measures
 from mapgym.leaderboard.running.evaluation import Attempt, examples, score_answers
 from mapgym.leaderboard.store.runs import Gap, Measurements, Trace
 
-TOLERANCE = 1e-5  # between two values of a model
+TOLERANCE = 1e-5  # between two values of a model, or that share of them if they are below 1
 MOST_CURVE_POINTS = 40
 EPISODES_PER_POINT = 10
 
@@ -89,12 +90,13 @@ def gap_of(scoring_env: SearchEnv, attempts: Sequence[Attempt], model: Model) ->
     for (instance, gold), attempt in zip(examples(scoring_env), attempts, strict=True):
         if instance.violations(attempt.answer):
             return None
-        value, solution = instance.certify(model, attempt.answer)
+        value, solution = require(instance, Certifiable, "An agent's model").certify(model, attempt.answer)
         timed_out += bool(solution.timed_out)
+        tolerance = TOLERANCE * min(max(abs(value), abs(solution.objective)), 1.0)
         if solution.proven:
             shortfall = solution.bound - value
-            proven_gaps.append(shortfall if shortfall > TOLERANCE else 0.0)
-        best = attempt.answer if value >= solution.objective - TOLERANCE else solution.assignment
+            proven_gaps.append(shortfall if shortfall > tolerance else 0.0)
+        best = attempt.answer if value >= solution.objective - tolerance else solution.assignment
         optimum_tallies.append(objective.tally(instance, gold, best))
     if not proven_gaps:
         return None

@@ -92,7 +92,7 @@ class Replayer:
     def _factory(self, setting: Setting) -> EnvFactory:
         supplied = {**self._options, "instances": self._instances}
         for name in setting.objects:
-            if supplied.get(name) is None and name != "featurizer":  # the store holds that one
+            if supplied.get(name) is None and name not in ("featurizer", "task"):  # the store and the id give those
                 raise UsageError(f"it used the user's own {name}, so call mapgym.verify with that")
         objects = {name: self._options[name] for name in setting.objects if name in self._options}
         instances = self._instances if "instances" in setting.objects else None

@@ -105,13 +105,9 @@ def _with_reseeds(setup: list[Any]) -> list[Any]:
 
 
 def _to_version_5(state: RunState) -> RunState:
-    return {"inputs": {}} | state | {"gap_may_be_partial": _had_the_first_solver(state)}
+    return {"inputs": {}} | state | {"gap_may_be_partial": _had_a_weaker_solver(state)}
 
 
-def _had_the_first_solver(state: RunState) -> bool:
-    """mapgym 0.1.0 did not ask the ILP about the interacting factors of a user's instances.
-
-    The format does not tell, since `merge` writes such a run in a later one.
-    """
-    is_weighted = state["model"] is not None and state["model"]["weights"] is not None
-    return state["versions"].get("mapgym") == "0.1.0" and "instances" in state["setting"]["objects"] and is_weighted
+def _had_a_weaker_solver(state: RunState) -> bool:
+    """Until version 5, the optimum of a labeling with interacting factors was proven on fewer instances."""
+    return state["model"] is not None and state["model"]["weights"] is not None

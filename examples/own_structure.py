@@ -1,7 +1,7 @@
 """A structure of your own, with an id: denoising a string of bits that comes in runs.
 
 A structure needs only an instance, an episode and two compiled functions. This one also offers one capability,
-`Scored`, so `climb` runs on it. It has no ILP, decoder, graph view or picture, so what needs those is refused.
+`HasOwnScore`, so `climb` runs on it. It has no ILP, decoder, graph view or picture, so what needs those is refused.
 
     python examples/own_structure.py
 """
@@ -15,7 +15,7 @@ from mapgym.compiled.rng import Rng, below
 from mapgym.errors import UsageError
 from mapgym.graphs import stepping
 from mapgym.graphs.arrays import as_labels
-from mapgym.graphs.capabilities import Scored
+from mapgym.graphs.capabilities import HasOwnScore
 from mapgym.graphs.interface import Counts, Gold, Instance, Search
 from mapgym.graphs.moves import AS_SET
 from mapgym.tasks.task import SPLITS, Example, Task
@@ -89,7 +89,7 @@ class FlipSearch(Search):
         return bits
 
 
-class NoisyBits(Instance, Scored):
+class NoisyBits(Instance, HasOwnScore):
     STRUCTURE = "string of bits"
     METRICS = ("ones",)
     STARTS = ("random", "greedy")

@@ -4,14 +4,14 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-Item = TypeVar("Item")
+Tracked = TypeVar("Tracked")
 
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def track(items: Sequence[Item], what: str, least: int = 2000) -> Iterator[Item]:
+def track(items: Sequence[Tracked], what: str, least: int = 2000) -> Iterator[Tracked]:
     """The items, with a bar on a terminal and otherwise one line. Fewer than `least` of them pass in silence."""
     if len(items) >= least and sys.stderr.isatty():
         from rich import progress

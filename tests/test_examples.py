@@ -23,6 +23,7 @@ CLAIMS = {
     "tune_with_optuna.py": ("tuned", 0.65),
     "own_clustering.py": ("q-lambda:steps=10000", "greedy"),
     "own_task.py": ("q-lambda:steps=5000", "random"),
+    "own_structure.py": ("q-lambda:steps=5000", "climb"),
     "own_labeling.py": ("ilp", "best-match"),
 }
 # The libraries that only `make test-all` installs

@@ -135,8 +135,50 @@ def test_a_model_is_evaluated_with_the_statistics_that_it_trained_behind(kind, m
     agent.solve(dev, observation)
     np.testing.assert_equal(given[0], mapgym.envs.flat.flatten(expected) if kind == "flat" else expected)
 
-    with pytest.warns(UserWarning, match="trained behind a wrapper"):
+    with pytest.raises(UsageError, match="trained behind a wrapper"):
         as_agent(PPO.load(tmp_path / "model")).solve(dev, dev.reset(seed=0)[0])
+
+
+def normalised_envs(is_flat, **settings):
+    if is_flat:
+        return VecNormalize(DummyVecEnv([lambda: mapgym.FlatObservation(gym.make("FactorGraph-v0"))]), **settings)
+    return VecNormalize(make_vec_env("FactorGraph-v0", 2), **{"norm_obs_keys": ["moves", "state"]} | settings)
+
+
+@pytest.mark.parametrize(
+    ("is_flat", "settings"),
+    [
+        (False, {}),
+        (True, {}),
+        (False, {"norm_obs_keys": ["moves"]}),
+        (False, {"norm_obs_keys": ["state"]}),
+        (False, {"norm_obs": False}),
+        (True, {"norm_obs": False}),
+    ],
+)
+def test_a_loaded_model_scores_as_the_live_one_or_is_refused(is_flat, settings, tmp_path):
+    envs = normalised_envs(is_flat, **settings)
+    model = PPO("MlpPolicy" if is_flat else RowPolicy, envs, **STOCK[PPO]).learn(32)
+    model.save(tmp_path / "model")
+    envs.save(tmp_path / "statistics")
+    instances = gym.make("FactorGraph-v0", split="dev").unwrapped.instances[:1]
+
+    def objectives(model):
+        return list(mapgym.evaluate(model, "FactorGraph-v0", instances=instances, max_steps=20).objectives)
+
+    whole = VecNormalize.load(tmp_path / "statistics", normalised_envs(is_flat, **settings).venv)
+    assert objectives(PPO.load(tmp_path / "model", whole)) == objectives(model)
+    for env in (None, normalised_envs(is_flat, **settings)):  # none, and one with new statistics
+        loaded = PPO.load(tmp_path / "model", env)
+        if settings.get("norm_obs", True):
+            with pytest.raises(UsageError, match="trained behind VecNormalize"):
+                objectives(loaded)
+        else:
+            assert objectives(loaded) == objectives(model)
+
+
+def test_the_default_move_cost_suits_the_id():
+    assert [make_vec_env(env_id, 1).unwrapped.move_cost for env_id in ("CliquePartition-v0", "SRL-v0")] == [0, 0.05]
 
 
 def test_the_row_policy_keeps_the_names_and_order_of_its_released_weights():

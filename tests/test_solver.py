@@ -69,10 +69,13 @@ def test_an_answer_that_is_feasible_only_within_highs_tolerance_is_not_taken():
 def test_a_bound_holds_when_the_clock_stops_highs_at_once():
     rng = np.random.default_rng(0)
     weights = rng.random(400).tolist()
-    rows = [solver.AtMost(dict.fromkeys(rng.choice(400, 30, replace=False).tolist(), 1.0), 3) for _ in range(400)]
-    result = solver.maximise(weights, rows, Budget(1, 0.0))
-    assert not result.finished
-    assert result.bound >= max(weights)
+    rows = solver.RowList()
+    for _ in range(400):
+        rows.at_most(dict.fromkeys(rng.choice(400, 30, replace=False).tolist(), 1.0), 3)
+    for seconds in (0.0, 0.05):
+        result = solver.minimise(rows.binary_program(np.negative(weights)), Budget(1, seconds))
+        assert not result.finished
+        assert -result.floor >= max(weights)
 
 
 @both

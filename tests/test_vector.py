@@ -13,6 +13,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 import mapgym
 from mapgym.envs.engine.meter import BudgetSpent, Meter
 from mapgym.envs.engine.runner import ResetNeeded
+from mapgym.envs.shaping import ShapeVectorRewards
 from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import UsageError
 from mapgym.leaderboard.running.budget import StepBudget
@@ -299,3 +300,42 @@ def test_a_forked_process_steps_on_without_its_parents_helpers():
     assert receiver.poll(60)
     np.testing.assert_equal(receiver.recv(), play(envs)[-1])
     child.join()
+
+
+@pytest.mark.parametrize("limit", [{"max_steps": 3}, {"max_episode_steps": 3}])
+@pytest.mark.parametrize("mode", ["NextStep", "Disabled"])
+def test_restored_members_go_on_from_their_snapshots(mode, limit):
+    envs = ShapeVectorRewards(gym.make_vec("CliquePartition-v0", 2, autoreset_mode=mode, **limit))
+    members = envs.unwrapped.envs
+    envs.reset(seed=0)
+    envs.step([1, 1])
+    snapshots = envs.unwrapped.call("snapshot")
+    rewards = envs.step([2, 2])[1]
+    assert rewards.all()
+    assert envs.step([1, 1])[3].all()
+    for member, snapshot in zip(members, snapshots, strict=True):
+        member.restore(snapshot)
+    assert envs.step([2, 2])[1].tolist() == rewards.tolist()
+    assert [member.steps for member in members] == [2, 2]
+
+
+def test_a_member_is_reset_by_its_own_state():
+    envs = gym.make_vec("CliquePartition-v0", 2, max_steps=2)
+    envs.reset(seed=0)
+    envs.step([1, 1])
+    envs.step([1, 1])
+    ended = envs.envs[0].snapshot()
+    envs.envs[1].reset()
+    envs.step([1, 1])
+    assert envs.get_attr("steps") == (0, 1)
+    envs.envs[0].restore(ended)
+    envs.step([1, 1])
+    assert envs.get_attr("steps") == (0, 2)
+
+
+def test_a_batch_that_is_too_large_is_refused_before_anything_is_made(monkeypatch):
+    monkeypatch.delattr("mapgym.envs.search.SearchEnv.sibling")
+    with pytest.raises(UsageError, match=r"num_envs must be .* 16,?384"):
+        gym.make_vec("CliquePartition-v0", 10**9)
+    with pytest.raises(UsageError, match=r"1,024 environments would take \d+\.\d GB .* num_envs=\d+ or fewer"):
+        gym.make_vec("CliquePartition-v0", 1024, observation="graph", pad_to=(1000, 100_000))

@@ -171,3 +171,27 @@ def test_shaped_vector_rewards_equal_those_of_single_environments(mode, native):
     for steps in (4, 30):  # the second reset comes just as the episodes have ended
         own, expected = ([result[1] for result in play(env, steps)[1:]] for env in (envs, singles))
         np.testing.assert_allclose(own, expected)
+
+
+@pytest.mark.parametrize(("env_id", "cost"), [("CliquePartition-v0", 0), ("FactorGraph-v0", 0), ("SRL-v0", 0.05)])
+def test_the_default_move_cost_suits_the_id(env_id, cost):
+    assert ShapeRewards(gym.make(env_id)).move_cost == cost
+    for mode in ("vector_entry_point", "sync"):
+        assert ShapeVectorRewards(gym.make_vec(env_id, 2, vectorization_mode=mode)).move_cost == cost
+
+
+def test_shaped_rewards_pay_the_better_searcher_more():
+    env = ShapeRewards(gym.make("CliquePartition-v0", split="dev"))
+
+    def earnings(agent):
+        total = 0.0
+        for index in range(4):
+            observation, _ = env.reset(seed=index, options={"instance": index})
+            has_ended = False
+            while not has_ended:
+                observation, reward, terminated, truncated, _ = env.step(agent.act(observation))
+                total += reward
+                has_ended = terminated or truncated
+        return total
+
+    assert earnings(mapgym.load_pretrained("CliquePartition-v0", "q-lambda")) > earnings(mapgym.make_agent("climb"))

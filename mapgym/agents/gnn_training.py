@@ -19,7 +19,7 @@ MOST_WEIGHT = 5.0  # of one row in the ranking loss, so that a few large merges 
 LONGEST_GRADIENT = 1.0
 
 
-class Settings(Protocol):
+class TrainingSettings(Protocol):
     """The agent's hyperparameters that training reads."""
 
     rollout: int
@@ -45,7 +45,7 @@ class Step(NamedTuple):
     scores: list[float]  # of the episodes that it ended
 
 
-def train(settings: Settings, envs: SearchVectorEnv, steps: int, rng: np.random.Generator) -> Learned:
+def train(settings: TrainingSettings, envs: SearchVectorEnv, steps: int, rng: np.random.Generator) -> Learned:
     rollout = max(min(settings.rollout, steps // envs.num_envs), 1)
     size = rollout * envs.num_envs
     updates = steps // size
@@ -75,7 +75,7 @@ class _Player:
     """Plays the environments with the network as it stands."""
 
     def __init__(
-        self, settings: Settings, network: GraphNetwork, envs: SearchVectorEnv, rng: np.random.Generator
+        self, settings: TrainingSettings, network: GraphNetwork, envs: SearchVectorEnv, rng: np.random.Generator
     ) -> None:
         self._settings = settings
         self._network = network

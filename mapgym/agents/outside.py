@@ -14,7 +14,7 @@ from mapgym.envs.observations import Observation
 from mapgym.errors import UsageError
 
 
-class Function(Agent):
+class FunctionAgent(Agent):
     def __init__(self, choose: Callable[[Observation], Any]) -> None:
         self._choose = choose
 
@@ -88,6 +88,6 @@ def as_agent(agent: Any) -> Agent:
     if hasattr(agent, "predict"):
         return Predictor(agent)
     if callable(agent):
-        return Function(agent)
+        return FunctionAgent(agent)
     hint = " Use mapgym.make_agent for a name, or mapgym.load_agent for a file." if isinstance(agent, str) else ""
     raise UsageError(f"Expected an Agent, a model with predict, or a function of the observation, not {agent!r}.{hint}")

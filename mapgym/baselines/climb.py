@@ -10,7 +10,7 @@ from mapgym.baselines.decoders import Decoder
 from mapgym.envs.engine.transition import KEEP
 from mapgym.envs.observations import Observation
 from mapgym.errors import UsageError
-from mapgym.graphs.capabilities import Scored, require
+from mapgym.graphs.capabilities import HasOwnScore, require
 from mapgym.graphs.walks.columns import COLUMN_NAMES
 from mapgym.learning.ranking import best_row
 from mapgym.training.learner import rows_of
@@ -23,7 +23,7 @@ class Climb(Decoder):
     """Takes the row that the model's own score likes best, and keeps when none gains. It learns nothing."""
 
     NAME = "climb"
-    NEEDS = Scored
+    NEEDS = HasOwnScore
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -32,7 +32,7 @@ class Climb(Decoder):
     def _read_model(self, env: gym.Env) -> None:
         search = core(env)
         instance = search.instance if search.has_begun else search.instances[0]
-        weights = require(instance, Scored, self.NAME).score_weights()
+        weights = require(instance, HasOwnScore, self.NAME).score_weights()
         self._weights = np.array([weights.get(name, 0.0) for name in search.move_feature_names])
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:

@@ -5,7 +5,9 @@ from typing import Annotated
 import typer
 
 EnvironmentId = Annotated[str, typer.Argument(metavar="ID", help="An environment id; see `mapgym list`.")]
-Options = Annotated[list[str] | None, typer.Option("--option", metavar="KEY=VALUE", help="For gym.make. Repeatable.")]
+EnvOptionsFlag = Annotated[
+    list[str] | None, typer.Option("--option", metavar="KEY=VALUE", help="For gym.make. Repeatable.")
+]
 Seed = Annotated[int, typer.Option(help="The random seed.")]
 Split = Annotated[str, typer.Option(help="The split to score: train, dev or test.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of the table.")]

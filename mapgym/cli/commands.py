@@ -10,7 +10,7 @@ import typer
 import mapgym
 from mapgym import registry
 from mapgym.cli import display, ranking, solving, user_files
-from mapgym.cli.arguments import AGENT_FORMS, AsJson, EnvironmentId, Options, Seed, Split
+from mapgym.cli.arguments import AGENT_FORMS, AsJson, EnvironmentId, EnvOptionsFlag, Seed, Split
 from mapgym.data import downloads
 from mapgym.errors import UsageError, check_choice, check_integer, check_number
 from mapgym.progress import say
@@ -68,7 +68,7 @@ def train(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The agent file to write.")],
     agent: Annotated[str, typer.Option(metavar="NAME", help="NAME, A+B, or NAME:key=value,...")] = "q-lambda",
     seed: Seed = 0,
-    option: Options = None,
+    option: EnvOptionsFlag = None,
 ) -> None:
     """Train one agent on the train split, and save it."""
     from mapgym import storage
@@ -97,7 +97,7 @@ def evaluate(
     option_form: Annotated[str | None, typer.Option("--agent", metavar="FILE|NAME", help="The same.")] = None,
     split: Split = "test",
     seed: Seed = 0,
-    option: Options = None,
+    option: EnvOptionsFlag = None,
     as_json: AsJson = False,
 ) -> None:
     """Score an agent on blind episodes: a saved one, a shipped one, or one that needs no training."""
@@ -178,7 +178,7 @@ def watch(
     split: Split = "test",
     seed: Seed = 0,
     fps: Annotated[float, typer.Option(help="Moves shown per second.")] = 8,
-    option: Options = None,
+    option: EnvOptionsFlag = None,
 ) -> None:
     """Show one episode of an agent in the terminal, or save it as a GIF. One that is not shipped is trained first."""
     from mapgym import storage

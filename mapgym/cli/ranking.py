@@ -7,7 +7,7 @@ import typer
 
 import mapgym
 from mapgym.cli import display
-from mapgym.cli.arguments import AGENT_FORMS, AsJson, Options
+from mapgym.cli.arguments import AGENT_FORMS, AsJson, EnvOptionsFlag
 from mapgym.graphs.interface import printable
 from mapgym.progress import counted, say
 
@@ -52,7 +52,7 @@ def leaderboard(
     seeds: Annotated[int | None, typer.Option(help="Runs for each agent and environment. Default: 3.")] = None,
     split: Annotated[str | None, typer.Option(help="The split to score: train, dev or test. Default: test.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Store results and reports here, and resume.")] = None,
-    option: Options = None,
+    option: EnvOptionsFlag = None,
     test_option: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="For the scored split alone. Repeatable.")
     ] = None,

@@ -10,7 +10,7 @@ from mapgym.cli import display
 from mapgym.progress import counted
 
 app = typer.Typer()
-Model = Annotated[Path | None, typer.Option(metavar="FILE", help="Use a saved model.")]
+ModelOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Use a saved model.")]
 SaveModel = Annotated[Path | None, typer.Option(metavar="FILE", help="Save the model.")]
 Review = Annotated[Path | None, typer.Option(metavar="FILE", help="List the least certain decisions, to be edited.")]
 Reviewed = Annotated[list[Path] | None, typer.Option(metavar="FILE", help="An edited review. Repeatable.")]
@@ -34,7 +34,7 @@ def align(
     ] = None,
     train: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Keep and learn from known links.")] = None,
     start: Annotated[Path | None, typer.Option(metavar="FILE", help="Improve another matcher's links.")] = None,
-    model: Model = None,
+    model: ModelOption = None,
     save_model: SaveModel = None,
     review: Review = None,
     reviewed: Reviewed = None,
@@ -79,7 +79,7 @@ def dedupe(
     ] = None,
     labels: Annotated[str | None, typer.Option(metavar="COLUMN", help="Known clusters; empty where unknown.")] = None,
     one_to_one: Annotated[bool, typer.Option("--one-to-one", help="Neither table has duplicates of its own.")] = False,
-    model: Model = None,
+    model: ModelOption = None,
     save_model: SaveModel = None,
     review: Review = None,
     reviewed: Reviewed = None,
@@ -120,7 +120,7 @@ def label(
     train: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Learn from this labelled file, not PropBank or CoNLL04.")
     ] = None,
-    model: Model = None,
+    model: ModelOption = None,
     save_model: SaveModel = None,
     relax: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Drop a constraint. Repeatable.")] = None,
     keep_spans: Annotated[bool, typer.Option("--keep-spans", help="Label the arguments that FILE marks.")] = False,

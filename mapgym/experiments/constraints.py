@@ -15,13 +15,13 @@ WITH = "with inference"
 MANY_ARGUMENTS = 5  # the paper's subset of hard predicates has at least this many
 
 
-class _Classifier(NamedTuple):
+class _ClassifierChoice(NamedTuple):
     without_inference: SeedCounts
     with_inference: SeedCounts
     updates: int
 
 
-def _train_and_test(runner: ExperimentRunner, learner: str, paradigm: str, **options: Any) -> _Classifier:
+def _train_and_test(runner: ExperimentRunner, learner: str, paradigm: str, **options: Any) -> _ClassifierChoice:
     env_id = "SRL-v0" if runner.quick else "SRL-PropBank-v0"
     agent: Any = make_agent("ilp", learner=learner, paradigm=paradigm)
     agent.fit(gym.make(env_id, **options))
@@ -30,7 +30,7 @@ def _train_and_test(runner: ExperimentRunner, learner: str, paradigm: str, **opt
         agent.inference = inference
         return SeedCounts.of_results([evaluate(agent, env_id, **options)])
 
-    return _Classifier(test(inference=False), test(inference=True), agent.featurizer.updates)
+    return _ClassifierChoice(test(inference=False), test(inference=True), agent.featurizer.updates)
 
 
 def inference(runner: ExperimentRunner) -> list[Finding]:

@@ -17,7 +17,7 @@ PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7
 Legend = Mapping[str, str | None]  # a colour for each word, or None for a remark
 
 
-class Panel(NamedTuple):
+class ShownState(NamedTuple):
     """What one part of a picture shows."""
 
     instance: Any
@@ -100,5 +100,5 @@ class Canvas:
                 right -= 26
 
 
-def verdicts(panel: Panel) -> Legend:
-    return {} if panel.gold is None else {"right": RIGHT, "wrong": WRONG, "missed": MISSED}
+def verdicts(shown: ShownState) -> Legend:
+    return {} if shown.gold is None else {"right": RIGHT, "wrong": WRONG, "missed": MISSED}

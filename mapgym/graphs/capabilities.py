@@ -19,7 +19,7 @@ from mapgym.graphs.view import View
 from mapgym.tracks import LEARNING, SEARCH
 
 if TYPE_CHECKING:  # Pillow is slow to import
-    from mapgym.graphs.canvas import Box, Canvas, Legend, Panel
+    from mapgym.graphs.canvas import Box, Canvas, Legend, ShownState
 
 
 class Capability:
@@ -87,7 +87,7 @@ class Drawable(Capability, ABC):
     WHAT = "a picture"
 
     @abstractmethod
-    def paint(self, canvas: "Canvas", box: "Box", panel: "Panel") -> "Legend":
+    def paint(self, canvas: "Canvas", box: "Box", shown: "ShownState") -> "Legend":
         """Draw one state inside the box. The environment adds the title and the scores."""
 
 
@@ -134,7 +134,7 @@ class Reference(Gold):
 # For the baselines
 
 
-class Scored(Capability, ABC):
+class HasOwnScore(Capability, ABC):
     """For `climb`."""
 
     WHAT = "a score of its own"

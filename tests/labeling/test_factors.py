@@ -1,5 +1,6 @@
 """A user's interacting factors: they are checked and copied, -inf forbids, and the solvers use them."""
 
+import dataclasses
 import itertools
 
 import gymnasium as gym
@@ -9,6 +10,7 @@ import pytest
 import mapgym
 from mapgym import Constraint, LabelingGold, LabelingInstance, LabelPairs, LabelSequence, Model, SequenceScores, has
 from mapgym.errors import ConstraintError, UsageError
+from mapgym.leaderboard.store.folder import Store
 
 TABLE = np.zeros((1, 2, 2))
 SEQUENCES = SequenceScores({(1,): 1.0})
@@ -192,27 +194,37 @@ def test_what_the_ilp_leaves_out_is_said(tmp_path):
     assert mapgym.evaluate(local, "ClusterTrap-v0", "dev").extra["left_out_pair_features"] == 1
 
     instance = next(instance for instance in gym.make("SRL-v0", split="dev").instances if instance.size > 2)
-    default = instance.optimise()
-    assert default.left_out == ("label_pairs", "label_sequence")
-    assert default.objective == instance.optimise(interactions=False).objective
-    assert instance.optimise(interactions=True).left_out == ()
+    partial = instance.optimise(interactions=False)
+    assert (partial.left_out, partial.proven) == (("label_pairs", "label_sequence"), False)
+    whole = instance.optimise()
+    assert (whole.left_out, whole.proven) == ((), True)
 
 
-def test_instances_that_default_to_different_models_have_no_gap():
-    featurized = gym.make("SRL-v0", split="dev").instances[0]
-    env = gym.make("SRL-v0", instances=[featurized, long_chain(0)[0]])
-    assert mapgym.make_agent("ilp").model(env) is None
+def test_ilp_has_the_whole_model_on_the_ids():
+    whole, local = (
+        mapgym.evaluate(mapgym.make_agent("ilp", **settings), "SRL-v0", "dev")
+        for settings in ({}, {"interactions": False})
+    )
+    assert (whole.extra["proven"], whole.extra["left_out_label_pairs"], local.extra["proven"]) == (1, 0, 0)
+    assert whole.f1 > local.f1 + 0.005
 
 
-@pytest.mark.parametrize(("version", "verifies"), [("0.1.0", True), (mapgym.__version__, False)])
-def test_a_gap_that_the_first_release_could_not_prove_still_verifies(version, verifies, tmp_path, monkeypatch):
+@pytest.mark.parametrize("env_id", ["SRLSpan-v0", "EntityRelation-v0"])
+def test_the_compiled_solver_proves_the_whole_model_without_the_ilp(env_id):
+    for instance in gym.make(env_id, split="dev").instances[:50]:
+        assert instance.optimise(node_limit=0).proven
+
+
+@pytest.mark.parametrize("is_partial", [True, False])
+def test_only_a_gap_from_before_version_5_may_cover_fewer_instances(is_partial, tmp_path, monkeypatch):
     examples = [long_chain(0)]
     instances = {"train": examples, "test": examples}
-    with monkeypatch.context() as patch:  # as that release ran: with no nodes for the ILP's proof
+    with monkeypatch.context() as patch:  # a solver that proves nothing
         patch.setattr("mapgym.graphs.labeling.instance.NODES", 0)
-        patch.setattr("mapgym.leaderboard.running.jobs.versions", lambda: {"mapgym": version})
-        (row,) = mapgym.compare(
-            ["ilp:interactions=true"], "SRL-v0", instances=instances, seeds=1, workers=0, out=tmp_path
-        )
+        patch.setattr("mapgym.graphs.labeling.exact.NODES", 1)
+        (row,) = mapgym.compare(["ilp"], "SRL-v0", instances=instances, seeds=1, workers=0, out=tmp_path)
     assert row.gap is None
-    assert bool(mapgym.verify(tmp_path, instances=instances)) == verifies
+    store = Store(tmp_path)
+    (run,) = store.runs()
+    store.add(dataclasses.replace(run, gap_may_be_partial=is_partial))
+    assert bool(mapgym.verify(tmp_path, instances=instances)) == is_partial

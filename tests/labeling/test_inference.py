@@ -47,7 +47,7 @@ def test_both_solvers_reach_the_optimum_of_brute_force(problem, interactions, so
             assert reference.feasible_states(instance, {name: rules[name] for name in named if name != spared})
         return
     solution = instance.optimise(interactions=interactions, solver=solver, time_limit=120)
-    assert solution.proven
+    assert solution.proven == (interactions or not instance.further_factors)
     best = pytest.approx(max(values.values()), abs=1e-6)
     assert values[tuple(solution.assignment)] == best
     assert solution.objective == solution.bound == best

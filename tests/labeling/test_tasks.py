@@ -85,8 +85,8 @@ def test_generated_gold_is_feasible_and_the_rows_are_exact(name):
 def test_interacting_factors_let_a_searcher_beat_the_ilp_on_local_scores():
     agent = make_agent("samplerank", steps=8000, inference="climb")
     agent.fit(gym.make("SRL-v0", features="minimal"))
-    local = evaluate(make_agent("ilp"), "SRL-v0", "dev", features="minimal")
-    joint = evaluate(make_agent("ilp", interactions=True, node_limit=0), "SRL-v0", "dev", features="minimal")
+    local = evaluate(make_agent("ilp", interactions=False), "SRL-v0", "dev", features="minimal")
+    joint = evaluate(make_agent("ilp"), "SRL-v0", "dev", features="minimal")
     assert min(evaluate(agent, "SRL-v0", "dev").f1, joint.f1) > local.f1 + 0.02
 
 
@@ -127,7 +127,8 @@ def test_constraints_are_added_at_decision_time(name):
 
 
 def test_constraints_are_relaxed_by_name():
-    free = evaluate(make_agent("ilp"), "SRL-v0", "dev", relax=["unique-core", "reference", "continuation", "frame"])
+    local = make_agent("ilp", interactions=False)
+    free = evaluate(local, "SRL-v0", "dev", relax=["unique-core", "reference", "continuation", "frame"])
     assert free.counts == evaluate(make_agent("best-match"), "SRL-v0", "dev").counts
     with pytest.raises(UsageError, match="Did you mean 'unique-core'"):
         gym.make("SRL-v0", relax="unique")

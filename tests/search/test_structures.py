@@ -103,3 +103,18 @@ def test_the_shipped_best_answers_have_their_values(split):
     data = search_track.generated_dataset(generate, split_name, int(size))
     for (model, reference), shipped in zip(data, search_track.best_answers()[split], strict=True):
         assert model.objective(shipped["answer"]) == pytest.approx(reference.value, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("label_names", "cause"),
+    [
+        (5, "a list of names for each variable"),
+        ([5], "a list of names for each variable"),
+        ([{"a", "b"}], "a list of names for each variable"),
+        ([["a", "a"]], "Each label of variable 0 needs a name of its own"),
+        ([[["a"], ["b"]]], "must be hashable"),
+    ],
+)
+def test_bad_label_names_are_refused(label_names, cause):
+    with pytest.raises(UsageError, match=cause):
+        FactorGraph([2], [], label_names=label_names)

@@ -38,7 +38,7 @@ def test_the_ilp_and_brute_force_agree(make, kind):
     for seed in range(12):
         model = make(seed, kind)
         best = optimum(model)
-        solution = model._solve_exactly(model.start("random", np.random.default_rng(seed)), unlimited())
+        solution = model.solve_exactly(model.start("random", np.random.default_rng(seed)), unlimited())
         assert solution.objective == model.objective(solution.assignment)
         assert solution.bound >= best
         assert solution.proven or kind.startswith("mixed")
@@ -57,12 +57,12 @@ def test_huge_weights_that_the_optimum_obeys_do_not_hide_tiny_ones():
     weights = tiny.weights.copy()
     weights[[0, -1]] = -1e30
     graph = SignedGraph(tiny.size, tiny.pairs, weights)
-    solution = graph._solve_exactly(np.zeros(graph.size, np.int64), unlimited())
+    solution = graph.solve_exactly(np.zeros(graph.size, np.int64), unlimited())
     assert (solution.objective, solution.proven) == (optimum(graph), True)
 
     differ = np.array([[0, 1, -1e40], [1, 0, -1e40], [-1e40, -1e40, 5]]) * 1e-9
     model = FactorGraph([3] * 3, [((0, 1), differ), ((1, 2), differ), ((0, 2), -abs(differ))])
-    solution = model._solve_exactly(np.array([2, 0, 0]), unlimited())
+    solution = model.solve_exactly(np.array([2, 0, 0]), unlimited())
     assert (solution.objective, solution.proven) == (optimum(model), True)
 
 

@@ -17,7 +17,7 @@ from mapgym.apps.solve.annealing import Annealer
 from mapgym.apps.solve.restarts import Restarts
 from mapgym.errors import UsageError
 from mapgym.graphs import solver
-from mapgym.graphs.signed.crossover import crossed, split_up
+from mapgym.graphs.signed.crossover import split_up
 from mapgym.tasks import cliques, factors
 from tests.solving.models import factor_graph, optimum, pigeons, signed_graph
 
@@ -68,7 +68,7 @@ def test_a_crossing_is_no_worse_than_either_answer(model):
     gains = []
     for _ in range(5):
         parents = [model.local_optimum(model.start("random", rng)) for _ in range(2)]
-        child = crossed(model, *parents, Annealer(rng), 10)
+        child = model.crossed(*parents, lambda part, start, hots: Annealer(rng).run(part, start, 10, hots[0]))
         gains.append(model.objective(child) - max(map(model.objective, parents)))
     assert min(gains) >= 0
     assert max(gains) > 0

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mapgym.apps.solve.incumbent import Incumbent, ProgressCallback
+from mapgym.apps.solve.incumbent import Incumbent, SolveProgress
 from mapgym.apps.solve.portfolio import load_kernels, run_portfolio
 from mapgym.apps.solve.results import Interrupted, NoValidAnswer, SolveResult
 from mapgym.errors import UsageError, check_integer, check_number
@@ -23,7 +23,7 @@ def solve(
     agent: object = None,
     evidence: File | Mapping[Any, Any] | None = None,
     format: str | None = None,
-    progress: ProgressCallback | None = None,
+    progress: SolveProgress | None = None,
 ) -> SolveResult:
     """The best answer that is found in the time given. It returns sooner if it proves the answer optimal.
 

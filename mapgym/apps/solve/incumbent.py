@@ -11,7 +11,7 @@ from mapgym.apps.solve.results import SolveResult
 from mapgym.graphs.interface import Assignment, Solution
 from mapgym.graphs.walks.instance import WalkInstance
 
-ProgressCallback = Callable[[float, float], object]  # given the seconds so far, and the best objective
+SolveProgress = Callable[[float, float], object]  # given the seconds so far, and the best objective
 
 
 class _ScoredAnswer(NamedTuple):
@@ -22,7 +22,7 @@ class _ScoredAnswer(NamedTuple):
 
 
 class Incumbent:
-    def __init__(self, model: WalkInstance, seconds: float, progress: ProgressCallback | None = None) -> None:
+    def __init__(self, model: WalkInstance, seconds: float, progress: SolveProgress | None = None) -> None:
         self.model = model
         self.seconds = seconds
         self.bound = math.inf

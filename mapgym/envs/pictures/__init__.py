@@ -4,7 +4,7 @@ import numpy as np
 
 from mapgym.envs.pictures import scores, trajectories
 from mapgym.envs.pictures.scene import Scene
-from mapgym.graphs.canvas import HEIGHT, MARGIN, WIDTH, Box, Canvas, Panel
+from mapgym.graphs.canvas import HEIGHT, MARGIN, WIDTH, Box, Canvas, ShownState
 from mapgym.graphs.capabilities import Drawable, require
 
 __all__ = ["Scene", "draw"]
@@ -16,7 +16,7 @@ def draw(scene: Scene) -> np.ndarray:
     canvas.text(MARGIN, 22, scene.instance.name, 18, width=WIDTH // 2 - 2 * MARGIN, bold=True)
     if scene.trajectory is None:
         box = Box(MARGIN, 50, WIDTH - MARGIN, HEIGHT - 130)
-        legend = instance.paint(canvas, box, Panel(instance, scene.assignment, scene.gold))
+        legend = instance.paint(canvas, box, ShownState(instance, scene.assignment, scene.gold))
         scores.paint(canvas, Box(MARGIN, HEIGHT - 112, WIDTH - MARGIN, HEIGHT - 14), scene)
     else:
         legend = trajectories.paint(canvas, scene, scene.trajectory)

@@ -6,7 +6,7 @@ import numpy as np
 
 from mapgym.envs.engine.trajectory import Trajectory
 from mapgym.envs.pictures.scene import Scene
-from mapgym.graphs.canvas import FAINT, GREY, HEIGHT, INK, MARGIN, WIDTH, WRONG, Box, Canvas, Legend, Panel
+from mapgym.graphs.canvas import FAINT, GREY, HEIGHT, INK, MARGIN, WIDTH, WRONG, Box, Canvas, Legend, ShownState
 
 BEST = "#009e73"
 PANEL_TOP = 76
@@ -23,8 +23,8 @@ def paint(canvas: Canvas, scene: Scene, trajectory: Trajectory) -> Legend:
     _title(canvas, current, f"Step {trajectory.steps:,}: objective {trajectory.values[-1]:.7g}", INK)
     verdict = trajectory.verdict
     _title(canvas, answer, f"Best so far: {trajectory.bests[-1]:.7g}" + (f", {verdict}" if verdict else ""), BEST)
-    panel_legend = instance.paint(canvas, current, Panel(instance, scene.assignment, best=trajectory.answer))
-    instance.paint(canvas, answer, Panel(instance, trajectory.answer, best=trajectory.answer))
+    panel_legend = instance.paint(canvas, current, ShownState(instance, scene.assignment, best=trajectory.answer))
+    instance.paint(canvas, answer, ShownState(instance, trajectory.answer, best=trajectory.answer))
 
     top = PANEL_BOTTOM + 14
     canvas.pen.line((MARGIN, top, WIDTH - MARGIN, top), FAINT)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mapgym.errors import FileFormatError
 from mapgym.formats.text import File
 
-Rows = Sequence[Sequence[str]]  # of one sentence
+TokenRows = Sequence[Sequence[str]]  # of one sentence
 BLANKS = ("-", "_", "")
 FLAG = "Y"  # marks a predicate, in the layouts that have a column for that
 SAMPLE = 200  # sentences
@@ -55,11 +55,11 @@ def _mostly(column: Sequence[str], pattern: str) -> bool:
     return sum(re.fullmatch(pattern, cell) is not None for cell in column) > 0.6 * len(column)
 
 
-def _column(sentences: Sequence[Rows], index: int) -> list[str]:
+def _column(sentences: Sequence[TokenRows], index: int) -> list[str]:
     return [row[index] if -len(row) <= index < len(row) else "" for rows in sentences for row in rows]
 
 
-def layout_of(sentences: Sequence[Rows], first_line: str, path: File) -> ConllLayout | None:
+def layout_of(sentences: Sequence[TokenRows], first_line: str, path: File) -> ConllLayout | None:
     """None if it is none that is known."""
     if declared := re.fullmatch(r"#\s*global\.columns\s*=(.*)", first_line):
         names = declared[1].upper().split()
@@ -96,7 +96,7 @@ def _listed_layout(names: list[str], path: File) -> ConllLayout:
     )
 
 
-def _dependency_layout(sentences: Sequence[Rows], path: File) -> ConllLayout | None:
+def _dependency_layout(sentences: Sequence[TokenRows], path: File) -> ConllLayout | None:
     """The layouts differ in which columns hold the heads, and then in how they mark a predicate."""
     words = [[row for row in rows if row[0].isdecimal()] for rows in sentences]
     sample = words[:SAMPLE]
@@ -129,8 +129,8 @@ def _dependency_layout(sentences: Sequence[Rows], path: File) -> ConllLayout | N
     return layout
 
 
-def _bracket_layout(sample: Sequence[Rows]) -> ConllLayout | None:
-    def fixed(rows: Rows) -> int:
+def _bracket_layout(sample: Sequence[TokenRows]) -> ConllLayout | None:
+    def fixed(rows: TokenRows) -> int:
         columns = list(zip(*rows, strict=False))
         return max((k + 1 for k, each in enumerate(columns) if not _mostly(each, r".*\*.*")), default=0)
 

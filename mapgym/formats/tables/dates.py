@@ -13,10 +13,10 @@ MONTHS = (
 _PART = r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?"
 _DATE = re.compile(rf"{_PART}([-/. ])[ ]?{_PART}[-/., ]{{1,2}}(\d{{1,4}})(?:[ t]00:00(?::00(?:\.0+)?)?)?")
 
-Parts = tuple[int, int, int]
+DateParts = tuple[int, int, int]
 
 
-def _read(cell: str) -> tuple[Parts, str] | None:
+def _read(cell: str) -> tuple[DateParts, str] | None:
     """Year, month and day, with no style; or year and the other two as written, with the separator as their style.
 
     A date need not exist, since a mistyped one should still resemble the right one. dateutil refuses those, and

@@ -15,8 +15,8 @@ from mapgym.graphs.capabilities import (
     Decodable,
     Drawable,
     Enumerable,
+    HasOwnScore,
     Samplable,
-    Scored,
     Solvable,
     Viewable,
 )
@@ -34,7 +34,7 @@ from mapgym.graphs.moves import MEMORY
 
 
 class ClusteringInstance(
-    ClusteringData, Instance, Enumerable, Viewable, Drawable, Scored, Samplable, Decodable, Solvable, Certifiable
+    ClusteringData, Instance, Enumerable, Viewable, Drawable, HasOwnScore, Samplable, Decodable, Solvable, Certifiable
 ):
     """Items to cluster.
 
@@ -142,8 +142,8 @@ class ClusteringInstance(
     def describe(self, assignment: Assignment) -> str:
         return describe(self.items, self.sides if self.two_sided else None, assignment)
 
-    def paint(self, canvas: Any, box: Any, panel: Any) -> Any:
+    def paint(self, canvas: Any, box: Any, shown: Any) -> Any:
         import mapgym.graphs.clustering.picture_of_clusters as clusters  # Pillow is slow to import
         import mapgym.graphs.clustering.picture_of_trees as trees
 
-        return (trees if self.two_sided else clusters).paint(canvas, box, panel)
+        return (trees if self.two_sided else clusters).paint(canvas, box, shown)

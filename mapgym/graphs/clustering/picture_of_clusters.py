@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from mapgym.graphs.canvas import FAINT, GREY, PALETTE, RIGHT, WRONG, Box, Canvas, Legend, Panel
+from mapgym.graphs.canvas import FAINT, GREY, PALETTE, RIGHT, WRONG, Box, Canvas, Legend, ShownState
 from mapgym.progress import counted
 
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
@@ -31,15 +31,15 @@ def _places(sizes: list[int], box: Box, unit: float) -> list[tuple[float, float]
     return centres
 
 
-def paint(canvas: Canvas, box: Box, panel: Panel) -> Legend:
+def paint(canvas: Canvas, box: Box, shown: ShownState) -> Legend:
     by_number = defaultdict(list)
-    for item, number in enumerate(panel.assignment.tolist()):
+    for item, number in enumerate(shown.assignment.tolist()):
         by_number[number].append(item)
     clusters = sorted(by_number.values(), key=lambda members: (-len(members), members[0]))
-    unit = min(math.sqrt(box.width * box.height / panel.instance.size / 3.2), 70)
+    unit = min(math.sqrt(box.width * box.height / shown.instance.size / 3.2), 70)
     while (centres := _places([len(members) for members in clusters], box, unit)) is None:
         unit *= 0.9
-    truth = None if panel.gold is None else np.unique(panel.gold.labels, return_inverse=True)[1]
+    truth = None if shown.gold is None else np.unique(shown.gold.labels, return_inverse=True)[1]
 
     for members, (x, y) in zip(clusters, centres, strict=True):
         radius, mixed = _radius(len(members)) * unit, truth is not None and len(set(truth[members])) > 1
@@ -52,6 +52,6 @@ def paint(canvas: Canvas, box: Box, panel: Panel) -> Legend:
             colour = RIGHT if truth is None else PALETTE[truth[item] % len(PALETTE)]
             canvas.dot(x + reach * math.cos(angle), y + reach * math.sin(angle), 0.3 * unit, colour)
         if (width := 2 * radius + 0.4 * unit) >= NAMED:
-            canvas.text(x, y + radius + 9, panel.instance.items[members[0]], 11, GREY, width=width - 6, align=0.5)
+            canvas.text(x, y + radius + 9, shown.instance.items[members[0]], 11, GREY, width=width - 6, align=0.5)
     legend: dict[str, str | None] = {counted(len(clusters), "cluster"): None}
     return legend if truth is None else legend | {"dots take their gold cluster's colour": None, "mixed": WRONG}

@@ -17,7 +17,7 @@ from mapgym.graphs.canvas import (
     Box,
     Canvas,
     Legend,
-    Panel,
+    ShownState,
     text_width,
     verdicts,
 )
@@ -28,12 +28,12 @@ LONGEST_NAME = 40  # words
 _ALONG = np.linspace(0, 1, 13)
 
 
-class Side(NamedTuple):
+class DrawnTree(NamedTuple):
     items: list[int]  # from top to bottom
     edges: list[tuple[float, float, float, float]]  # (depth, row) of a parent and of its child; depth 1 is an item's
 
 
-def _side(parents: list[int | None], item_of: dict[int, int], wish: np.ndarray) -> Side:
+def _side(parents: list[int | None], item_of: dict[int, int], wish: np.ndarray) -> DrawnTree:
     """Subtrees are sorted by the mean of their items' `wish`."""
     children, totals, depth = defaultdict(list), defaultdict(list), {}
     for node in item_of:
@@ -58,11 +58,11 @@ def _side(parents: list[int | None], item_of: dict[int, int], wish: np.ndarray) 
         for parent in order[1:]
         for child in children[parent]
     ]
-    return Side([item_of[node] for node in order if node in item_of], edges)
+    return DrawnTree([item_of[node] for node in order if node in item_of], edges)
 
 
 @functools.lru_cache(maxsize=8)
-def _layout(instance: Any) -> list[Side]:
+def _layout(instance: Any) -> list[DrawnTree]:
     """Sources are ordered by their likeliest target, which keeps the links from crossing."""
     sides, wish = [], np.arange(instance.size, dtype=float)
     for number, name in ((1, "target"), (0, "source")):
@@ -89,8 +89,8 @@ def _shortened(name: str, size: int, width: int) -> str:
     return name
 
 
-def paint(canvas: Canvas, box: Box, panel: Panel) -> Legend:
-    instance, answer = panel.instance, panel.assignment
+def paint(canvas: Canvas, box: Box, shown: ShownState) -> Legend:
+    instance, answer = shown.instance, shown.assignment
     sources, targets = (np.flatnonzero(instance.sides == side) for side in (0, 1))
     left, right = group_pairs(answer[sources], answer[targets])
     links = np.column_stack([sources[left], targets[right]])
@@ -123,9 +123,9 @@ def paint(canvas: Canvas, box: Box, panel: Panel) -> Legend:
             canvas.pen.line(np.column_stack([xs, ys]).ravel().tolist(), colour, 1 if skipped else 2)
 
     correct = np.ones(len(links), bool)
-    if panel.gold is not None:
-        correct, wanted = panel.gold.matches(links), panel.gold.cross_links(instance.sides)
+    if shown.gold is not None:
+        correct, wanted = shown.gold.matches(links), shown.gold.cross_links(instance.sides)
         connect(wanted[answer[wanted[:, 0]] != answer[wanted[:, 1]]], MISSED)
     connect(links[correct], RIGHT)
     connect(links[~correct], WRONG)
-    return {**({"not all names fit": None} if skipped else {}), **verdicts(panel)}
+    return {**({"not all names fit": None} if skipped else {}), **verdicts(shown)}

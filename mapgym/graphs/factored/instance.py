@@ -213,10 +213,10 @@ class FactorGraph(SolvableWalk, Viewable, Drawable, Crossable, Reducible, Condit
             lines.append(f"  and {self.size - len(shown):,} more")
         return "\n".join(["labels, by variable:", *lines])
 
-    def paint(self, canvas: Any, box: Any, panel: Any) -> Any:
+    def paint(self, canvas: Any, box: Any, shown: Any) -> Any:
         import mapgym.graphs.factored.picture as picture  # Pillow is slow to import
 
-        picture.paint(canvas, box, self, panel.assignment, panel.best)
+        picture.paint(canvas, box, self, shown.assignment, shown.best)
         return picture.legend(self)
 
     # Starts and decoders
@@ -288,8 +288,8 @@ class FactorGraph(SolvableWalk, Viewable, Drawable, Crossable, Reducible, Condit
 
 
 def _is_list(value: object) -> bool:
-    """Of any kind. A set has no order, and a string is one name."""
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes | set | frozenset)
+    """Of any kind. A set has no order, so it is none."""
+    return isinstance(value, Iterable) and not isinstance(value, set | frozenset)
 
 
 def _number_of(what: str, name: str, names: tuple[Hashable, ...]) -> int:

@@ -24,7 +24,7 @@ class IlpResult(NamedTuple):
     finished: bool  # the answer is the best, or there is none
 
 
-class _Program:
+class _LabelingProgram:
     """Binary variables by number. `indicator[v, label]` is that of a label, where the variable can have it."""
 
     def __init__(self, scores: np.ndarray) -> None:
@@ -190,7 +190,7 @@ def solve(
     stage outweigh all later ones, so each stage is solved in turn with the earlier ones held at their optima. The
     interactions belong to the last, and the bound holds among the labelings that meet those optima.
     """
-    program = _Program(scores)
+    program = _LabelingProgram(scores)
     program.constrain(rows)
     if interactions is not None:
         program.label_pairs(interactions, forbidden)

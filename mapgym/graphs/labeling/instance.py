@@ -16,8 +16,8 @@ from mapgym.graphs.capabilities import (
     Decodable,
     Drawable,
     Enumerable,
+    HasOwnScore,
     Samplable,
-    Scored,
     Solvable,
     Viewable,
     WeightedFactors,
@@ -33,7 +33,7 @@ from mapgym.graphs.moves import MEMORY
 
 
 class LabelingInstance(
-    LabelingData, Instance, Enumerable, Viewable, Drawable, Scored, Samplable, Decodable, Solvable, WeightedFactors
+    LabelingData, Instance, Enumerable, Viewable, Drawable, HasOwnScore, Samplable, Decodable, Solvable, WeightedFactors
 ):
     """Variables to label. An answer holds an index into `labels` for each.
 
@@ -152,7 +152,7 @@ class LabelingInstance(
         width = max(map(len, names), default=0)
         return "\n".join(f"  {name:<{width}}  {printable(item)}" for name, item in zip(names, self.items, strict=True))
 
-    def paint(self, canvas: Any, box: Any, panel: Any) -> Any:
+    def paint(self, canvas: Any, box: Any, shown: Any) -> Any:
         import mapgym.graphs.labeling.picture as picture  # Pillow is slow to import
 
-        return picture.paint(canvas, box, panel)
+        return picture.paint(canvas, box, shown)

@@ -21,7 +21,7 @@ COMPILED_RANGE = 1e11  # of the regrets in one of its proofs. The ILP's is `prec
 SHARPENING = 1e4  # if capping makes the largest regret so many times smaller, the problem is solved again
 
 
-class _Attempt(NamedTuple):
+class _Found(NamedTuple):
     answer: Assignment
     floor: float  # no answer has a lower loss, as far as the solver can tell
     is_finished: bool
@@ -57,28 +57,28 @@ def optimise(
         sizes = regrets.sizes()
         largest = float(sizes.max(initial=0))
         if compiled and stages is None:
-            attempt = _by_both(instance, regrets, largest, budget, answer)
+            outcome = _by_both(instance, regrets, largest, budget, answer)
         else:
-            attempt = _by_ilp(instance, regrets, regrets.scores, budget, answer, stages)
-        nodes += attempt.nodes
-        answer = attempt.answer
+            outcome = _by_ilp(instance, regrets, regrets.scores, budget, answer, stages)
+        nodes += outcome.nodes
+        answer = outcome.answer
         loss = regrets.loss(answer)
-        if stages is not None or not attempt.is_finished or loss == 0 or 2 * loss * SHARPENING > largest:
+        if stages is not None or not outcome.is_finished or loss == 0 or 2 * loss * SHARPENING > largest:
             break
         regrets = regrets.capped(2 * loss)
 
     # No better answer has a regret above the loss, unless an earlier stage is worth any loss in the later ones.
     telling = sizes if stages is not None else sizes[sizes <= loss]
-    is_sharp = precision.is_narrow(np.append(telling, largest), attempt.widest_range)
-    proven = loss == 0 or (attempt.is_finished and is_sharp)
+    is_sharp = precision.is_narrow(np.append(telling, largest), outcome.widest_range)
+    proven = loss == 0 or (outcome.is_finished and is_sharp)
     value = value_of(answer, scores, factors)
-    slack = min(max(loss - attempt.floor, 0.0) + precision.PRECISION * largest, loss)
+    slack = min(max(loss - outcome.floor, 0.0) + precision.PRECISION * largest, loss)
     return Solution(answer, value, value if proven else value + slack, proven, nodes + budget.spent, budget.timed_out)
 
 
 def _by_both(
     instance: LabelingData, regrets: Regrets, largest: float, budget: Budget, known: Assignment | None
-) -> _Attempt:
+) -> _Found:
     solver = compiled_solver(instance, instance.rows, regrets.scores, factors=regrets.factors)
     solver.gap = ROUNDING * largest
     is_finished = exact.solve(solver)
@@ -87,7 +87,7 @@ def _by_both(
     elif is_finished:
         raise conflict(instance)
     if is_finished and known is not None:
-        return _Attempt(known, regrets.loss(known), True, COMPILED_RANGE, solver.nodes)
+        return _Found(known, regrets.loss(known), True, COMPILED_RANGE, solver.nodes)
 
     hopes = bounds.root_hopes(solver.bounds, regrets.scores, regrets.factors)
     best = hopes.max(axis=1, keepdims=True)
@@ -96,8 +96,8 @@ def _by_both(
     if known is not None:  # no better labeling can afford a label that gives up more hope than this
         room = regrets.loss(known) - floor + precision.PRECISION * largest * instance.size
         scores = np.where(best - hopes <= room, scores, -np.inf)
-    attempt = _by_ilp(instance, regrets, scores, budget, known, None)
-    return attempt._replace(floor=max(attempt.floor, floor), nodes=solver.nodes)
+    outcome = _by_ilp(instance, regrets, scores, budget, known, None)
+    return outcome._replace(floor=max(outcome.floor, floor), nodes=solver.nodes)
 
 
 def _by_ilp(
@@ -107,7 +107,7 @@ def _by_ilp(
     budget: Budget,
     known: Assignment | None,
     stages: np.ndarray | None,
-) -> _Attempt:
+) -> _Found:
     """`scores` are those of `regrets`, perhaps with more labels ruled out."""
     import mapgym.graphs.labeling.ilp as ilp  # PuLP is slow to import
 
@@ -121,7 +121,7 @@ def _by_ilp(
             floor = max(regrets.ceiling - found.bound, 0.0)
             is_finished = found.finished
     answer = feasible(instance, scores) if known is None else known
-    return _Attempt(answer, floor, is_finished, precision.WIDEST_RANGE, 0)
+    return _Found(answer, floor, is_finished, precision.WIDEST_RANGE, 0)
 
 
 def _best(regrets: Regrets, known: Assignment | None, found: Assignment) -> Assignment:

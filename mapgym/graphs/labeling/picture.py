@@ -17,12 +17,12 @@ from mapgym.graphs.canvas import (
     Box,
     Canvas,
     Legend,
-    Panel,
+    ShownState,
     text_width,
     verdicts,
 )
 from mapgym.graphs.labeling.picture_of_sentence import Tag
-from mapgym.graphs.labeling.wording import InSentence, Wording
+from mapgym.graphs.labeling.sentence_spans import InSentence, SentenceSpans
 
 GOLD = "#9a8c58"  # the colour of a miss, dark enough for text
 UNCHOSEN = "#ececec"
@@ -31,11 +31,11 @@ ROWS_BELOW_SENTENCE = 10
 NAME_SHARE, LABEL_SHARE = 0.38, 0.2  # of the table's width. The bars have the rest.
 
 
-def _tags(panel: Panel) -> list[Tag | None]:
+def _tags(shown: ShownState) -> list[Tag | None]:
     """Each variable's label, with the gold one where they differ. None where both are null."""
-    instance = panel.instance
-    names, tags = instance.names(panel.assignment), list[Tag | None]()
-    for name, truth in zip(names, names if panel.gold is None else panel.gold.labels, strict=True):
+    instance = shown.instance
+    names, tags = instance.names(shown.assignment), list[Tag | None]()
+    for name, truth in zip(names, names if shown.gold is None else shown.gold.labels, strict=True):
         if name == truth:
             tags.append(None if name == instance.null else Tag(name, RIGHT))
         elif name == instance.null:
@@ -60,15 +60,15 @@ def _worth_showing(instance: Any, tags: Sequence[Tag | None], count: int) -> lis
     return sorted(np.lexsort((unlabelled, np.array([tag is None for tag in tags])))[:count].tolist())
 
 
-def _bar(canvas: Canvas, box: Box, panel: Panel, variable: int, tag: Tag | None, size: int) -> None:
+def _bar(canvas: Canvas, box: Box, shown: ShownState, variable: int, tag: Tag | None, size: int) -> None:
     """The labels from the likeliest down, each as wide as it is likely. The chosen one is coloured."""
-    probabilities = _probabilities(panel.instance)[variable]
-    chosen = int(panel.assignment[variable])
-    truth = None if panel.gold is None else panel.gold.labels[variable]
+    probabilities = _probabilities(shown.instance)[variable]
+    chosen = int(shown.assignment[variable])
+    truth = None if shown.gold is None else shown.gold.labels[variable]
     canvas.pen.rectangle(box, UNCHOSEN)
     left = box.left
     for label in np.argsort(-probabilities, kind="stable").tolist():
-        name = panel.instance.labels[label]
+        name = shown.instance.labels[label]
         width = probabilities[label] * box.width
         if label == chosen:
             colour = GREY if tag is None else RIGHT if tag.colour == RIGHT else WRONG
@@ -81,8 +81,8 @@ def _bar(canvas: Canvas, box: Box, panel: Panel, variable: int, tag: Tag | None,
         left += width
 
 
-def _table(canvas: Canvas, box: Box, panel: Panel, tags: Sequence[Tag | None], rows: int) -> None:
-    instance = panel.instance
+def _table(canvas: Canvas, box: Box, shown: ShownState, tags: Sequence[Tag | None], rows: int) -> None:
+    instance = shown.instance
     label_left = box.left + NAME_SHARE * box.width
     bar_left = label_left + LABEL_SHARE * box.width
     subject = "variable" if rows == instance.size else f"{rows} of {instance.size:,} variables"
@@ -101,7 +101,7 @@ def _table(canvas: Canvas, box: Box, panel: Panel, tags: Sequence[Tag | None], r
         label_size = size if text_width(text, size) <= bar_left - label_left - 12 else max(size * 2 // 3, 12)
         canvas.text(label_left, y, text, label_size, colour, width=bar_left - label_left - 12)
         reach = 0.4 * min(pitch, 2 * HIGHEST_ROW)
-        _bar(canvas, Box(bar_left, y - reach, box.right, y + reach), panel, variable, tag, min(size, 18))
+        _bar(canvas, Box(bar_left, y - reach, box.right, y + reach), shown, variable, tag, min(size, 18))
 
 
 def _list(canvas: Canvas, box: Box, entries: Sequence[tuple[str, Tag]]) -> None:
@@ -121,29 +121,29 @@ def _list(canvas: Canvas, box: Box, entries: Sequence[tuple[str, Tag]]) -> None:
         canvas.text(x + indent, y, name.replace(" -> ", " → "), size, width=width - indent - 10)
 
 
-def _sentence(canvas: Canvas, box: Box, wording: Wording, tags: Sequence[Tag | None]) -> None:
-    spans = {span: tag for span, tag in zip(wording.spans, tags, strict=False) if tag}
-    if wording.head is None:
-        picture_of_sentence.paint(canvas, box, wording.words, spans)
+def _sentence(canvas: Canvas, box: Box, sentence: SentenceSpans, tags: Sequence[Tag | None]) -> None:
+    spans = {span: tag for span, tag in zip(sentence.spans, tags, strict=False) if tag}
+    if sentence.head is None:
+        picture_of_sentence.paint(canvas, box, sentence.words, spans)
     else:
-        spans.setdefault((wording.head, wording.head + 1), Tag(wording.head_tag, INK))
-        picture_of_sentence.paint(canvas, box, wording.words, spans, wording.head)
+        spans.setdefault((sentence.head, sentence.head + 1), Tag(sentence.head_tag, INK))
+        picture_of_sentence.paint(canvas, box, sentence.words, spans, sentence.head)
 
 
-def paint(canvas: Canvas, box: Box, panel: Panel) -> Legend:
-    instance = panel.instance
-    tags = _tags(panel)
+def paint(canvas: Canvas, box: Box, shown: ShownState) -> Legend:
+    instance = shown.instance
+    tags = _tags(shown)
     if isinstance(instance.problem, InSentence):
         rows = min(instance.size, ROWS_BELOW_SENTENCE)
         border = box.bottom - HEADING - min(rows * HIGHEST_ROW, box.height / 2)
-        _sentence(canvas, box._replace(bottom=border - 6), instance.problem.wording(), tags)
+        _sentence(canvas, box._replace(bottom=border - 6), instance.problem.sentence_spans(), tags)
         # The table grows denser before it leaves out a variable that has a label.
         most_rows = int((box.bottom - border - HEADING) // 18)
         rows = max(rows, min(sum(tag is not None for tag in tags), most_rows))
-        _table(canvas, box._replace(top=border), panel, tags, rows)
+        _table(canvas, box._replace(top=border), shown, tags, rows)
     elif HEADING + instance.size * LOWEST_ROW <= box.height:
-        _table(canvas, box, panel, tags, instance.size)
+        _table(canvas, box, shown, tags, instance.size)
     else:
         blank = Tag(instance.null or "", GREY)
         _list(canvas, box, [(name, tag or blank) for name, tag in zip(instance.items, tags, strict=True)])
-    return {"gold in brackets": None, **verdicts(panel), "missed": GOLD} if panel.gold is not None else {}
+    return {"gold in brackets": None, **verdicts(shown), "missed": GOLD} if shown.gold is not None else {}

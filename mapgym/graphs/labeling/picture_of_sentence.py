@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from mapgym.graphs.canvas import GREY, INK, Box, Canvas, text_width
+from mapgym.graphs.labeling.sentence_spans import Span
 
 SIZES = (120, 100, 84, 72, 60, 52, 46, 40, 36, 32, 28, 24, 20, 16, 13, 10)
 NO_WORD = -1
@@ -12,9 +13,6 @@ NO_WORD = -1
 class Tag(NamedTuple):
     text: str
     colour: str
-
-
-Span = tuple[int, int]  # its first word, and the one after its last
 
 
 class Typesetting(NamedTuple):

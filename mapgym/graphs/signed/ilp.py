@@ -47,7 +47,7 @@ def optimise(pairs: np.ndarray, weights: np.ndarray, start: Assignment, budget: 
             break
         items, ends = np.unique(pairs[numbers], return_inverse=True)
         if len(items) <= MOST_ITEMS:
-            part = _Part(ends.reshape(-1, 2), weights[numbers], canonical(answer[items]))
+            part = _Component(ends.reshape(-1, 2), weights[numbers], canonical(answer[items]))
             gaps[owners[numbers[0]]] = part.solve(budget)
             answer[items] = items[canonical(part.best)]
 
@@ -64,7 +64,7 @@ def _mistakes(pairs: np.ndarray, weights: np.ndarray, answer: Assignment) -> np.
     return (answer[pairs[:, 0]] == answer[pairs[:, 1]]) != (weights > 0)
 
 
-class _Part:
+class _Component:
     """One component, with its best answer and the cycles that its program has so far."""
 
     def __init__(self, pairs: np.ndarray, weights: np.ndarray, start: Assignment) -> None:

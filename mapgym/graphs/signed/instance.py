@@ -161,10 +161,10 @@ class SignedGraph(SolvableWalk, Viewable, Drawable, Crossable, Perturbable):
             lines.append(f"  and {len(numbers) - SHOWN_CLUSTERS:,} more")
         return "\n".join(["clusters, by size:", *lines])
 
-    def paint(self, canvas: Any, box: Any, panel: Any) -> Any:
+    def paint(self, canvas: Any, box: Any, shown: Any) -> Any:
         import mapgym.graphs.signed.picture as picture  # Pillow is slow to import
 
-        picture.paint(canvas, box, self, panel.assignment, panel.best)
+        picture.paint(canvas, box, self, shown.assignment, shown.best)
         return picture.legend(self)
 
     # Starts and decoders

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from mapgym import storage
 from mapgym.errors import UsageError
-from mapgym.graphs.capabilities import Enumerable, GivenObjective, Scored
+from mapgym.graphs.capabilities import Enumerable, GivenObjective, HasOwnScore
 from mapgym.graphs.interface import Assignment, Instance, Proposals, Search, Settings
 from mapgym.graphs.walks import columns, proposer, sweeps
 from mapgym.graphs.walks.position import Position
@@ -25,7 +25,7 @@ RESOLUTION = 1e-9  # of a typical weight: a smaller gain counts as rounding
 UNIT_SEED = 0
 
 
-class WalkInstance(Instance, GivenObjective, Enumerable, Scored):
+class WalkInstance(Instance, GivenObjective, Enumerable, HasOwnScore):
     """A model to maximise by moving one item at a time. It needs no featurizer and no gold."""
 
     WHAT = "moves of single items, with their gains"

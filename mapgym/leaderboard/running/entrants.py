@@ -36,6 +36,7 @@ _SOURCES = (
     "training",
     "envs",
     "tasks",
+    "apps",
     "learning",
     "graphs",
     "compiled",

@@ -13,7 +13,7 @@ from mapgym import storage
 from mapgym.errors import UsageError
 from mapgym.graphs.interface import Counts
 from mapgym.graphs.labeling import LabelingGold
-from mapgym.graphs.labeling.wording import Wording
+from mapgym.graphs.labeling.sentence_spans import SentenceSpans
 from mapgym.tasks.labelwise import NULL
 from mapgym.tasks.task import Problem
 
@@ -36,8 +36,8 @@ class Mentions(Problem):
         if isinstance(self.words, str) or not all(0 <= start < end <= len(self.words) for start, end in self.spans):
             raise UsageError(f"{self.name!r} needs a list of words, and spans that lie within them.")
 
-    def wording(self) -> Wording:
-        return Wording(self.words, [(start, end) for start, end in self.spans])
+    def sentence_spans(self) -> SentenceSpans:
+        return SentenceSpans(self.words, [(start, end) for start, end in self.spans])
 
     @property
     def pairs(self) -> list[tuple[int, int]]:

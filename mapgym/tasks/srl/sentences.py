@@ -12,12 +12,11 @@ from mapgym import storage
 from mapgym.errors import UsageError
 from mapgym.graphs.interface import Counts
 from mapgym.graphs.labeling import LabelingGold
-from mapgym.graphs.labeling.wording import Wording
+from mapgym.graphs.labeling.sentence_spans import SentenceSpans, Span
 from mapgym.tasks.labelwise import NULL
 from mapgym.tasks.srl.syntax import ParseTree, head_words
 from mapgym.tasks.task import Problem
 
-Span = tuple[int, int]  # the first token, and the one after the last
 VERB_LABELS = ("V", "C-V")  # part of the predicate, and never scored
 
 
@@ -77,8 +76,8 @@ class Predicate(Problem):
         if not 0 <= self.position < length or not all(0 <= start < end <= length for start, end in self.spans or ()):
             raise UsageError(f"The position and spans of {self.name!r} must lie within its {length} words.")
 
-    def wording(self) -> Wording:
-        return Wording(self.sentence.words, self.candidates, self.position, self.roleset or "V")
+    def sentence_spans(self) -> SentenceSpans:
+        return SentenceSpans(self.sentence.words, self.candidates, self.position, self.roleset or "V")
 
     @functools.cached_property
     def candidates(self) -> list[Span]:

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
+Span = tuple[int, int]  # its first word, and the one after its last
 
-class Wording(NamedTuple):
+
+class SentenceSpans(NamedTuple):
     words: Sequence[str]
-    spans: Sequence[tuple[int, int]]  # of the first variables: the first word, and the one after the last
+    spans: Sequence[Span]  # of the first variables
     head: int | None = None  # the word that all the variables are about, such as a predicate
     head_tag: str = ""
 
 
 @runtime_checkable
 class InSentence(Protocol):
-    def wording(self) -> Wording: ...
+    def sentence_spans(self) -> SentenceSpans: ...

@@ -24,7 +24,8 @@ def test_every_id_has_a_page_with_a_picture_and_its_true_shape(env_id):
     assert page.splitlines()[2].startswith("![")
     for heading in ("Observation", "Actions", "Reward", "Episode end", "Data"):
         assert f"\n## {heading}\n" in page
-    assert "{:,} rows of {} columns".format(*gym.make(env_id).observation_space["moves"].shape) in page
+    shape = gym.make(env_id).observation_space["moves"].shape
+    assert "{:,} rows of {} columns".format(*shape) in page.replace("\n", " ")
 
 
 def test_the_readme_links_to_every_page():

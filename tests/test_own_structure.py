@@ -71,7 +71,6 @@ def test_the_default_agents_are_those_that_it_supports():
     ("options", "cause"),
     [
         ({"observation": "graph"}, "needs a view as nodes and edges"),
-        ({"render_mode": "rgb_array"}, "needs a picture"),
         ({"proposer": "single", "num_moves": "all"}, "needs a list of every single move"),
         ({"relax": "anything"}, "takes no constraints"),
     ],
@@ -79,6 +78,14 @@ def test_the_default_agents_are_those_that_it_supports():
 def test_an_option_that_needs_a_capability_is_refused(options, cause):
     with pytest.raises(UsageError, match=cause):
         gym.make(ID, **options)
+
+
+def test_it_has_no_picture():
+    env = gym.make(ID, render_mode="rgb_array")  # as Stable-Baselines3 asks for, whether or not it will draw
+    env.reset()
+    assert env.metadata["render_modes"] == ["ansi"]
+    with pytest.raises(UsageError, match="needs a picture"):
+        env.render()
 
 
 @pytest.mark.parametrize("name", ["greedy", "best-match", "ilp", "samplerank"])

@@ -12,7 +12,7 @@ from mapgym.envs.objectives import OBJECTIVES
 from mapgym.envs.observations import GraphObserver, RowObserver, padding
 from mapgym.envs.options import ALL, AUTO, GRAPH, MOST_ROWS, Options, is_word, parse_options
 from mapgym.errors import UsageError, check_choice
-from mapgym.graphs.capabilities import Constrained, Drawable, require
+from mapgym.graphs.capabilities import Constrained
 from mapgym.graphs.interface import Instance, Proposals
 from mapgym.tasks.task import Featurizer, Task
 
@@ -40,8 +40,6 @@ def assemble(
     check_choice("metric", options.metric, first.METRICS)
     if isinstance(options.start, str):
         check_choice("start", options.start, first.STARTS)
-    if options.render_mode == "rgb_array":
-        require(first, Drawable, "render_mode='rgb_array'")
     objective = OBJECTIVES[task.objective](options.metric)
     reward = parse_reward(options.reward, first.move_feature_names, objective.IS_GIVEN)
     if ends_at_gold(options.reward) and golds is None:

@@ -25,7 +25,7 @@ from mapgym.envs.options import RENDER_MODES, parse_reset_options
 from mapgym.envs.parts import Parts, assemble, check_patience
 from mapgym.envs.supply import UserInstances
 from mapgym.errors import UsageError, check_integer
-from mapgym.graphs.capabilities import track_of
+from mapgym.graphs.capabilities import Drawable, track_of
 from mapgym.graphs.interface import Assignment, Gold, Instance, printable
 from mapgym.tasks.task import Dataset, Featurizer
 
@@ -101,6 +101,8 @@ class SearchEnv(gym.Env[Any, Any]):
         first = parts.instances[0]
         self.featurizer: Featurizer | None = first.featurizer
         self.instance_class = type(first)
+        if not isinstance(first, Drawable):
+            self.metadata = self.metadata | {"render_modes": ["ansi"]}
         self.structure = first.STRUCTURE
         self.track = track_of(type(first))
         self.reward_needs_gold = parts.reward.needs_gold

@@ -23,7 +23,8 @@ class _ClassifierChoice(NamedTuple):
 
 def _train_and_test(runner: ExperimentRunner, learner: str, paradigm: str, **options: Any) -> _ClassifierChoice:
     env_id = "SRL-v0" if runner.quick else "SRL-PropBank-v0"
-    agent: Any = make_agent("ilp", learner=learner, paradigm=paradigm)
+    # The paper's inference has the classifier's scores and the constraints, and no interacting factors.
+    agent: Any = make_agent("ilp", learner=learner, paradigm=paradigm, interactions=False)
     agent.fit(gym.make(env_id, **options))
 
     def test(inference: bool) -> SeedCounts:

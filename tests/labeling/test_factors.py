@@ -221,10 +221,10 @@ def test_only_a_gap_from_before_version_5_may_cover_fewer_instances(is_partial, 
     instances = {"train": examples, "test": examples}
     with monkeypatch.context() as patch:  # a solver that proves nothing
         patch.setattr("mapgym.graphs.labeling.instance.NODES", 0)
-        patch.setattr("mapgym.graphs.labeling.exact.NODES", 1)
-        (row,) = mapgym.compare(["ilp"], "SRL-v0", instances=instances, seeds=1, workers=0, out=tmp_path)
-    assert row.gap is None
+        patch.setattr("mapgym.graphs.labeling.exact.NODES", 0)
+        mapgym.compare(["ilp"], "SRL-v0", instances=instances, seeds=1, workers=0, out=tmp_path)
     store = Store(tmp_path)
     (run,) = store.runs()
+    assert run.measurements.gap is None
     store.add(dataclasses.replace(run, gap_may_be_partial=is_partial))
     assert bool(mapgym.verify(tmp_path, instances=instances)) == is_partial

@@ -221,7 +221,7 @@ def test_an_edit_within_one_process_gives_the_score_of_a_fresh_folder(project, w
     fits = project.fits
     assert (project.score(), project.fits) == (after, fits)
     assert all(row.agent.startswith("mine:Mine [") for row in mapgym.report("out"))
-    assert all(run.inputs == {} for run in Store("out").runs())
+    assert [run.inputs for run in Store("out").runs() if run.inputs] == []
 
 
 READS = {

@@ -25,6 +25,7 @@ from mapgym.leaderboard.running.environments import EnvFactory
 from mapgym.leaderboard.running.jobs import Job
 from mapgym.leaderboard.store.folder import Store
 from tests.conftest import first_examples
+from tests.labeling.reference import phi
 from tests.leaderboard import agents
 
 ROOT = Path(__file__).parents[2]
@@ -107,15 +108,17 @@ def test_budgets_are_equal_and_supervision_is_what_was_read():
 
 
 def test_the_gap_separates_search_error_from_model_error():
-    names = ["ilp", "greedy", "best-match", "samplerank:steps=2000,inference=climb", "ilp:interactions=true"]
+    names = ["ilp", "greedy", "best-match", "samplerank:steps=2000,inference=climb", "ilp:interactions=false"]
     own = gym.make("SRL-v0", split="dev")
     instances = dict.fromkeys(("train", "test"), tuple(first_examples(own, 150)))
     rows = {row.agent: row for row in mapgym.compare(names, "SRL-v0", seeds=1, instances=instances, workers=0)}
-    ilp, greedy, best_match, samplerank, interacting = (rows[name] for name in names)
+    ilp, greedy, best_match, samplerank, local = (rows[name] for name in names)
     assert (ilp.gap, ilp.optimal, ilp.proven, ilp.optimum_f1) == (0, 1, 1, ilp.f1)
-    assert (interacting.gap, interacting.optimum_f1) == (0, interacting.f1)
+    assert (local.proven, local.optimum_f1) == (0, ilp.f1)
+    assert local.gap > 0
     assert greedy.optimum_f1 == ilp.f1
-    shortfalls = [i.optimise().objective - i.scores[range(i.size), i.greedy()].sum() for i in own.instances[:150]]
+    whole_model = np.array([1, 0, 1, 1, 0])
+    shortfalls = [i.optimise().objective - whole_model @ phi(i, i.greedy()) for i in own.instances[:150]]
     assert greedy.gap == pytest.approx(np.mean(shortfalls), abs=1e-5)
     assert greedy.gap > 0
     assert best_match.gap is None

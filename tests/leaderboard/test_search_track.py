@@ -259,7 +259,8 @@ def test_a_trained_file_is_skipped_on_the_other_track(tmp_path):
 
 
 def test_the_default_agents_are_those_of_the_track():
-    learning, search = ({entrant.name for entrant in default_entrants(track)} for track in ("learning", "search"))
+    structures = (mapgym.ClusteringInstance, mapgym.SignedGraph)
+    learning, search = ({entrant.name for entrant in default_entrants(structure)} for structure in structures)
     assert {"samplerank", "q-reward"} <= learning - search
     assert {"tabu", "anneal", "policy-search"} <= search - learning
     assert learning | search == registry.AGENTS.keys() - set(registry.BY_REQUEST)

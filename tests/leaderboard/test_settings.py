@@ -11,7 +11,6 @@ from mapgym.errors import UsageError
 from mapgym.leaderboard.running.entrants import default_entrants
 from mapgym.leaderboard.running.environments import EnvFactory
 from mapgym.leaderboard.store.folder import Store
-from mapgym.tracks import TRACKS
 from tests.conftest import first_examples
 from tests.leaderboard.agents import Keeps
 
@@ -117,9 +116,9 @@ def test_the_flags_reach_compare(run):
     assert stored == {(5, 14), (9, 14)}
 
 
-@pytest.mark.parametrize("track", TRACKS)
-def test_default_tables_have_climb_and_no_ceiling(track):
-    entrants = default_entrants(track)
+@pytest.mark.parametrize("structure", [mapgym.LabelingInstance, mapgym.FactorGraph])
+def test_default_tables_have_climb_and_no_ceiling(structure):
+    entrants = default_entrants(structure)
     assert "climb" in [entrant.name for entrant in entrants]
     assert not any(entrant.ceiling for entrant in entrants)
 

@@ -134,7 +134,7 @@ def test_other_dynamics_are_never_resumed_merged_or_called_an_edit(run, folder, 
     ours = spec.spec_of("ClusterTrap-v0").fingerprint
     try:
         with monkeypatch.context() as patch:
-            patch.setattr(spec, "SWEEPS", {track: sweeps + 1 for track, sweeps in spec.SWEEPS.items()})
+            patch.setattr(mapgym.ClusteringInstance, "SWEEPS", mapgym.ClusteringInstance.SWEEPS + 1)
             spec.spec_of.cache_clear()
             (row,) = mapgym.compare("greedy", "ClusterTrap-v0", seeds=1, out="theirs", **SMALL)
     finally:

@@ -1,5 +1,6 @@
 """Files that a release wrote give today's code the answers that they gave the release."""
 
+import functools
 import shutil
 
 import pytest
@@ -13,7 +14,10 @@ TOLERANCE = 2e-4  # confidences are written with four decimals
 
 
 @pytest.mark.parametrize("kind", files.USES)
-def test_a_stored_file_gives_the_same_answers(release, kind, tmp_path):
+def test_a_stored_file_gives_the_same_answers(release, kind, tmp_path, monkeypatch):
+    if kind == "label":  # the releases left a model's interacting factors out of its answers
+        by_local_scores = functools.partialmethod(mapgym.LabelingInstance.optimise, interactions=False)
+        monkeypatch.setattr(mapgym.LabelingInstance, "optimise", by_local_scores)
     found = files.USES[kind](release / "files", tmp_path)
     assert_same(read(release / "answers.json")[kind], found, TOLERANCE)
 

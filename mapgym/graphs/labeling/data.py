@@ -28,6 +28,7 @@ class LabelingData(InstanceData, Constrained, Thresholded):
     """The checked arguments of a `LabelingInstance`, and their packed forms for the kernels."""
 
     STRUCTURE = "labeling"
+    whole_threshold: float | None = None  # the default where the interacting factors count, if it is not `threshold`
     factor_names = FACTOR_NAMES
     move_feature_names = FACTOR_NAMES + MOVE_NAMES
 

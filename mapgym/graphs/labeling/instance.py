@@ -70,8 +70,8 @@ class LabelingInstance(
         return inference.random(self, rng)
 
     def score_weights(self) -> dict[str, float]:
-        weights = self.own_model().weights or {"local": 1.0}
-        return {**weights, "labelled": -log_odds(self.threshold)}
+        threshold, weights = self.own_model()
+        return {**(weights or {"local": 1.0}), "labelled": -log_odds(self.checked_threshold(threshold))}
 
     def best_match(self) -> Assignment:
         return self.scores.argmax(axis=1)
@@ -101,7 +101,7 @@ class LabelingInstance(
         interacting = interactions is None or check_flag("interactions", interactions)
         solution = optimum.optimise(
             self,
-            scores_at(self, threshold),
+            scores_at(self, self.own_model(threshold).threshold if interacting else threshold),
             Budget.checked(node_limit, time_limit),
             factors=self.interactions if interacting and self.further_factors else None,
             staged=check_flag("staged", staged),
@@ -112,7 +112,9 @@ class LabelingInstance(
         return dataclasses.replace(solution, proven=False, left_out=self.further_factors)
 
     def own_model(self, threshold: float | None = None) -> Model:
-        return whole_model(threshold) if self.further_factors else Model(threshold)
+        if not self.further_factors:
+            return Model(threshold)
+        return whole_model(self.whole_threshold if threshold is None else threshold)
 
     def certify(self, model: Model, answer: ArrayLike) -> tuple[float, Solution]:
         labels = self.as_assignment(answer)

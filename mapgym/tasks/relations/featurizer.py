@@ -66,6 +66,7 @@ class RelationFeaturizer(LabelFeaturizer):
             name=problem.name,
         )
         instance.threshold = THRESHOLD
+        instance.whole_threshold = 0.5  # the interacting factors are fitted on the scores as they stand
         return instance
 
 

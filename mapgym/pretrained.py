@@ -32,8 +32,8 @@ def load_pretrained(env_id: str, name: str = "q-lambda") -> Agent:
     if not is_shipped(env_id, check_choice("agent", name, registry.AGENTS)):
         names = shipped_names(env_id)
         shipped = f"only {', '.join(names)} are" if is_shipped(env_id, names[0]) else "it has none"
-        raise UsageError(
-            f"No trained {name} is shipped for {env_id}: {shipped}. "
-            f"`mapgym train {env_id} --agent {name} -o FILE` makes one."
-        )
+        how = f"`mapgym train {env_id} --agent {name} -o FILE`"
+        if registry.ENVIRONMENTS[env_id].is_outside:
+            how = f"`mapgym.make_agent({name!r})` with `fit`"
+        raise UsageError(f"No trained {name} is shipped for {env_id}: {shipped}. {how} makes one.")
     return load_agent(shipped_path(env_id, name))

@@ -47,7 +47,7 @@ def test_an_agent_learns_on_it(tmp_path):
     assert learned > climbed + 0.03
 
 
-def test_a_leaderboard_runs_it_in_another_process_and_notices_an_edit(tmp_path, module_file):
+def test_a_leaderboard_runs_it_in_another_process_and_notices_an_edit(tmp_path, module_file, monkeypatch):
     def compare():
         return mapgym.compare(["climb", "random", "ilp"], ID, split="dev", seeds=1, workers=1, out=tmp_path)
 
@@ -55,6 +55,9 @@ def test_a_leaderboard_runs_it_in_another_process_and_notices_an_edit(tmp_path, 
     assert [(row.agent, row.rank) for row in rows] == [("climb", 1), ("random", 2)]
     assert "ilp needs an integer linear program, which a string of bits" in " ".join(str(rows).split())
     assert mapgym.verify(tmp_path).verified == 2
+    with monkeypatch.context() as patch:
+        patch.delitem(registry.ENVIRONMENTS, ID)
+        assert "call mapgym.register" in mapgym.verify(tmp_path).problems[0]
 
     module_file.write_text(module_file.read_text().replace('return {"signal": 1.0}', 'return {"signal": -1.0}'))
     assert [row.agent for row in compare()] == ["random", "climb"]
@@ -78,6 +81,11 @@ def test_the_default_agents_are_those_that_it_supports():
 def test_an_option_that_needs_a_capability_is_refused(options, cause):
     with pytest.raises(UsageError, match=cause):
         gym.make(ID, **options)
+
+
+def test_an_empty_instance_is_refused():
+    with pytest.raises(UsageError, match="has no item"):
+        gym.make(ID, size=0).reset()
 
 
 def test_it_has_no_picture():

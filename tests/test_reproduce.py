@@ -3,13 +3,12 @@
 import csv
 import math
 
-import gymnasium as gym
 import pytest
 from PIL import Image
 
 import mapgym
 from mapgym import pretrained, registry
-from tests.conftest import first_examples, need_data
+from tests.conftest import need_data
 
 
 @pytest.mark.parametrize("name", registry.EXPERIMENTS)
@@ -32,12 +31,10 @@ def test_an_experiment_writes_its_tables_and_plots(run, tmp_path, name):
 
 
 @pytest.mark.parametrize("env_id", [name for name in registry.offline_ids() if registry.track_of(name) == "learning"])
-def test_the_shipped_agents_fit_todays_features(run, env_id):
-    env = gym.make(env_id, split="dev")
-    some = first_examples(env, 100 if env.structure == "labeling" else 4)
-    greedy = mapgym.evaluate(mapgym.make_agent("greedy"), env_id, instances=some).f1
+def test_the_shipped_agents_are_no_worse_than_greedy(run, env_id):
+    greedy = mapgym.evaluate(mapgym.make_agent("greedy"), env_id, "dev").f1
     for name in ("q-lambda",) if env_id == "ClusterTrap-v0" else pretrained.NAMES:
-        assert mapgym.evaluate(mapgym.load_pretrained(env_id, name), env_id, instances=some).f1 > greedy - 0.05
+        assert mapgym.evaluate(mapgym.load_pretrained(env_id, name), env_id, "dev").f1 >= greedy, name
 
 
 def test_evaluate_and_watch_need_no_training(run, monkeypatch):

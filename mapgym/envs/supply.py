@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from mapgym.envs.options import Constraints, is_word
 from mapgym.errors import UsageError, unknown
-from mapgym.graphs.capabilities import Constrained, Enumerable, GivenObjective, Reference, require
+from mapgym.graphs.capabilities import Conditionable, Constrained, Enumerable, GivenObjective, Reference, require
 from mapgym.graphs.interface import Gold, Instance
 from mapgym.tasks.fitting import fitted
 from mapgym.tasks.task import RAW, SPLITS, Dataset, Featurizer, LazyList, Problem, Task
@@ -147,10 +147,9 @@ def constrained(
     if not isinstance(instances[0], Constrained):
         if not names and isinstance(constraints, Sized) and not len(constraints):
             return instances
-        raise UsageError(
-            f"A {instances[0].STRUCTURE} takes no constraints. In a FactorGraph, a log potential of -inf forbids a "
-            "combination, and evidence fixes a variable."
-        )
+        instead = " Forbid a combination with -inf, or fix variables with evidence."
+        advice = instead if isinstance(instances[0], Conditionable) else ""
+        raise UsageError(f"A {instances[0].STRUCTURE} takes no constraints.{advice}")
     known: dict[str, None] = {}
     for instance in instances:
         if all(isinstance(name, str) and name in known for name in names):

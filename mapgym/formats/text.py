@@ -1,6 +1,7 @@
 """A file's bytes as text, and text as bytes again."""
 
 import contextlib
+import functools
 import os
 import re
 from pathlib import Path
@@ -9,11 +10,13 @@ from typing import NamedTuple
 import chardet
 
 from mapgym.errors import FileFormatError
+from mapgym.progress import say
 
 LARGEST_FILE = 2**30  # bytes, also once unpacked or expanded
 File = str | os.PathLike[str]
 _BALTIC = ("cp1257", "iso8859-4", "iso8859-13")  # small Western files would often be taken for these
 _WEB_PAGE = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype\s+html|html[\s>])", re.IGNORECASE)
+_say_once = functools.cache(say)  # a command may read a file twice
 
 
 class Decoded(NamedTuple):
@@ -48,7 +51,18 @@ def decode(data: bytes, path: File) -> Decoded:
         raise FileFormatError(f"{path} is truncated or damaged: byte {error.start + 1:,} is not {encoding}.") from None
     _check_content(text, path)
     is_ascii = text.isascii() and len(text) == len(data)  # which chardet reports as Windows-1252
+    if not is_ascii and not encoding.startswith("utf"):
+        _say_once(_reading_notice(data, encoding, path))
     return Decoded(text, "ascii" if is_ascii else encoding)
+
+
+def _reading_notice(data: bytes, encoding: str, path: File) -> str:
+    """It names the first line that is not UTF-8, since in a UTF-8 file with a stray byte that is the one to mend."""
+    line = data.decode("utf-8", "replace").partition("\ufffd")[0].count("\n") + 1
+    return (
+        f"mapgym: line {line:,} of {path} is not UTF-8, so the whole file is read as {encoding}. If its letters come "
+        "out wrong, save it as UTF-8."
+    )
 
 
 def _check_content(text: str, path: File) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from mapgym import registry
 from mapgym.agent import core
-from mapgym.errors import UsageError, check_integer, check_number
+from mapgym.errors import FileFormatError, UsageError, check_integer, check_number
 from mapgym.leaderboard import plans, protocols
 from mapgym.leaderboard.merging import merge_stores
 from mapgym.leaderboard.plans import Plan
@@ -118,7 +118,10 @@ def compare(
 
 def report(folder: Folder) -> PrintableTables:
     """The leaderboard of all that a folder holds. Its report files are written afresh, unless it is read-only."""
-    tables = PrintableTables(Store(folder).runs())
+    runs = Store(folder).runs()
+    if not runs:
+        raise FileFormatError(f"None of the results in {folder} can be read. Its reports are left as they are.")
+    tables = PrintableTables(runs)
     refresh_reports(tables, folder)
     return tables
 
@@ -129,6 +132,8 @@ def merge(folders: Iterable[Folder], out: Folder) -> PrintableTables:
         folders = [folders]
     sources = [Store(folder) for folder in folders]
     merge_stores(sources, Store(out, create=True))
+    if not Store(out, create=True).paths():
+        raise FileFormatError("None of the results in these folders can be read, so there is nothing to merge.")
     return report(out)
 
 

@@ -101,3 +101,12 @@ def test_xml_is_read_as_it_declares_unless_it_was_saved_again(declared, saved, w
     comment = "This is the list of all the things that there are in the shop, as it was written on the first day. " * 9
     text = f'<?xml version="1.0" encoding="{declared}"?><!-- {comment} --><a>{word}</a>'
     assert decode(text.encode(saved), "file").text == text
+
+
+def test_a_guessed_encoding_is_named_with_the_first_line_that_is_not_utf8(capsys):
+    stray = "name\nJürgen\nJiří\n".encode() + b"Caf\xe9\n"
+    encoding = decode(stray, "stray.csv").encoding
+    assert f"line 4 of stray.csv is not UTF-8, so the whole file is read as {encoding}." in capsys.readouterr().err
+    for clean in ("ascii", "utf-8", "utf-16"):
+        decode("name\nJürgen\n".encode(clean, "replace"), "clean.csv")
+    assert capsys.readouterr().err == ""

@@ -3,6 +3,7 @@
 import itertools
 from fractions import Fraction
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -104,3 +105,23 @@ def test_a_clustering_whose_probabilities_are_all_near_the_threshold():
         ordinary, tiny = (ClusteringInstance(7, pairs, 1 / (1 + np.exp(-weights * s))).optimise() for s in (1, 1e-8))
         assert tiny.proven
         assert tiny.objective == pytest.approx(ordinary.objective * 1e-8, rel=1e-5, abs=0)
+
+
+def test_huge_pair_scores_round_nothing_away_in_an_episode():
+    scores, tables, sequences = drawn(0, 1)
+    tables[:6] = 1e12 * np.eye(3)
+    env = gym.make("SRL-v0", instances=[labeling(scores, tables, sequences)], max_steps=100).unwrapped
+    column = env.factor_names.index("label_pairs")
+
+    def pairs_total(state):
+        return sum(Fraction(tables[table, state[a], state[b]]) for table, (a, b) in enumerate(PAIRS))
+
+    observation, _ = env.reset(seed=0)
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        rows = np.flatnonzero(observation["action_mask"])
+        changes = [float(pairs_total(env.simulate(row)) - pairs_total(env.assignment)) for row in rows]
+        np.testing.assert_allclose(observation["moves"][rows, column], changes, rtol=2e-7)
+        observation = env.step(rng.choice(rows))[0]
+        shown = observation["state"][env.state_feature_names.index("label_pairs")]
+        assert shown == pytest.approx(float(pairs_total(env.assignment)) / SIZE, rel=2e-7)

@@ -294,3 +294,14 @@ def test_a_users_instances_are_hashed_and_asked_for(tmp_path):
     assert "user's own instances" in mapgym.verify(tmp_path).problems[0]
     assert "hash of the train data" in mapgym.verify(tmp_path, instances=examples(2.0)).problems[0]
     assert mapgym.verify(tmp_path, instances=examples(1.0)).verified == 4
+
+
+def test_a_store_with_no_readable_result_is_an_error_and_keeps_its_reports(folder, tmp_path):
+    for path in Store(folder).paths():
+        path.write_bytes(b"")
+    before = (folder / "leaderboard.json").read_bytes()
+    with pytest.raises(mapgym.MapgymError, match=r"None of the results in .* can be read"):
+        mapgym.report(folder)
+    with pytest.raises(mapgym.MapgymError, match="nothing to merge"):
+        mapgym.merge([folder], tmp_path / "merged")
+    assert (folder / "leaderboard.json").read_bytes() == before

@@ -150,9 +150,9 @@ def test_looking_ahead_halves_the_gap():
 @pytest.mark.parametrize(
     ("env_id", "limits"),
     [
-        ("CliquePartition-CPLib-v0", {"anneal": 0.01, "tabu": 0.013, "q-lambda": 0.013}),
-        ("FactorGraph-Grids-v0", {"anneal": 0.035, "tabu": 0.06, "q-lambda": 0.045}),
-        ("FactorGraph-Protein-v0", {"anneal": 0.025, "tabu": 0.09, "q-lambda": 0.03}),
+        ("CliquePartition-CPLib-v0", {"anneal": 0.008, "tabu": 0.01, "q-lambda": 0.008}),
+        ("FactorGraph-Grids-v0", {"anneal": 0.03, "tabu": 0.012, "q-lambda": 0.011}),
+        ("FactorGraph-Protein-v0", {"anneal": 0.007, "tabu": 0.007, "q-lambda": 0.002}),
     ],
 )
 def test_the_gaps_on_public_instances(env_id, limits):

@@ -85,3 +85,11 @@ def summed(terms, parts):
 @given(st.lists(st.floats(-1e100, 1e100) | st.sampled_from([1.0, -1.0, 2.0**-53, 2.0**-106, 1e30, -1e30])))
 def test_an_exact_sum_is_that_of_fsum(terms):
     assert summed(np.array(terms, float), exact_sums.new_sum()) == math.fsum(terms)
+
+
+def test_a_huge_penalty_that_a_bonus_outweighs_is_not_taken_for_minus_infinity():
+    model = mapgym.FactorGraph([2, 2], [([0], [0, 1e12]), ([0, 1], [[0, 1], [-1e9, -1e9]]), ([1], [1, 2])])
+    env = gym.make("FactorGraph-v0", instances=[model]).unwrapped
+    env.reset(seed=0, options={"start": [1, 1]})
+    infos = [env.step(1)[-1] for _ in range(5)]
+    assert (env.answer.tolist(), infos[-1]["best_objective"]) == ([1, 1], 1e12 - 1e9 + 2)

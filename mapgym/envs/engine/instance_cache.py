@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from mapgym.errors import UsageError
 from mapgym.graphs.interface import Gold, Instance, Proposals, Search
 
 MOST_INSTANCES = 4096
@@ -42,6 +43,8 @@ class InstanceCache:
         prepared = self._prepared.get(index)
         if prepared is None:
             instance = self._instances[index]
+            if not instance.size:
+                raise UsageError(f"{instance.name!r} has no item, so there is no episode to run.")
             gold = None if self._golds is None else self._golds[index]
             prepared = PreparedInstance(instance, gold, instance.sweep_steps(self._proposals))
             if len(self._prepared) >= MOST_INSTANCES:

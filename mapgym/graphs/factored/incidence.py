@@ -9,7 +9,7 @@ from mapgym.graphs.walks import huge_weights
 
 # People write a number such as -1e30 for minus infinity. In a running sum it would round all the others away.
 STAND_IN = -1e9  # an entry is taken for one if it is at most this,
-STAND_IN_RATIO = 1e6  # and this many times the size of the typical entry above that
+STAND_IN_RATIO = 1e6  # this many times the typical entry above that, and more than all the rest can make up for
 
 
 class Incidence(Record, Immutable):
@@ -82,7 +82,11 @@ def ruled_out(tables: Tables) -> np.ndarray:
     ordinary = np.abs(entries[(entries > STAND_IN) & (entries != 0)])
     if not len(ordinary):
         return is_zero
-    return entries <= min(STAND_IN, -STAND_IN_RATIO * np.median(ordinary))
+    with_stand_ins = entries <= min(STAND_IN, -STAND_IN_RATIO * np.median(ordinary))
+    least_penalty = -entries[with_stand_ins].max(initial=-np.inf)
+    lowest, spread = lowest_and_spread(tables, with_stand_ins)
+    can_be_outweighed = least_penalty <= spread.sum() + np.abs(lowest).max()
+    return is_zero if can_be_outweighed else with_stand_ins
 
 
 def lowest_and_spread(tables: Tables, is_zero: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

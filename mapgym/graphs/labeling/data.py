@@ -199,8 +199,11 @@ def _checked_scores(values: ArrayLike, labels: int) -> np.ndarray:
         )
     scores = array.astype(float).reshape(-1, labels)
     usable = abs(scores) <= LARGEST_SCORE
-    if not (usable | (scores == -np.inf)).all() or not usable.any(axis=1).all():
-        raise UsageError(f"Each score must be -inf or within {LARGEST_SCORE:g} of 0, and each variable needs a label.")
+    if (unusable := ~(usable | (scores == -np.inf)).all(axis=1) | ~usable.any(axis=1)).any():
+        raise UsageError(
+            f"Each score must be -inf or within {LARGEST_SCORE:g} of 0, and each variable needs a label, but variable "
+            f"{unusable.argmax()} has {scores[unusable.argmax()].tolist()!r:.200}."
+        )
     return scores
 
 

@@ -15,6 +15,7 @@ from mapgym.graphs.arrays import as_array, as_labels, read_only
 from mapgym.graphs.labeling.interactions import BASE, FIRST, LONGEST, SECOND, TABLE, Interactions, none
 
 LARGEST_SCORE = 1e12  # beside more than this, a sum of floats loses the ordinary scores
+HUGE = 1e7  # from here on, an entry costs a running sum digits that an observation would show
 LARGEST_INDEX = 2**31 - 1
 _TWO_WAY = "LabelPairs cannot score three or more variables together; a Constraint can forbid their combinations."
 
@@ -25,6 +26,7 @@ class _PairScores(NamedTuple):
     finite: np.ndarray  # 0 where an entry is forbidden
     forbidden: np.ndarray | None  # None if no entry is
     all_zero: bool
+    has_huge: bool
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -50,7 +52,12 @@ class LabelPairs:
     def _scores(self) -> _PairScores:
         forbidden = self.tables == -np.inf
         finite = np.where(forbidden, 0.0, self.tables)
-        return _PairScores(finite, read_only(forbidden) if forbidden.any() else None, not finite.any())
+        return _PairScores(
+            finite,
+            read_only(forbidden) if forbidden.any() else None,
+            not finite.any(),
+            bool(np.abs(finite).max(initial=0) >= HUGE),
+        )
 
     @property
     def finite_tables(self) -> np.ndarray:
@@ -66,6 +73,10 @@ class LabelPairs:
     def adds_scores(self) -> bool:
         """False if it only forbids, or does nothing."""
         return len(self.pairs) > 0 and not self._scores.all_zero
+
+    @property
+    def has_huge(self) -> bool:
+        return self._scores.has_huge
 
     def first_forbidden(self, labels: np.ndarray) -> tuple[int, int] | None:
         """The first two variables whose labels are forbidden together."""

@@ -5,13 +5,24 @@ import math
 import numpy as np
 
 import mapgym.graphs.labeling.features as f
+from mapgym.compiled import exact_sums
 from mapgym.compiled.jit import compiled, inlined, kernel
 from mapgym.compiled.records import Floats, Longs, Record
 from mapgym.graphs import stepping
 from mapgym.graphs.labeling.interactions import sequence_score
 from mapgym.graphs.labeling.proposers import LabelingSweep, propose, shuffle, slots, try_entries, try_slot, undo_entries
 from mapgym.graphs.labeling.scatter import scatter
-from mapgym.graphs.labeling.state import CORRECT, TALLIES, Labeling, is_feasible, link_terms, plus_pairs, recount
+from mapgym.graphs.labeling.state import (
+    CORRECT,
+    TALLIES,
+    Labeling,
+    add_pairs_exactly,
+    exact_pairs_total,
+    is_feasible,
+    link_terms,
+    plus_pairs,
+    recount,
+)
 from mapgym.graphs.moves import AS_SET, MEMORY, NEVER, Moves, has_room
 
 
@@ -64,6 +75,21 @@ def _tally(search: LabelingState, row: int) -> None:
     sweep.tallies[CORRECT] = labeling.tallies[CORRECT] + correct
 
 
+@compiled
+def _exact_pairs_change(search: LabelingState, row: int) -> float:
+    """What the move that is being tried adds to the pairs' scores. Huge ones would round it away in the tallies."""
+    labeling, moves = search.labeling, search.moves
+    for k in range(moves.first[row], moves.first[row + 1]):
+        labeling.labels[moves.items[k]] = search.sweep.previous[moves.items[k]] - 1
+    exact_sums.clear(labeling.exact_sum)
+    for k in range(moves.first[row], moves.first[row + 1]):
+        variable = moves.items[k]
+        add_pairs_exactly(labeling, variable, -1.0)
+        labeling.labels[variable] = moves.groups[k]
+        add_pairs_exactly(labeling, variable, 1.0)
+    return exact_sums.total(labeling.exact_sum)
+
+
 @inlined
 def _make(search: LabelingState, row: int) -> None:
     labeling, moves = search.labeling, search.moves
@@ -71,6 +97,8 @@ def _make(search: LabelingState, row: int) -> None:
     _tally(search, row)
     for k in range(TALLIES):
         labeling.tallies[k] = search.sweep.tallies[k]
+    if labeling.sums_exactly:
+        labeling.tallies[f.LABEL_PAIRS] = exact_pairs_total(labeling)
     search.moves_made += 1
     for k in range(moves.first[row], moves.first[row + 1]):
         search.sweep.previous[moves.items[k]] = 0
@@ -84,6 +112,8 @@ def _describe(search: LabelingState, row: int, out: np.ndarray) -> None:
     _tally(search, row)
     for column in range(f.FACTORS):
         out[row, column] = sweep.tallies[column] - labeling.tallies[column]
+    if labeling.sums_exactly:
+        out[row, f.LABEL_PAIRS] = _exact_pairs_change(search, row)
     first, last = moves.first[row], moves.first[row + 1]
     old, new = sweep.previous[moves.items[first]] - 1, moves.groups[first]
     forth = back = 0

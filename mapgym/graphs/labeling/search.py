@@ -44,8 +44,11 @@ class LabelingSearch(CompiledSearch):
 
     def __init__(self, instance: LabelingData, proposals: Proposals, gold: LabelingGold | None) -> None:
         right = np.full(instance.size, NO_LABEL) if gold is None else gold.numbers(instance)
+        has_huge = instance.pairs is not None and instance.pairs.has_huge
         record = kernels.LabelingState(
-            labeling=new_labeling(instance.rows, instance.scores, instance.interactions, instance.null_number, right),
+            labeling=new_labeling(
+                instance.rows, instance.scores, instance.interactions, instance.null_number, right, has_huge
+            ),
             moves=no_moves(proposals, instance.size),
             sweep=new_sweep(proposals, instance.scores, instance.parents),
             expected=-1 if gold is None else gold.expected(instance),

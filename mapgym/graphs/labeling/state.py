@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mapgym.compiled import exact_sums
 from mapgym.compiled.jit import compiled, inlined
 from mapgym.compiled.records import Fixed, Floats, FloatTable, Ints, Record
 from mapgym.graphs.labeling.features import FACTORS, LABEL_PAIRS, LABELLED, LOCAL, PROBABILITY
@@ -36,6 +37,8 @@ class Labeling(Record):
     term_row: Ints
     first_end: Ints
     next_end: Ints
+    sums_exactly: Fixed  # the pairs' scores, since some are huge
+    exact_sum: Floats  # scratch
 
 
 def probabilities(scores: np.ndarray) -> np.ndarray:
@@ -43,7 +46,9 @@ def probabilities(scores: np.ndarray) -> np.ndarray:
     return odds / odds.sum(axis=1, keepdims=True)
 
 
-def new_labeling(rows: Rows, scores: np.ndarray, interactions: Interactions, null: int, gold: np.ndarray) -> Labeling:
+def new_labeling(
+    rows: Rows, scores: np.ndarray, interactions: Interactions, null: int, gold: np.ndarray, sums_exactly: bool
+) -> Labeling:
     """`link_terms` and `recount` complete it."""
     return Labeling(
         rows=rows,
@@ -66,6 +71,8 @@ def new_labeling(rows: Rows, scores: np.ndarray, interactions: Interactions, nul
         term_row=np.zeros(len(rows.variable), np.int32),
         first_end=np.full(len(scores), -1, np.int32),
         next_end=np.zeros(2 * len(interactions.pairs), np.int32),
+        sums_exactly=sums_exactly,
+        exact_sum=exact_sums.new_sum() if sums_exactly else np.empty(0),
     )
 
 
@@ -158,6 +165,23 @@ def plus_pairs(labeling: Labeling, variable: int, sign: float, total: float) -> 
         total += sign * pair_score(labeling.interactions, end >> 1, labeling.labels)
         end = labeling.next_end[end]
     return total
+
+
+@compiled
+def add_pairs_exactly(labeling: Labeling, variable: int, sign: float) -> None:
+    """`plus_pairs`, on `exact_sum`."""
+    end = labeling.first_end[variable]
+    while end >= 0:
+        exact_sums.add(labeling.exact_sum, sign * pair_score(labeling.interactions, end >> 1, labeling.labels))
+        end = labeling.next_end[end]
+
+
+@compiled
+def exact_pairs_total(labeling: Labeling) -> float:
+    exact_sums.clear(labeling.exact_sum)
+    for pair in range(len(labeling.interactions.pairs)):
+        exact_sums.add(labeling.exact_sum, pair_score(labeling.interactions, pair, labeling.labels))
+    return exact_sums.total(labeling.exact_sum)
 
 
 @inlined

@@ -11,7 +11,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from mapgym import storage
+from mapgym import registry, storage
 from mapgym.agent import core
 from mapgym.envs.engine.instance_cache import MOST_INSTANCES
 from mapgym.envs.engine.journal import EpisodeSetup, Journal
@@ -90,6 +90,8 @@ class Replayer:
             return [f"it cannot be replayed: {str(error).rstrip('.') or type(error).__name__}"]
 
     def _factory(self, setting: Setting) -> EnvFactory:
+        if "task" in setting.objects and setting.env not in registry.ENVIRONMENTS:
+            raise UsageError(f"{setting.env} is a user's own id, so call mapgym.register and then mapgym.verify")
         supplied = {**self._options, "instances": self._instances}
         for name in setting.objects:
             if supplied.get(name) is None and name not in ("featurizer", "task"):  # the store and the id give those

@@ -105,7 +105,7 @@ def _with_reseeds(setup: list[Any]) -> list[Any]:
 
 
 def _to_version_5(state: RunState) -> RunState:
-    return {"inputs": {}} | state | {"gap_may_be_partial": _had_a_weaker_solver(state)}
+    return {"inputs": {}, "gap_may_be_partial": _had_a_weaker_solver(state)} | state
 
 
 def _had_a_weaker_solver(state: RunState) -> bool:

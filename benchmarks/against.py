@@ -15,7 +15,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 ROUNDS = 7
-CASES = [("OntologyAlign-v0", 1), ("OntologyAlign-v0", 64), ("SRL-v0", 1), ("SRL-v0", 64)]
+IDS = ("OntologyAlign-v0", "SRL-v0", "CliquePartition-v0", "FactorGraph-v0")
+CASES = [(env_id, count) for env_id in IDS for count in (1, 64)]
 
 
 @functools.cache

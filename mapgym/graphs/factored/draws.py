@@ -4,7 +4,7 @@ import numpy as np
 
 from mapgym.compiled.jit import compiled, inlined
 from mapgym.compiled.rng import Rng, below
-from mapgym.graphs.factored.labels import Labels, gain_of, relocate
+from mapgym.graphs.factored.labels import Labels, gain_of, move_and_gain, relocate
 from mapgym.graphs.moves import Moves, put
 from mapgym.graphs.walks import item_set
 from mapgym.graphs.walks import position as walks
@@ -64,8 +64,7 @@ def grow_block(labels: Labels, moves: Moves, rng: Rng, variable: int) -> tuple[f
         length = moves.entries - first
         labels.earlier_labels[length] = labels.group[variable]
         put(moves, variable, label)
-        gain += gain_of(labels, variable, label)
-        relocate(labels, variable, label)
+        gain += move_and_gain(labels, variable, label)
         if length and gain > best_gain + labels.tolerance:
             best_gain = gain
             best_forbids = labels.forbidden - forbidden

@@ -80,25 +80,26 @@ def _exact_gain(labels: Labels, variable: int, label: int) -> float:
 
 
 @walks.relocate.register(Labels)
-@compiled
+@inlined
 def relocate(labels: Labels, variable: int, label: int) -> None:
+    move_and_gain(labels, variable, label)
+
+
+@compiled
+def move_and_gain(labels: Labels, variable: int, label: int) -> float:
+    """`relocate`, which also returns what the move has gained."""
+    if labels.sums_exactly:
+        return _move_exactly(labels, variable, label)
     graph, entries, worths = labels.graph, labels.graph.entries, labels.worths
-    if not labels.sums_exactly:
-        labels.objective += gain_of(labels, variable, label)
+    gain = gain_of(labels, variable, label)
+    labels.objective += gain
     change = label - labels.group[variable]
     labels.group[variable] = label
     for k in range(graph.place_first[variable], graph.place_first[variable + 1]):
         own_place = graph.places[k]
         factor = graph.owners[own_place]
-        before = labels.selected[factor]
         shift = change * graph.strides[own_place]
-        labels.selected[factor] = before + shift
-        if graph.has_zeros:
-            labels.forbidden += graph.is_zero[before + shift] - graph.is_zero[before]
-        if labels.sums_exactly:
-            walks.add_exactly(labels, entries[before + shift])
-            walks.add_exactly(labels, -entries[before])
-            continue
+        before = _select_another(labels, factor, shift)
         for place in range(graph.scope_first[factor], graph.scope_first[factor + 1]):
             if place != own_place:
                 other, stride = graph.scopes[place], graph.strides[place]
@@ -106,8 +107,32 @@ def relocate(labels: Labels, variable: int, label: int) -> None:
                 for other_label in range(graph.label_first[other], graph.label_first[other + 1]):
                     worths[other_label] += entries[entry + shift] - entries[entry]
                     entry += stride
-    if labels.sums_exactly:
-        walks.round_sums(labels)
+    return gain
+
+
+@compiled
+def _move_exactly(labels: Labels, variable: int, label: int) -> float:
+    graph = labels.graph
+    gain = _exact_gain(labels, variable, label)
+    change = label - labels.group[variable]
+    labels.group[variable] = label
+    for k in range(graph.place_first[variable], graph.place_first[variable + 1]):
+        shift = change * graph.strides[graph.places[k]]
+        before = _select_another(labels, graph.owners[graph.places[k]], shift)
+        walks.add_exactly(labels, graph.entries[before + shift])
+        walks.add_exactly(labels, -graph.entries[before])
+    walks.round_sums(labels)
+    return gain
+
+
+@inlined
+def _select_another(labels: Labels, factor: int, shift: int) -> int:
+    """Shift the factor's selected entry, and return the one that it had."""
+    before = labels.selected[factor]
+    labels.selected[factor] = before + shift
+    if labels.graph.has_zeros:
+        labels.forbidden += labels.graph.is_zero[before + shift] - labels.graph.is_zero[before]
+    return before
 
 
 @walks.add_affected.register(Labels)

@@ -54,7 +54,7 @@ These ids are outside [the protocol](comparing.md#publishing-a-result), and mapg
 
 On the learning track every learner has {DOWNLOADS_BUDGET:,} training steps. On the search track each agent has its default budget, and the
 rows with an `effort` give `anneal` more proposals, with a fixed schedule. `make standings ARGS="--env ID"` rebuilds a table. Each
-shows the agents as they were when it was last rebuilt, so compare seconds only within a table.
+shows the agents as they were when it was last rebuilt.
 
 The marks are [those of the full leaderboard]({PAGE.name}#method). A column `#` orders the agents by score alone. Where a split is a single
 instance, the intervals cover seeds only.

@@ -1,7 +1,8 @@
 """Jobs in processes of their own, so that one which crashes or hangs can be ended while the others go on.
 
 loky starts the processes and talks to them. When one process of an executor dies, loky fails all of that executor's
-jobs, so each process here has an executor to itself.
+jobs, so each process here has an executor to itself. Pebble has time limits built in, but leaves a job's own child
+processes running when it ends the job.
 """
 
 import contextlib

@@ -12,6 +12,7 @@ import mapgym
 from mapgym.data import cache
 from mapgym.envs import supply
 from mapgym.errors import DataError, UsageError
+from mapgym.leaderboard.store.folder import Store
 from mapgym.learning import embeddings
 from mapgym.tasks import fitting
 from tests.conftest import missing
@@ -148,3 +149,27 @@ def test_the_default_encoder_is_pinned(monkeypatch):
     for fetch in (embeddings._from_hub, embeddings._from_hub_cache):
         fetch(embeddings.DEFAULT, embeddings.TOKENIZER)
     assert asked == ["751bff37182d3f1213fa05d7196b954e230abad9"] * 2
+
+
+def test_a_leaderboard_never_answers_for_an_encoder_whose_files_were_replaced(tmp_path, monkeypatch):
+    plain = gym.make("OntologyAlign-v0").featurizer
+    monkeypatch.setattr(
+        fitting, "_fitted", lambda *arguments, **keywords: plain
+    )  # a fit takes long, and is not the point
+    folder = saved_encoder(tmp_path / "encoder")
+
+    def compare(**keywords):
+        mapgym.compare("climb", "OntologyAlign-v0", seeds=1, workers=0, reports=False, **keywords)
+        return {run.setting.key for run in Store(keywords["out"]).runs()}
+
+    keywords = {"options": {"embeddings": folder, "max_steps": 3}, "out": tmp_path / "out"}
+    (table,) = compare(**keywords)
+    assert compare(**keywords) == {table}
+    assert compare(against=tmp_path / "out", out=tmp_path / "other") == {table}
+    assert mapgym.verify(tmp_path / "out").verified == 1
+
+    saved_encoder(tmp_path / "encoder", scale=2)
+    with pytest.raises(UsageError, match="has changed since it was loaded"):
+        compare(**keywords)
+    embeddings._files.cache_clear()  # as a new process would
+    assert len(compare(**keywords)) == 2

@@ -47,7 +47,9 @@ def test_an_agent_learns_on_it(tmp_path):
     assert learned > climbed + 0.03
 
 
-def test_a_leaderboard_runs_it_in_another_process_and_notices_an_edit(tmp_path, module_file, monkeypatch):
+def test_a_leaderboard_runs_it_in_another_process_and_notices_an_edit(
+    tmp_path, tmp_path_factory, module_file, monkeypatch
+):
     def compare():
         return mapgym.compare(["climb", "random", "ilp"], ID, split="dev", seeds=1, workers=1, out=tmp_path)
 
@@ -55,6 +57,8 @@ def test_a_leaderboard_runs_it_in_another_process_and_notices_an_edit(tmp_path, 
     assert [(row.agent, row.rank) for row in rows] == [("climb", 1), ("random", 2)]
     assert "ilp needs an integer linear program, which a string of bits" in " ".join(str(rows).split())
     assert mapgym.verify(tmp_path).verified == 2
+    beside = mapgym.compare("random", against=tmp_path, workers=0, out=tmp_path_factory.mktemp("beside"))
+    assert [row.agent for row in beside] == ["climb", "random", "random (yours)"]
     with monkeypatch.context() as patch:
         patch.delitem(registry.ENVIRONMENTS, ID)
         assert "call mapgym.register" in mapgym.verify(tmp_path).problems[0]

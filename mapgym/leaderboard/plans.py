@@ -143,5 +143,5 @@ def _agrees(setting: Setting, request: Request) -> bool:
         and options.items() <= setting.options.items()
         and described(request.test_options, None)[0].items() <= setting.test_options.items()
         and request.test_options.keys() <= setting.test_options.keys()  # an object is in no table's
-        and objects == setting.objects
+        and objects == setting.passed_objects
     )

@@ -50,6 +50,17 @@ def encoder_identity(name: str) -> str:
     return f"{name} {_files(name)[2]}" if name and Path(name).is_dir() else name
 
 
+def folder_digest(given: Any) -> str | None:
+    """A hash of the files, if an `embeddings` option names a folder. They must be as this process read them."""
+    name = encoder_name(given)
+    if not name or not Path(name).is_dir():
+        return None
+    digest = _files(name)[2]
+    if digest != _files.__wrapped__(name)[2]:
+        raise UsageError(f"The encoder in {name} has changed since it was loaded. Restart Python to use the new one.")
+    return digest
+
+
 @functools.cache
 def _folder(name: str) -> Path:
     registry.require_extra("embeddings", f"The encoder {name}")

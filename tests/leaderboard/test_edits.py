@@ -221,7 +221,8 @@ def test_an_edit_within_one_process_gives_the_score_of_a_fresh_folder(project, w
     fits = project.fits
     assert (project.score(), project.fits) == (after, fits)
     assert all(row.agent.startswith("mine:Mine [") for row in mapgym.report("out"))
-    assert [run.inputs for run in Store("out").runs() if run.inputs] == []
+    inputs = {name for run in Store("out").runs() for name in run.inputs}
+    assert not inputs & {"mine.py", "helper.py"}  # the fingerprint holds them
 
 
 READS = {

@@ -23,6 +23,7 @@ from mapgym.graphs.interface import Instance
 from mapgym.leaderboard.running.evaluation import env_options_of, scoring_and_blind
 from mapgym.leaderboard.running.fingerprints import fingerprint_of
 from mapgym.leaderboard.store.runs import Setting
+from mapgym.learning.embeddings import folder_digest
 from mapgym.tasks.task import SPLITS, Featurizer, Task
 
 _REFUSED_OPTIONS = {
@@ -171,6 +172,8 @@ class EnvFactory:
         options, objects = described(self.options, self.instances)
         if self._outside_task is not None:
             objects["task"] = object_fingerprint(self._outside_task) or secrets.token_hex(12)
+        if encoder := folder_digest(self.options.get("embeddings")):
+            objects["encoder"] = encoder
         data = {split: self.data_digest(split) for split in dict.fromkeys(("train", self.split))}
         spec = spec_of(self.env_id)
         return Setting(

@@ -93,8 +93,8 @@ class Replayer:
         if "task" in setting.objects and setting.env not in registry.ENVIRONMENTS:
             raise UsageError(f"{setting.env} is a user's own id, so call mapgym.register and then mapgym.verify")
         supplied = {**self._options, "instances": self._instances}
-        for name in setting.objects:
-            if supplied.get(name) is None and name not in ("featurizer", "task"):  # the store and the id give those
+        for name in setting.passed_objects:
+            if supplied.get(name) is None and name != "featurizer":  # the store has that
                 raise UsageError(f"it used the user's own {name}, so call mapgym.verify with that")
         objects = {name: self._options[name] for name in setting.objects if name in self._options}
         instances = self._instances if "instances" in setting.objects else None

@@ -53,6 +53,11 @@ class Setting:
         return storage.digest(parts)
 
     @property
+    def passed_objects(self) -> dict[str, str]:
+        """Those that the user must pass again. The id leads to its own task, and the options to an encoder's folder."""
+        return {name: fingerprint for name, fingerprint in self.objects.items() if name not in ("task", "encoder")}
+
+    @property
     def objective_is_given(self) -> bool:
         """Whether answers are judged by the model's own objective against reference values, and not by gold."""
         return OBJECTIVES[self.objective].IS_GIVEN

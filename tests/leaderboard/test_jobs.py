@@ -114,8 +114,9 @@ def test_the_gap_separates_search_error_from_model_error():
     rows = {row.agent: row for row in mapgym.compare(names, "SRL-v0", seeds=1, instances=instances, workers=0)}
     ilp, greedy, best_match, samplerank, local = (rows[name] for name in names)
     assert (ilp.gap, ilp.optimal, ilp.proven, ilp.optimum_f1) == (0, 1, 1, ilp.f1)
-    assert (local.proven, local.optimum_f1) == (0, ilp.f1)
+    assert (local.proven, local.optimum_f1) == (1, ilp.f1)  # the leaderboard proves the whole model's optimum itself
     assert local.gap > 0
+    assert local.optimal < 1
     assert greedy.optimum_f1 == ilp.f1
     whole_model = np.array([1, 0, 1, 1, 0])
     shortfalls = [i.optimise().objective - whole_model @ phi(i, i.greedy()) for i in own.instances[:150]]

@@ -190,26 +190,38 @@ def solve(
     stage outweigh all later ones, so each stage is solved in turn with the earlier ones held at their optima. The
     interactions belong to the last, and the bound holds among the labelings that meet those optima.
     """
-    program = _LabelingProgram(scores)
-    program.constrain(rows)
-    if interactions is not None:
-        program.label_pairs(interactions, forbidden)
-        if len(interactions.keys):
-            program.sequence(interactions)
-
     answer = None
     finished = True
+    optima: list[tuple[list[int], float]] = []
     for stage in [*_earlier_stages(stages), None]:
-        weights = program.weights if stage is None else program.weights_of(stage)
-        result = program.maximise(weights, rows, budget)
+        program = _LabelingProgram(scores)
+        program.constrain(rows)
+        if stage is None and interactions is not None:
+            program.label_pairs(interactions, forbidden)
+            if len(interactions.keys):
+                program.sequence(interactions)
+        for earlier, optimum in optima:
+            program.hold(program.weights_of(earlier), optimum)
+
+        result = program.maximise(program.weights if stage is None else program.weights_of(stage), rows, budget)
         if result.answer is None:
             infeasible = result.finished and answer is None
             return IlpResult(answer, -math.inf if infeasible else math.inf, infeasible)
         answer = result.answer
         finished &= result.finished
         if stage is not None:
-            program.hold(weights, math.fsum(scores[variable, answer[variable]] for variable in stage))
+            optima.append((stage, math.fsum(scores[stage, answer[stage]])))
+            scores = _affordable(scores, stage, answer)
     return IlpResult(answer, result.bound, finished)
+
+
+def _affordable(scores: np.ndarray, stage: list[int], answer: np.ndarray) -> np.ndarray:
+    """Rule out the labels that alone lose more than the answer does on the whole stage. Later programs shrink."""
+    regrets = scores[stage].max(axis=1, keepdims=True) - scores[stage]
+    loss = math.fsum(regrets[np.arange(len(stage)), answer[stage]])
+    kept = scores.copy()
+    kept[stage] = np.where(regrets <= loss, scores[stage], -np.inf)
+    return kept
 
 
 def _earlier_stages(stages: np.ndarray | None) -> list[list[int]]:

@@ -30,7 +30,7 @@ SLOW = "|".join(
         "SRL(Span)?-PropBank-v0(?! )|on_propbank|propbank_model",  # those classifiers take minutes to fit
         "every_kernel_runs",  # it compiles every kernel again, or runs it as plain Python
         r"example_runs.*(stable_baselines|cleanrl|optuna)",
-        "conllu_roles_on_head_words|conference_by_leaving_both|propbank_is_whole|a_cluster_that_loses_a_worker",
+        "conllu_roles_on_head_words|conference_by_leaving_both|a_cluster_that_loses_a_worker",
         r"visits_five_items.*\[free-|what_it_writes_it_reads\[out\.(sssom|xlsx)",
         r"every_agent_runs_on_every_id.*\[gnn-(?!Coreference-v0|SRL-v0)",
         r"tables_and_plots\[(conference|feedback|inference|restarts)",

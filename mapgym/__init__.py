@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from mapgym.errors import MapgymError as MapgymError
     from mapgym.experiments.reproduction import reproduce as reproduce
     from mapgym.formats.models import read_model as read_model
+    from mapgym.graphs.alignment import GraphPair as GraphPair
     from mapgym.graphs.capabilities import Reference as Reference
     from mapgym.graphs.clustering import Cardinality as Cardinality
     from mapgym.graphs.clustering import ClusteringGold as ClusteringGold
@@ -75,6 +76,7 @@ _EXPORTS = {
     "mapgym.formats.models": ("read_model",),
     "mapgym.errors": ("MapgymError",),
     "mapgym.graphs.clustering": ("Cardinality", "ClusteringGold", "ClusteringInstance", "PairFeature"),
+    "mapgym.graphs.alignment": ("GraphPair",),
     "mapgym.graphs.interface": ("Model", "Move"),
     "mapgym.graphs.signed": ("SignedGraph",),
     "mapgym.graphs.factored": ("FactorGraph",),

@@ -33,6 +33,12 @@ ENVIRONMENTS = {
         "Real: two web directories; trains on generated ones.",
         "webdir-lebensmittel",
     ),
+    "GraphAlign-v0": Entry(
+        "mapgym.tasks.graph_alignment:GENERATED", "Generated: two knowledge graphs, from a few links. Matching F1."
+    ),
+    "GraphAlign-DBP15K-v0": Entry(
+        "mapgym.tasks.graph_alignment:DBP15K", "Real: DBpedia in two languages, from a few links.", "dbp15k"
+    ),
     "Coreference-v0": Entry("mapgym.tasks.coreference:GENERATED", "Generated citations. B-cubed F1."),
     "Coreference-Cora-v0": Entry("mapgym.tasks.coreference:CORA", "Real citations. Pairwise F1.", "cora"),
     "ClusterTrap-v0": Entry(
@@ -86,6 +92,7 @@ AGENTS = {
     "climb": Entry(
         "mapgym.baselines.climb:Climb", "The best move by the model's own score, while one gains.", tracks=TRACKS
     ),
+    "rule": Entry("mapgym.baselines.rule:Rule", "The best policy written by hand, for graph alignment."),
     "tabu": Entry("mapgym.baselines.tabu:Tabu", "Tabu search with aspiration, over the rows.", tracks=(SEARCH,)),
     "anneal": Entry(
         "mapgym.baselines.anneal:Anneal", "Simulated annealing, with a proposal for each row.", tracks=(SEARCH,)
@@ -100,7 +107,9 @@ AGENTS = {
     "q-neural": Entry("mapgym.agents.q_variants:QNeural", "Q(lambda) with a small network over rows.", tracks=TRACKS),
     "q-reward": Entry("mapgym.agents.q_variants:QReward", "Q(lambda) on each test instance, against a learned reward."),
     "policy-search": Entry(
-        "mapgym.agents.policy_search:PolicySearch", "An evolution strategy over a linear policy.", tracks=(SEARCH,)
+        "mapgym.agents.policy_search:PolicySearch",
+        "An evolution strategy, for search and graph alignment.",
+        tracks=TRACKS,
     ),
     "glue": Entry("mapgym.baselines.glue:Glue", "GLUE: naive Bayes and relaxation labeling. For taxonomies only."),
     "ppo": Entry(
@@ -140,6 +149,7 @@ DATA_SETS = {
     "conll04": "Entities and relations (Roth and Yih, 2004). No licence is stated: do not redistribute.",
     "cora": "Citations (Andrew McCallum). No licence is stated.",
     "cp-lib": "Clique partitioning instances (CP-Lib; Sorensen and Letchford, 2024). No licence is stated.",
+    "dbp15k": "DBpedia in four languages (DBP15K; Sun, Hu and Li, 2017). No licence is stated in this copy.",
     "oaei-anatomy": "Mouse and human anatomy (OAEI). No licence is stated.",
     "oaei-conference": "Conference ontologies (OAEI; Zamazal and Svatek, 2017). No licence is stated.",
     "propbank-ewt": "PropBank on Universal Dependencies English-EWT. Annotations CC BY-SA 4.0; mixed text rights.",

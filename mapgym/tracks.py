@@ -3,3 +3,7 @@
 LEARNING = "learning"  # the model must be learned, and an answer is scored against gold
 SEARCH = "search"  # the objective is given, and an answer is scored against the best value known
 TRACKS = (LEARNING, SEARCH)
+
+# Built-in agents have defaults for each track, and for a structure that is unlike the rest of its track.
+GRAPH_ALIGNMENT = "graph alignment"
+TUNINGS = (*TRACKS, GRAPH_ALIGNMENT)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import gymnasium as gym
 import numpy as np
@@ -16,7 +16,8 @@ from mapgym.envs.search import SearchEnv
 from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import UsageError, check_integer, check_number
 from mapgym.learning.ranking import best_row
-from mapgym.training.builtin import BuiltinAgent
+from mapgym.tracks import GRAPH_ALIGNMENT, SEARCH
+from mapgym.training.builtin import BuiltinAgent, TunedDefaults
 from mapgym.training.episodes import DEFAULT_STARTS, OWN, checked_starts, episode_length, resets
 from mapgym.training.learner import rows_of
 from mapgym.training.settling import LATE, undoing_of
@@ -45,14 +46,17 @@ class Gnn(BuiltinAgent):
 
     NAME = "gnn"
     LEARNS = True
-    SEARCH_DEFAULTS: ClassVar[dict[str, Any]] = {
-        "envs": 8,
-        "rollout": 4,
-        "edges_per_node": 2,
-        "epsilon": 0.03,
-        "gamma": 0.98,
-        "move_cost": 0.0,
-        "starts": (OWN,),
+    DEFAULTS: ClassVar[TunedDefaults] = {
+        SEARCH: {
+            "envs": 8,
+            "rollout": 4,
+            "edges_per_node": 2,
+            "epsilon": 0.03,
+            "gamma": 0.98,
+            "move_cost": 0.0,
+            "starts": (OWN,),
+        },
+        GRAPH_ALIGNMENT: {"starts": (OWN,), "envs": 4, "rollout": 2, "layers": 1, "edges_per_node": 2},
     }
     supervision = ROW_REWARDS
     env_options = MappingProxyType({"observation": "graph", "pad_to": "instances"})

@@ -1,116 +1,140 @@
-"""Section 5 of Rohanimanesh et al. (2008): search for a linear policy directly, by the result of whole episodes."""
+"""Section 5 of Rohanimanesh et al. (2008): search for a policy directly, by the result of whole episodes."""
 
 import contextlib
 import functools
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import core
-from mapgym.compiled.jit import kernel, vectorised
+from mapgym.agents import policy_kernel
+from mapgym.agents.policy_kernel import RowScorer, row_scorer
 from mapgym.envs import rollout
 from mapgym.envs.engine.meter import REWARD, BudgetSpent
+from mapgym.envs.engine.transition import LOG_SIZE
 from mapgym.envs.observations import Observation
-from mapgym.envs.rollout import Episode
-from mapgym.errors import check_integer, check_number
-from mapgym.graphs.walks.columns import GAIN, LOG_RATIO
+from mapgym.envs.search import SearchEnv
+from mapgym.errors import UsageError, check_integer, check_number
+from mapgym.graphs.capabilities import HasRule
 from mapgym.graphs.walks.instance import WalkInstance
 from mapgym.learning.ranking import Average
-from mapgym.tracks import SEARCH
-from mapgym.training.builtin import BuiltinAgent
+from mapgym.tracks import GRAPH_ALIGNMENT
+from mapgym.training.builtin import BuiltinAgent, TunedDefaults
 from mapgym.training.learner import rows_of
+from mapgym.training.reporting import Learned
 from mapgym.training.trials import Trials
 
 STEPS = 3_000_000
+OUTER_SCALE = 0.5  # so that the hidden layer's first changes weigh about as much as the linear part's
 
 
-@vectorised
-def _weighted_sum(moves: np.ndarray, row: int, weights: np.ndarray) -> float:
-    total = 0.0
-    for column in range(len(weights)):
-        total += moves[row, column] * weights[column]
-    return total
+class _Policies:
+    """From a point of the search space to a policy. The origin is the untrained policy that the search begins with."""
 
+    def __init__(self, env: SearchEnv, hidden: int, rng: np.random.Generator) -> None:
+        instance: Any = env.instances[0]
+        names = env.move_feature_names
+        first = instance.rule_weights() if isinstance(instance, HasRule) else instance.score_weights()
+        self._weights = np.array([first.get(name, 0.0) for name in names])
+        # Only the direction of the weights matters, so the first of them stays. `log_ratio` is for samplers.
+        fixed = (next(iter(first)), "log_ratio")
+        self._free = [column for column, name in enumerate(names) if name not in fixed]
+        self._hidden = hidden
+        self._inputs = len(names) + len(env.state_feature_names) + 1
+        self._inner = rng.normal(0, len(names) ** -0.5, (hidden, self._inputs)) if hidden else None
+        self.size = len(self._free) + hidden * (self._inputs + 1)
 
-@kernel
-def choose(moves: np.ndarray, mask: np.ndarray, weights: np.ndarray) -> int:
-    chosen = 0
-    top = -np.inf
-    for row in range(len(mask)):
-        value = _weighted_sum(moves, row, weights)
-        if mask[row] and value > top:
-            chosen = row
-            top = value
-    return chosen
-
-
-@kernel
-def _play(episode: Episode, moves: np.ndarray, state: np.ndarray, mask: np.ndarray, weights: np.ndarray) -> None:
-    while rollout.is_running(episode):
-        rollout.step(episode, choose(moves, mask, weights), moves, state, mask)
+    def at(self, point: np.ndarray) -> Learned:
+        linear, outer, inner = np.split(point, [len(self._free), len(self._free) + self._hidden])
+        weights = self._weights.copy()
+        weights[self._free] += linear
+        if self._inner is None:
+            return {"weights": weights}
+        layer = self._inner + inner.reshape(self._inner.shape)
+        context = layer[:, len(weights) : -1].copy()
+        context[:, LOG_SIZE] = 0  # training instances hardly differ in size, and a user's may
+        return {
+            "weights": weights,
+            "inner": layer[:, : len(weights)],
+            "context": context,
+            "offsets": layer[:, -1],
+            "outer": outer * OUTER_SCALE,
+        }
 
 
 @dataclass(kw_only=True, eq=False)
 class PolicySearch(BuiltinAgent):
-    """Takes the row with the highest weighted sum. CMA-ES (Hansen, 2016) finds the weights, starting from `climb`'s.
+    """Takes the row with the highest value. CMA-ES (Hansen, 2016) finds the weights.
+
+    It starts from `rule`'s weights where the structure has a rule, and otherwise from `climb`'s.
 
     Hyperparameters:
         steps: the training budget; the generation that passes it is the last. The environment's own overrides it.
         population: the policies in each generation.
         trials: the episodes that each of them plays. Within a generation all play the same ones.
-        sigma: the first generation's spread, where the weight of the gain is 1.
+        sigma: the first generation's spread, where the weight of the gain or the evidence is 1.
+        hidden: the units of a hidden layer over the row and the state. With any, the covariance is diagonal.
     """
 
     NAME = "policy-search"
-    TRACKS = (SEARCH,)
-    NEEDS = WalkInstance
-    WHY_NOT = "it compares episodes by their objectives, and the learning track has none"
+    NEEDS = (HasRule, WalkInstance)
     LEARNS = True
+    DEFAULTS: ClassVar[TunedDefaults] = {GRAPH_ALIGNMENT: {"population": 16}}
     supervision = REWARD
 
     steps: int = STEPS
     population: int = 32
     trials: int = 1
     sigma: float = 0.15
+    hidden: int = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._built: tuple[Learned, RowScorer] | None = None  # with the weights that it holds
 
     def _check(self) -> None:
         check_integer("steps", self.steps, 1)
         check_integer("population", self.population, 4)
         check_integer("trials", self.trials, 1)
         check_number("sigma", self.sigma, 0, exclusive=True)
+        check_integer("hidden", self.hidden, 0, 1024)
 
     def _shapes(self, columns: int) -> dict[str, tuple[int, ...]]:
-        return {"weights": (columns,)}
+        if not (hidden := self.hidden):
+            return {"weights": (columns,)}
+        return {
+            "weights": (columns,),
+            "inner": (hidden, columns),
+            "context": (hidden, self.learned["context"].shape[1]),
+            "offsets": (hidden,),
+            "outer": (hidden,),
+        }
 
-    def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        from cmaes import CMA
+    def _fit(self, env: gym.Env, rng: np.random.Generator) -> Learned:
+        from cmaes import CMA, SepCMA
 
         search = core(env)
-        columns = len(search.move_feature_names)
-        # Only the direction of the weights matters, so the gain's stays at 1. `log_ratio` is for samplers.
-        free = np.setdiff1d(np.arange(columns), [GAIN, LOG_RATIO])
-
-        def weights_at(point: np.ndarray) -> np.ndarray:
-            weights = np.zeros(columns)
-            weights[GAIN] = 1
-            weights[free] = point
-            return weights
-
-        strategy = CMA(np.zeros(len(free)), self.sigma, population_size=self.population, seed=int(rng.integers(2**31)))
+        if search.blind and not search.objective.IS_GIVEN:
+            raise UsageError("policy-search compares episodes by their F1, so it cannot learn in a blind environment.")
+        policies = _Policies(search, self.hidden, rng)
+        strategy = (SepCMA if self.hidden else CMA)(
+            np.zeros(policies.size), self.sigma, population_size=self.population, seed=int(rng.integers(2**31))
+        )
         trials = Trials(env, rng)
-        centre = Average(len(free))  # of the generations, since the last alone is noisy
+        centre = Average(policies.size)  # of the generations, since the last alone is noisy
         play = functools.partial(_answer, env)
 
-        def learned() -> dict[str, np.ndarray]:
-            return {"weights": weights_at(centre.mean())}
+        def learned() -> Learned:
+            return policies.at(centre.mean())
 
         self.reporter.plan(self.steps if search.steps_left is None else search.steps_left)
         with contextlib.suppress(BudgetSpent):
             while True:
                 points = [strategy.ask() for _ in range(self.population)]
-                policies = [weights_at(point) for point in points]
-                scores = np.mean([trials.scores(policies, play) for _ in range(self.trials)], axis=0)
+                scorers = [row_scorer(policies.at(point)) for point in points]
+                scores = np.mean([trials.scores(scorers, play) for _ in range(self.trials)], axis=0)
                 strategy.tell(list(zip(points, -scores, strict=True)))
                 centre.add(strategy.mean)
                 trials.report(self.reporter, learned)
@@ -121,17 +145,21 @@ class PolicySearch(BuiltinAgent):
     def act(self, observation: Observation) -> int:
         self.check_fitted()
         rows_of(self, observation, len(self.learned["weights"]))
-        return _act(self.learned["weights"], observation)
+        if self.hidden and np.shape(observation["state"]) != self.learned["context"].shape[1:]:
+            raise UsageError(f"This {self.name} agent was trained on a state of another length.")
+        if self._built is None or self._built[0] is not self.learned:
+            self._built = self.learned, row_scorer(self.learned)
+        return _act(self._built[1], observation)
 
 
-def _act(weights: np.ndarray, observation: Observation) -> int:
+def _act(policy: RowScorer, observation: Observation) -> int:
     moves, mask = observation["moves"], observation["action_mask"]
-    return choose(moves, mask[: len(moves)], weights)
+    return policy_kernel.choose(moves, observation["state"], mask[: len(moves)], policy)
 
 
-def _answer(env: gym.Env, weights: np.ndarray, observation: Observation) -> np.ndarray:
+def _answer(env: gym.Env, policy: RowScorer, observation: Observation) -> np.ndarray:
     if rollout.can_compile(env):
-        rollout.run_episode(env, observation, _play, weights)
+        rollout.run_episode(env, observation, policy_kernel.play, policy)
     else:
-        rollout.run_policy(env, observation, functools.partial(_act, weights))
+        rollout.run_policy(env, observation, functools.partial(_act, policy))
     return core(env).answer

@@ -4,7 +4,7 @@ import importlib.util
 import itertools
 import os
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import gymnasium as gym
 import numpy as np
@@ -15,7 +15,8 @@ from mapgym.envs.observations import Observation
 from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import DivergenceError, MissingExtra, UsageError, check_flag, check_integer, check_number
 from mapgym.learning.ranking import best_row
-from mapgym.training.builtin import BuiltinAgent
+from mapgym.tracks import GRAPH_ALIGNMENT, SEARCH
+from mapgym.training.builtin import BuiltinAgent, TunedDefaults
 from mapgym.training.episodes import DEFAULT_STARTS, OWN, checked_starts, episode_length, resets
 from mapgym.training.learner import rows_of
 from mapgym.training.settling import settled_row
@@ -40,16 +41,19 @@ class Ppo(BuiltinAgent):
 
     NAME = "ppo"
     LEARNS = True
-    SEARCH_DEFAULTS: ClassVar[dict[str, Any]] = {
-        "envs": 8,
-        "rollout": 128,
-        "gamma": 0.99,
-        "lam": 0.95,
-        "entropy": 0.05,
-        "move_cost": 0.0,
-        "starts": (OWN,),
-        "temperature": 1.0,
-        "settle": False,
+    DEFAULTS: ClassVar[TunedDefaults] = {
+        SEARCH: {
+            "envs": 8,
+            "rollout": 128,
+            "gamma": 0.99,
+            "lam": 0.95,
+            "entropy": 0.05,
+            "move_cost": 0.0,
+            "starts": (OWN,),
+            "temperature": 1.0,
+            "settle": False,
+        },
+        GRAPH_ALIGNMENT: {"starts": (OWN,), "settle": False},
     }
     UNRECORDED = ("tensorboard_log",)
     supervision = REWARD

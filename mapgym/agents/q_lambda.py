@@ -18,7 +18,9 @@ from mapgym.envs.observations import Observation
 from mapgym.envs.options import is_word
 from mapgym.errors import DivergenceError, check_choice, check_flag, check_number
 from mapgym.learning.ranking import Average, best_and_rival, best_row, mira_step
+from mapgym.tracks import GRAPH_ALIGNMENT, SEARCH
 from mapgym.training import linear
+from mapgym.training.builtin import TunedDefaults
 from mapgym.training.episodes import OWN, DrawnAhead, RandomSource
 from mapgym.training.learner import AfterEpisode, SteppingLearner
 from mapgym.training.scales import Scales
@@ -67,17 +69,20 @@ class QLambda(SteppingLearner):
 
     NAME = "q-lambda"
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = {"paper": PAPER}
-    SEARCH_DEFAULTS: ClassVar[dict[str, Any]] = {
-        "gamma": 0.93,
-        "lam": 0.98,
-        "alpha": 0.03,
-        "epsilon": 0.005,
-        "explore_keep": 0.0,
-        "move_cost": 0.0,
-        "starts": (OWN,),
-        "scale": False,
-        "features": "rows",
-        "settle": False,
+    DEFAULTS: ClassVar[TunedDefaults] = {
+        SEARCH: {
+            "gamma": 0.93,
+            "lam": 0.98,
+            "alpha": 0.03,
+            "epsilon": 0.005,
+            "explore_keep": 0.0,
+            "move_cost": 0.0,
+            "starts": (OWN,),
+            "scale": False,
+            "features": "rows",
+            "settle": False,
+        },
+        GRAPH_ALIGNMENT: {"starts": (OWN,), "settle": False},
     }
 
     gamma: float | None = None

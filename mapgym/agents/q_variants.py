@@ -19,12 +19,15 @@ from mapgym.errors import check_integer
 from mapgym.graphs.capabilities import Samplable
 from mapgym.graphs.interface import Model
 from mapgym.learning.ranking import best_row
-from mapgym.tracks import LEARNING
+from mapgym.tracks import GRAPH_ALIGNMENT, LEARNING, SEARCH
+from mapgym.training.builtin import TunedDefaults
+from mapgym.training.episodes import OWN
 from mapgym.training.learner import factor_model
 from mapgym.training.scales import Scales
 from mapgym.training.settling import settled_row
 
 NO_PRESETS: dict[str, dict[str, Any]] = {}
+_ON_SEARCH, _ON_GRAPHS = dict(QLambda.DEFAULTS[SEARCH]), dict(QLambda.DEFAULTS[GRAPH_ALIGNMENT])
 PRACTICE_SLACK = 4  # an episode of `QReward`'s practice has this many steps more than the instance has items
 
 
@@ -34,7 +37,10 @@ class QMargin(QLambda):
 
     NAME = "q-margin"
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = NO_PRESETS
-    SEARCH_DEFAULTS: ClassVar[dict[str, Any]] = QLambda.SEARCH_DEFAULTS | {"alpha": 0.1, "rank_rate": 3e-6}
+    DEFAULTS: ClassVar[TunedDefaults] = {
+        SEARCH: _ON_SEARCH | {"alpha": 0.1, "rank_rate": 3e-6},
+        GRAPH_ALIGNMENT: _ON_GRAPHS | {"rank_rate": 0.01},
+    }
 
     rank_rate: float = 0.001
 
@@ -45,7 +51,7 @@ class QNeural(QLambda):
 
     NAME = "q-neural"
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = NO_PRESETS
-    SEARCH_DEFAULTS: ClassVar[dict[str, Any]] = QLambda.SEARCH_DEFAULTS | {"alpha": 0.1}
+    DEFAULTS: ClassVar[TunedDefaults] = {SEARCH: _ON_SEARCH | {"alpha": 0.1}, GRAPH_ALIGNMENT: _ON_GRAPHS}
 
     hidden: int = 32
 
@@ -122,6 +128,7 @@ class QReward(QLambda):
     NEEDS = Samplable
     WHY_NOT = "it learns a reward for test time, and here the true one is always known"
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = NO_PRESETS
+    DEFAULTS: ClassVar[TunedDefaults] = {GRAPH_ALIGNMENT: {"starts": (OWN,), "settle": False, "rounds": 1}}
 
     rounds: int = 3
     alpha: float = 0.05

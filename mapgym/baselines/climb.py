@@ -1,6 +1,8 @@
 """Hill climbing on the model's own score: what an agent must beat to show that it has learned anything."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 import gymnasium as gym
 import numpy as np
@@ -10,7 +12,8 @@ from mapgym.baselines.decoders import Decoder
 from mapgym.envs.engine.transition import KEEP
 from mapgym.envs.observations import Observation
 from mapgym.errors import UsageError
-from mapgym.graphs.capabilities import HasOwnScore, require
+from mapgym.graphs.capabilities import HasOwnScore, Needs, require
+from mapgym.graphs.interface import Instance
 from mapgym.graphs.walks.columns import COLUMN_NAMES
 from mapgym.learning.ranking import best_row
 from mapgym.training.learner import rows_of
@@ -23,16 +26,19 @@ class Climb(Decoder):
     """Takes the row that the model's own score likes best, and keeps when none gains. It learns nothing."""
 
     NAME = "climb"
-    NEEDS = HasOwnScore
+    NEEDS: ClassVar[Needs] = HasOwnScore
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._weights: np.ndarray | None = None
 
+    def _weights_of(self, instance: Instance) -> Mapping[str, float]:
+        return require(instance, HasOwnScore, self.NAME).score_weights()
+
     def _read_model(self, env: gym.Env) -> None:
         search = core(env)
         instance = search.instance if search.has_begun else search.instances[0]
-        weights = require(instance, HasOwnScore, self.NAME).score_weights()
+        weights = self._weights_of(instance)
         self._weights = np.array([weights.get(name, 0.0) for name in search.move_feature_names])
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -47,7 +53,7 @@ class Climb(Decoder):
         weights = self._weights
         if weights is None:
             if np.shape(observation["moves"])[-1] != len(COLUMN_NAMES):
-                raise UsageError("On the learning track, climb must see the environment first. Call fit(env).")
+                raise UsageError(f"On the learning track, {self.NAME} must see the environment first. Call fit(env).")
             weights = self._weights = np.array([name == "gain" for name in COLUMN_NAMES], float)
         gains = rows_of(self, observation, len(weights)) @ weights
         row = best_row(gains, observation["action_mask"])

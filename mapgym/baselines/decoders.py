@@ -26,7 +26,7 @@ class Decoder(BuiltinAgent):
     def _adapt_to(self, env: SearchEnv) -> None:
         super()._adapt_to(env)
         is_raw = self.featurizer is not None and self.featurizer.is_raw
-        self.supervision = NOTHING if env.objective.IS_GIVEN or is_raw else LABELS
+        self.supervision = NOTHING if env.objective.IS_GIVEN or is_raw or env.instance_class.IS_UNFITTED else LABELS
 
 
 @dataclass(kw_only=True, eq=False)
@@ -45,7 +45,8 @@ class Greedy(Decoder):
     """From singletons, merges the two clusters with the highest average probability while it is above `threshold`.
 
     On a labeling, takes labels in order of score while they stay feasible. `threshold=None` is the instance's own.
-    On a signed graph it is greedy additive merging, and on a factor graph iterated conditional modes.
+    On a graph alignment it links in order of evidence. On a signed graph it is
+     greedy additive merging, and on a factor graph iterated conditional modes.
     """
 
     NAME = "greedy"

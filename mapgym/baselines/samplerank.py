@@ -21,9 +21,10 @@ from mapgym.errors import check_choice, check_integer, check_number
 from mapgym.graphs.capabilities import Samplable
 from mapgym.graphs.interface import Model
 from mapgym.learning.ranking import TIE, Average, best_and_rival, best_row, mira_step, perceptron_step
-from mapgym.tracks import LEARNING
+from mapgym.tracks import GRAPH_ALIGNMENT, LEARNING
 from mapgym.training import linear
-from mapgym.training.episodes import DrawnAhead, RandomSource
+from mapgym.training.builtin import TunedDefaults
+from mapgym.training.episodes import OWN, DrawnAhead, RandomSource
 from mapgym.training.learner import AfterEpisode, SteppingLearner, factor_model
 from mapgym.training.reporting import Learned
 
@@ -33,6 +34,7 @@ ROUNDING = 1e-6  # in a row's score: a move must gain more than this to be taken
 # The weights stay averaged. The paper is silent on that, and a perceptron's last weights score under half as well.
 PAPER = {
     "form": "paper",
+    "features": "factors",
     "inference": "anneal",
     "temperature": 1.0,
     "rate": 1.0,
@@ -59,6 +61,8 @@ class SampleRank(SteppingLearner):
         inference: "anneal" is annealed Metropolis-Hastings. "climb" takes the best row until none gains.
             "both" climbs, anneals and climbs again. "auto" is "both", or "climb" where there is no plain draw.
         sweeps, temperature: annealing takes `sweeps` steps per item, and cools from `temperature` to a hundredth of it.
+        features: "factors" gives a score for each state, as annealing needs. "rows" also weighs the columns that
+            describe the move, which only climbing can use.
     """
 
     NAME = "samplerank"
@@ -67,6 +71,7 @@ class SampleRank(SteppingLearner):
     WHY_NOT = "it learns a model's weights, and here they are given. Its inference alone is the agent anneal"
     supervision = ROW_REWARDS
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = {"paper": PAPER}
+    DEFAULTS: ClassVar[TunedDefaults] = {GRAPH_ALIGNMENT: {"starts": (OWN,), "features": "rows", "inference": "climb"}}
 
     form: str = "margin"
     rate: float = 0.03
@@ -75,10 +80,12 @@ class SampleRank(SteppingLearner):
     inference: str = "auto"
     sweeps: int = 20
     temperature: float = 0.05
+    features: str = "factors"
 
     def _check(self) -> None:
         super()._check()
         check_choice("form", self.form, ("margin", "paper"))
+        check_choice("features", self.features, ("factors", "rows"))
         check_choice("inference", self.inference, ("auto", "anneal", "climb", "both"))
         for name in ("rate", "margin", "temperature"):
             check_number(name, getattr(self, name), 0, exclusive=True)
@@ -91,12 +98,14 @@ class SampleRank(SteppingLearner):
     def learn(
         self, env: gym.Env, rng: np.random.Generator, learned_from: Callable[[np.ndarray], Learned] = _as_learned
     ) -> np.ndarray:
-        """A weight for each move feature. Those that describe the move are 0. `learned_from` is for the reports."""
+        """A weight for each move feature. `learned_from` is for the reports."""
         search = core(env)
         if self.form == "paper" or self.inference in ("anneal", "both"):
             metropolis.check_drawable(search)
         scales = self.scales(env, rng).moves
-        scales[len(search.factor_names) :] = 0  # a state's score cannot depend on the move that led to it
+        scales[search.move_feature_names.index("log_ratio")] = 0
+        if self.features == "factors":
+            scales[len(search.factor_names) :] = 0  # a state's score cannot depend on the move that led to it
         # The paper's form sees one proposal per step, so it needs longer episodes to get anywhere.
         steps_per_item = 20 if self.form == "paper" else 2
         draws = DrawnAhead(search, rng)
@@ -189,7 +198,7 @@ class SampleRank(SteppingLearner):
         return best_row(scores, observation["action_mask"])
 
     def model(self, env: gym.Env) -> Model | None:
-        return factor_model(env, self.learned["weights"])
+        return factor_model(env, self.learned["weights"]) if self.features == "factors" else None
 
     def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
         search = core(env)

@@ -16,6 +16,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Without Numba's runtime there is no reference counting, and an allocation is a compile error.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
+# For an argument that is a constant or a narrow integer. Numba would compile the function once more for each kind.
+wide = cast(Callable[[Any], int], np.int64)
+
 
 class _HasNoEntryPoint(CPUDispatcher):
     """Its machine code has no wrapper for Python, which saves compiling one. Numba would crash on a call from there."""

@@ -49,10 +49,13 @@ class SearchEnv(gym.Env[Any, Any]):
         num_moves: the number of rows, or "all" for every single move.
         patience: a number, None to never terminate, or "auto" for one sweep of the items.
         max_steps: a number, or "auto" for five steps per item and ten sweeps; on the search track, ten per item.
+            A graph alignment has one per item and one sweep, and no patience.
         reward: "delta", "distance", "goal", or weights over the move features; on the search track "delta", "best"
             or weights.
-        metric: for clusterings, "matching", "pairwise" or "bcubed"; for labelings, "label".
-        start: "random" or "greedy"; for clusterings and signed graphs also "singletons" or "one-cluster".
+        metric: for clusterings, "matching", "pairwise" or "bcubed"; for labelings, "label"; for graph alignments,
+            "matching".
+        start: "random" or "greedy"; for clusterings and signed graphs also "singletons" or "one-cluster";
+            for graph alignments also "given".
         constraints, relax: further constraints, or a function from an instance to them; and the names of some to drop.
         blind: if True, the environment holds no gold and no reference values.
         instances: the user's instances or problems, each alone or paired with its gold or reference value.
@@ -61,6 +64,7 @@ class SearchEnv(gym.Env[Any, Any]):
         observation: "rows"; or "graph", which adds the instance's nodes and edges, the answer, and what each row moves.
         pad_to: for "graph": None for room for all the id's splits, "instances" for this one's, or (nodes, edges).
         size: for generated tasks; on the learning track also noise.
+        known: for graph alignment, the share of the gold links that is given.
         family: for CP-Lib.
         embeddings: for ontologies and citations: True, or an ONNX encoder's name or folder.
         features: for ontologies and citations, "raw" shows the evidence and no classifier's verdict; for semantic

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from mapgym.envs.options import Constraints, is_word
 from mapgym.errors import UsageError, unknown
 from mapgym.graphs.capabilities import Conditionable, Constrained, Enumerable, GivenObjective, Reference, require
-from mapgym.graphs.interface import Gold, Instance
+from mapgym.graphs.interface import Gold, Instance, InstanceWithGold
 from mapgym.tasks.fitting import fitted
 from mapgym.tasks.task import RAW, SPLITS, Dataset, Featurizer, LazyList, Problem, Task
 
-UserInstances = Iterable[Instance | Problem | tuple[Instance | Problem, Gold]]
+UserInstances = Iterable[Instance | Problem | InstanceWithGold | tuple[Instance | Problem, Gold]]
 _NO_EXAMPLES = Dataset((), ())
 
 
@@ -87,14 +87,17 @@ def from_user(
 
 
 def _parse_entry(entry: object) -> _UserEntry:
+    if isinstance(entry, InstanceWithGold):
+        return _UserEntry(entry.instance, entry.gold)
     source, gold = entry if isinstance(entry, tuple | list) and len(entry) == 2 else (entry, None)
     if isinstance(source, GivenObjective) and isinstance(gold, Real):
         gold = Reference(gold)  # type: ignore[arg-type]
     if not isinstance(source, Instance | Problem) or not isinstance(gold, Gold | None):
         found = type(source).__name__ + ("" if gold is None else f" with {type(gold).__name__}")
         raise UsageError(
-            "Each of `instances` must be an instance or a problem, alone or paired with its gold (a ClusteringGold, "
-            f"a LabelingGold, or the best value known for a SignedGraph or a FactorGraph), not {found}."
+            "Each of `instances` must be a GraphPair; or an instance or a problem, alone or paired with its gold (a "
+            f"ClusteringGold, a LabelingGold, or the best value known for a SignedGraph or a FactorGraph), "
+            f"not {found}."
         )
     return _UserEntry(source, gold)
 

@@ -29,10 +29,14 @@ class Capability:
 Offered = TypeVar("Offered", bound=Capability)
 
 
-def lacking(structure: type[Instance], capability: type[Capability], caller: str) -> str | None:
+Needs = type[Capability] | tuple[type[Capability], ...]  # any one of several will do
+
+
+def lacking(structure: type[Instance], needs: Needs, caller: str) -> str | None:
     """Why `caller` cannot serve this structure, if it cannot."""
-    if issubclass(structure, capability):
+    if issubclass(structure, needs):
         return None
+    capability = needs[0] if isinstance(needs, tuple) else needs
     return f"{caller} needs {capability.WHAT}, which a {structure.STRUCTURE} does not offer."
 
 
@@ -115,6 +119,10 @@ def track_of(structure: type[Instance]) -> str:
     return SEARCH if issubclass(structure, GivenObjective) else LEARNING
 
 
+def tuning_of(structure: type[Instance]) -> str:
+    return structure.TUNING or track_of(structure)
+
+
 @dataclass(frozen=True)
 class Reference(Gold):
     """The best objective known for an instance. It is treated as gold: no observation or reward depends on it."""
@@ -142,6 +150,16 @@ class HasOwnScore(Capability, ABC):
     @abstractmethod
     def score_weights(self) -> Mapping[str, float]:
         """By column of a row: the weights whose sum is the change in the model's own score."""
+
+
+class HasRule(Capability, ABC):
+    """For `rule`, and as the start of `policy-search`."""
+
+    WHAT = "a hand-written policy"
+
+    @abstractmethod
+    def rule_weights(self) -> Mapping[str, float]:
+        """By column of a row: the weights of the best policy that can be written by hand. The first is 1."""
 
 
 class Samplable(Capability):
@@ -193,6 +211,20 @@ class Solvable(Capability, ABC):
         node_limit: int = NODES,
     ) -> Solution:
         """The best answer under the instance's own model. The threshold is None unless it is `Thresholded`."""
+
+
+class Assignable(Capability, ABC):
+    """For `ilp`, where the evidence for a link depends on the other links, so that no one program holds it."""
+
+    WHAT = "an exact assignment"
+
+    @abstractmethod
+    def candidate_links(self, assignment: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """The links worth weighing in this state, as rows of an item and its group; and their `factor_names`."""
+
+    @abstractmethod
+    def best_assignment(self, links: np.ndarray, gains: np.ndarray) -> Assignment:
+        """The feasible answer made of these links that has the highest sum of their gains."""
 
 
 class Certifiable(Capability, ABC):

@@ -173,6 +173,7 @@ class InstanceData(Immutable, ABC):
 
     STRUCTURE: ClassVar[str]  # its name in messages and specs, such as "clustering"
     TIMED_COLUMNS: ClassVar[int] = 0  # the last of a row, which the episode multiplies by the share of its steps left
+    IS_UNFITTED: ClassVar[bool] = False  # whether its columns are raw evidence, for which no label was ever seen
 
     name: str
     size: int
@@ -226,6 +227,7 @@ class Instance(InstanceData):
     STARTS: ClassVar[tuple[str, ...]]
     STEPS_PER_ITEM: ClassVar[int] = 5  # `max_steps="auto"` allows this many steps per item,
     SWEEPS: ClassVar[int] = 10  # and this many sweeps on top
+    TUNING: ClassVar[str | None] = None  # which of `tracks.TUNINGS` suits it, if not its track's
 
     @classmethod
     def proposer_settings(cls) -> Settings:
@@ -239,6 +241,10 @@ class Instance(InstanceData):
     @abstractmethod
     def sweep_steps(self, proposals: Proposals) -> int:
         """The steps it takes, at most, to propose moves for every item."""
+
+    def auto_steps(self, proposals: Proposals) -> int:
+        """What `max_steps="auto"` allows."""
+        return self.STEPS_PER_ITEM * self.size + self.SWEEPS * self.sweep_steps(proposals)
 
     @abstractmethod
     def search(
@@ -271,6 +277,13 @@ class Instance(InstanceData):
     def describe(self, assignment: Assignment) -> str:
         """An answer as text for a terminal."""
         return printable(" ".join(map(str, assignment.tolist())))
+
+
+class InstanceWithGold:
+    """What a user builds from names, and passes as one of `instances`. Agents are only ever given its `instance`."""
+
+    instance: Instance
+    gold: Gold | None
 
 
 def printable(name: str, width: int = 110) -> str:

@@ -15,12 +15,14 @@ from mapgym.agent import Agent, Callback, Chain, core
 from mapgym.envs.observations import Observation
 from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError, check_choice, check_integer
-from mapgym.graphs.capabilities import Capability, lacking, track_of
+from mapgym.graphs.capabilities import Needs, lacking, track_of, tuning_of
 from mapgym.graphs.interface import Instance
 from mapgym.tasks.task import CLASSIFIER, RAW, Featurizer
-from mapgym.tracks import SEARCH, TRACKS
+from mapgym.tracks import TRACKS
 from mapgym.training.featurizers import featurizer_state
 from mapgym.training.reporting import Learned, Reporter, TrainingStopped
+
+TunedDefaults = Mapping[str, Mapping[str, Any]]  # by one of `tracks.TUNINGS`, and then by hyperparameter
 
 
 @dataclasses.dataclass(kw_only=True, eq=False)
@@ -32,17 +34,15 @@ class BuiltinAgent(Agent):
     LEARNS: ClassVar[bool] = False  # whether `fit` needs gold or rewards, and `solve` needs `fit`
     TRACKS: ClassVar[tuple[str, ...]] = TRACKS  # those on which it runs
     WHY_NOT: ClassVar[str] = ""  # on the other
-    NEEDS: ClassVar[type[Capability] | None] = None  # of the structure, beside its episodes
-    # On the search track, these replace the defaults of the hyperparameters that the user has not set.
-    SEARCH_DEFAULTS: ClassVar[Mapping[str, Any]] = {}
+    NEEDS: ClassVar[Needs | None] = None  # of the structure, beside its episodes
+    DEFAULTS: ClassVar[TunedDefaults] = {}  # they replace the defaults of the hyperparameters that the user has not set
     UNRECORDED: ClassVar[tuple[str, ...]] = ()  # fields that change no result, and so stay out of files and records
 
     def __new__(cls, *arguments: Any, **hyperparameters: Any) -> Self:
         agent = super().__new__(cls)
         # Those that are at a default, with that default. The dataclass's `__init__` cannot tell which they are.
-        vars(agent)["_defaulted"] = {
-            name: getattr(cls, name) for name in cls.SEARCH_DEFAULTS if name not in hyperparameters
-        }
+        tuned = (name for defaults in cls.DEFAULTS.values() for name in defaults)
+        vars(agent)["_defaulted"] = {name: getattr(cls, name) for name in tuned if name not in hyperparameters}
         return agent
 
     def __post_init__(self) -> None:
@@ -72,20 +72,19 @@ class BuiltinAgent(Agent):
             return f"{cls.NAME} does not run on the {track} track: {cls.WHY_NOT}."
         return None if cls.NEEDS is None else lacking(structure, cls.NEEDS, cls.NAME)
 
-    def hyperparameters_on(self, track: str) -> dict[str, Any]:
-        """`hyperparameters`, with that track's defaults for those that the user has not set."""
-        return self.hyperparameters | self._track_defaults(track)
+    def hyperparameters_on(self, tuning: str) -> dict[str, Any]:
+        """`hyperparameters`, with that tuning's defaults for those that the user has not set."""
+        return self.hyperparameters | self._tuned_defaults(tuning)
 
-    def _track_defaults(self, track: str) -> dict[str, Any]:
+    def _tuned_defaults(self, tuning: str) -> dict[str, Any]:
         defaults = {field.name: field.default for field in dataclasses.fields(self)}
-        if track == SEARCH:
-            defaults |= self.SEARCH_DEFAULTS
+        defaults |= self.DEFAULTS.get(tuning, {})
         return {name: defaults[name] for name, value in self._defaulted.items() if getattr(self, name) == value}
 
     def _adapt_to(self, env: SearchEnv) -> None:
         if reason := self.refusal(env.instance_class):
             raise UsageError(reason)
-        self._defaulted = self._track_defaults(env.track)
+        self._defaulted = self._tuned_defaults(tuning_of(env.instance_class))
         vars(self).update(self._defaulted)
 
     def _check(self) -> None:

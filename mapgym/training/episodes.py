@@ -60,8 +60,8 @@ def resets(env: SearchEnv, starts: tuple[str, ...], rng: np.random.Generator) ->
 
 
 def episode_length(env: SearchEnv, instance: int, per_item: int = 2) -> int:
-    """On the search track a policy learns to pace itself, so it trains on episodes as long as those of its test."""
-    if env.objective.IS_GIVEN:
+    """Where rows show the time left, a policy learns to pace itself. So it trains on episodes as long as its test's."""
+    if env.objective.IS_GIVEN or env.instance_class.TIMED_COLUMNS:
         limit = env.options.max_steps
-        return env.instance_class.STEPS_PER_ITEM * env.size_of(instance) if limit == AUTO else int(limit)
+        return env.instances[instance].auto_steps(env.proposals) if limit == AUTO else int(limit)
     return max(per_item * env.size_of(instance), SHORTEST_EPISODE)

@@ -12,8 +12,9 @@ from mapgym.agent import Agent, core
 from mapgym.envs import rollout
 from mapgym.envs.observations import Observation
 from mapgym.errors import UsageError, check_flag, check_integer
-from mapgym.graphs.capabilities import WeightedFactors
+from mapgym.graphs.capabilities import WeightedFactors, tuning_of
 from mapgym.graphs.interface import Model
+from mapgym.tracks import GRAPH_ALIGNMENT, SEARCH
 from mapgym.training.builtin import BuiltinAgent
 from mapgym.training.episodes import DEFAULT_STARTS, checked_starts, episode_length, resets
 from mapgym.training.reporting import Learned, episode_score
@@ -21,7 +22,7 @@ from mapgym.training.scales import Scales, measured_scales, unit_scales
 
 STEPS = 50_000
 EXHAUSTIVE_STEPS = 24_000
-SEARCH_STEPS = 300_000
+TUNED_STEPS = {SEARCH: 300_000, GRAPH_ALIGNMENT: 300_000}
 
 # A training loop calls this after each episode, with a function that gives the weights that it would return now.
 AfterEpisode = Callable[[Callable[[], np.ndarray]], None]
@@ -53,8 +54,9 @@ class SteppingLearner(BuiltinAgent):
 
     Hyperparameters:
         episodes, steps: training stops when either is spent. With neither, it takes 50,000 steps, or 24,000 of the far
-            dearer ones of `num_moves="all"`; on the search track, 300,000. The environment's own budget overrides both.
-        episode_steps: the length of an episode; None for a few steps per item, or a whole one on the search track.
+            dearer ones of `num_moves="all"`; on the search track and on graph alignment, 300,000. The environment's
+            own budget overrides both.
+        episode_steps: the length of an episode; None for a few steps per item, or a whole one on those two.
         starts: the starts that episodes take in turn. "own" is the environment's.
         scale: shrink the columns whose root mean square is above 1.
         average: return the mean of the weights over training, in place of the last.
@@ -122,8 +124,7 @@ class SteppingLearner(BuiltinAgent):
             return search.steps_left, None
         if self.steps is None and self.episodes is None:
             steps = EXHAUSTIVE_STEPS if search.proposals.exhaustive else STEPS
-            if search.objective.IS_GIVEN:
-                steps = SEARCH_STEPS
+            steps = TUNED_STEPS.get(tuning_of(search.instance_class), steps)
             self.chosen["steps"] = steps
             return steps, None
         return self.steps or math.inf, self.episodes

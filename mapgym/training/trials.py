@@ -1,4 +1,4 @@
-"""Trying settings against each other on training episodes. Objectives alone decide, and no reference value."""
+"""Trying settings against each other on training episodes. Objectives or F1 decide, and no reference value."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -24,7 +24,7 @@ class Trials:
         self._episodes: Iterator[dict[str, Any]] = resets(core(env), (OWN,), rng)
         self.steps = 0  # taken so far
         self._reported_steps = 0
-        self._episode_scores: list[float] = []  # since the last report, which is all that they are for
+        self._episode_scores: list[float] = []  # since the last report
 
     def report(self, reporter: Reporter, learned: Callable[[], Learned] = dict) -> None:
         """Tell of the episodes that have been played since the last report."""
@@ -33,7 +33,7 @@ class Trials:
         self._episode_scores = []
 
     def scores(self, settings: Sequence[Candidate], play: Play[Candidate]) -> np.ndarray:
-        """Each setting's score in the next trial, with the best objective among them as the reference."""
+        """Each setting's score in the next trial: its F1, or its objective beside the best among them."""
         search = core(self._env)
         options = next(self._episodes)
         seed = int(self._rng.integers(2**31))
@@ -43,6 +43,8 @@ class Trials:
             answers.append(play(setting, observation))
             self.steps += search.steps
             self._episode_scores.append(episode_score(search))
+        if not search.objective.IS_GIVEN:
+            return np.array(self._episode_scores[-len(settings) :])
         instance: Any = search.instance
         best = max(map(instance.objective, answers))
         if best == -np.inf:

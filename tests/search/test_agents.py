@@ -93,7 +93,7 @@ def test_each_track_has_its_own_defaults_and_the_users_values_hold_on_both():
     agent = copy.deepcopy(agent)
     agent.fit(gym.make("CliquePartition-v0", size=8))
     used = agent.hyperparameters
-    assert (used["gamma"], used["lam"]) == (agent.SEARCH_DEFAULTS["gamma"], agent.SEARCH_DEFAULTS["lam"])
+    assert (used["gamma"], used["lam"]) == (agent.DEFAULTS["search"]["gamma"], agent.DEFAULTS["search"]["lam"])
     assert (used["alpha"], used["epsilon"]) == (0.2, 0.5)
     agent.fit(gym.make("Coreference-v0", size=16))
     used = agent.hyperparameters

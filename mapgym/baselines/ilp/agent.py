@@ -1,24 +1,27 @@
 """The `ilp` agent: its hyperparameters, and what it says of its answers."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import gymnasium as gym
 import numpy as np
 
+import mapgym.baselines.ilp.alternation as alternation
 from mapgym.agent import core
 from mapgym.baselines.decoders import Decoder
 from mapgym.baselines.ilp.classifier import retrained_featurizer
 from mapgym.baselines.ilp.thresholds import best_threshold
 from mapgym.envs.observations import Observation
+from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError, check_choice, check_flag, check_integer, check_number
 from mapgym.graphs.budget import NODES, SECONDS
-from mapgym.graphs.capabilities import Solvable, Thresholded, WeightedFactors, shared_model
+from mapgym.graphs.capabilities import Assignable, Solvable, Thresholded, WeightedFactors, shared_model
 from mapgym.graphs.interface import Model, Solution
 from mapgym.graphs.labeling.optimum import SOLVERS
 from mapgym.learning.classifiers import LEARNERS, PARADIGMS
 from mapgym.tasks.task import Featurizer
+from mapgym.tracks import SEARCH
+from mapgym.training.builtin import TunedDefaults
 
 NO_THRESHOLD = 0.0  # in `learned`, which holds only arrays, where none was fitted
 
@@ -40,11 +43,15 @@ class Ilp(Decoder):
         interactions: False leaves out the interacting factors. An answer is then not `proven`, if there are any.
         staged: the hierarchical objective, such as entities first and then relations.
         solver: "compiled" hands over to PuLP only where it cannot prove its answer; "pulp" always uses it.
+
+    For graph alignments:
+        rounds: of an exact assignment, with the evidence updated after each. `fit` learns the links' probabilities,
+            and `threshold` is the one that a link needs in the last round.
     """
 
     NAME = "ilp"
-    NEEDS = Solvable
-    SEARCH_DEFAULTS: ClassVar[Mapping[str, Any]] = {"time_limit": 3.0}
+    NEEDS = (Solvable, Assignable)
+    DEFAULTS: ClassVar[TunedDefaults] = {SEARCH: {"time_limit": 3.0}}
 
     threshold: float | None = None
     node_limit: int = NODES
@@ -55,6 +62,7 @@ class Ilp(Decoder):
     interactions: bool | None = None
     staged: bool = False
     solver: str = "compiled"
+    rounds: int = alternation.ROUNDS
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -64,6 +72,7 @@ class Ilp(Decoder):
     def _check(self) -> None:
         if self.threshold is not None:
             check_number("threshold", self.threshold, 0, 1, exclusive=True)
+        check_integer("rounds", self.rounds, 1)
         check_integer("node_limit", self.node_limit, 0)
         check_number("time_limit", self.time_limit, 0)
         for name, known in (("learner", LEARNERS), ("paradigm", PARADIGMS)):
@@ -92,7 +101,11 @@ class Ilp(Decoder):
                 raise UsageError(f"The ilp's {name!r} is for labelings, and this environment holds {structure}s.")
 
     def _shapes(self, columns: int) -> dict[str, tuple[int, ...]]:
-        return {"threshold": ()}
+        return (
+            {"link_weights": self.learned["link_weights"].shape[:1]}
+            if "link_weights" in self.learned
+            else {"threshold": ()}
+        )
 
     def _fitted_featurizer(self, env: gym.Env) -> Featurizer | None:
         if self.learner or self.paradigm:
@@ -101,6 +114,8 @@ class Ilp(Decoder):
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
         search = core(env)
+        if issubclass(search.instance_class, Assignable):
+            return {"link_weights": self._fit_links(search, rng)}
         threshold = NO_THRESHOLD
         if not issubclass(search.instance_class, WeightedFactors):  # whose scores are calibrated
             self._refuse_labeling_options(search.structure)
@@ -108,6 +123,24 @@ class Ilp(Decoder):
                 threshold = best_threshold(search.instances, search.golds, search.metric)
                 self.chosen["threshold"] = threshold
         return {"threshold": np.array(threshold)}
+
+    def _fit_links(self, env: SearchEnv, rng: np.random.Generator) -> np.ndarray:
+        self._refuse_labeling_options(env.structure)
+        if env.golds is None:
+            return alternation.unfitted_weights(env.instances[0])
+        return alternation.fitted_weights(
+            env.instances, env.golds, self.threshold or alternation.THRESHOLD, self.rounds, rng
+        )
+
+    def _alternate(self, env: SearchEnv) -> np.ndarray:
+        self._refuse_labeling_options(env.structure)
+        weights = self.learned.get("link_weights", alternation.unfitted_weights(env.instance))
+        answer = env.assignment
+        for done in alternation.alternate(
+            env.instance, weights, answer, self.threshold or alternation.THRESHOLD, self.rounds
+        ):
+            answer = done.assignment
+        return answer
 
     @property
     def _threshold(self) -> float | None:
@@ -120,6 +153,8 @@ class Ilp(Decoder):
         search = core(env)
         instance: Any = search.instance
         self.solution = None
+        if isinstance(instance, Assignable):
+            return self._alternate(search)
         self._further_factors = instance.FURTHER_FACTORS
         if not issubclass(search.instance_class, WeightedFactors):
             self._refuse_labeling_options(search.structure)

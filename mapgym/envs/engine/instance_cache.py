@@ -15,6 +15,7 @@ class PreparedInstance:
     instance: Instance
     gold: Gold | None
     sweep_steps: int
+    auto_steps: int
     spares: list[Search] = field(default_factory=list)  # the searches of finished episodes, to be used again
 
     def take_spare(self) -> Search | None:
@@ -24,7 +25,7 @@ class PreparedInstance:
             return None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return PreparedInstance, (self.instance, self.gold, self.sweep_steps)
+        return PreparedInstance, (self.instance, self.gold, self.sweep_steps, self.auto_steps)
 
 
 class InstanceCache:
@@ -46,7 +47,8 @@ class InstanceCache:
             if not instance.size:
                 raise UsageError(f"{instance.name!r} has no item, so there is no episode to run.")
             gold = None if self._golds is None else self._golds[index]
-            prepared = PreparedInstance(instance, gold, instance.sweep_steps(self._proposals))
+            limits = instance.sweep_steps(self._proposals), instance.auto_steps(self._proposals)
+            prepared = PreparedInstance(instance, gold, *limits)
             if len(self._prepared) >= MOST_INSTANCES:
                 self._prepared.popitem()  # the newest, so that a pass over a larger split still finds the rest
             self._prepared[index] = prepared

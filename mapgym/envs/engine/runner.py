@@ -137,8 +137,7 @@ class Runner:
 
     def _max_steps(self, setup: EpisodeSetup) -> int:
         if setup.max_steps == AUTO:
-            instance = self.prepared.instance
-            return instance.STEPS_PER_ITEM * instance.size + instance.SWEEPS * self.prepared.sweep_steps
+            return self.prepared.auto_steps
         return int(setup.max_steps)
 
     def _patience(self, setup: EpisodeSetup) -> int:

@@ -22,7 +22,7 @@ from mapgym.leaderboard.running.evaluation import env_options_of
 from mapgym.leaderboard.running.fingerprints import fingerprint_of
 from mapgym.leaderboard.running.inputs import FilesRead
 from mapgym.paths import source_digest
-from mapgym.tracks import LEARNING, SEARCH, TRACKS
+from mapgym.tracks import LEARNING, SEARCH, TUNINGS
 from mapgym.training.builtin import BuiltinAgent, builtin_class, is_builtin
 from mapgym.training.loading import agent_from_state, load_agent
 from mapgym.training.making import import_agent, make_agent
@@ -205,7 +205,7 @@ def _entrant(
     builtin = is_builtin(agent)
     entered = Entrant(name, build, secrets.token_hex(12), keywords, builtin=builtin, ceiling=bool(agent.reads_gold))
     if builtin:
-        settings = storage.digest([_settings_by_track(member) for member in members(agent)])
+        settings = storage.digest([_settings_by_tuning(member) for member in members(agent)])
         return entered._replace(fingerprint=_with_code(settings))
     fingerprint = fingerprint_of(identity)
     if fingerprint is None:
@@ -217,9 +217,9 @@ def _entrant(
     )
 
 
-def _settings_by_track(agent: Any) -> list[object]:
-    """A value that the user has set holds on both tracks, even if it equals the default of one."""
-    return [agent.name, *(agent.hyperparameters_on(track) for track in TRACKS)]
+def _settings_by_tuning(agent: Any) -> list[object]:
+    """A value that the user has set holds everywhere, even if it equals one of the defaults."""
+    return [agent.name, *(agent.hyperparameters_on(tuning) for tuning in TUNINGS)]
 
 
 def _with_code(digest: str) -> str:

@@ -1,0 +1,66 @@
+"""Answers that are built without an episode."""
+
+import numpy as np
+
+from mapgym.graphs.alignment.candidates import candidate_links
+from mapgym.graphs.alignment.columns import EVIDENCE
+from mapgym.graphs.alignment.data import AlignmentData
+from mapgym.graphs.alignment.graph import NOBODY
+from mapgym.graphs.interface import Assignment
+
+GREEDY_LEAST = 0.15  # the evidence that a link needs
+GREEDY_GROWTH = 0.5  # the evidence is worked out again once the links have grown by this share
+GREEDY_ROUNDS = 20
+
+
+def random_start(data: AlignmentData, rng: np.random.Generator) -> Assignment:
+    """Half of the entities that could have a link get one at random."""
+    free = np.setdiff1d(np.arange(data.size), data.given)
+    sources, targets = rng.permutation(free[free < data.sources]), rng.permutation(free[free >= data.sources])
+    count = min(len(sources), len(targets)) // 2
+    return data.with_links(np.column_stack([sources[:count], targets[:count]]))
+
+
+def repair(data: AlignmentData, assignment: Assignment) -> Assignment:
+    """The given links return, and a target with several sources keeps the first."""
+    links = data.links(assignment)
+    links = links[data.is_open(links)]
+    return data.with_links(links[np.unique(links[:, 1], return_index=True)[1]])
+
+
+def best_match(data: AlignmentData) -> Assignment:
+    """Each source's best candidate, on the evidence of the given links alone."""
+    links, _ = candidate_links(data.graph, data.graph.given)
+    return data.with_links(links[np.unique(links[:, 0], return_index=True)[1]])
+
+
+def greedy(data: AlignmentData, start: Assignment) -> Assignment:
+    """Link free entities in order of evidence. No link is ever undone."""
+    assignment = start.copy()
+    for _ in range(GREEDY_ROUNDS):
+        partner = data.partners(assignment)
+        links, columns = candidate_links(data.graph, partner)
+        evidence = columns[:, EVIDENCE]
+        usable = np.flatnonzero((evidence >= GREEDY_LEAST) & (partner[links] == NOBODY).all(axis=1))
+        if not len(usable):
+            break
+        room = GREEDY_GROWTH * np.count_nonzero(partner[: data.sources] != NOBODY)
+        for source, target in links[usable[np.argsort(-evidence[usable], kind="stable")]].tolist():
+            if room > 0 and partner[source] == partner[target] == NOBODY:
+                assignment[source] = partner[source] = target
+                partner[target] = source
+                room -= 1
+    return assignment
+
+
+def best_assignment(data: AlignmentData, links: np.ndarray, gains: np.ndarray) -> Assignment:
+    """Exactly: the one-to-one subset of these links with the highest sum of gains."""
+    from scipy.sparse import csr_matrix  # slow to import
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+    # Every source must be matched, so each may also take itself for no gain. The solver reads 0 as no edge.
+    links, gains, sources = links[gains > 0], gains[gains > 0], np.arange(data.sources)
+    rows, groups = np.concatenate([links, np.column_stack([sources, sources])]).T.astype(np.int32)
+    weights = 1 + np.concatenate([gains, np.zeros(data.sources)])
+    table = csr_matrix((weights, (rows, groups)), shape=(data.sources, data.size))
+    return data.with_links(np.column_stack(min_weight_full_bipartite_matching(table, maximize=True)))

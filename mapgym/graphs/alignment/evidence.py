@@ -1,0 +1,160 @@
+"""The columns of one link."""
+
+import math
+
+import numpy as np
+
+import mapgym.graphs.alignment.columns as c
+from mapgym.compiled.jit import compiled, inlined
+from mapgym.compiled.records import Record
+from mapgym.graphs.alignment.agreement import LIKENESS, STRENGTH, Agreement, no_agreement
+from mapgym.graphs.alignment.graph import (
+    NARROWNESS,
+    NO_EDGE,
+    NOBODY,
+    WEIGHT,
+    TwoGraphs,
+    cell_of,
+    closeness,
+    degree,
+    edge_between,
+    kind_of,
+)
+from mapgym.graphs.alignment.matching import Matching, no_links
+from mapgym.graphs.alignment.shortlists import Shortlists, no_shortlists
+
+NO_RIVAL = 0.05  # the evidence that a link is compared with where it has no rival
+
+
+class LinkEvidence(Record):
+    """All that a link's columns are worked out from."""
+
+    matching: Matching
+    agreement: Agreement
+    lists: Shortlists
+
+
+def no_evidence(graph: TwoGraphs) -> LinkEvidence:
+    return LinkEvidence(matching=no_links(graph), agreement=no_agreement(graph), lists=no_shortlists(graph.size))
+
+
+@compiled
+def describe_link(known: LinkEvidence, source: int, target: int, out: np.ndarray, row: int) -> None:
+    """Write the link's columns to `out[row]`. The shortlists of both ends must be up to date."""
+    matching, agreement, lists = known.matching, known.agreement, known.lists
+    graph = matching.graph
+    # No column tells the two ends apart, so the one with fewer edges is walked.
+    one, other = (source, target) if degree(graph, source) <= degree(graph, target) else (target, source)
+    shared = 0
+    evidence = all_evidence = strengths = narrow = best_narrow = trusted = met_one = met_other = 0.0
+    for edge in range(graph.first[one], graph.first[one + 1]):
+        neighbour = graph.neighbour[edge]
+        partner = matching.partner[neighbour]
+        if partner == NOBODY:
+            continue
+        twin = edge_between(graph, other, partner)
+        if twin == NO_EDGE:
+            continue
+        strength = float(agreement.table[cell_of(graph, edge) + cell_of(graph, twin), STRENGTH])
+        weight, twin_weight = float(graph.edge[edge, WEIGHT]), float(graph.edge[twin, WEIGHT])
+        weighted = abs(weight * twin_weight) * strength
+        narrowed = strength * graph.edge[edge, NARROWNESS] * graph.edge[twin, NARROWNESS]
+        shared += 1
+        evidence += weighted * (min(weight, twin_weight) > 0)
+        all_evidence += weighted
+        strengths += strength * strength
+        narrow += narrowed
+        best_narrow = max(best_narrow, narrowed)
+        trusted += weighted * _trust(matching, neighbour, matching.partner[one] == other)
+        met_one += agreement.survival[kind_of(graph, edge)]
+        met_other += agreement.survival[kind_of(graph, twin)]
+    evidence *= closeness(graph.root_degree[one], graph.root_degree[other])
+
+    out[row, c.LINKS] = 1
+    out[row, c.EVIDENCE] = _damped(evidence)
+    out[row, c.SOFT_EVIDENCE] = evidence / (evidence + 0.5)
+    out[row, c.ALL_EVIDENCE] = _damped(all_evidence)
+    out[row, c.SHARED] = _damped(shared / 2)
+    out[row, c.SEVERAL_SHARED] = shared > 1
+    out[row, c.STRENGTH] = strengths / max(shared, 1)
+    out[row, c.NARROW_EVIDENCE] = _damped(narrow)
+    out[row, c.BEST_NARROW_EVIDENCE] = best_narrow
+    out[row, c.TRUSTED_EVIDENCE] = _damped(trusted)
+    linked_one, linked_other = matching.linked_neighbours[one], matching.linked_neighbours[other]
+    _write_ends(out, row, c.AGREEING, shared / (max(linked_one, shared) + 1), shared / (max(linked_other, shared) + 1))
+    missed_one, missed_other = max(lists.expected[one] - met_one, 0.0), max(lists.expected[other] - met_other, 0.0)
+    _write_ends(out, row, c.MET, met_one / (met_one + missed_one + 0.5), met_other / (met_other + missed_other + 0.5))
+    _write_ends(out, row, c.MISSED, _damped(missed_one / 2), _damped(missed_other / 2))
+    _write_rivals(known, one, other, evidence, out, row)
+    _write_profiles(known, one, other, out, row)
+    _write_ends(out, row, c.DEGREE, graph.log_degree[one] / 3, graph.log_degree[other] / 3)
+    out[row, c.DEGREE_RATIO] = (degree(graph, one) + 1) / (degree(graph, other) + 1)
+    out[row, c.OPEN_NEIGHBOURS] = _damped(min(degree(graph, one) - linked_one, degree(graph, other) - linked_other) / 4)
+
+
+@inlined
+def _damped(value: float) -> float:
+    """It rises from 0 towards 3, so that no hub outweighs all other rows."""
+    return 3 * value / (value + 3)
+
+
+@inlined
+def _write_ends(out: np.ndarray, row: int, column: int, first: float, second: float) -> None:
+    """A value for each end of the link, the lower first."""
+    out[row, column] = min(first, second)
+    out[row, column + 1] = max(first, second)
+
+
+@inlined
+def _trust(matching: Matching, entity: int, leans_on_link: bool) -> float:
+    """How well an entity's link is supported, without the link that is being described."""
+    if matching.graph.given[entity] != NOBODY:
+        return 1.0
+    support = max(matching.support[entity] - leans_on_link, 0)
+    return support / (support + 1 + 0.25 * (matching.linked_neighbours[entity] - leans_on_link - support))
+
+
+@inlined
+def _write_rivals(known: LinkEvidence, one: int, other: int, evidence: float, out: np.ndarray, row: int) -> None:
+    best_one, free_one, mass_one = _rivals(known, one, other, evidence)
+    best_other, free_other, mass_other = _rivals(known, other, one, evidence)
+    _write_ends(out, row, c.LEAD, _lead(evidence, best_one), _lead(evidence, best_other))
+    _write_ends(out, row, c.FREE_LEAD, _lead(evidence, free_one), _lead(evidence, free_other))
+    _write_ends(out, row, c.MASS, evidence / math.sqrt(mass_one), evidence / math.sqrt(mass_other))
+    out[row, c.MUTUAL_BEST] = evidence > 1.001 * max(best_one, best_other)
+
+
+@inlined
+def _lead(evidence: float, rival: float) -> float:
+    return (evidence - rival) / (evidence + rival)
+
+
+@inlined
+def _rivals(known: LinkEvidence, entity: int, partner: int, evidence: float) -> tuple[float, float, float]:
+    """The evidence of the entity's best other candidate, that of its best free one, and its `mass`."""
+    lists = known.lists
+    best = free = NO_RIVAL
+    for place in range(lists.length[entity]):
+        candidate = lists.candidate[entity, place]
+        if candidate != partner:
+            best = max(best, lists.evidence[entity, place])
+            if known.matching.partner[candidate] == NOBODY:
+                free = max(free, lists.evidence[entity, place])
+                break
+    return best, free, max(lists.mass[entity], evidence * evidence) + NO_RIVAL * NO_RIVAL
+
+
+@inlined
+def _write_profiles(known: LinkEvidence, one: int, other: int, out: np.ndarray, row: int) -> None:
+    graph, agreement = known.matching.graph, known.agreement
+    count_one, count_other = graph.profile_length[one], graph.profile_length[other]
+    likeness = matched = 0.0
+    for place in range(count_one):
+        cell = graph.profile[one, place]
+        best = 0.0
+        for other_place in range(count_other):
+            likeness += agreement.table[cell + graph.profile[other, other_place], LIKENESS]
+            best = max(best, agreement.table[cell + graph.profile[other, other_place], STRENGTH])
+        matched += best
+    out[row, c.LIKENESS] = likeness / max(count_one * count_other, 1)
+    out[row, c.PROFILE_MATCH] = matched / max(count_one, count_other, 1)

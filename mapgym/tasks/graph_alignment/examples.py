@@ -1,0 +1,66 @@
+"""What both ids share: from two graphs and their gold to an example, and splits that are made as they are needed."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mapgym.errors import check_number
+from mapgym.graphs.alignment import AlignmentGold, AlignmentInstance
+from mapgym.graphs.alignment.numbering import NumberedGraph, shuffled
+from mapgym.tasks.task import Dataset, Example, LazyList
+
+
+class LinkedGraphs(NamedTuple):
+    source: NumberedGraph
+    target: NumberedGraph
+    links: np.ndarray  # rows of a source's and a target's number, each in its own graph
+
+    def within(self, keeps_source: np.ndarray, keeps_target: np.ndarray) -> "LinkedGraphs":
+        """With only these entities, and the triples and links between them."""
+        source, source_numbers = _within(self.source, keeps_source)
+        target, target_numbers = _within(self.target, keeps_target)
+        links = self.links[keeps_source[self.links[:, 0]] & keeps_target[self.links[:, 1]]]
+        return LinkedGraphs(source, target, np.column_stack([source_numbers[links[:, 0]], target_numbers[links[:, 1]]]))
+
+
+def _within(graph: NumberedGraph, is_kept: np.ndarray) -> tuple[NumberedGraph, np.ndarray]:
+    """Also the new number of each entity that is kept."""
+    numbers = np.cumsum(is_kept) - 1
+    triples = graph.triples[is_kept[graph.triples[:, 0]] & is_kept[graph.triples[:, 2]]]
+    triples[:, [0, 2]] = numbers[triples[:, [0, 2]]]
+    return NumberedGraph(triples, [graph.names[old] for old in np.flatnonzero(is_kept).tolist()]), numbers
+
+
+def checked_share(known: float) -> float:
+    return check_number("known", known, 0, 1, exclusive=True)
+
+
+def example_of(
+    graphs: LinkedGraphs, known: float, stream: np.random.RandomState, name: str, group: str = ""
+) -> Example:
+    """A share `known` of the links is given, and at least one. A larger share holds the links of a smaller."""
+    pair = shuffled(graphs.source, graphs.target, stream)
+    links = pair.links(graphs.links)[stream.permutation(len(graphs.links))]
+    given = links[: max(round(known * len(links)), 1)]
+    return Example(AlignmentInstance(pair.triples, pair.names, given, name, group), AlignmentGold(links))
+
+
+def lazy_split(count: int, make: Callable[[int], Example], name: str) -> Dataset:
+    """`name` must fix the content. `make` must pickle, since a copy in another process makes the examples again."""
+    return Dataset(LazyList(count, _Part(make, "problem")), LazyList(count, _Part(make, "gold")), name)
+
+
+class _Part:
+    def __init__(self, make: Callable[[int], Example], field: str) -> None:
+        self._make = make
+        self._field = field
+        self._made: dict[int, Any] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Part, (self._make, self._field)
+
+    def __call__(self, index: int) -> Any:
+        if index not in self._made:
+            self._made[index] = getattr(self._make(index), self._field)
+        return self._made[index]

@@ -11,11 +11,12 @@ from mapgym.training.loading import load_agent
 WEIGHTS = Path(__file__).with_name("weights")
 NAMES = ("q-lambda", "q-margin", "samplerank")
 SEARCH_NAMES = ("q-lambda", "q-margin", "policy-search", "tabu", "anneal")
+OWN_NAMES = {"GraphAlign-v0": (*NAMES, "q-neural", "policy-search", "ilp")}
 
 
 def shipped_names(env_id: str) -> tuple[str, ...]:
     """The agents that are shipped for this id, if it works offline."""
-    return SEARCH_NAMES if registry.track_of(env_id) == SEARCH else NAMES
+    return OWN_NAMES.get(env_id, SEARCH_NAMES if registry.track_of(env_id) == SEARCH else NAMES)
 
 
 def shipped_path(env_id: str, name: str) -> Path:

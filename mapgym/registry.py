@@ -111,6 +111,7 @@ AGENTS = {
         "An evolution strategy, for search and graph alignment.",
         tracks=TRACKS,
     ),
+    "dagger": Entry("mapgym.agents.dagger:Dagger", "A small network that imitates the best row, for graph alignment."),
     "glue": Entry("mapgym.baselines.glue:Glue", "GLUE: naive Bayes and relaxation labeling. For taxonomies only."),
     "ppo": Entry(
         "mapgym.agents.ppo:Ppo",

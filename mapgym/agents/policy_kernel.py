@@ -1,10 +1,11 @@
-"""The policy of `policy-search`, and a whole episode of it, compiled."""
+"""A policy that takes the row with the highest value, and a whole episode of it, compiled."""
 
 import numpy as np
 
 from mapgym.compiled.jit import kernel, vectorised
 from mapgym.compiled.records import Floats, FloatTable, Record
 from mapgym.envs import rollout
+from mapgym.envs.observations import Observation
 from mapgym.envs.rollout import Episode
 
 
@@ -14,7 +15,7 @@ class RowScorer(Record):
     weights: Floats
     # By hidden unit. A linear policy has none.
     inner: FloatTable
-    context: FloatTable
+    context: FloatTable  # empty if the layer does not see the state
     offsets: Floats
     outer: Floats
     shared: Floats  # scratch: what the state adds, which is the same for every row
@@ -56,7 +57,7 @@ def _hidden_value(policy: RowScorer, moves: np.ndarray, row: int) -> float:
 def choose(moves: np.ndarray, state: np.ndarray, mask: np.ndarray, policy: RowScorer) -> int:
     for unit in range(len(policy.shared)):
         policy.shared[unit] = policy.offsets[unit]
-        for entry in range(len(state)):
+        for entry in range(policy.context.shape[1]):
             policy.shared[unit] += state[entry] * policy.context[unit, entry]
     chosen = 0
     top = -np.inf
@@ -69,6 +70,11 @@ def choose(moves: np.ndarray, state: np.ndarray, mask: np.ndarray, policy: RowSc
                 chosen = row
                 top = value
     return chosen
+
+
+def act(policy: RowScorer, observation: Observation) -> int:
+    moves = observation["moves"]
+    return choose(moves, observation["state"], observation["action_mask"][: len(moves)], policy)
 
 
 @kernel

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import gymnasium as gym
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from mapgym.agent import core
 from mapgym.agents import policy_kernel
 from mapgym.agents.policy_kernel import RowScorer, row_scorer
+from mapgym.agents.row_policies import RowPolicyAgent, rule_weights
 from mapgym.envs import rollout
 from mapgym.envs.engine.meter import REWARD, BudgetSpent
 from mapgym.envs.engine.transition import LOG_SIZE
@@ -21,8 +22,7 @@ from mapgym.graphs.capabilities import HasRule
 from mapgym.graphs.walks.instance import WalkInstance
 from mapgym.learning.ranking import Average
 from mapgym.tracks import GRAPH_ALIGNMENT
-from mapgym.training.builtin import BuiltinAgent, TunedDefaults
-from mapgym.training.learner import rows_of
+from mapgym.training.builtin import TunedDefaults
 from mapgym.training.reporting import Learned
 from mapgym.training.trials import Trials
 
@@ -34,12 +34,10 @@ class _Policies:
     """From a point of the search space to a policy. The origin is the untrained policy that the search begins with."""
 
     def __init__(self, env: SearchEnv, hidden: int, rng: np.random.Generator) -> None:
-        instance: Any = env.instances[0]
         names = env.move_feature_names
-        first = instance.rule_weights() if isinstance(instance, HasRule) else instance.score_weights()
-        self._weights = np.array([first.get(name, 0.0) for name in names])
+        self._weights = rule_weights(env)
         # Only the direction of the weights matters, so the first of them stays. `log_ratio` is for samplers.
-        fixed = (next(iter(first)), "log_ratio")
+        fixed = (names[np.flatnonzero(self._weights)[0]], "log_ratio")
         self._free = [column for column, name in enumerate(names) if name not in fixed]
         self._hidden = hidden
         self._inputs = len(names) + len(env.state_feature_names) + 1
@@ -65,7 +63,7 @@ class _Policies:
 
 
 @dataclass(kw_only=True, eq=False)
-class PolicySearch(BuiltinAgent):
+class PolicySearch(RowPolicyAgent):
     """Takes the row with the highest value. CMA-ES (Hansen, 2016) finds the weights.
 
     It starts from `rule`'s weights where the structure has a rule, and otherwise from `climb`'s.
@@ -80,7 +78,6 @@ class PolicySearch(BuiltinAgent):
 
     NAME = "policy-search"
     NEEDS = (HasRule, WalkInstance)
-    LEARNS = True
     DEFAULTS: ClassVar[TunedDefaults] = {GRAPH_ALIGNMENT: {"population": 16}}
     supervision = REWARD
 
@@ -88,29 +85,13 @@ class PolicySearch(BuiltinAgent):
     population: int = 32
     trials: int = 1
     sigma: float = 0.15
-    hidden: int = 0
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._built: tuple[Learned, RowScorer] | None = None  # with the weights that it holds
 
     def _check(self) -> None:
+        super()._check()
         check_integer("steps", self.steps, 1)
         check_integer("population", self.population, 4)
         check_integer("trials", self.trials, 1)
         check_number("sigma", self.sigma, 0, exclusive=True)
-        check_integer("hidden", self.hidden, 0, 1024)
-
-    def _shapes(self, columns: int) -> dict[str, tuple[int, ...]]:
-        if not (hidden := self.hidden):
-            return {"weights": (columns,)}
-        return {
-            "weights": (columns,),
-            "inner": (hidden, columns),
-            "context": (hidden, self.learned["context"].shape[1]),
-            "offsets": (hidden,),
-            "outer": (hidden,),
-        }
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> Learned:
         from cmaes import CMA, SepCMA
@@ -142,24 +123,10 @@ class PolicySearch(BuiltinAgent):
                     break
         return learned()
 
-    def act(self, observation: Observation) -> int:
-        self.check_fitted()
-        rows_of(self, observation, len(self.learned["weights"]))
-        if self.hidden and np.shape(observation["state"]) != self.learned["context"].shape[1:]:
-            raise UsageError(f"This {self.name} agent was trained on a state of another length.")
-        if self._built is None or self._built[0] is not self.learned:
-            self._built = self.learned, row_scorer(self.learned)
-        return _act(self._built[1], observation)
-
-
-def _act(policy: RowScorer, observation: Observation) -> int:
-    moves, mask = observation["moves"], observation["action_mask"]
-    return policy_kernel.choose(moves, observation["state"], mask[: len(moves)], policy)
-
 
 def _answer(env: gym.Env, policy: RowScorer, observation: Observation) -> np.ndarray:
     if rollout.can_compile(env):
         rollout.run_episode(env, observation, policy_kernel.play, policy)
     else:
-        rollout.run_policy(env, observation, functools.partial(_act, policy))
+        rollout.run_policy(env, observation, functools.partial(policy_kernel.act, policy))
     return core(env).answer

@@ -25,6 +25,9 @@ def align(
     source: Annotated[Path, typer.Argument(metavar="SOURCE", help="OWL, RDF, SKOS, OBO, a table or an outline.")],
     target: Annotated[Path, typer.Argument(metavar="TARGET", help="The same.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help=".rdf, .sssom.tsv, .csv or .xlsx")],
+    entities: Annotated[
+        bool, typer.Option("--entities", help="Link the individuals of two RDF graphs, by their structure.")
+    ] = False,
     many_to_one: Annotated[
         bool, typer.Option("--many-to-one", help="A crosswalk: sources may share a target.")
     ] = False,
@@ -43,8 +46,8 @@ def align(
     encoder: Encoder = None,
     sheet: Sheet = None,
 ) -> None:
-    """Link the classes and properties of two ontologies."""
-    with display.progress(f"aligning {source} with {target}"):
+    """Link the classes and properties of two ontologies, or the individuals of two knowledge graphs."""
+    with display.progress(f"aligning {source} with {target}") as progress:
         result = mapgym.align(
             source,
             target,
@@ -61,9 +64,12 @@ def align(
             review_size=review_size,
             embeddings=encoder or embeddings,
             sheet=sheet,
+            entities=entities,
+            progress=progress,
         )
+    kind = "individuals" if entities else "concepts"
     links = counted(len(result.links), "link")
-    print(f"Found {links} between {result.sources:,} and {result.targets:,} concepts: see {output}")
+    print(f"Found {links} between {result.sources:,} and {result.targets:,} {kind}: see {output}")
     baseline = {} if result.equal_names_f1 is None else {"equal_names_alone": result.equal_names_f1}
     display.print_scores(f"Against {reference}:", result.scores | baseline)
     display.print_review(review)

@@ -153,13 +153,13 @@ class HasOwnScore(Capability, ABC):
 
 
 class HasRule(Capability, ABC):
-    """For `rule`, and as the start of `policy-search`."""
+    """For `rule`, and as the start of `policy-search` and `dagger`."""
 
     WHAT = "a hand-written policy"
 
     @abstractmethod
     def rule_weights(self) -> Mapping[str, float]:
-        """By column of a row: the weights of the best policy that can be written by hand. The first is 1."""
+        """By column of a row: the weights of the best policy that can be written by hand."""
 
 
 class Samplable(Capability):

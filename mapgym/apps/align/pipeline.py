@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,35 +10,26 @@ import numpy as np
 
 from mapgym import storage
 from mapgym.apps import files
+from mapgym.apps.align.entities import Report, align_entities
 from mapgym.apps.align.featurizers import CrosswalkWithRules, EquivalenceWithRules
 from mapgym.apps.align.linking import decide
 from mapgym.apps.align.names import namesakes
 from mapgym.apps.align.names.spelling import Speller
+from mapgym.apps.align.result import Aligned, counts_of
 from mapgym.apps.align.sides import ItemPair, Said, Sides
 from mapgym.apps.matching.doubts import Doubt, doubts_of
-from mapgym.errors import check_flag, check_integer
+from mapgym.errors import UsageError, check_flag, check_integer
 from mapgym.formats import tables
 from mapgym.formats.ontologies import alignments
 from mapgym.formats.ontologies.alignments import Link
 from mapgym.formats.ontologies.entities import CLASS, PROPERTY
 from mapgym.formats.tables import reviews
 from mapgym.formats.text import File
-from mapgym.graphs.interface import Counts
 from mapgym.progress import say
 from mapgym.tasks.ontology import EquivalenceFeaturizer, TaxonomyPair
 from mapgym.version import __version__
 
-
-@dataclass(frozen=True)
-class Aligned:
-    """`scores` is empty without a reference. `equal_names_f1` is what linking equal labels alone would score."""
-
-    links: list[Link] = field(repr=False)
-    output: Path | None
-    sources: int
-    targets: int
-    scores: dict[str, float]
-    equal_names_f1: float | None = None
+TOOL = f"mapgym {__version__}"
 
 
 def align(
@@ -59,13 +49,34 @@ def align(
     review_size: int = 50,
     embeddings: bool | str = False,
     sheet: str | None = None,
+    entities: bool = False,
+    progress: Report | None = None,
 ) -> Aligned:
-    """Link the classes and properties of `source` to those of `target`. The options are those of `mapgym align`."""
+    """Link the classes and properties of `source` to those of `target`, or with `entities` their individuals.
+
+    The options are those of `mapgym align`. The search for individuals calls `progress(what, done, total)`.
+    """
     teaching = [*files.several(train), *files.several(reviewed)]
     files.check_outputs([source, target, reference, start, model, *teaching], [output, save_model, review])
     check_integer("review_size", review_size, 1)
     if output is not None:
         alignments.check_name(output)
+    if check_flag("entities", entities):
+        _refuse_for_entities(
+            many_to_one=many_to_one,
+            classes_only=classes_only,
+            start=start,
+            save_model=save_model,
+            review=review,
+            reviewed=reviewed,
+            embeddings=embeddings,
+            sheet=sheet,
+        )
+        result = align_entities((source, target), teaching, reference, model, progress or (lambda *_: None))
+        if output is None:
+            return result
+        storage.write_atomically(output, alignments.links_bytes(output, result.links, one_to_one=True, tool=TOOL))
+        return dataclasses.replace(result, output=Path(output))
     if review is not None:
         tables.check_suffix(review)
     shipped = "many-to-one" if check_flag("many_to_one", many_to_one) else "one-to-one"
@@ -92,8 +103,7 @@ def align(
     written: dict[File, bytes] = {}
     if output is not None:
         broader = _broader(problem, sides, found, known) if many_to_one else set()
-        tool = f"mapgym {__version__}"
-        written[output] = alignments.links_bytes(output, links, one_to_one=not many_to_one, tool=tool, broader=broader)
+        written[output] = alignments.links_bytes(output, links, one_to_one=not many_to_one, tool=TOOL, broader=broader)
     if review is not None:
         items = np.arange(problem.size)
         doubts = doubts_of(answer.pairs, answer.chance, answer.linked, items, answer.is_open, exclusive=True)
@@ -108,7 +118,13 @@ def align(
         return result
     equal = {(s, t + sides.count) for s, t in namesakes.equal_names(problem).tolist()}
     scores = _scores(sides, set(found), gold, set(known.linked))
-    return dataclasses.replace(result, scores=scores, equal_names_f1=_counts(equal, gold).f1)
+    return dataclasses.replace(result, scores=scores, equal_names_f1=counts_of(equal, gold).f1)
+
+
+def _refuse_for_entities(**options: object) -> None:
+    for name, value in options.items():
+        if value:
+            raise UsageError(f"--{name.replace('_', '-')} is for concepts, and cannot be used with --entities.")
 
 
 def _broader(problem: TaxonomyPair, sides: Sides, found: Sequence[ItemPair], known: Said) -> set[tuple[str, str]]:
@@ -144,14 +160,13 @@ def _review(sides: Sides, doubts: Iterable[Doubt]) -> list[Sequence[Any]]:
     return rows
 
 
-def _counts(answer: set[ItemPair], wanted: set[ItemPair]) -> Counts:
-    return Counts(len(answer & wanted), len(answer), len(answer & wanted), len(wanted))
-
-
 def _scores(sides: Sides, found: set[ItemPair], gold: set[ItemPair], known: set[ItemPair]) -> dict[str, float]:
-    total = _counts(found, gold)
+    total = counts_of(found, gold)
     scores = {"precision": total.precision, "recall": total.recall, "f1": total.f1}
     classes = [{pair for pair in each if sides.entities[pair[0]].kind == CLASS} for each in (found, gold)]
     if classes != [found, gold]:
-        scores |= {"class_f1": _counts(*classes).f1, "property_f1": _counts(found - classes[0], gold - classes[1]).f1}
-    return scores | ({"f1_without_known_links": _counts(found - known, gold - known).f1} if known else {})
+        scores |= {
+            "class_f1": counts_of(*classes).f1,
+            "property_f1": counts_of(found - classes[0], gold - classes[1]).f1,
+        }
+    return scores | ({"f1_without_known_links": counts_of(found - known, gold - known).f1} if known else {})

@@ -12,10 +12,9 @@ import numpy as np
 from mapgym.graphs.interface import Assignment
 from mapgym.learning.logistic import fit_logistic, logits, sigmoid
 
-ROUNDS = 20
-THRESHOLD = 0.1  # that of the last round
-FIRST_THRESHOLD = 0.1  # a wrong link does most harm early, so the threshold falls from here
-HOLD = 0.0  # added to a current link's gain. All links change at once, and would otherwise swing to and fro
+ROUNDS = 40
+THRESHOLD = 0.05  # that of the last round
+FIRST_THRESHOLD = 0.2  # a wrong link does most harm early, so the threshold falls from here
 UNFITTED_SLOPE = 3.0  # of the logit, in the structure's rule
 PASSES = 3  # of fitting. Each adds the states that the last one's model leads to
 PASS_INSTANCES = 10
@@ -41,8 +40,7 @@ def alternate(
     assignment = start
     for least in np.linspace(threshold, max(FIRST_THRESHOLD, threshold), rounds)[::-1]:
         links, columns = instance.candidate_links(assignment)
-        is_held = assignment[links[:, 0]] == links[:, 1]
-        assignment = instance.best_assignment(links, sigmoid(logits(weights, columns)) - least + HOLD * is_held)
+        assignment = instance.best_assignment(links, sigmoid(logits(weights, columns)) - least)
         yield AssignmentRound(links, columns, assignment)
 
 

@@ -30,7 +30,7 @@ def _entities(file: Unpacked, path: File, sheet: str | None) -> list[Entity]:
     if workbooks.is_workbook(file.data, path):
         return read_concepts(table_from(file.data, path, sheet=sheet, known=HEADINGS))
     text = decode(file.data, path).text
-    if (triples := _triples(text, path)) is not None:
+    if (triples := triples_in(text, path)) is not None:
         return entities_of(triples)
     first_rows = (re.split("[,;|\t]", line) for line in lines_of(text[:100_000])[:60])
     suffix = Path(file.name).suffix.lower()
@@ -43,7 +43,7 @@ def _entities(file: Unpacked, path: File, sheet: str | None) -> list[Entity]:
     return read_outline(text, path)
 
 
-def _triples(text: str, path: File) -> Triples | None:
+def triples_in(text: str, path: File) -> Triples | None:
     """None for a table or an outline."""
     if xml.is_xml(text):
         return owl.read_xml(text, path) if owl.is_owl_xml(text) else rdf.read_xml(text, path)

@@ -8,9 +8,9 @@ from mapgym.graphs.alignment.data import AlignmentData
 from mapgym.graphs.alignment.graph import NOBODY
 from mapgym.graphs.interface import Assignment
 
-GREEDY_LEAST = 0.15  # the evidence that a link needs
-GREEDY_GROWTH = 0.5  # the evidence is worked out again once the links have grown by this share
-GREEDY_ROUNDS = 20
+GREEDY_LEAST = 0.25  # the evidence that a link needs
+GREEDY_GROWTH = 0.1  # the evidence is worked out again once the links have grown by this share
+GREEDY_ROUNDS = 60
 
 
 def random_start(data: AlignmentData, rng: np.random.Generator) -> Assignment:

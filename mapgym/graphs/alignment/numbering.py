@@ -36,7 +36,7 @@ def _shuffled(graph: NumberedGraph, stream: np.random.RandomState) -> tuple[Numb
     places = stream.permutation(len(graph.names)).astype(np.int64)
     head, relation, tail = graph.triples.T
     used, relation = np.unique(relation, return_inverse=True)
-    shape = (len(places), len(used), len(places))
-    codes = np.ravel_multi_index((places[head], stream.permutation(len(used))[relation], places[tail]), shape)
-    triples = np.column_stack(np.unravel_index(np.unique(codes), shape)).astype(np.int64)
+    triples = np.column_stack([places[head], stream.permutation(len(used))[relation], places[tail]])
+    triples = triples[np.lexsort(triples.T[::-1])]
+    triples = triples[np.diff(triples, axis=0, prepend=-1).any(axis=1)]
     return NumberedGraph(triples, [graph.names[old] for old in np.argsort(places).tolist()]), places

@@ -11,8 +11,7 @@ from mapgym.graphs.alignment.instance import AlignmentInstance
 from mapgym.graphs.alignment.numbering import NumberedGraph, shuffled
 from mapgym.graphs.interface import InstanceWithGold
 
-MOST_ENTITIES = 500_000  # in each graph
-MOST_TRIPLES = 5_000_000
+MOST_TRIPLES = 2_000_000  # in each graph
 SHUFFLE_SEED = 0
 SIDES = ("source", "target")
 
@@ -92,8 +91,6 @@ def _numbered(triples: NamedTriples, side: str) -> NumberedGraph:
         numbers.append(entities.setdefault(head, len(entities)))
         numbers.append(relations.setdefault(relation, len(relations)))
         numbers.append(entities.setdefault(tail, len(entities)))
-        if len(entities) > MOST_ENTITIES:
-            raise UsageError(f"The {side} graph has more than the limit of {MOST_ENTITIES:,} entities.")
         if len(numbers) > 3 * MOST_TRIPLES:
             raise too_many
     if not numbers:

@@ -48,9 +48,9 @@ class Dagger(RowPolicyAgent):
     supervision = ROW_REWARDS
 
     steps: int = STEPS
-    rounds: int = 6
+    rounds: int = 5
     hidden: int = 32
-    updates: int = 500
+    updates: int = 1000
     batch: int = 128
     rate: float = 0.01
 

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,6 +24,7 @@ class AlignmentData(InstanceData):
         triples: for each graph, rows of a head, a relation and a tail, all numbered from 0.
         names: for each graph, its entities' names. They serve only to show an answer.
         given: rows of a source's and a target's index among the items.
+        family: instances of one family are also scored apart from the others.
     """
 
     STRUCTURE = "graph alignment"
@@ -36,7 +37,7 @@ class AlignmentData(InstanceData):
         names: tuple[Sequence[Any], Sequence[Any]],
         given: np.ndarray,
         name: str = "graphs",
-        group: str = "",
+        family: str = "",
     ) -> None:
         self.triples = triples
         self.items = (*names[0], *names[1])
@@ -45,11 +46,16 @@ class AlignmentData(InstanceData):
         self.size = len(self.items)
         self.given = read_only(given[np.argsort(given[:, 0])])
         self.name = name
-        self._group = group
+        self.family = family
+
+    @property
+    def problem(self) -> Self:
+        """No featurizer made it, so it is its own."""
+        return self
 
     @property
     def group(self) -> str:
-        return self._group
+        return ""
 
     @functools.cached_property
     def graph(self) -> TwoGraphs:

@@ -43,6 +43,9 @@ class AlignmentGold(Gold):
         right = float(is_right.sum())
         return Counts(right, float(is_judged.sum()), right, float(instance.is_open(self.links).sum()))
 
+    def breakdown(self, instance: AlignmentData, assignment: ArrayLike) -> dict[str, Counts]:
+        return {instance.family: self.counts(instance, assignment, METRICS[0])} if instance.family else {}
+
     def verdicts(self, instance: AlignmentData, links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Whether each link is right, and whether either of its ends has a gold partner."""
         partner = partners_in(np.concatenate([self.links, instance.given]), instance.size)

@@ -54,4 +54,5 @@ def _example(folder: Path, split: str, known: float, index: int) -> Example:
         piece = piece_of(read(folder / TRAINING_PAIR), PIECE_SIZE, stream)
         return example_of(piece, known, stream, f"zh-en piece {index}")
     pair = TRAINING_PAIR if split == "dev" else TEST_PAIRS[index // DRAWS]
-    return example_of(read(folder / pair), known, stream, f"{pair.replace('_', '-')} draw {index % DRAWS}")
+    name = f"{pair.replace('_', '-')} draw {index % DRAWS}"
+    return example_of(read(folder / pair), known, stream, name, family=pair if split == "test" else "")

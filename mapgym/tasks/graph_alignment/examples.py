@@ -37,13 +37,13 @@ def checked_share(known: float) -> float:
 
 
 def example_of(
-    graphs: LinkedGraphs, known: float, stream: np.random.RandomState, name: str, group: str = ""
+    graphs: LinkedGraphs, known: float, stream: np.random.RandomState, name: str, family: str = ""
 ) -> Example:
     """A share `known` of the links is given, and at least one. A larger share holds the links of a smaller."""
     pair = shuffled(graphs.source, graphs.target, stream)
     links = pair.links(graphs.links)[stream.permutation(len(graphs.links))]
     given = links[: max(round(known * len(links)), 1)]
-    return Example(AlignmentInstance(pair.triples, pair.names, given, name, group), AlignmentGold(links))
+    return Example(AlignmentInstance(pair.triples, pair.names, given, name, family), AlignmentGold(links))
 
 
 def lazy_split(count: int, make: Callable[[int], Example], name: str) -> Dataset:

@@ -24,8 +24,10 @@ FAMILY = 10  # entities, on average
 RELATIONS = 40
 AT_HOME = 0.85  # the chance that a triple stays inside its head's community
 LOCAL = 0.75  # the share of the relations of which that holds. The others lead to the whole graph's hubs
+LEANING = 0.1  # the lower, the more a relation belongs to a few families
 INHERITED = 0.5  # the share of the triples whose head takes one over from its tail
-SIBLING_TRIPLES = 1.5  # for each entity
+DIRECT_TRIPLES = (5.5, 8.5)  # for each entity, the least and the most
+SIBLING_TRIPLES = 2.2
 
 
 def load(split: str, known: float, size: int, noise: float) -> Dataset:
@@ -76,7 +78,7 @@ def _world(stream: np.random.RandomState, count: int) -> np.ndarray:
         popularity=np.minimum(1 + stream.pareto(1.1, count), count),
         activity=stream.gamma(3.0, 1 / 3, count),
     )
-    amounts = stream.dirichlet(np.ones(RELATIONS)) * stream.uniform(4, 6.5) * count
+    amounts = stream.dirichlet(np.ones(RELATIONS)) * stream.uniform(*DIRECT_TRIPLES) * count
     direct = np.concatenate([_relation(stream, entities, *each) for each in enumerate(amounts.astype(int) + 1)])
     return np.concatenate([direct, _inherited(stream, direct), _among_siblings(stream, entities)])
 
@@ -85,7 +87,8 @@ def _relation(stream: np.random.RandomState, entities: _Entities, relation: int,
     """It leads from one type to another, mostly to popular entities of the head's community."""
     head_type, tail_type = stream.choice(entities.type, 2)
     heads = np.flatnonzero(entities.type == head_type)
-    heads = stream.choice(heads, amount, p=_shares(entities.activity[heads]))
+    leaning = stream.gamma(LEANING, size=len(entities.family))[entities.family[heads]]
+    heads = stream.choice(heads, amount, p=_shares(entities.activity[heads] * leaning))
     tails = np.flatnonzero(entities.type == tail_type)
     tails = tails[np.argsort(entities.community[tails], kind="stable")]
     weights = entities.popularity[tails] ** stream.uniform(0, 2)  # some relations have hubs, and others have none

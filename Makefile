@@ -8,6 +8,7 @@ EXTRAS := dev,sb3,dask,embeddings
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 SEARCH_AGENTS := q-lambda q-lambda:gamma=0 tabu anneal climb greedy random
 LEARNING_AGENTS := q-lambda samplerank ilp greedy best-match climb random
+GRAPH_AGENTS := dagger q-lambda rule greedy climb
 
 # Installing compiles no bytecode here, since most modules are never imported. Python must keep what it compiles.
 unexport PYTHONDONTWRITEBYTECODE
@@ -22,6 +23,7 @@ install = @echo 'Installing $(1)'; $(UV) --editable '$(1)' || $(PIP) --editable 
 .PHONY: run test test-all test-bounds lint format benchmark weights standings wheel
 
 run: $(INSTALLED)
+	$(BIN)/mapgym leaderboard --env GraphAlign-v0 --train-steps 50000 $(GRAPH_AGENTS:%=--agent %)
 	$(BIN)/mapgym leaderboard --env CliquePartition-v0 $(SEARCH_AGENTS:%=--agent %)
 	$(BIN)/mapgym leaderboard --env OntologyAlign-v0 --env ClusterTrap-v0 $(LEARNING_AGENTS:%=--agent %)
 
@@ -54,6 +56,7 @@ benchmark: $(TOOLS)
 	$(BIN)/python benchmarks/solver.py
 	$(BIN)/python benchmarks/dedupe.py
 	$(BIN)/python benchmarks/align.py
+	$(BIN)/python benchmarks/graph_alignment.py
 
 weights: $(TOOLS)
 	$(call install,.[weights])

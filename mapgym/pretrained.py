@@ -11,7 +11,7 @@ from mapgym.training.loading import load_agent
 WEIGHTS = Path(__file__).with_name("weights")
 NAMES = ("q-lambda", "q-margin", "samplerank")
 SEARCH_NAMES = ("q-lambda", "q-margin", "policy-search", "tabu", "anneal")
-OWN_NAMES = {"GraphAlign-v0": (*NAMES, "q-neural", "policy-search", "ilp")}
+OWN_NAMES = {"GraphAlign-v0": (*NAMES, "policy-search", "dagger", "ilp")}
 
 
 def shipped_names(env_id: str) -> tuple[str, ...]:

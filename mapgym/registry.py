@@ -139,6 +139,7 @@ EXPERIMENTS = {
     "restarts": Entry(
         "mapgym.experiments.search:restarts", "Table 3: from random starts, and from SampleRank's answer."
     ),
+    "graph-alignment": Entry("mapgym.experiments.search:graph_alignment", "Tables 2 and 3, on GraphAlign-v0."),
     "rewards": Entry("mapgym.experiments.search:rewards", "The three rewards of section 3.3."),
     "lookahead": Entry("mapgym.experiments.search:lookahead", "q-lambda beside itself with gamma=0, on every id."),
     "inference": Entry("mapgym.experiments.constraints:inference", "The second paper's Table 1."),

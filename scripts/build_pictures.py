@@ -12,6 +12,7 @@ FOLDER = Path(__file__).parent.parent / "docs" / "pictures"
 COLOURS = 48  # enough for smooth text, and a fraction of the bytes
 # For each picture: the id, the index of its test instance, and further options
 PICTURES: dict[str, tuple[str, int, dict[str, Any]]] = {
+    "graph-alignment": ("GraphAlign-v0", 0, {}),
     "coreference": ("Coreference-v0", 0, {"size": 40}),
     "trap": ("ClusterTrap-v0", 0, {}),
     "roles": ("SRL-v0", 0, {}),

@@ -28,12 +28,13 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 SLOW = "|".join(
     [
         "SRL(Span)?-PropBank-v0(?! )|on_propbank|propbank_model",  # those classifiers take minutes to fit
+        "GraphAlign-DBP15K-v0",  # it has the code of GraphAlign-v0, on graphs that are twenty times as large
         "every_kernel_runs",  # it compiles every kernel again, or runs it as plain Python
         r"example_runs.*(stable_baselines|cleanrl|optuna)",
         "conllu_roles_on_head_words|conference_by_leaving_both|a_cluster_that_loses_a_worker",
         r"visits_five_items.*\[free-|what_it_writes_it_reads\[out\.(sssom|xlsx)",
         r"every_agent_runs_on_every_id.*\[gnn-(?!Coreference-v0|SRL-v0)",
-        r"tables_and_plots\[(conference|feedback|inference|restarts)",
+        r"tables_and_plots\[(conference|feedback|inference|restarts|graph-alignment)",
         r"every_agent.*\[(?!ilp-|q-lambda-|samplerank-).*(Anatomy|WebDirectory|CoNLL04|Cora)-v0",
     ]
 )
@@ -67,9 +68,14 @@ def env_id(request):
     return request.param
 
 
-def ids_of(track):
-    """Marks a test that takes `env_id`, so that it runs on one track's ids alone."""
+def is_graph_alignment(env_id):
+    return env_id.startswith("GraphAlign")
+
+
+def ids_of(track, graph_alignment=True):
+    """Marks a test that takes `env_id`, so that it runs on one track's ids. tests/alignment has some of its own."""
     ids = [name for name in registry.ENVIRONMENTS if registry.track_of(name) == track]
+    ids = [name for name in ids if graph_alignment or not is_graph_alignment(name)]
     return pytest.mark.parametrize("env_id", ids, indirect=True)
 
 

@@ -9,6 +9,7 @@ from mapgym import Agent, Chain, evaluate, make_agent, registry
 from mapgym.errors import UsageError
 from mapgym.learning.ranking import mira_step, perceptron_step
 from mapgym.tasks import ontology
+from mapgym.training.builtin import builtin_class
 from tests.conftest import first_examples, ids_of
 
 SMALL = {"size": 30}
@@ -24,10 +25,12 @@ def fitted(name, env_id="Coreference-v0", seed=0, options=SMALL, **hyperparamete
     return agent
 
 
-LEARNING_AGENTS = [name for name, entry in registry.AGENTS.items() if "learning" in entry.tracks and name != "expert"]
+LEARNING_AGENTS = [
+    name for name in registry.AGENTS if name != "expert" and not builtin_class(name).refusal(mapgym.ClusteringInstance)
+]
 
 
-@ids_of("learning")
+@ids_of("learning", graph_alignment=False)
 @pytest.mark.parametrize("name", [*LEARNING_AGENTS, "greedy+q-lambda", "best-match+samplerank"])
 def test_every_agent_runs_on_every_id_reproducibly(name, env_id):
     if name == "glue" and not env_id.startswith("OntologyAlign"):

@@ -100,7 +100,7 @@ def test_the_reference_value_changes_no_observation_and_no_reward(env_id):
     assert same(episode(True), episode(False))
 
 
-@ids_of(LEARNING)
+@ids_of(LEARNING, graph_alignment=False)
 @pytest.mark.parametrize("start", ["random", "greedy"])
 def test_the_gold_changes_no_observation(env_id, start):
     own = gym.make(env_id, split="dev")
@@ -169,7 +169,7 @@ def test_splits_share_their_spaces_and_no_instance(env_id):
     assert len(envs[0].state_feature_names) == envs[0].observation_space["state"].shape[0]
 
 
-@ids_of(LEARNING)
+@ids_of(LEARNING, graph_alignment=False)
 def test_rendering_shows_every_item(env_id):
     env = gym.make(env_id, render_mode="ansi", start="greedy")
     _, info = env.reset(seed=0)

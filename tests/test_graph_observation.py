@@ -10,7 +10,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 import mapgym
 from mapgym.errors import UsageError
 
-STRUCTURES = ["OntologyAlign-v0", "SRLSpan-v0", "CliquePartition-v0", "FactorGraph-v0"]
+STRUCTURES = ["OntologyAlign-v0", "GraphAlign-v0", "SRLSpan-v0", "CliquePartition-v0", "FactorGraph-v0"]
 
 
 def column(env, observation, key, name):

@@ -13,6 +13,7 @@ from mapgym.leaderboard.running.environments import EnvFactory
 from mapgym.training.settling import settled_row, undoing_of
 
 SHIPPED_IDS = [name for name in registry.offline_ids() if registry.track_of(name) == "learning"]
+SHIPPED_IDS.remove("GraphAlign-v0")  # its episodes have a fixed length
 
 
 def endless(agent, env, count=None):

@@ -13,7 +13,14 @@ from mapgym.errors import UsageError
 from mapgym.leaderboard.running.budget import StepBudget
 from tests.conftest import first_examples
 
-STRUCTURES = ["OntologyAlign-v0", "Coreference-v0", "SRLSpan-v0", "CliquePartition-v0", "FactorGraph-v0"]
+STRUCTURES = [
+    "OntologyAlign-v0",
+    "GraphAlign-v0",
+    "Coreference-v0",
+    "SRLSpan-v0",
+    "CliquePartition-v0",
+    "FactorGraph-v0",
+]
 
 
 def play(env, seed, steps=25):

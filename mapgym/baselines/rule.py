@@ -16,7 +16,7 @@ class Rule(Climb):
     NAME = "rule"
     TRACKS = (LEARNING,)
     NEEDS = HasRule
-    WHY_NOT = "only graph alignment has one"
+    WHY_NOT = "it has no rule for those structures"
 
     def _weights_of(self, instance: Instance) -> Mapping[str, float]:
         return require(instance, HasRule, self.NAME).rule_weights()

@@ -1,6 +1,7 @@
 """The experiments of Rohanimanesh, Wick, Singh and McCallum (2008)."""
 
 from collections import defaultdict
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -15,6 +16,8 @@ from mapgym.training.making import make_agent
 TRAP = "ClusterTrap-v0"
 ALIGNMENT = "OntologyAlign-v0"
 DIRECTORIES = "OntologyAlign-WebDirectory-v0"
+GRAPHS = "GraphAlign-v0"
+GRAPH_SIZE, QUICK_GRAPH_SIZE = 250, 10
 RL = "q-lambda"
 SR = "samplerank"
 ESCAPED = 0.95  # an answer with a higher F1 has left the trap
@@ -69,10 +72,12 @@ def alignment(runner: ExperimentRunner) -> list[Finding]:
     return findings
 
 
-def _alignment(runner: ExperimentRunner, name: str, env_id: str) -> Finding:
+def _alignment(runner: ExperimentRunner, name: str, env_id: str, **options: Any) -> Finding:
     finding = Finding(name, f"Table 2, on {env_id}", "protocol", against="GA")
-    limits = {"max_steps": QUICK_TEST_STEPS} if runner.quick else {}
-    agents = {"RL": RL, "SR": SR, "GA": "greedy", "GLUE": "glue:rounds=0" if runner.quick else "glue"}
+    limits = options | ({"max_steps": QUICK_TEST_STEPS} if runner.quick else {})
+    agents = {"RL": RL, "SR": SR, "GA": "greedy"}
+    if env_id != GRAPHS:  # which have no text for GLUE to read
+        agents["GLUE"] = "glue:rounds=0" if runner.quick else "glue"
     ours = runner.run(agents, env_id, **limits)
     single_moves = {"proposer": "single", "start": "greedy", **limits}
     papers = dict(ours)  # GA and GLUE take no steps, so the protocol is the same to them
@@ -85,28 +90,40 @@ def _alignment(runner: ExperimentRunner, name: str, env_id: str) -> Finding:
 
 
 def restarts(runner: ExperimentRunner) -> list[Finding]:
+    return [_restarts(runner, "restarts", ALIGNMENT)]
+
+
+def graph_alignment(runner: ExperimentRunner) -> list[Finding]:
+    """The pairs are smaller than the id's own, since the paper's RL weighs every single move at every step."""
+    size = QUICK_GRAPH_SIZE if runner.quick else GRAPH_SIZE
+    return [
+        _alignment(runner, "graph-alignment", GRAPHS, size=size),
+        _restarts(runner, "graph-alignment-restarts", GRAPHS, size=size),
+    ]
+
+
+def _restarts(runner: ExperimentRunner, title: str, env_id: str, **options: Any) -> Finding:
     """Each seed's agents run from ten random starts, whose counts are pooled."""
-    finding = Finding("restarts", f"Table 3, on {ALIGNMENT}", "start", against="SR")
+    finding = Finding(title, f"Table 3, on {env_id}", "start", against="SR")
     starts = 1 if runner.quick else RESTARTS
     train_steps = QUICK_TRAIN_STEPS if runner.quick else None
-    max_steps = QUICK_TEST_STEPS if runner.quick else "auto"
+    test_options = options | {"start": "random", "max_steps": QUICK_TEST_STEPS if runner.quick else "auto"}
     by_seed: dict[tuple[str, str], list[SeedCounts]] = defaultdict(list)
     for seed in range(runner.seeds):
-        runner.say(f"restarts: seed {seed}", seed, runner.seeds)
+        runner.say(f"{title}: seed {seed}", seed, runner.seeds)
         agents = {"RL": make_agent(RL, steps=train_steps), "SR": make_agent(SR, steps=train_steps)}
         for agent in agents.values():
-            agent.fit(gym.make(ALIGNMENT), seed=seed)
+            agent.fit(gym.make(env_id, **options), seed=seed)
         for name, agent in agents.items():
             for start, solver in {"random": agent, "where SR stopped": Chain(agents["SR"], agent)}.items():
                 results = [
-                    evaluate(solver, ALIGNMENT, seed=starts * seed + restart, start="random", max_steps=max_steps)
-                    for restart in range(starts)
+                    evaluate(solver, env_id, seed=starts * seed + restart, **test_options) for restart in range(starts)
                 ]
                 by_seed[start, name].append(SeedCounts.of_results(results))
     for (start, name), seeds in sorted(by_seed.items()):
         pooled_over_starts = np.array([found.counts.sum(axis=0) for found in seeds])
         finding.add_scores(start, name, SeedCounts(pooled_over_starts, seeds[0].groups))
-    return [finding]
+    return finding
 
 
 def rewards(runner: ExperimentRunner) -> list[Finding]:

@@ -62,6 +62,10 @@ def summarise():
             envs = gym.make_vec(**keywords, num_envs=2)
             envs.reset(seed=0)
             results[f"{name} vector"] = envs.step([1, 2])[0]["moves"].sum(axis=1).ravel()
+    for proposer in ("split-merge", "uniform"):
+        env = gym.make("GraphAlign-v0", size=30, known=0.3, proposer=proposer, observation="graph", pad_to="instances")
+        results[f"graphs {proposer}"] = walk(env, 30)
+    results["graphs greedy"] = env.instance.greedy()
     return {name: [float(number) for number in numbers] for name, numbers in results.items()}
 
 

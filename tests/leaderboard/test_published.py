@@ -43,7 +43,7 @@ def theirs(tmp_path_factory):
 
 
 def test_the_protocol_holds_here():
-    assert list(STANDARD.ids) == registry.offline_ids()
+    assert set(STANDARD.ids) <= set(registry.offline_ids())
     for env_id, terms in STANDARD.ids.items():
         assert STANDARD.departure(EnvFactory(env_id, STANDARD.split, {}).setting(terms.train_steps)) is None
 

@@ -23,7 +23,7 @@ from mapgym.progress import counted
 from mapgym.training.loading import load_agent
 
 ENV_ID = "GraphAlign-v0"
-BEST_AGENT = "q-margin"  # of those that are shipped, on the dev splits of both ids
+BEST_AGENT = "dagger"  # of those that are shipped, on the dev splits of both ids
 LEAST_CONFIDENCE = 0.1
 REPORTS = 10  # of progress, in one search
 

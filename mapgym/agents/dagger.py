@@ -48,10 +48,10 @@ class Dagger(RowPolicyAgent):
     supervision = ROW_REWARDS
 
     steps: int = STEPS
-    rounds: int = 5
-    hidden: int = 32
-    updates: int = 1000
-    batch: int = 128
+    rounds: int = 3
+    hidden: int = 64
+    updates: int = 3000
+    batch: int = 64
     rate: float = 0.01
 
     def _check(self) -> None:

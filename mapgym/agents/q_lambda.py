@@ -82,7 +82,15 @@ class QLambda(SteppingLearner):
             "features": "rows",
             "settle": False,
         },
-        GRAPH_ALIGNMENT: {"starts": (OWN,), "settle": False},
+        GRAPH_ALIGNMENT: {
+            "gamma": 0.6,
+            "lam": 0.5,
+            "alpha": 0.05,
+            "epsilon": 0.3,
+            "move_cost": 0.0,
+            "starts": (OWN,),
+            "settle": False,
+        },
     }
 
     gamma: float | None = None

@@ -39,7 +39,7 @@ class QMargin(QLambda):
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = NO_PRESETS
     DEFAULTS: ClassVar[TunedDefaults] = {
         SEARCH: _ON_SEARCH | {"alpha": 0.1, "rank_rate": 3e-6},
-        GRAPH_ALIGNMENT: _ON_GRAPHS | {"rank_rate": 0.01},
+        GRAPH_ALIGNMENT: _ON_GRAPHS | {"epsilon": 0.15, "rank_rate": 0.01},
     }
 
     rank_rate: float = 0.001

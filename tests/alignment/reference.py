@@ -7,7 +7,8 @@ import numpy as np
 
 from mapgym.graphs.alignment import agreement
 from mapgym.graphs.alignment.edges import PROFILE, edges_of, profiles
-from mapgym.graphs.alignment.evidence import NO_RIVAL
+from mapgym.graphs.alignment.evidence import CLEAR_LEAD, PENDING_DEGREE
+from mapgym.graphs.alignment.rivals import NO_RIVAL
 from mapgym.graphs.alignment.shortlists import LISTED
 
 
@@ -81,10 +82,12 @@ class Plain:
         weights = self.weight(one, neighbour) * self.weight(other, self.partner[neighbour])
         return weights * self.edge_strength(one, other, neighbour)
 
+    def told(self, one, other):
+        return [n for n in self.agreeing(one, other) if self.telling[n, one] and self.telling[self.partner[n], other]]
+
     def evidence(self, one, other):
-        told = [n for n in self.agreeing(one, other) if self.telling[n, one] and self.telling[self.partner[n], other]]
         low, high = sorted(len(self.neighbours[end]) + 1 for end in (one, other))
-        return sum(self.weighted(one, other, neighbour) for neighbour in told) * math.sqrt(low / high)
+        return sum(self.weighted(one, other, neighbour) for neighbour in self.told(one, other)) * math.sqrt(low / high)
 
     def candidates(self, entity):
         """Each with its evidence."""
@@ -112,8 +115,30 @@ class Plain:
             "mass": evidence / math.sqrt(sum(value**2 for value in candidates.values()) + NO_RIVAL**2),
             "degree": math.log1p(len(self.neighbours[one])) / 3,
         }
-        # With more, which free rival is listed may be a tie.
-        return columns | {"free_lead": (evidence - free) / (evidence + free) if len(candidates) <= LISTED else math.nan}
+        still_open = {
+            each: len(self.told(one, each)) for each in rivals if self.support(each) <= len(self.told(one, each))
+        }
+        most_shared = max(still_open.values(), default=0)
+        among_listed = {
+            "free_lead": (evidence - free) / (evidence + free),
+            "open_mass": evidence**2 / (evidence**2 + sum(rivals[each] ** 2 for each in still_open) + NO_RIVAL**2),
+            "open_lead": (len(agreeing) - most_shared) / (len(agreeing) + most_shared + 1),
+            "open_rivals": 1 / (1 + len(still_open)),
+        }
+        # With more candidates, which of them are listed may be a tie.
+        return columns | (among_listed if len(candidates) <= LISTED else dict.fromkeys(among_listed, math.nan))
+
+    def pending(self, one, other):
+        def free_neighbours(entity):
+            return self.neighbours[entity] - self.partner.keys()
+
+        return sum(
+            self.weight(near, far) * self.strength(self.kind[one, near], self.kind[other, candidate])
+            for near in free_neighbours(one)
+            for candidate in free_neighbours(other)
+            for far in set(self.agreeing(near, candidate)) - {one}
+            if max(len(self.neighbours[other]), len(self.neighbours[near])) <= PENDING_DEGREE
+        )
 
     def columns(self, source, target):
         """Those of a link, by name. NaN where the definition leaves a choice."""
@@ -124,6 +149,7 @@ class Plain:
             strength / math.sqrt(self.fan_out[each, one] * self.fan_out[self.partner[each], other])
             for strength, each in zip(strengths, agreeing, strict=True)
         ]
+        missing = set(self.linked_neighbours(one)) - set(agreeing)
         leans = self.partner.get(one) == other
         kinds, twins = self.profile[one], self.profile[other]
         unlinked = [len(self.neighbours[end]) - len(self.linked_neighbours(end)) for end in (one, other)]
@@ -138,6 +164,9 @@ class Plain:
             "narrow_evidence": damped(sum(narrow)),
             "best_narrow_evidence": max(narrow, default=0),
             "trusted_evidence": damped(sum(self.weighted(one, other, n) * self.trust(n, leans) for n in agreeing)),
+            "pending_evidence": damped(self.pending(one, other)),
+            "best_trust": max((self.trust(each, leans) for each in agreeing), default=0),
+            "trusted_misses": damped(sum(self.survival(self.kind[one, n]) * self.trust(n, False) for n in missing)),
             "likeness": sum(self.likeness(k, twin) for k in kinds for twin in twins) / max(len(kinds) * len(twins), 1),
             "profile_match": sum(max((self.strength(kind, twin) for twin in twins), default=0) for kind in kinds)
             / max(len(kinds), len(twins), 1),
@@ -148,7 +177,7 @@ class Plain:
         for name in first:
             ends = np.array([first[name], second[name]])
             columns |= {f"{name}_low": ends.min(), f"{name}_high": ends.max()}
-        return columns | {"mutual_best": columns["lead_low"] > 0.0005}
+        return columns | {"mutual_best": columns["lead_low"] > CLEAR_LEAD}
 
 
 def f1(instance, gold, assignment):

@@ -1,7 +1,5 @@
 """The columns of one link."""
 
-import math
-
 import numpy as np
 
 import mapgym.graphs.alignment.columns as c
@@ -21,9 +19,11 @@ from mapgym.graphs.alignment.graph import (
     kind_of,
 )
 from mapgym.graphs.alignment.matching import Matching, no_links
+from mapgym.graphs.alignment.rivals import standing_of
 from mapgym.graphs.alignment.shortlists import Shortlists, no_shortlists
 
-NO_RIVAL = 0.05  # the evidence that a link is compared with where it has no rival
+CLEAR_LEAD = 0.0005  # a smaller one may be rounding
+PENDING_DEGREE = 20  # entities with more neighbours are not searched for pending evidence
 
 
 class LinkEvidence(Record):
@@ -43,10 +43,11 @@ def describe_link(known: LinkEvidence, source: int, target: int, out: np.ndarray
     """Write the link's columns to `out[row]`. The shortlists of both ends must be up to date."""
     matching, agreement, lists = known.matching, known.agreement, known.lists
     graph = matching.graph
-    # No column tells the two ends apart, so the one with fewer edges is walked.
+    # The end with fewer edges is walked.
     one, other = (source, target) if degree(graph, source) <= degree(graph, target) else (target, source)
     shared = 0
-    evidence = all_evidence = strengths = narrow = best_narrow = trusted = met_one = met_other = 0.0
+    evidence = all_evidence = strengths = narrow = best_narrow = 0.0
+    trusted = best_trust = trusted_misses = met_one = met_other = 0.0
     for edge in range(graph.first[one], graph.first[one + 1]):
         neighbour = graph.neighbour[edge]
         partner = matching.partner[neighbour]
@@ -54,6 +55,7 @@ def describe_link(known: LinkEvidence, source: int, target: int, out: np.ndarray
             continue
         twin = edge_between(graph, other, partner)
         if twin == NO_EDGE:
+            trusted_misses += agreement.survival[kind_of(graph, edge)] * _trust(matching, neighbour, False)
             continue
         strength = float(agreement.table[cell_of(graph, edge) + cell_of(graph, twin), STRENGTH])
         weight, twin_weight = float(graph.edge[edge, WEIGHT]), float(graph.edge[twin, WEIGHT])
@@ -65,7 +67,9 @@ def describe_link(known: LinkEvidence, source: int, target: int, out: np.ndarray
         strengths += strength * strength
         narrow += narrowed
         best_narrow = max(best_narrow, narrowed)
-        trusted += weighted * _trust(matching, neighbour, matching.partner[one] == other)
+        trust = _trust(matching, neighbour, matching.partner[one] == other)
+        trusted += weighted * trust
+        best_trust = max(best_trust, trust)
         met_one += agreement.survival[kind_of(graph, edge)]
         met_other += agreement.survival[kind_of(graph, twin)]
     evidence *= closeness(graph.root_degree[one], graph.root_degree[other])
@@ -80,12 +84,15 @@ def describe_link(known: LinkEvidence, source: int, target: int, out: np.ndarray
     out[row, c.NARROW_EVIDENCE] = _damped(narrow)
     out[row, c.BEST_NARROW_EVIDENCE] = best_narrow
     out[row, c.TRUSTED_EVIDENCE] = _damped(trusted)
+    out[row, c.PENDING_EVIDENCE] = _damped(_pending(known, one, other))
+    out[row, c.BEST_TRUST] = best_trust
+    out[row, c.TRUSTED_MISSES] = _damped(trusted_misses)
     linked_one, linked_other = matching.linked_neighbours[one], matching.linked_neighbours[other]
     _write_ends(out, row, c.AGREEING, shared / (max(linked_one, shared) + 1), shared / (max(linked_other, shared) + 1))
     missed_one, missed_other = max(lists.expected[one] - met_one, 0.0), max(lists.expected[other] - met_other, 0.0)
     _write_ends(out, row, c.MET, met_one / (met_one + missed_one + 0.5), met_other / (met_other + missed_other + 0.5))
     _write_ends(out, row, c.MISSED, _damped(missed_one / 2), _damped(missed_other / 2))
-    _write_rivals(known, one, other, evidence, out, row)
+    _write_rivals(known, one, other, evidence, shared, out, row)
     _write_profiles(known, one, other, out, row)
     _write_ends(out, row, c.DEGREE, graph.log_degree[one] / 3, graph.log_degree[other] / 3)
     out[row, c.DEGREE_RATIO] = (degree(graph, one) + 1) / (degree(graph, other) + 1)
@@ -115,33 +122,41 @@ def _trust(matching: Matching, entity: int, leans_on_link: bool) -> float:
 
 
 @inlined
-def _write_rivals(known: LinkEvidence, one: int, other: int, evidence: float, out: np.ndarray, row: int) -> None:
-    best_one, free_one, mass_one = _rivals(known, one, other, evidence)
-    best_other, free_other, mass_other = _rivals(known, other, one, evidence)
-    _write_ends(out, row, c.LEAD, _lead(evidence, best_one), _lead(evidence, best_other))
-    _write_ends(out, row, c.FREE_LEAD, _lead(evidence, free_one), _lead(evidence, free_other))
-    _write_ends(out, row, c.MASS, evidence / math.sqrt(mass_one), evidence / math.sqrt(mass_other))
-    out[row, c.MUTUAL_BEST] = evidence > 1.001 * max(best_one, best_other)
+def _write_rivals(
+    known: LinkEvidence, one: int, other: int, evidence: float, shared: int, out: np.ndarray, row: int
+) -> None:
+    first = standing_of(known.lists, known.matching, one, other, evidence, shared)
+    second = standing_of(known.lists, known.matching, other, one, evidence, shared)
+    _write_ends(out, row, c.LEAD, first.lead, second.lead)
+    _write_ends(out, row, c.FREE_LEAD, first.free_lead, second.free_lead)
+    _write_ends(out, row, c.MASS, first.mass, second.mass)
+    _write_ends(out, row, c.OPEN_MASS, first.open_mass, second.open_mass)
+    _write_ends(out, row, c.OPEN_LEAD, first.open_lead, second.open_lead)
+    _write_ends(out, row, c.OPEN_RIVALS, first.open_rivals, second.open_rivals)
+    out[row, c.MUTUAL_BEST] = min(first.lead, second.lead) > CLEAR_LEAD
 
 
 @inlined
-def _lead(evidence: float, rival: float) -> float:
-    return (evidence - rival) / (evidence + rival)
-
-
-@inlined
-def _rivals(known: LinkEvidence, entity: int, partner: int, evidence: float) -> tuple[float, float, float]:
-    """The evidence of the entity's best other candidate, that of its best free one, and its `mass`."""
-    lists = known.lists
-    best = free = NO_RIVAL
-    for place in range(lists.length[entity]):
-        candidate = lists.candidate[entity, place]
-        if candidate != partner:
-            best = max(best, lists.evidence[entity, place])
-            if known.matching.partner[candidate] == NOBODY:
-                free = max(free, lists.evidence[entity, place])
-                break
-    return best, free, max(lists.mass[entity], evidence * evidence) + NO_RIVAL * NO_RIVAL
+def _pending(known: LinkEvidence, one: int, other: int) -> float:
+    """What the link would gain if free neighbours of its two ends were linked, as their other neighbours suggest."""
+    matching, graph, partner = known.matching, known.matching.graph, known.matching.partner
+    total = 0.0
+    if degree(graph, other) > PENDING_DEGREE or matching.linked_neighbours[other] == degree(graph, other):
+        return total
+    for edge in range(graph.first[one], graph.first[one + 1]):
+        near = graph.neighbour[edge]
+        if partner[near] != NOBODY or degree(graph, near) > PENDING_DEGREE:
+            continue
+        for onward in range(graph.first[near], graph.first[near + 1]):
+            far = graph.neighbour[onward]
+            if partner[far] == NOBODY or far == one:
+                continue
+            for twin in range(graph.first[other], graph.first[other + 1]):
+                candidate = graph.neighbour[twin]
+                if partner[candidate] == NOBODY and edge_between(graph, candidate, partner[far]) != NO_EDGE:
+                    strength = known.agreement.table[cell_of(graph, edge) + cell_of(graph, twin), STRENGTH]
+                    total += abs(graph.edge[onward, WEIGHT]) * strength
+    return total
 
 
 @inlined

@@ -6,12 +6,13 @@ import mapgym.graphs.alignment.edges as edges
 import mapgym.graphs.alignment.proposer as proposer
 from mapgym.graphs.alignment.columns import COLUMN_NAMES
 from mapgym.graphs.alignment.draws import ANYWHERE
-from mapgym.graphs.alignment.evidence import NO_RIVAL
+from mapgym.graphs.alignment.evidence import PENDING_DEGREE
+from mapgym.graphs.alignment.rivals import NO_RIVAL
 from mapgym.graphs.alignment.shortlists import LISTED
 from mapgym.graphs.moves import MEMORY
 
 SETTINGS = {
-    "columns": [*COLUMN_NAMES, NO_RIVAL, MEMORY],
+    "columns": [*COLUMN_NAMES, NO_RIVAL, PENDING_DEGREE, MEMORY],
     "edges": [edges.FEWEST_EDGES, edges.MOST_KINDS, edges.MOST_TELLING, edges.PROFILE],
     "agreement": [agreement.FLOOR, agreement.PRIOR, agreement.RECOUNT_SHARE, agreement.RECOUNT_LEAST],
     "candidates": [LISTED, proposer.OFFERED, proposer.HOPELESS, ANYWHERE],

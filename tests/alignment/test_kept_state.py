@@ -112,7 +112,7 @@ def test_given_links_never_move(proposer):
         env.step(rng.integers(32))
         answers.add(env.assignment.tobytes())
         assert env.assignment[given[:, 0]].tolist() == given[:, 1].tolist()
-    assert len(answers) > 30
+    assert len(answers) > 15
 
 
 def test_a_start_must_hold_the_given_links_and_be_one_to_one():

@@ -72,8 +72,8 @@ def test_renaming_and_reordering_leave_the_scores_alike():
         return GraphPair(*([tuple(map(name_of, row)) for row in rows] for rows in (source, target, known, links)))
 
     partner = {target: source for source, target in links}
-    assert score(renamed(lambda name: ("x", name[::-1]))) == pytest.approx(plain, abs=0.03)
-    assert score(renamed(lambda name: partner.get(name, name))) == pytest.approx(plain, abs=0.03)
+    assert score(renamed(lambda name: ("x", name[::-1]))) == pytest.approx(plain, abs=0.015)
+    assert score(renamed(lambda name: partner.get(name, name))) == pytest.approx(plain, abs=0.015)
     assert 0.5 < plain < 0.95
 
 
@@ -101,11 +101,15 @@ def test_the_hidden_gold_changes_no_observation_and_no_proposal(options):
     assert rewards != other_rewards
 
 
-def test_a_blind_episode_of_a_pair_holds_no_gold():
-    env = gym.make(ID, instances=[GraphPair(*named(size=30))], blind=True)
-    env.reset(seed=0)
-    assert b"AlignmentGold" not in pickle.dumps(env)
-    assert not env.runner.search.record.scorer.gold.size
+def test_the_environment_of_an_evaluated_agent_holds_no_gold():
+    class Spy(mapgym.Agent):
+        def solve(self, env, observation, *, seed=0):
+            found.append((b"AlignmentGold" in pickle.dumps(env), env.unwrapped.runner.search.record.scorer.gold.size))
+            return env.unwrapped.assignment
+
+    found = []
+    mapgym.evaluate(Spy(), ID, instances=[GraphPair(*named(size=30))])
+    assert found == [(False, 0)]
 
 
 @pytest.mark.parametrize(

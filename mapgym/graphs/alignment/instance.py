@@ -28,7 +28,14 @@ from mapgym.graphs.capabilities import (
 from mapgym.graphs.interface import Assignment, Instance, Proposals, Settings, printable
 from mapgym.tracks import GRAPH_ALIGNMENT
 
-RULE = {"trusted_evidence": 1.0, "lead_low": 1.1, "free_lead_low": 0.5, "links": -0.1, "early_links": -0.7}
+RULE = {
+    "trusted_evidence": 1.0,
+    "lead_low": 1.1,
+    "free_lead_low": 0.8,
+    "pending_evidence": 0.2,
+    "links": -0.2,
+    "early_links": -0.7,
+}
 MOST_DESCRIBED = 200  # links, in text
 
 

@@ -37,6 +37,10 @@ def _shuffled(graph: NumberedGraph, stream: np.random.RandomState) -> tuple[Numb
     head, relation, tail = graph.triples.T
     used, relation = np.unique(relation, return_inverse=True)
     triples = np.column_stack([places[head], stream.permutation(len(used))[relation], places[tail]])
+    return NumberedGraph(distinct(triples), [graph.names[old] for old in np.argsort(places).tolist()]), places
+
+
+def distinct(triples: np.ndarray) -> np.ndarray:
+    """As `np.unique(triples, axis=0)`, which is several times slower."""
     triples = triples[np.lexsort(triples.T[::-1])]
-    triples = triples[np.diff(triples, axis=0, prepend=-1).any(axis=1)]
-    return NumberedGraph(triples, [graph.names[old] for old in np.argsort(places).tolist()]), places
+    return triples[np.diff(triples, axis=0, prepend=-1).any(axis=1)]

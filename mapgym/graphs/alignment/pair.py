@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from mapgym.errors import UsageError
+from mapgym.graphs.alignment.canonical import in_structural_order
 from mapgym.graphs.alignment.gold import AlignmentGold
 from mapgym.graphs.alignment.instance import AlignmentInstance
 from mapgym.graphs.alignment.numbering import NumberedGraph, shuffled
@@ -41,11 +42,13 @@ class GraphPair(InstanceWithGold):
         name: str = "graphs",
     ) -> None:
         graphs = _numbered(source_triples, "source"), _numbered(target_triples, "target")
-        pair = shuffled(*graphs, np.random.RandomState(SHUFFLE_SEED))
-        numbers = [{entity: number for number, entity in enumerate(graph.names)} for graph in graphs]
+        numbers = _numbers_of(graphs)
         given = _partners(known, "known", numbers)
         if not given:
             raise UsageError("There is no link to start from. Give at least one in `known`.")
+        graphs = in_structural_order(graphs, _as_numbers(given, numbers))
+        numbers = _numbers_of(graphs)
+        pair = shuffled(*graphs, np.random.RandomState(SHUFFLE_SEED))
         self.instance = AlignmentInstance(pair.triples, pair.names, pair.links(_as_numbers(given, numbers)), name)
         self.gold = None
         if links is not None:
@@ -100,6 +103,10 @@ def _numbered(triples: NamedTriples, side: str) -> NumberedGraph:
     table[:, [0, 2]] = np.argsort([entities[name] for name in names])[table[:, [0, 2]]]
     table[:, 1] = np.argsort([relations[name] for name in sorted(relations, key=repr)])[table[:, 1]]
     return NumberedGraph(table, names)
+
+
+def _numbers_of(graphs: Iterable[NumberedGraph]) -> list[dict[Hashable, int]]:
+    return [{entity: number for number, entity in enumerate(graph.names)} for graph in graphs]
 
 
 def _partners(links: NamedLinks, what: str, numbers: list[dict[Hashable, int]]) -> dict[Hashable, Hashable]:

@@ -23,6 +23,7 @@ from mapgym.leaderboard.store.folder import Store
 from mapgym.leaderboard.store.runs import Run
 from mapgym.progress import say
 from mapgym.tracks import SEARCH
+from mapgym.training.builtin import builtin_class
 
 ROOT = Path(__file__).parents[1]
 JOBS = ROOT / "standings" / "jobs"
@@ -75,7 +76,8 @@ def agents_on(env_id: str) -> list[str]:
         left_out.add("glue")
     if env_id not in STANDARD.ids:
         left_out |= {"gnn", "expert"}
-    names = [name for name, entry in registry.AGENTS.items() if track in entry.tracks and name not in left_out]
+    structure = registry.task_of(env_id).instance_class
+    names = [name for name in registry.AGENTS if name not in left_out and not builtin_class(name).refusal(structure)]
     if track == SEARCH:
         names[names.index("gnn")] = SEARCH_GNN
         names.append("q-lambda:gamma=0")

@@ -78,7 +78,7 @@ class PolicySearch(RowPolicyAgent):
 
     NAME = "policy-search"
     NEEDS = (HasRule, WalkInstance)
-    DEFAULTS: ClassVar[TunedDefaults] = {GRAPH_ALIGNMENT: {"population": 16}}
+    DEFAULTS: ClassVar[TunedDefaults] = {GRAPH_ALIGNMENT: {"steps": 2_000_000, "population": 16}}
     supervision = REWARD
 
     steps: int = STEPS

@@ -53,7 +53,7 @@ class Ppo(BuiltinAgent):
             "temperature": 1.0,
             "settle": False,
         },
-        GRAPH_ALIGNMENT: {"starts": (OWN,), "settle": False},
+        GRAPH_ALIGNMENT: {"gamma": 0.5, "move_cost": 0.0, "starts": (OWN,), "settle": False},
     }
     UNRECORDED = ("tensorboard_log",)
     supervision = REWARD

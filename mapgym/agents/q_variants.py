@@ -39,7 +39,7 @@ class QMargin(QLambda):
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = NO_PRESETS
     DEFAULTS: ClassVar[TunedDefaults] = {
         SEARCH: _ON_SEARCH | {"alpha": 0.1, "rank_rate": 3e-6},
-        GRAPH_ALIGNMENT: _ON_GRAPHS | {"epsilon": 0.15, "rank_rate": 0.01},
+        GRAPH_ALIGNMENT: _ON_GRAPHS | {"epsilon": 0.15, "rank_rate": 0.02},
     }
 
     rank_rate: float = 0.001
@@ -51,7 +51,10 @@ class QNeural(QLambda):
 
     NAME = "q-neural"
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = NO_PRESETS
-    DEFAULTS: ClassVar[TunedDefaults] = {SEARCH: _ON_SEARCH | {"alpha": 0.1}, GRAPH_ALIGNMENT: _ON_GRAPHS}
+    DEFAULTS: ClassVar[TunedDefaults] = {
+        SEARCH: _ON_SEARCH | {"alpha": 0.1},
+        GRAPH_ALIGNMENT: _ON_GRAPHS | {"alpha": 0.2},
+    }
 
     hidden: int = 32
 

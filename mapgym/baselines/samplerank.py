@@ -71,7 +71,9 @@ class SampleRank(SteppingLearner):
     WHY_NOT = "it learns a model's weights, and here they are given. Its inference alone is the agent anneal"
     supervision = ROW_REWARDS
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = {"paper": PAPER}
-    DEFAULTS: ClassVar[TunedDefaults] = {GRAPH_ALIGNMENT: {"starts": (OWN,), "features": "rows", "inference": "climb"}}
+    DEFAULTS: ClassVar[TunedDefaults] = {
+        GRAPH_ALIGNMENT: {"rate": 0.05, "starts": (OWN,), "features": "rows", "inference": "climb"}
+    }
 
     form: str = "margin"
     rate: float = 0.03

@@ -55,12 +55,22 @@ def greedy(data: AlignmentData, start: Assignment) -> Assignment:
 
 def best_assignment(data: AlignmentData, links: np.ndarray, gains: np.ndarray) -> Assignment:
     """Exactly: the one-to-one subset of these links with the highest sum of gains."""
+    links, gains = links[gains > 0], gains[gains > 0]
+    is_contested = (np.bincount(links.ravel())[links] > 1).any(axis=1)
+    return data.with_links(np.concatenate([links[~is_contested], _matched(links[is_contested], gains[is_contested])]))
+
+
+def _matched(links: np.ndarray, gains: np.ndarray) -> np.ndarray:
     from scipy.sparse import csr_matrix  # slow to import
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-    # Every source must be matched, so each may also take itself for no gain. The solver reads 0 as no edge.
-    links, gains, sources = links[gains > 0], gains[gains > 0], np.arange(data.sources)
-    rows, groups = np.concatenate([links, np.column_stack([sources, sources])]).T.astype(np.int32)
-    weights = 1 + np.concatenate([gains, np.zeros(data.sources)])
-    table = csr_matrix((weights, (rows, groups)), shape=(data.sources, data.size))
-    return data.with_links(np.column_stack(min_weight_full_bipartite_matching(table, maximize=True)))
+    sources, rows = np.unique(links[:, 0], return_inverse=True)
+    targets, columns = np.unique(links[:, 1], return_inverse=True)
+    # The solver matches every row, so each has a further column of its own, for no gain. It reads 0 as no edge.
+    own = np.arange(len(sources))
+    places = np.concatenate([rows, own]), np.concatenate([columns, len(targets) + own])
+    weights = 1 + np.concatenate([gains, np.zeros(len(sources))])
+    table = csr_matrix((weights, places), shape=(len(sources), len(targets) + len(sources)))
+    rows, columns = min_weight_full_bipartite_matching(table, maximize=True)
+    is_link = columns < len(targets)
+    return np.column_stack([sources[rows[is_link]], targets[columns[is_link]]])

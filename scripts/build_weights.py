@@ -1,7 +1,7 @@
 """Rebuild the weights that the package ships: `python scripts/build_weights.py [NAME ...]`.
 
-A name is that of a recipe below, or an id that works offline. No weights see Anatomy, the web directories, or the test
-split of the industry classifications. Those of `dedupe` see generated tables only.
+A name is that of a recipe below, an id that works offline, or "entity-confidence". No weights see Anatomy, the web
+directories, or the test split of the industry classifications. Those of `dedupe` see generated tables only.
 """
 
 import sys
@@ -12,6 +12,7 @@ import gymnasium as gym
 
 import mapgym
 from mapgym import pretrained, registry
+from mapgym.apps.align import entities, entity_confidence
 from mapgym.apps.align.featurizers import CrosswalkWithRules, EquivalenceWithRules
 from mapgym.apps.dedupe.featurizers import TypedColumnsFeaturizer
 from mapgym.apps.files import use_featurizer, weights_path
@@ -22,7 +23,10 @@ from mapgym.tasks import ontology
 from mapgym.tasks.ontology import benchmarks, industries
 from mapgym.tasks.pairwise import PairFeaturizer
 from mapgym.tasks.task import Example
-from training_data import equivalences, near_misses, phenotypes, tables, typed_tables
+from training_data import equivalences, graph_pairs, near_misses, phenotypes, tables, typed_tables
+
+ENTITY_CONFIDENCE = "entity-confidence"
+CONFIDENCE_PAIRS = 120
 
 
 class Recipe(NamedTuple):
@@ -93,14 +97,24 @@ def build_agent(env_id: str, name: str) -> None:
     agent.save(path)
 
 
+def build_entity_confidence() -> None:
+    """On the answers of the agent that `align --entities` uses, so that must be built first."""
+    examples = [graph_pairs.generate(seed) for seed in range(CONFIDENCE_PAIRS)]
+    agent = mapgym.load_pretrained(entities.ENV_ID, entities.BEST_AGENT)
+    answers = mapgym.evaluate(agent, entities.ENV_ID, instances=examples).answers
+    entity_confidence.fit_and_save((*example, answer) for example, answer in zip(examples, answers, strict=True))
+
+
 def main() -> None:
-    known = [*RECIPES, *registry.offline_ids()]
+    known = [*RECIPES, *registry.offline_ids(), ENTITY_CONFIDENCE]
     chosen = [check_choice("weights", name, known) for name in sys.argv[1:]]
     for name in chosen or known:
         say(f"mapgym: building the weights of {name}")
         if name in RECIPES:
             build_model(name, embeddings=False)
             build_model(name, embeddings=True)
+        elif name == ENTITY_CONFIDENCE:
+            build_entity_confidence()
         else:
             for agent in pretrained.shipped_names(name):
                 build_agent(name, agent)

@@ -19,6 +19,7 @@ from mapgym import registry, storage
 from mapgym.compiled.jit import kernel
 from mapgym.envs.engine.journal import EpisodeSetup
 from mapgym.envs.objectives import percent
+from mapgym.graphs.alignment import AlignmentInstance
 from mapgym.leaderboard.reports import table_panels, terminal, text_formats
 from mapgym.leaderboard.running.entrants import default_entrants
 from mapgym.leaderboard.store.folder import RESULT_KIND, RESULT_VERSION, Store
@@ -263,7 +264,12 @@ def test_the_default_agents_are_those_of_the_track():
     learning, search = ({entrant.name for entrant in default_entrants(structure)} for structure in structures)
     assert {"samplerank", "q-reward"} <= learning - search
     assert {"tabu", "anneal", "policy-search"} <= search - learning
-    assert learning | search == registry.AGENTS.keys() - set(registry.BY_REQUEST)
+    assert learning | search == registry.AGENTS.keys() - {*registry.BY_REQUEST, "rule", "dagger"}
+    assert {entrant.name for entrant in default_entrants(AlignmentInstance)} - learning == {
+        "rule",
+        "dagger",
+        "policy-search",
+    }
 
 
 def test_the_tracks_are_never_averaged_together(both_tracks, tmp_path):

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 
+import mapgym.apps.align.entity_confidence as entity_confidence
 from mapgym.agent import Agent
 from mapgym.apps.align.entity_links import Graphs, StatedLinks, equal_labels, read_stated
 from mapgym.apps.align.result import Aligned, counts_of
@@ -17,14 +17,13 @@ from mapgym.graphs.alignment import AlignmentInstance, GraphPair
 from mapgym.graphs.alignment.columns import COLUMN_NAMES
 from mapgym.leaderboard.running.entrants import members
 from mapgym.leaderboard.running.evaluation import env_options_of
-from mapgym.learning.logistic import logits, sigmoid
 from mapgym.pretrained import load_pretrained
 from mapgym.progress import counted
 from mapgym.training.loading import load_agent
 
 ENV_ID = "GraphAlign-v0"
 BEST_AGENT = "dagger"  # of those that are shipped, on the dev splits of both ids
-LEAST_CONFIDENCE = 0.1
+LEAST_CONFIDENCE = 0.35
 REPORTS = 10  # of progress, in one search
 
 Report = Callable[[str, int, int], None]  # what is being done, and the parts done and in all
@@ -131,12 +130,12 @@ class _Reporting(gym.Wrapper[Any, Any, Any, Any]):
 
 
 def _search(agent: Agent, instance: AlignmentInstance, report: Report) -> dict[tuple[str, str], float]:
-    """The agent's links, each with its probability by the model of the shipped `ilp`."""
+    """The agent's links that are likely enough, each with its probability."""
     env = _Reporting(gym.make(ENV_ID, instances=[instance], **env_options_of(agent)), report)
     answer = instance.repair(agent.solve(env, env.reset(seed=0)[0]))
-    judge: Any = load_pretrained(ENV_ID, "ilp")
-    links, columns = instance.candidate_links(answer)
-    chance = sigmoid(logits(judge.learned["link_weights"], columns))
-    kept = np.flatnonzero((answer[links[:, 0]] == links[:, 1]) & (chance >= LEAST_CONFIDENCE))
-    names = instance.items
-    return {(names[links[k, 0]], names[links[k, 1]]): round(float(chance[k]), 4) for k in kept}
+    links, chances = entity_confidence.confidences(instance, answer)
+    return {
+        (instance.items[source], instance.items[target]): round(chance, 4)
+        for (source, target), chance in zip(links.tolist(), chances.tolist(), strict=True)
+        if chance >= LEAST_CONFIDENCE
+    }

@@ -14,7 +14,7 @@ from mapgym.envs.engine.meter import ROW_REWARDS, BudgetSpent
 from mapgym.envs.observations import Observation
 from mapgym.errors import check_integer, check_number
 from mapgym.graphs.capabilities import HasRule
-from mapgym.learning.row_network import RowNetwork
+from mapgym.learning.row_network import RankingNetwork
 from mapgym.tracks import LEARNING
 from mapgym.training.episodes import OWN, episode_length, resets
 from mapgym.training.reporting import Learned, episode_score
@@ -63,8 +63,8 @@ class Dagger(RowPolicyAgent):
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> Learned:
         search = core(env)
         budget = self.steps if search.steps_left is None else search.steps_left
-        network = RowNetwork(len(search.move_feature_names), self.hidden, rng)
-        policy = policy_kernel.row_scorer({"weights": rule_weights(search)})
+        network = RankingNetwork(len(search.move_feature_names), self.hidden, rng)
+        policy = policy_kernel.row_values({"weights": rule_weights(search)})
         episodes = resets(search, (OWN,), rng)
         lessons: list[_Lesson] = []
         spent = 0
@@ -82,13 +82,13 @@ class Dagger(RowPolicyAgent):
             if lessons:
                 moves, mask, rewards = map(np.array, zip(*lessons, strict=True))
                 network.learn(moves, mask, rewards, self.updates, self.batch, self.rate, rng)
-                policy = policy_kernel.row_scorer(network.weights())
+                policy = policy_kernel.row_values(network.weights())
             self.reporter.advance(spent - spent_before, scores, network.weights)
         return network.weights()
 
 
 def _play(
-    env: gym.Env, observation: Observation, policy: policy_kernel.RowScorer, share: float, rng: np.random.Generator
+    env: gym.Env, observation: Observation, policy: policy_kernel.RowValues, share: float, rng: np.random.Generator
 ) -> list[_Lesson]:
     """One episode. A `share` of its observations become lessons."""
     search = core(env)

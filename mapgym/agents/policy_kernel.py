@@ -9,7 +9,7 @@ from mapgym.envs.observations import Observation
 from mapgym.envs.rollout import Episode
 
 
-class RowScorer(Record):
+class RowValues(Record):
     """A row's value is linear in its columns, plus a layer of rectified units over the row and the state."""
 
     weights: Floats
@@ -21,9 +21,9 @@ class RowScorer(Record):
     shared: Floats  # scratch: what the state adds, which is the same for every row
 
 
-def row_scorer(learned: dict[str, np.ndarray]) -> RowScorer:
+def row_values(learned: dict[str, np.ndarray]) -> RowValues:
     no_table, no_units = np.empty((0, 0)), np.empty(0)
-    return RowScorer(
+    return RowValues(
         weights=learned["weights"],
         inner=learned.get("inner", no_table),
         context=learned.get("context", no_table),
@@ -42,7 +42,7 @@ def _weighted_sum(moves: np.ndarray, row: int, weights: np.ndarray) -> float:
 
 
 @vectorised
-def _hidden_value(policy: RowScorer, moves: np.ndarray, row: int) -> float:
+def _hidden_value(policy: RowValues, moves: np.ndarray, row: int) -> float:
     inner = policy.inner
     value = 0.0
     for unit in range(len(inner)):
@@ -54,7 +54,7 @@ def _hidden_value(policy: RowScorer, moves: np.ndarray, row: int) -> float:
 
 
 @kernel
-def choose(moves: np.ndarray, state: np.ndarray, mask: np.ndarray, policy: RowScorer) -> int:
+def choose(moves: np.ndarray, state: np.ndarray, mask: np.ndarray, policy: RowValues) -> int:
     for unit in range(len(policy.shared)):
         policy.shared[unit] = policy.offsets[unit]
         for entry in range(policy.context.shape[1]):
@@ -72,12 +72,12 @@ def choose(moves: np.ndarray, state: np.ndarray, mask: np.ndarray, policy: RowSc
     return chosen
 
 
-def act(policy: RowScorer, observation: Observation) -> int:
+def act(policy: RowValues, observation: Observation) -> int:
     moves = observation["moves"]
     return choose(moves, observation["state"], observation["action_mask"][: len(moves)], policy)
 
 
 @kernel
-def play(episode: Episode, moves: np.ndarray, state: np.ndarray, mask: np.ndarray, policy: RowScorer) -> None:
+def play(episode: Episode, moves: np.ndarray, state: np.ndarray, mask: np.ndarray, policy: RowValues) -> None:
     while rollout.is_running(episode):
         rollout.step(episode, choose(moves, state, mask, policy), moves, state, mask)

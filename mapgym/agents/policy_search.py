@@ -10,7 +10,7 @@ import numpy as np
 
 from mapgym.agent import core
 from mapgym.agents import policy_kernel
-from mapgym.agents.policy_kernel import RowScorer, row_scorer
+from mapgym.agents.policy_kernel import RowValues, row_values
 from mapgym.agents.row_policies import RowPolicyAgent, rule_weights
 from mapgym.envs import rollout
 from mapgym.envs.engine.meter import REWARD, BudgetSpent
@@ -114,7 +114,7 @@ class PolicySearch(RowPolicyAgent):
         with contextlib.suppress(BudgetSpent):
             while True:
                 points = [strategy.ask() for _ in range(self.population)]
-                scorers = [row_scorer(policies.at(point)) for point in points]
+                scorers = [row_values(policies.at(point)) for point in points]
                 scores = np.mean([trials.scores(scorers, play) for _ in range(self.trials)], axis=0)
                 strategy.tell(list(zip(points, -scores, strict=True)))
                 centre.add(strategy.mean)
@@ -124,7 +124,7 @@ class PolicySearch(RowPolicyAgent):
         return learned()
 
 
-def _answer(env: gym.Env, policy: RowScorer, observation: Observation) -> np.ndarray:
+def _answer(env: gym.Env, policy: RowValues, observation: Observation) -> np.ndarray:
     if rollout.can_compile(env):
         rollout.run_episode(env, observation, policy_kernel.play, policy)
     else:

@@ -26,7 +26,7 @@ def rule_weights(env: SearchEnv) -> np.ndarray:
 
 @dataclass(kw_only=True, eq=False)
 class RowPolicyAgent(BuiltinAgent):
-    """It learns the arrays of a `policy_kernel.RowScorer`."""
+    """It learns the arrays of a `policy_kernel.RowValues`."""
 
     LEARNS = True
 
@@ -34,7 +34,7 @@ class RowPolicyAgent(BuiltinAgent):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._built: tuple[Learned, policy_kernel.RowScorer] | None = None  # with the weights that it holds
+        self._built: tuple[Learned, policy_kernel.RowValues] | None = None  # with the weights that it holds
 
     def _check(self) -> None:
         check_integer("hidden", self.hidden, 0, MOST_HIDDEN)
@@ -53,5 +53,5 @@ class RowPolicyAgent(BuiltinAgent):
         if "context" in self.learned and np.shape(observation["state"]) != self.learned["context"].shape[1:]:
             raise UsageError(f"This {self.name} agent was trained on a state of another length.")
         if self._built is None or self._built[0] is not self.learned:
-            self._built = self.learned, policy_kernel.row_scorer(self.learned)
+            self._built = self.learned, policy_kernel.row_values(self.learned)
         return policy_kernel.act(self._built[1], observation)

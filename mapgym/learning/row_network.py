@@ -10,7 +10,7 @@ SIDE_WEIGHT = 0.5
 MOMENTUM, SQUARE_MOMENTUM, TINY = 0.9, 0.999, 1e-8  # Adam's (Kingma and Ba, 2015)
 
 
-class RowNetwork:
+class RankingNetwork:
     """A row's score is linear in its columns, plus a layer of rectified units."""
 
     def __init__(self, columns: int, hidden: int, rng: np.random.Generator) -> None:

@@ -68,7 +68,7 @@ def test_a_hidden_layer_reads_the_row_and_the_state():
 
 def test_daggers_gradients_are_those_of_its_loss():
     rng = np.random.default_rng(0)
-    network = row_network.RowNetwork(3, 4, rng)
+    network = row_network.RankingNetwork(3, 4, rng)
     weights = network.parameters = network.weights()
     moves, rewards, mask = rng.normal(size=(5, 6, 3)), rng.normal(size=(5, 6)), rng.random((5, 6)) < 0.7
     mask[:, 0] = True

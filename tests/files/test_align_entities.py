@@ -9,6 +9,7 @@ import pytest
 
 import mapgym
 from mapgym.formats.ontologies import knowledge_graphs
+from mapgym.pretrained import shipped_path
 from tests.alignment.test_pairs import named
 
 A, B = "http://a.example/", "http://b.example/"
@@ -50,7 +51,7 @@ def test_links_spread_from_the_given_ones(run, graphs):
     status, out, progress = run(*ALIGN, "--train", "known.csv", "--reference", "gold.csv")
     found = written()
     assert (status, f"Found {len(found)} links" in out, "[10/10] searching" in progress) == (0, True, True)
-    assert {found[link]["confidence"] for link in known} == {"1.0"}
+    assert {found[link]["confidence"] for link in known} == {"1"}
     assert len({source for source, _ in found}) == len({target for _, target in found}) == len(found)
     right = len(found.keys() & gold - known)
     assert right > 0.9 * (len(found) - len(known))
@@ -124,7 +125,7 @@ def test_graphs_that_have_little_in_common_get_few_links(run, graphs):
         ({"b.nt": f"<{B}1> <{B}s> " + f"<{B}2>, " * 11 + f"<{B}2> ."}, (), "more statements than the limit of 10"),
         ({}, ("--many-to-one",), "--many-to-one is for concepts"),
         ({}, ("--reference", "known.csv"), "nothing to score against"),
-        ({}, ("--model", mapgym.pretrained.shipped_path("SRL-v0", "q-lambda")), "a model for another job"),
+        ({}, ("--model", shipped_path("SRL-v0", "q-lambda")), "a model for another job"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
 )

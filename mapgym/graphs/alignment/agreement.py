@@ -18,7 +18,7 @@ STRENGTH = 0  # the root of how often the two join the same links, over the geom
 LIKENESS = 1  # from -1 to 1: how much more often than by chance two linked entities have these kinds
 
 
-class Agreement(Record):
+class KindAgreement(Record):
     """An estimate changes all the evidence at once, so it is made only now and then."""
 
     counted: Ints  # each entity's partner when it was made
@@ -29,9 +29,9 @@ class Agreement(Record):
     counts: Floats  # scratch
 
 
-def no_agreement(graph: TwoGraphs) -> Agreement:
+def no_agreement(graph: TwoGraphs) -> KindAgreement:
     kinds = graph.source_kinds + graph.target_kinds
-    return Agreement(
+    return KindAgreement(
         counted=np.full(graph.size, NOBODY, np.int32),
         due=0,
         table=zero_table((graph.source_kinds * graph.target_kinds, 2)),
@@ -47,7 +47,7 @@ def _kind_in(graph: TwoGraphs, entity: int, cell: int) -> int:
 
 
 @inlined
-def recount(agreement: Agreement, matching: Matching) -> None:
+def recount(agreement: KindAgreement, matching: Matching) -> None:
     for entity in range(matching.graph.size):
         agreement.counted[entity] = matching.partner[entity]
         matching.is_listed[entity] = False
@@ -56,14 +56,14 @@ def recount(agreement: Agreement, matching: Matching) -> None:
 
 
 @kernel
-def estimate(agreement: Agreement, graph: TwoGraphs) -> None:
+def estimate(agreement: KindAgreement, graph: TwoGraphs) -> None:
     """Fill the tables from the links in `counted`."""
     _estimate_strength(agreement, graph)
     _estimate_likeness(agreement, graph)
 
 
 @compiled
-def _estimate_strength(agreement: Agreement, graph: TwoGraphs) -> None:
+def _estimate_strength(agreement: KindAgreement, graph: TwoGraphs) -> None:
     partner, table, counts, survival = agreement.counted, agreement.table, agreement.counts, agreement.survival
     for cell in range(len(table)):
         table[cell, STRENGTH] = 0
@@ -93,7 +93,7 @@ def _estimate_strength(agreement: Agreement, graph: TwoGraphs) -> None:
 
 
 @compiled
-def _estimate_likeness(agreement: Agreement, graph: TwoGraphs) -> None:
+def _estimate_likeness(agreement: KindAgreement, graph: TwoGraphs) -> None:
     partner, table, counts = agreement.counted, agreement.table, agreement.counts
     for cell in range(len(table)):
         table[cell, LIKENESS] = 0

@@ -5,7 +5,7 @@ import numpy as np
 import mapgym.graphs.alignment.columns as c
 from mapgym.compiled.jit import compiled, inlined
 from mapgym.compiled.records import Record
-from mapgym.graphs.alignment.agreement import LIKENESS, STRENGTH, Agreement, no_agreement
+from mapgym.graphs.alignment.agreement import LIKENESS, STRENGTH, KindAgreement, no_agreement
 from mapgym.graphs.alignment.graph import (
     NARROWNESS,
     NO_EDGE,
@@ -19,7 +19,7 @@ from mapgym.graphs.alignment.graph import (
     kind_of,
 )
 from mapgym.graphs.alignment.matching import Matching, no_links
-from mapgym.graphs.alignment.rivals import standing_of
+from mapgym.graphs.alignment.rivals import rivalry_of
 from mapgym.graphs.alignment.shortlists import Shortlists, no_shortlists
 
 CLEAR_LEAD = 0.0005  # a smaller one may be rounding
@@ -30,7 +30,7 @@ class LinkEvidence(Record):
     """All that a link's columns are worked out from."""
 
     matching: Matching
-    agreement: Agreement
+    agreement: KindAgreement
     lists: Shortlists
 
 
@@ -125,8 +125,8 @@ def _trust(matching: Matching, entity: int, leans_on_link: bool) -> float:
 def _write_rivals(
     known: LinkEvidence, one: int, other: int, evidence: float, shared: int, out: np.ndarray, row: int
 ) -> None:
-    first = standing_of(known.lists, known.matching, one, other, evidence, shared)
-    second = standing_of(known.lists, known.matching, other, one, evidence, shared)
+    first = rivalry_of(known.lists, known.matching, one, other, evidence, shared)
+    second = rivalry_of(known.lists, known.matching, other, one, evidence, shared)
     _write_ends(out, row, c.LEAD, first.lead, second.lead)
     _write_ends(out, row, c.FREE_LEAD, first.free_lead, second.free_lead)
     _write_ends(out, row, c.MASS, first.mass, second.mass)

@@ -11,7 +11,7 @@ from mapgym.graphs.alignment.shortlists import Shortlists
 NO_RIVAL = 0.05  # the evidence that a link is compared with where it has no rival
 
 
-class Standing(NamedTuple):
+class Rivalry(NamedTuple):
     """A rival is *open* unless it has a link that more neighbours agree with than would agree with this entity."""
 
     lead: float  # from -1 to 1: of the link's evidence over the best rival's
@@ -23,9 +23,9 @@ class Standing(NamedTuple):
 
 
 @inlined
-def standing_of(
+def rivalry_of(
     lists: Shortlists, matching: Matching, entity: int, partner: int, evidence: float, shared: int
-) -> Standing:
+) -> Rivalry:
     best = best_free = NO_RIVAL
     open_squares = NO_RIVAL * NO_RIVAL
     open_shared = open_count = 0
@@ -41,7 +41,7 @@ def standing_of(
             open_shared = max(open_shared, lists.shared[entity, place])
             open_count += 1
     square = evidence * evidence
-    return Standing(
+    return Rivalry(
         (evidence - best) / (evidence + best),
         (evidence - best_free) / (evidence + best_free),
         evidence / math.sqrt(max(lists.mass[entity], square) + NO_RIVAL * NO_RIVAL),

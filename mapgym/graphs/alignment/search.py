@@ -30,9 +30,9 @@ class AlignmentSearch(CompiledSearch):
             "LinkScorer.gold",
             "Matching.graph",
             "Matching.is_listed",
-            "Agreement.table",
-            "Agreement.survival",
-            "Agreement.counts",
+            "KindAgreement.table",
+            "KindAgreement.survival",
+            "KindAgreement.counts",
         }
     )
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from mapgym.compiled.jit import compiled, inlined, wide
 from mapgym.compiled.records import Floats, Ints, IntTable, LaneTable, Record, zero_table
-from mapgym.graphs.alignment.agreement import STRENGTH, Agreement
+from mapgym.graphs.alignment.agreement import STRENGTH, KindAgreement
 from mapgym.graphs.alignment.graph import BACK_CELL, NEIGHBOUR, NOBODY, WEIGHT, TwoGraphs, cell_of, closeness, kind_of
 from mapgym.graphs.alignment.matching import Matching
 
@@ -46,14 +46,14 @@ def no_shortlists(size: int) -> Shortlists:
 
 
 @inlined
-def update(lists: Shortlists, matching: Matching, agreement: Agreement, entity: int) -> None:
+def update(lists: Shortlists, matching: Matching, agreement: KindAgreement, entity: int) -> None:
     if not matching.is_listed[entity]:
         _make_list(lists, matching, agreement, wide(entity))
         matching.is_listed[entity] = True
 
 
 @compiled
-def _make_list(lists: Shortlists, matching: Matching, agreement: Agreement, entity: int) -> None:
+def _make_list(lists: Shortlists, matching: Matching, agreement: KindAgreement, entity: int) -> None:
     """This is most of a step's time. Arrays are named before the loops, or each use would read the record again."""
     graph = matching.graph
     sums, met, table = lists.sums, lists.met, agreement.table

@@ -48,17 +48,17 @@ def example_of(
 
 def lazy_split(count: int, make: Callable[[int], Example], name: str) -> Dataset:
     """`name` must fix the content. `make` must pickle, since a copy in another process makes the examples again."""
-    return Dataset(LazyList(count, _Part(make, "problem")), LazyList(count, _Part(make, "gold")), name)
+    return Dataset(LazyList(count, _ExampleField(make, "problem")), LazyList(count, _ExampleField(make, "gold")), name)
 
 
-class _Part:
+class _ExampleField:
     def __init__(self, make: Callable[[int], Example], field: str) -> None:
         self._make = make
         self._field = field
         self._made: dict[int, Any] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Part, (self._make, self._field)
+        return _ExampleField, (self._make, self._field)
 
     def __call__(self, index: int) -> Any:
         if index not in self._made:

@@ -26,7 +26,7 @@ from mapgym.tasks.task import Example
 from training_data import equivalences, graph_pairs, near_misses, phenotypes, tables, typed_tables
 
 ENTITY_CONFIDENCE = "entity-confidence"
-CONFIDENCE_PAIRS = 120
+CONFIDENCE_PAIRS = 240
 
 
 class Recipe(NamedTuple):

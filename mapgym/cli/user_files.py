@@ -26,7 +26,8 @@ def align(
     target: Annotated[Path, typer.Argument(metavar="TARGET", help="The same.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help=".rdf, .sssom.tsv, .csv or .xlsx")],
     entities: Annotated[
-        bool, typer.Option("--entities", help="Link the individuals of two RDF graphs, by their structure.")
+        bool,
+        typer.Option("--entities", help="Link two RDF graphs' individuals. Takes --train, --reference and --model."),
     ] = False,
     many_to_one: Annotated[
         bool, typer.Option("--many-to-one", help="A crosswalk: sources may share a target.")

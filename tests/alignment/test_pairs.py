@@ -43,9 +43,10 @@ def score(pair, agent="rule"):
     return mapgym.evaluate(mapgym.make_agent(agent), ID, instances=[pair]).score
 
 
-def test_a_users_pair_is_aligned_and_its_links_come_back_by_name():
+@pytest.mark.parametrize("agent", ["climb", "rule", "greedy", "ilp"])
+def test_a_users_pair_is_aligned_and_its_links_come_back_by_name(agent):
     pair = GraphPair(LINE, OTHER_LINE, known={"a": 1}, links=zip("abcd", range(1, 5), strict=True))
-    result = mapgym.evaluate(mapgym.make_agent("climb"), ID, instances=[pair])
+    result = mapgym.evaluate(mapgym.make_agent(agent), ID, instances=[pair])
     assert (result.score, result.counts) == (1, ((3, 3, 3, 3),))
     assert sorted(pair.named_links(result.answers[0])) == [("a", 1), ("b", 2), ("c", 3), ("d", 4)]
 

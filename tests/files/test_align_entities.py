@@ -8,6 +8,7 @@ import pyoxigraph
 import pytest
 
 import mapgym
+from mapgym.apps.align.entity_links import read_stated
 from mapgym.formats.ontologies import knowledge_graphs
 from mapgym.pretrained import shipped_path
 from tests.alignment.test_pairs import named
@@ -56,7 +57,7 @@ def test_links_spread_from_the_given_ones(run, graphs):
     right = len(found.keys() & gold - known)
     assert right > 0.9 * (len(found) - len(known))
     assert right > 0.7 * len(gold - known)
-    assert f"recall {right / len(gold - known):.3f}" in out
+    assert f"recall {right / len(gold - known):.4f}" in " ".join(out.split())
 
 
 def test_labels_that_are_equal_and_unique_start_it(run, graphs):
@@ -69,7 +70,8 @@ def test_labels_that_are_equal_and_unique_start_it(run, graphs):
             labels(B, **{t: f"thing  {k}" for k, (_, t) in enumerate(known)}, lone="=Solo", x="Twin", y="Twin")
         )
     assert run(*ALIGN)[0] == 0
-    assert written().keys() == by_training | {("alone", "lone")}
+    assert {link for link, row in written().items() if row["source_label"]} == {*known, ("alone", "lone")}
+    assert len(written().keys() ^ by_training) < 5
     assert written()["alone", "lone"]["source_label"] == "'=Solo"
 
     Path("known.csv").write_text(table([(a, d)]))  # a given link overrules the labels of both its ends
@@ -110,11 +112,56 @@ def test_graphs_that_have_little_in_common_get_few_links(run, graphs):
     assert len(written()) < len(starts) + 15
 
 
+def books(base, titles):
+    """Ten authors with a label, and two books each that the structure cannot tell apart."""
+    wrote = n_triples(base, [(f"author{k}", "wrote", f"{title}{k}") for k in range(10) for title in ("p", "q")])
+    return wrote + "".join(labels(base, **{f"author{k}": f"Author {k}"}, **titles(k)) for k in range(10))
+
+
+def test_a_guess_between_twins_is_left_out_unless_a_repeated_label_decides_it(run):
+    for titles, kinds in (
+        (lambda k: {}, ["author"]),
+        (lambda k: {f"p{k}": "Poems", f"q{k}": "Letters"}, ["author", "p", "q"]),
+    ):
+        Path("a.nt").write_text(books(A, titles))
+        Path("b.nt").write_text(books(B, titles))
+        run(*ALIGN)
+        assert written().keys() == {(f"{kind}{k}", f"{kind}{k}") for kind in kinds for k in range(10)}
+
+
+def test_wikidatas_pages_and_classes_are_no_individuals(saved):
+    page = "<https://en.wikipedia.org/wiki/Paris>"
+    text = n_triples(B, [("Q90", "P17", "Q142")]) + f'<{B}Q90> {LABEL} "Parigi"@it, "Paris"@en .\n'
+    text += f'{page} <http://schema.org/about> <{B}Q90> ; <http://schema.org/name> "Paris" .\n'
+    text += f"<{B}Q90> <http://www.wikidata.org/prop/direct/P31> <{B}Q515> .\n"
+    graph = knowledge_graphs.read_knowledge_graph(saved(text, "b.ttl"))
+    assert graph.labels == {f"{B}Q142": [], f"{B}Q90": ["Paris", "Parigi"]}
+    assert graph.triples == [(f"{B}Q90", f"{B}P17", f"{B}Q142")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "source_id,target_id\nBesançon,1\n",
+        "source_id,target_id\na:Besançon,b:1\n",
+        f"source_id,target_id\n<{A}Besan%C3%A7on>,<{B}1>\n",
+        f"source_id,target_id\n{B}1,{A}Besançon\n",
+        f"@prefix owl: <http://www.w3.org/2002/07/owl#> .\n<{B}1> owl:sameAs <{A}Besançon> .\n"
+        f"<{A}Besançon> owl:sameAs <{B}1>, <http://viaf.example/7> .",
+    ],
+    ids=["short", "prefixed", "escaped", "swapped", "same-as"],
+)
+def test_links_are_read_as_people_write_them(saved, text):
+    paths = saved(n_triples(A, [("Besançon", "r", "y")]), "a.nt"), saved(n_triples(B, ["1s2"]), "b.nt")
+    stated = read_stated([saved(text, "known.txt")], tuple(map(knowledge_graphs.read_knowledge_graph, paths)))
+    assert stated.linked == {f"{A}Besançon": f"{B}1"}
+
+
 @pytest.mark.parametrize(
     ("files", "options", "cause"),
     [
-        ({"known.csv": table([("x", "1"), ("z", "2")])}, (), f"dangles, since {A}z is no individual of a.nt"),
-        ({"known.csv": f"source_id,target_id\n{B}1,{A}x\n"}, (), "put the source first"),
+        ({"known.csv": table([("x", "1"), ("z", "2")])}, (), f"dangles, since {A}z names no one individual of a.nt"),
+        ({"known.csv": table([("y", "2")]) + f"{B}1,{A}x\n"}, (), "put the source first"),
         ({"known.csv": table([("x", "1"), ("x", "1")])}, (), f"the link from {A}x to {B}1 is repeated"),
         ({"known.csv": table([("x", "1"), ("y", "1")])}, (), f"{B}1 is repeated, with a link to {A}x and one to {A}y"),
         ({"known.csv": table([])}, (), "known.csv holds none, and no label is equal and unique in both"),

@@ -1,13 +1,13 @@
 """`mapgym align --entities`: the individuals of two RDF graphs, linked by their structure from a few known links."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import gymnasium as gym
 
 import mapgym.apps.align.entity_confidence as entity_confidence
 from mapgym.agent import Agent
-from mapgym.apps.align.entity_links import Graphs, StatedLinks, equal_labels, read_stated
+from mapgym.apps.align.entity_links import Graphs, SharedLabels, StatedLinks, equal_labels, read_stated, shared_labels
 from mapgym.apps.align.result import Aligned, counts_of
 from mapgym.errors import FileFormatError, UsageError
 from mapgym.formats.ontologies.alignments import Link
@@ -23,7 +23,10 @@ from mapgym.training.loading import load_agent
 
 ENV_ID = "GraphAlign-v0"
 BEST_AGENT = "dagger"  # of those that are shipped, on the dev splits of both ids
-LEAST_CONFIDENCE = 0.35
+LEAST_CONFIDENCE = 0.5  # a link needs more
+LABEL = "label"  # as a relation
+# One search can go astray early, so small graphs get several, of this many entities in all.
+SEARCHED_ENTITIES, MOST_SEARCHES = 20_000, 8
 REPORTS = 10  # of progress, in one search
 
 Report = Callable[[str, int, int], None]  # what is being done, and the parts done and in all
@@ -37,7 +40,8 @@ def align_entities(
     graphs = read_knowledge_graph(paths[0]), read_knowledge_graph(paths[1])
     stated = read_stated(train, graphs)
     gold = None if reference is None else _reference(reference, graphs, stated)
-    by_label = equal_labels(graphs)
+    shared = shared_labels(graphs)
+    by_label = equal_labels(shared)
     given_targets = set(stated.linked.values())
     starts = {
         source: target
@@ -45,14 +49,14 @@ def align_entities(
         if source not in stated.linked and target not in given_targets and not stated.rules_out(source, target)
     } | stated.linked
 
-    instance = _pair(graphs, starts, train).instance
-    report(f"starting from {counted(len(starts), 'link')}, of which {len(stated.linked):,} are given", 0, REPORTS)
+    instance = _pair(graphs, starts, shared, train).instance
+    report(f"starting from {counted(len(starts), 'link')}: {len(stated.linked):,} given, the rest by label", 0, REPORTS)
     confidences = _search(agent, instance, report)
     taken = set(starts.values())
     found = {
         (source, target): confidence
         for (source, target), confidence in confidences.items()
-        if source in graphs[0].labels and target in graphs[1].labels  # and so is no blank node
+        if source in graphs[0].labels and target in graphs[1].labels  # and so is no blank node or label
         if source not in starts and target not in taken and not stated.rules_out(source, target)
     } | dict.fromkeys(starts.items(), 1.0)
 
@@ -96,10 +100,12 @@ def _judged(links: set[tuple[str, str]], gold: set[tuple[str, str]]) -> set[tupl
     return {(source, target) for source, target in links if source in sources or target in targets}
 
 
-def _pair(graphs: Graphs, starts: dict[str, str], train: Sequence[File]) -> GraphPair:
+def _pair(graphs: Graphs, starts: dict[str, str], shared: SharedLabels, train: Sequence[File]) -> GraphPair:
     """An individual that is in no triple may have a link, but nothing spreads from it."""
     sources, targets = ({node for triple in graph.triples for node in triple[::2]} for graph in graphs)
-    known = {source: target for source, target in starts.items() if source in sources and target in targets}
+    known: dict[Hashable, Hashable] = {
+        source: target for source, target in starts.items() if source in sources and target in targets
+    }
     if not known:
         if starts:
             cause = "the individuals that are linked or have equal labels are in no triple with another"
@@ -110,32 +116,50 @@ def _pair(graphs: Graphs, starts: dict[str, str], train: Sequence[File]) -> Grap
             f"There is no link to start from between {graphs[0].path} and {graphs[1].path}: {cause}. Give some with "
             "--train, as a table with the columns source_id and target_id."
         )
-    return GraphPair(graphs[0].triples, graphs[1].triples, known)
+    # A label that several individuals have is still evidence. It becomes a node that is linked from the start.
+    triples: tuple[list[Any], list[Any]] = (list(graphs[0].triples), list(graphs[1].triples))
+    for label, holders in shared.items():
+        if len(holders[0]) + len(holders[1]) > 2:
+            known[LABEL, label] = LABEL, label
+            for side in range(2):
+                triples[side].extend((holder, LABEL, (LABEL, label)) for holder in holders[side])
+    return GraphPair(*triples, known)
 
 
 class _Reporting(gym.Wrapper[Any, Any, Any, Any]):
-    def __init__(self, env: gym.Env, report: Report) -> None:
+    """Reports on a number of episodes, as the parts of one search."""
+
+    def __init__(self, env: gym.Env, episodes: int, report: Report) -> None:
         super().__init__(env)
+        self._episodes = episodes
         self._report = report
+        self._steps = 0
         self._done = 0
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
         result = self.env.step(action)
         search: Any = self.unwrapped
-        done = REPORTS * search.steps // search.max_steps
-        if done > self._done:
+        self._steps += 1
+        done = REPORTS * self._steps // (self._episodes * search.max_steps)
+        if self._done < done <= REPORTS:
             self._done = done
-            self._report(f"searching: {counted(len(search.instance.links(search.assignment)), 'link')}", done, REPORTS)
+            self._report("searching", done, REPORTS)
         return result
 
 
-def _search(agent: Agent, instance: AlignmentInstance, report: Report) -> dict[tuple[str, str], float]:
-    """The agent's links that are likely enough, each with its probability."""
-    env = _Reporting(gym.make(ENV_ID, instances=[instance], **env_options_of(agent)), report)
-    answer = instance.repair(agent.solve(env, env.reset(seed=0)[0]))
-    links, chances = entity_confidence.confidences(instance, answer)
-    return {
-        (instance.items[source], instance.items[target]): round(chance, 4)
-        for (source, target), chance in zip(links.tolist(), chances.tolist(), strict=True)
-        if chance >= LEAST_CONFIDENCE
-    }
+def _search(agent: Agent, instance: AlignmentInstance, report: Report) -> dict[tuple[Any, Any], float]:
+    """The likely links of the answer that promises the most right ones over wrong ones, each with its probability."""
+    searches = min(max(SEARCHED_ENTITIES // instance.size, 1), MOST_SEARCHES)
+    env = _Reporting(gym.make(ENV_ID, instances=[instance], **env_options_of(agent)), searches, report)
+    answers = []
+    for seed in range(searches):
+        answer = instance.repair(agent.solve(env, env.reset(seed=seed)[0], seed=seed))
+        links, chances = entity_confidence.confidences(instance, answer)
+        answers.append(
+            {
+                (instance.items[source], instance.items[target]): round(chance, 4)
+                for (source, target), chance in zip(links.tolist(), chances.tolist(), strict=True)
+                if chance > LEAST_CONFIDENCE
+            }
+        )
+    return max(answers, key=lambda found: sum(2 * chance - 1 for chance in found.values()))

@@ -1,19 +1,19 @@
 """The individuals of an RDF graph: the triples between them, and their labels."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 from mapgym.errors import FileFormatError
 from mapgym.formats.compression import read_unpacked
 from mapgym.formats.ontologies import rdf
-from mapgym.formats.ontologies.alignments import EQUAL, Statement, read_statements
 from mapgym.formats.ontologies.reading import triples_in
 from mapgym.formats.ontologies.triples import BLANK, KINDS, OWL, RDF, RDFS, SKOS, TYPE, Triples
 from mapgym.formats.tables import workbooks
 from mapgym.formats.text import File, decode
 
 MOST_STATEMENTS = 2_000_000
-LABELS = ("preflabel", "label", "name", "title")  # see `triples.short_name`. The first that an entity has is shown
+LABELS = ("preflabel", "label", "name", "title")  # see `triples.short_name`
+_TYPES = (TYPE, "http://www.wikidata.org/prop/direct/P31")
+_ABOUT = "http://schema.org/about"
 _SAME = (f"{OWL}sameAs", f"{SKOS}exactMatch")
 _SCHEMA_TYPES = {*KINDS, f"{OWL}Ontology", f"{OWL}AnnotationProperty", f"{OWL}Restriction"} - {f"{SKOS}Concept"}
 
@@ -69,27 +69,28 @@ def _check_size(statements: int, path: File) -> None:
 
 
 def _schema_of(statements: Triples) -> set[str]:
-    """Whatever is declared or used as a class or a property."""
+    """Whatever is declared or used as a class or a property; and the wiki pages that Wikidata lists for its items."""
     schema = set(statements.links)
-    for subject, types in statements.links[TYPE].items():
-        schema.update(types)
-        if not _SCHEMA_TYPES.isdisjoint(types):
-            schema.add(subject)
-    return schema
+    for predicate in _TYPES:
+        for subject, types in statements.links[predicate].items():
+            schema.update(types)
+            if not _SCHEMA_TYPES.isdisjoint(types):
+                schema.add(subject)
+    return schema | {page for page in statements.links[_ABOUT] if "/wiki/" in page}
 
 
 def _labels(statements: Triples, node: str) -> list[str]:
-    by_predicate = defaultdict(list)
-    for text in statements.texts_of(node):
-        by_predicate[text.predicate].append(text.text)
-    return list(dict.fromkeys(label for predicate in LABELS for label in sorted(by_predicate[predicate])))
+    """English ones first."""
+    texts = (text for text in statements.texts_of(node) if text.predicate in LABELS)
+    ranked = sorted((text.language not in ("", "en"), LABELS.index(text.predicate), text.text) for text in texts)
+    return list(dict.fromkeys(label for *_, label in ranked))
 
 
-def read_entity_links(path: File) -> list[Statement]:
-    """A file of links as for concepts; or RDF, whose `owl:sameAs` are the links."""
+def read_same_as(path: File) -> set[tuple[str, str]] | None:
+    """The pairs that `owl:sameAs` or `skos:exactMatch` joins. None unless the file is Turtle or N-Triples."""
     data = read_unpacked(path).data
     text = "" if workbooks.is_workbook(data, path) else decode(data, path).text
     if not rdf.is_turtle(text):
-        return read_statements(path)
+        return None
     links = rdf.read_turtle(text, path).links
-    return [Statement(one, other, EQUAL) for same in _SAME for one, others in links[same].items() for other in others]
+    return {(one, other) for same in _SAME for one, others in links[same].items() for other in others}

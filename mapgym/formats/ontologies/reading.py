@@ -21,7 +21,7 @@ def read_ontology(path: File, sheet: str | None = None) -> list[Entity]:
     """Sorted by id, so that nothing depends on the file's order."""
     entities = _entities(read_unpacked(path), path, sheet)
     if not entities:
-        raise FileFormatError(f"{path} holds no class, concept or property.")
+        raise FileFormatError(f"{path} holds no class, concept or property. To link individuals, use --entities.")
     check_count(len(entities), path)
     return sorted(entities, key=lambda entity: entity.id)
 

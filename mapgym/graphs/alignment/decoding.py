@@ -3,12 +3,12 @@
 import numpy as np
 
 from mapgym.graphs.alignment.candidates import candidate_links
-from mapgym.graphs.alignment.columns import EVIDENCE
+from mapgym.graphs.alignment.columns import EVIDENCE, MUTUAL_BEST
 from mapgym.graphs.alignment.data import AlignmentData
 from mapgym.graphs.alignment.graph import NOBODY
 from mapgym.graphs.interface import Assignment
 
-GREEDY_LEAST = 0.25  # the evidence that a link needs
+GREEDY_LEAST = 0.25  # the evidence that a link needs, while any has as much
 GREEDY_GROWTH = 0.1  # the evidence is worked out again once the links have grown by this share
 GREEDY_ROUNDS = 60
 
@@ -41,7 +41,10 @@ def greedy(data: AlignmentData, start: Assignment) -> Assignment:
         partner = data.partners(assignment)
         links, columns = candidate_links(data.graph, partner)
         evidence = columns[:, EVIDENCE]
-        usable = np.flatnonzero((evidence >= GREEDY_LEAST) & (partner[links] == NOBODY).all(axis=1))
+        is_free = (partner[links] == NOBODY).all(axis=1)
+        usable = np.flatnonzero(is_free & (evidence >= GREEDY_LEAST))
+        if not len(usable):  # as at first in a small graph, where no relations are yet seen to correspond
+            usable = np.flatnonzero(is_free & (columns[:, MUTUAL_BEST] > 0))
         if not len(usable):
             break
         room = GREEDY_GROWTH * np.count_nonzero(partner[: data.sources] != NOBODY)

@@ -70,6 +70,8 @@ def _rows(rows: Any, what: str, form: tuple[str, ...]) -> Iterable[tuple[Any, ..
     expected = f"{what} must be a list of ({', '.join(form)})"
     if not isinstance(rows, Iterable) or isinstance(rows, str | bytes):
         raise UsageError(f"{expected}, not a {type(rows).__name__}.")
+    if hasattr(rows, "to_numpy"):  # a data frame, which would yield its columns' names
+        rows = rows.to_numpy(object)
     for row in rows.tolist() if isinstance(rows, np.ndarray) else rows:
         if isinstance(row, str | bytes) or not isinstance(row, Iterable) or len(names := tuple(row)) != len(form):
             raise UsageError(f"{expected}, but it holds {row!r:.100}.")

@@ -142,7 +142,10 @@ def scoring_and_blind(env_id: str, options: Mapping[str, Any], agent: Agent | No
         raise UsageError("evaluate takes no `blind` option: the agent's episodes always are.")
     scoring_env = core(gym.make(env_id, **options))
     if scoring_env.blind and not scoring_env.objective.IS_GIVEN:
-        raise UsageError("evaluate needs gold to score against. Pass each of `instances` paired with its gold.")
+        raise UsageError(
+            "evaluate needs gold to score against. Pass each of `instances` paired with its gold, or give a GraphPair "
+            "its `links`."
+        )
     blind = agent is None or not agent.reads_gold
     options = {**options, **env_options_of(agent)}
     if options.get("instances") is not None:  # with any constraints already applied

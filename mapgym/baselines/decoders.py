@@ -45,8 +45,8 @@ class Greedy(Decoder):
     """From singletons, merges the two clusters with the highest average probability while it is above `threshold`.
 
     On a labeling, takes labels in order of score while they stay feasible. `threshold=None` is the instance's own.
-    On a graph alignment it links in order of evidence. On a signed graph it is
-     greedy additive merging, and on a factor graph iterated conditional modes.
+    On a graph alignment it links in order of evidence. On a signed graph it is greedy additive merging, and on a factor
+    graph iterated conditional modes.
     """
 
     NAME = "greedy"

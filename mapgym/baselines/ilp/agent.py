@@ -14,6 +14,7 @@ from mapgym.baselines.ilp.thresholds import best_threshold
 from mapgym.envs.observations import Observation
 from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError, check_choice, check_flag, check_integer, check_number
+from mapgym.graphs.alignment.columns import LINK_COLUMNS
 from mapgym.graphs.budget import NODES, SECONDS
 from mapgym.graphs.capabilities import Assignable, Solvable, Thresholded, WeightedFactors, shared_model
 from mapgym.graphs.interface import Model, Solution
@@ -101,11 +102,7 @@ class Ilp(Decoder):
                 raise UsageError(f"The ilp's {name!r} is for labelings, and this environment holds {structure}s.")
 
     def _shapes(self, columns: int) -> dict[str, tuple[int, ...]]:
-        return (
-            {"link_weights": self.learned["link_weights"].shape[:1]}
-            if "link_weights" in self.learned
-            else {"threshold": ()}
-        )
+        return {"link_weights": (LINK_COLUMNS + 1,)} if "link_weights" in self.learned else {"threshold": ()}
 
     def _fitted_featurizer(self, env: gym.Env) -> Featurizer | None:
         if self.learner or self.paradigm:
@@ -128,17 +125,15 @@ class Ilp(Decoder):
         self._refuse_labeling_options(env.structure)
         if env.golds is None:
             return alternation.unfitted_weights(env.instances[0])
-        return alternation.fitted_weights(
-            env.instances, env.golds, self.threshold or alternation.THRESHOLD, self.rounds, rng
-        )
+        threshold = self.threshold or alternation.THRESHOLD
+        return alternation.fitted_weights(env.instances, env.golds, threshold, self.rounds, rng)
 
     def _alternate(self, env: SearchEnv) -> np.ndarray:
         self._refuse_labeling_options(env.structure)
         weights = self.learned.get("link_weights", alternation.unfitted_weights(env.instance))
+        threshold = self.threshold or alternation.THRESHOLD
         answer = env.assignment
-        for done in alternation.alternate(
-            env.instance, weights, answer, self.threshold or alternation.THRESHOLD, self.rounds
-        ):
+        for done in alternation.alternate(env.instance, weights, answer, threshold, self.rounds):
             answer = done.assignment
         return answer
 

@@ -57,6 +57,7 @@ benchmark: $(TOOLS)
 	$(BIN)/python benchmarks/dedupe.py
 	$(BIN)/python benchmarks/align.py
 	$(BIN)/python benchmarks/graph_alignment.py
+	$(BIN)/python benchmarks/align_entities.py
 
 weights: $(TOOLS)
 	$(call install,.[weights])

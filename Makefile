@@ -8,7 +8,7 @@ EXTRAS := dev,sb3,dask,embeddings
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 SEARCH_AGENTS := q-lambda q-lambda:gamma=0 tabu anneal climb greedy random
 LEARNING_AGENTS := q-lambda samplerank ilp greedy best-match climb random
-GRAPH_AGENTS := dagger q-lambda rule greedy climb
+GRAPH_AGENTS := dagger q-lambda rule climb
 
 # Installing compiles no bytecode here, since most modules are never imported. Python must keep what it compiles.
 unexport PYTHONDONTWRITEBYTECODE

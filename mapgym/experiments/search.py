@@ -107,7 +107,8 @@ def _restarts(runner: ExperimentRunner, title: str, env_id: str, **options: Any)
     finding = Finding(title, f"Table 3, on {env_id}", "start", against="SR")
     starts = 1 if runner.quick else RESTARTS
     train_steps = QUICK_TRAIN_STEPS if runner.quick else None
-    test_options = options | {"start": "random", "max_steps": QUICK_TEST_STEPS if runner.quick else "auto"}
+    max_steps = QUICK_TEST_STEPS if runner.quick else "auto"
+    test_options: dict[str, Any] = options | {"start": "random", "max_steps": max_steps}
     by_seed: dict[tuple[str, str], list[SeedCounts]] = defaultdict(list)
     for seed in range(runner.seeds):
         runner.say(f"{title}: seed {seed}", seed, runner.seeds)

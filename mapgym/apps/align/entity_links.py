@@ -54,7 +54,7 @@ class _Individuals:
         return next(iter(found)) if len(found) == 1 else None
 
 
-_Sides = tuple[_Individuals, _Individuals]
+_BothIndividuals = tuple[_Individuals, _Individuals]
 
 
 def read_stated(paths: Sequence[File], graphs: Graphs) -> StatedLinks:
@@ -76,7 +76,7 @@ def read_stated(paths: Sequence[File], graphs: Graphs) -> StatedLinks:
     return stated
 
 
-def _equivalences(path: File, sides: _Sides) -> list[Statement]:
+def _equivalences(path: File, sides: _BothIndividuals) -> list[Statement]:
     """`owl:sameAs` has no direction, and often also leads to other collections."""
     if (pairs := read_same_as(path)) is None:
         statements = read_statements(path)
@@ -94,7 +94,7 @@ def _equivalences(path: File, sides: _Sides) -> list[Statement]:
     return usable
 
 
-def _resolved(statements: Sequence[Statement], sides: _Sides, path: File) -> list[IriPair]:
+def _resolved(statements: Sequence[Statement], sides: _BothIndividuals, path: File) -> list[IriPair]:
     def found(source: str, target: str) -> Any:
         return sides[0].find(source), sides[1].find(target)
 

@@ -8,6 +8,7 @@ from mapgym import paths, registry
 from mapgym.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from mapgym import generators as generators
     from mapgym.agent import Agent as Agent
     from mapgym.agent import Chain as Chain
     from mapgym.agent import Progress as Progress
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from mapgym.graphs.clustering import ClusteringGold as ClusteringGold
     from mapgym.graphs.clustering import ClusteringInstance as ClusteringInstance
     from mapgym.graphs.clustering import PairFeature as PairFeature
+    from mapgym.graphs.cut import MaxCut as MaxCut
     from mapgym.graphs.factored import FactorGraph as FactorGraph
     from mapgym.graphs.interface import Model as Model
     from mapgym.graphs.interface import Move as Move
@@ -79,6 +81,7 @@ _EXPORTS = {
     "mapgym.graphs.alignment": ("GraphPair",),
     "mapgym.graphs.interface": ("Model", "Move"),
     "mapgym.graphs.signed": ("SignedGraph",),
+    "mapgym.graphs.cut": ("MaxCut",),
     "mapgym.graphs.factored": ("FactorGraph",),
     "mapgym.graphs.capabilities": ("Reference",),
     "mapgym.envs.registering": ("register",),
@@ -92,6 +95,8 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "generators":
+        return importlib.import_module("mapgym.generators")
     if name not in _HOMES:
         raise AttributeError(f"module 'mapgym' has no attribute {name!r}")
     return registry.resolve(f"{_HOMES[name]}:{name}")

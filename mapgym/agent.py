@@ -24,7 +24,11 @@ FILE_KIND, FILE_VERSION = "mapgym agent file", 2  # `training/migration.py` read
 
 
 class Agent:
-    """A policy writes only `act`. Solvers, samplers and restarts override `solve`."""
+    """A policy writes only `act`. Solvers, samplers and restarts override `solve`.
+
+    A policy may also write `act_batch(observations)`, which gives an action for each observation of a batch. It is
+    then tested on many episodes at once. Which episodes a batch holds changes from call to call.
+    """
 
     # The featurizer that the agent was fitted with. `evaluate` uses it, if there is one, in place of the id's own.
     featurizer: Featurizer | None = None
@@ -43,7 +47,12 @@ class Agent:
         """Learn from an environment that holds gold. By default there is nothing to learn."""
 
     def act(self, observation: Observation) -> int:
-        raise UsageError(f"{self.name} does not choose single actions. Call solve, or define act.")
+        if (act_batch := getattr(self, "act_batch", None)) is None:
+            raise UsageError(f"{self.name} does not choose single actions. Call solve, or define act.")
+        return int(act_batch({name: array[None] for name, array in observation.items()})[0])
+
+    def before_batches(self, env: gym.Env, seed: int) -> None:
+        """Called once before `act_batch` is tested, since `solve` is then not. A policy that draws may seed itself."""
 
     def solve(self, env: gym.Env, observation: Observation, *, seed: int = 0) -> np.ndarray:
         """The answer for an environment that has just been reset: by default, that of the episode that `act` plays."""

@@ -63,6 +63,12 @@ ENVIRONMENTS = {
         "cp-lib",
         tracks=(SEARCH,),
     ),
+    "MaxCut-v0": Entry(
+        "mapgym.tasks.cuts:GENERATED", "Generated graphs: the most weight between two sides.", tracks=(SEARCH,)
+    ),
+    "MaxCut-Gset-v0": Entry(
+        "mapgym.tasks.cuts:GSET", "Public: G1 to G42 of Gset; trains on generated graphs.", "gset", tracks=(SEARCH,)
+    ),
     "FactorGraph-v0": Entry(
         "mapgym.tasks.factors:GENERATED", "Generated factor graphs: the likeliest labels.", tracks=(SEARCH,)
     ),
@@ -92,7 +98,9 @@ AGENTS = {
     "climb": Entry(
         "mapgym.baselines.climb:Climb", "The best move by the model's own score, while one gains.", tracks=TRACKS
     ),
-    "rule": Entry("mapgym.baselines.rule:Rule", "The best policy written by hand, for graph alignment."),
+    "rule": Entry(
+        "mapgym.baselines.rule:Rule", "The best policy written by hand, for search and graph alignment.", tracks=TRACKS
+    ),
     "tabu": Entry("mapgym.baselines.tabu:Tabu", "Tabu search with aspiration, over the rows.", tracks=(SEARCH,)),
     "anneal": Entry(
         "mapgym.baselines.anneal:Anneal", "Simulated annealing, with a proposal for each row.", tracks=(SEARCH,)
@@ -152,6 +160,7 @@ DATA_SETS = {
     "cora": "Citations (Andrew McCallum). No licence is stated.",
     "cp-lib": "Clique partitioning instances (CP-Lib; Sorensen and Letchford, 2024). No licence is stated.",
     "dbp15k": "DBpedia in four languages (DBP15K; Sun, Hu and Li, 2017). No licence is stated in this copy.",
+    "gset": "Max-cut graphs (Gset; Helmberg and Rendl, 2000), as copied by openising. MIT in that copy.",
     "oaei-anatomy": "Mouse and human anatomy (OAEI). No licence is stated.",
     "oaei-conference": "Conference ontologies (OAEI; Zamazal and Svatek, 2017). No licence is stated.",
     "propbank-ewt": "PropBank on Universal Dependencies English-EWT. Annotations CC BY-SA 4.0; mixed text rights.",

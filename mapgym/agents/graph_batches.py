@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mapgym import registry
-from mapgym.envs.observations.graph import NO_GROUP
+from mapgym.envs.observations.graph_kernels import NO_GROUP
 from mapgym.errors import MissingExtra, UsageError
 
 registry.require_extra("torch", "Converting a graph observation")

@@ -44,6 +44,10 @@ class Predictor(Agent):
                     self.hyperparameters[name] = value
 
     def solve(self, env: gym.Env, observation: Observation, *, seed: int = 0) -> np.ndarray:
+        self.before_batches(env, seed)
+        return super().solve(env, observation, seed=seed)
+
+    def before_batches(self, env: gym.Env, seed: int) -> None:
         space: Any = env.observation_space
         if self._space is not None:
             self._check_space(self._space, space)
@@ -51,7 +55,6 @@ class Predictor(Agent):
         if isinstance(space, gym.spaces.Dict):
             self._keys = tuple(space)
         self._state = None
-        return super().solve(env, observation, seed=seed)
 
     def _check_space(self, trained: gym.Space, given: gym.Space) -> None:
         if gym.spaces.flatdim(trained) != gym.spaces.flatdim(given):
@@ -62,6 +65,9 @@ class Predictor(Agent):
             )
 
     def act(self, observation: Observation) -> int:
+        return self._predict(observation)
+
+    def _predict(self, observation: Observation) -> Any:
         seen: Any = self._normalisers.inner(observation)
         if isinstance(self._space, gym.spaces.Box):
             seen = flatten(seen, self._keys)
@@ -70,6 +76,20 @@ class Predictor(Agent):
         chosen = self.policy.predict(self._normalisers.outer(seen), **keywords)
         action, self._state = chosen if isinstance(chosen, tuple) else (chosen, None)
         return action
+
+
+class BatchPredictor(Predictor):
+    """For a Stable-Baselines3 policy that has no memory."""
+
+    def act_batch(self, observations: Observation) -> np.ndarray:
+        return self._predict(observations)
+
+
+def _predicts_batches(model: Any) -> bool:
+    """A subclass with a `predict` of its own may not, and a recurrent policy has one."""
+    predict = getattr(getattr(model, "policy", model), "predict", None)
+    module = getattr(predict, "__module__", "")
+    return module.startswith(("stable_baselines3.", "sb3_contrib.")) and ".recurrent." not in module
 
 
 def as_agent(agent: Any) -> Agent:
@@ -86,7 +106,7 @@ def as_agent(agent: Any) -> Agent:
     if isinstance(agent, type):
         raise UsageError(f"Expected an agent, not the class {agent.__name__}. Call it first.")
     if hasattr(agent, "predict"):
-        return Predictor(agent)
+        return BatchPredictor(agent) if _predicts_batches(agent) else Predictor(agent)
     if callable(agent):
         return FunctionAgent(agent)
     hint = " Use mapgym.make_agent for a name, or mapgym.load_agent for a file." if isinstance(agent, str) else ""

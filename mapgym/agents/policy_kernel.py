@@ -72,6 +72,12 @@ def choose(moves: np.ndarray, state: np.ndarray, mask: np.ndarray, policy: RowVa
     return chosen
 
 
+@kernel
+def choose_each(moves: np.ndarray, state: np.ndarray, mask: np.ndarray, policy: RowValues, chosen: np.ndarray) -> None:
+    for index in range(len(chosen)):
+        chosen[index] = choose(moves[index], state[index], mask[index], policy)
+
+
 def act(policy: RowValues, observation: Observation) -> int:
     moves = observation["moves"]
     return choose(moves, observation["state"], observation["action_mask"][: len(moves)], policy)

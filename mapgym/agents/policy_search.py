@@ -18,8 +18,7 @@ from mapgym.envs.engine.transition import LOG_SIZE
 from mapgym.envs.observations import Observation
 from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError, check_integer, check_number
-from mapgym.graphs.capabilities import HasRule
-from mapgym.graphs.walks.instance import WalkInstance
+from mapgym.graphs.capabilities import HasRule, require
 from mapgym.learning.ranking import Average
 from mapgym.tracks import GRAPH_ALIGNMENT
 from mapgym.training.builtin import TunedDefaults
@@ -37,7 +36,8 @@ class _Policies:
         names = env.move_feature_names
         self._weights = rule_weights(env)
         # Only the direction of the weights matters, so the first of them stays. `log_ratio` is for samplers.
-        fixed = (names[np.flatnonzero(self._weights)[0]], "log_ratio")
+        first = next(iter(require(env.instances[0], HasRule, "policy-search").rule_weights()))
+        fixed = (first, "log_ratio")
         self._free = [column for column, name in enumerate(names) if name not in fixed]
         self._hidden = hidden
         self._inputs = len(names) + len(env.state_feature_names) + 1
@@ -66,7 +66,7 @@ class _Policies:
 class PolicySearch(RowPolicyAgent):
     """Takes the row with the highest value. CMA-ES (Hansen, 2016) finds the weights.
 
-    It starts from `rule`'s weights where the structure has a rule, and otherwise from `climb`'s.
+    It starts from `rule`'s weights.
 
     Hyperparameters:
         steps: the training budget; the generation that passes it is the last. The environment's own overrides it.
@@ -77,7 +77,7 @@ class PolicySearch(RowPolicyAgent):
     """
 
     NAME = "policy-search"
-    NEEDS = (HasRule, WalkInstance)
+    NEEDS = HasRule
     DEFAULTS: ClassVar[TunedDefaults] = {GRAPH_ALIGNMENT: {"steps": 2_000_000, "population": 16}}
     supervision = REWARD
 

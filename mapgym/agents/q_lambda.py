@@ -17,14 +17,15 @@ from mapgym.envs.engine.transition import EPISODE_FEATURES, KEEP
 from mapgym.envs.observations import Observation
 from mapgym.envs.options import is_word
 from mapgym.errors import DivergenceError, check_choice, check_flag, check_number
-from mapgym.learning.ranking import Average, best_and_rival, best_row, mira_step
+from mapgym.learning.ranking import Average, best_and_rival, best_row, best_rows, mira_step
 from mapgym.tracks import GRAPH_ALIGNMENT, SEARCH
 from mapgym.training import linear
 from mapgym.training.builtin import TunedDefaults
+from mapgym.training.columns import is_factor
 from mapgym.training.episodes import OWN, DrawnAhead, RandomSource
-from mapgym.training.learner import AfterEpisode, SteppingLearner
+from mapgym.training.learner import AfterEpisode, SteppingLearner, batch_rows_of
 from mapgym.training.scales import Scales
-from mapgym.training.settling import settled_row
+from mapgym.training.settling import settled_row, settled_rows
 
 SHORT_SIGHTED = 0.3  # the default discounts
 FAR_SIGHTED = 0.95
@@ -126,6 +127,14 @@ class QLambda(SteppingLearner):
         weights = self._weights_for(observation)
         return self._greedy_row(observation, lambda moves: moves @ weights, weights)
 
+    def act_batch(self, observations: Observation) -> np.ndarray:
+        self.check_fitted()
+        weights = self.learned["weights"]
+        q = batch_rows_of(self, observations, len(weights)) @ weights
+        if not self.settle:
+            return best_rows(q, observations["action_mask"])
+        return settled_rows(q, observations, self.move_feature_names or (), lambda moves, _: moves @ weights, weights)
+
     def _greedy_row(
         self, observation: Observation, q_of: Callable[[np.ndarray], np.ndarray], weights: np.ndarray
     ) -> int:
@@ -138,7 +147,7 @@ class QLambda(SteppingLearner):
     def _q_scales(self, env: gym.Env, rng: np.random.Generator) -> Scales:
         scales = self.scales(env, rng)
         if self.features == "factors":
-            scales.moves[len(core(env).factor_names) :] = 0
+            scales.moves[~is_factor(core(env))] = 0
             scales.state[:] = 0
         elif self.features == "rows":
             scales.state[len(EPISODE_FEATURES) :] = 0

@@ -1,7 +1,6 @@
 """What `policy-search` and `dagger` share: a policy that takes the row with the highest value, and its weights."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -9,19 +8,19 @@ from mapgym.agents import policy_kernel
 from mapgym.envs.observations import Observation
 from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError, check_integer
-from mapgym.graphs.capabilities import HasRule
+from mapgym.graphs.capabilities import HasRule, require
 from mapgym.training.builtin import BuiltinAgent
-from mapgym.training.learner import rows_of
+from mapgym.training.columns import by_column
+from mapgym.training.learner import batch_rows_of, rows_of
 from mapgym.training.reporting import Learned
 
 MOST_HIDDEN = 1024
 
 
 def rule_weights(env: SearchEnv) -> np.ndarray:
-    """By column: those of `rule` where the structure has one, and otherwise those of `climb`."""
-    instance: Any = env.instances[0]
-    weights = instance.rule_weights() if isinstance(instance, HasRule) else instance.score_weights()
-    return np.array([weights.get(name, 0.0) for name in env.move_feature_names])
+    """Those of `rule`, by column."""
+    weights = require(env.instances[0], HasRule, "A row policy").rule_weights()
+    return by_column(weights, env.move_feature_names)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -47,11 +46,21 @@ class RowPolicyAgent(BuiltinAgent):
                 shapes["context"] = (hidden, self.learned["context"].shape[1])
         return shapes
 
-    def act(self, observation: Observation) -> int:
-        self.check_fitted()
-        rows_of(self, observation, len(self.learned["weights"]))
-        if "context" in self.learned and np.shape(observation["state"]) != self.learned["context"].shape[1:]:
+    def _policy_for(self, state: np.ndarray) -> policy_kernel.RowValues:
+        if "context" in self.learned and np.shape(state)[-1:] != self.learned["context"].shape[1:]:
             raise UsageError(f"This {self.name} agent was trained on a state of another length.")
         if self._built is None or self._built[0] is not self.learned:
             self._built = self.learned, policy_kernel.row_values(self.learned)
-        return policy_kernel.act(self._built[1], observation)
+        return self._built[1]
+
+    def act(self, observation: Observation) -> int:
+        self.check_fitted()
+        rows_of(self, observation, len(self.learned["weights"]))
+        return policy_kernel.act(self._policy_for(observation["state"]), observation)
+
+    def act_batch(self, observations: Observation) -> np.ndarray:
+        self.check_fitted()
+        moves, state = batch_rows_of(self, observations, len(self.learned["weights"])), observations["state"]
+        chosen = np.empty(len(moves), np.int64)
+        policy_kernel.choose_each(moves, state, observations["action_mask"], self._policy_for(state), chosen)
+        return chosen

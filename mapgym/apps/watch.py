@@ -16,8 +16,8 @@ from mapgym.envs.engine.trajectory import Trajectory
 from mapgym.envs.pictures import Scene, draw
 from mapgym.envs.search import SearchEnv
 from mapgym.errors import check_integer
+from mapgym.leaderboard.running.attempts import attempt
 from mapgym.leaderboard.running.environments import EnvFactory
-from mapgym.leaderboard.running.evaluation import attempt
 
 MOST_FRAMES, LAST_FRAME_SECONDS = 150, 2.5
 MOST_SEARCH_FRAMES = 80  # nearly all of the search track's picture changes from one to the next

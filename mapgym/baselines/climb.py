@@ -11,11 +11,10 @@ from mapgym.agent import core
 from mapgym.baselines.decoders import Decoder
 from mapgym.envs.engine.transition import KEEP
 from mapgym.envs.observations import Observation
-from mapgym.errors import UsageError
 from mapgym.graphs.capabilities import HasOwnScore, Needs, require
 from mapgym.graphs.interface import Instance
-from mapgym.graphs.walks.columns import COLUMN_NAMES
 from mapgym.learning.ranking import best_row
+from mapgym.training.columns import by_column, column_of, search_names
 from mapgym.training.learner import rows_of
 
 ROUNDING = 1e-6  # a smaller gain is none
@@ -39,7 +38,9 @@ class Climb(Decoder):
         search = core(env)
         instance = search.instance if search.has_begun else search.instances[0]
         weights = self._weights_of(instance)
-        self._weights = np.array([weights.get(name, 0.0) for name in search.move_feature_names])
+        self._weights = by_column(weights, search.move_feature_names)
+        if not self._weights.any() and any(weights.values()):
+            column_of(next(name for name in weights if weights[name]), search.move_feature_names, self.NAME)
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
         self._read_model(env)
@@ -50,11 +51,12 @@ class Climb(Decoder):
         return super()._solve(env, observation, seed)
 
     def act(self, observation: Observation) -> int:
-        weights = self._weights
-        if weights is None:
-            if np.shape(observation["moves"])[-1] != len(COLUMN_NAMES):
-                raise UsageError(f"On the learning track, {self.NAME} must see the environment first. Call fit(env).")
-            weights = self._weights = np.array([name == "gain" for name in COLUMN_NAMES], float)
+        weights = self._weights_for(observation["moves"])
         gains = rows_of(self, observation, len(weights)) @ weights
         row = best_row(gains, observation["action_mask"])
-        return row if gains[row] > ROUNDING else KEEP
+        return row if gains[row] > min(gains[KEEP], 0) + ROUNDING else KEEP
+
+    def _weights_for(self, moves: np.ndarray) -> np.ndarray:
+        if self._weights is None:
+            self._weights = by_column({"gain": 1.0}, search_names(moves, self.NAME))
+        return self._weights

@@ -10,6 +10,7 @@ from mapgym.agent import core
 from mapgym.envs.engine.transition import KEEP
 from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError
+from mapgym.training.columns import column_of, is_factor
 from mapgym.training.episodes import RandomSource
 
 DRAW = 1  # the row of the plain draw
@@ -31,18 +32,18 @@ def walk(env: gym.Env, weights: np.ndarray, temperatures: Iterable[float], rng: 
     """Sample from exp(weights . phi(s) / T), starting at the current state, with one step for each temperature T.
 
     Yields the model's score, less that of the start, after each step. `weights` has one entry per move feature, and
-    those past the factors are ignored.
+    those that are no factor are ignored.
     """
     search = core(env)
     check_drawable(search)
-    factors = len(search.factor_names)
-    log_ratio_column = search.move_feature_names.index("log_ratio")
+    factors = is_factor(search)
+    log_ratio_column = column_of("log_ratio", search.move_feature_names, "Metropolis-Hastings")
     endless = {"instance": search.instance_index, "start": search.assignment, "patience": None, "max_steps": 2**62}
     observation, _ = env.reset(options=endless)
     score = 0.0
     for temperature in temperatures:
         row = observation["moves"][DRAW]
-        gain = float(row[:factors] @ weights[:factors])
+        gain = float(row[factors] @ weights[: len(factors)][factors])
         action = KEEP
         if observation["action_mask"][DRAW] and accepts(gain, float(row[log_ratio_column]), temperature, rng):
             action = DRAW

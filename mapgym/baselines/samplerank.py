@@ -24,6 +24,7 @@ from mapgym.learning.ranking import TIE, Average, best_and_rival, best_row, mira
 from mapgym.tracks import GRAPH_ALIGNMENT, LEARNING
 from mapgym.training import linear
 from mapgym.training.builtin import TunedDefaults
+from mapgym.training.columns import column_of, is_factor
 from mapgym.training.episodes import OWN, DrawnAhead, RandomSource
 from mapgym.training.learner import AfterEpisode, SteppingLearner, factor_model
 from mapgym.training.reporting import Learned
@@ -105,9 +106,9 @@ class SampleRank(SteppingLearner):
         if self.form == "paper" or self.inference in ("anneal", "both"):
             metropolis.check_drawable(search)
         scales = self.scales(env, rng).moves
-        scales[search.move_feature_names.index("log_ratio")] = 0
+        scales[column_of("log_ratio", search.move_feature_names, self.name)] = 0
         if self.features == "factors":
-            scales[len(search.factor_names) :] = 0  # a state's score cannot depend on the move that led to it
+            scales[~is_factor(search)] = 0  # a state's score cannot depend on the move that led to it
         # The paper's form sees one proposal per step, so it needs longer episodes to get anywhere.
         steps_per_item = 20 if self.form == "paper" else 2
         draws = DrawnAhead(search, rng)

@@ -12,3 +12,5 @@ Seed = Annotated[int, typer.Option(help="The random seed.")]
 Split = Annotated[str, typer.Option(help="The split to score: train, dev or test.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of the table.")]
 AGENT_FORMS = "NAME, A+B, NAME:key=value,..., module:Class or an agent file."
+EPISODES = typer.Option(metavar="N", help="Test episodes for each instance. The score is their mean.")
+BEST_OF = typer.Option(metavar="N", help="On the search track: each answer is the best of N episodes.")

@@ -7,7 +7,7 @@ import typer
 
 import mapgym
 from mapgym.cli import display
-from mapgym.cli.arguments import AGENT_FORMS, AsJson, EnvOptionsFlag
+from mapgym.cli.arguments import AGENT_FORMS, BEST_OF, EPISODES, AsJson, EnvOptionsFlag
 from mapgym.graphs.interface import printable
 from mapgym.progress import counted, say
 
@@ -59,6 +59,8 @@ def leaderboard(
     train_steps: Annotated[
         list[int] | None, typer.Option(metavar="N", help="The same training budget for all. Repeat it for a curve.")
     ] = None,
+    episodes: Annotated[int | None, EPISODES] = None,
+    best_of: Annotated[int | None, BEST_OF] = None,
     protocol: Annotated[
         str | None, typer.Option(metavar="NAME", help="standard-v1 fixes the seeds, the split and the budgets.")
     ] = None,
@@ -84,6 +86,8 @@ def leaderboard(
             options=options,
             test_options=entrants.parse_settings(test_option or []),
             train_steps=train_steps or None,
+            episodes=episodes,
+            best_of=best_of,
             protocol=protocol,
             against=against,
             workers=workers,

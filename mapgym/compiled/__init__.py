@@ -11,6 +11,7 @@
 | `rings`            | linked lists                                                       |
 | `rng`              | random numbers                                                     |
 | `atomic`           | counters that threads share                                        |
+| `waiting`          | giving way to another thread                                       |
 | `addresses`        | an array for a kernel that is already running                      |
 | `cache`            | machine code on disk                                               |
 | `clock`            | seconds, without those spent on compiling                          |

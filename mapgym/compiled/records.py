@@ -121,8 +121,9 @@ class Record:
         field = self._numba_type_.fields[name]
         if part._numba_type_ is not field.type:
             raise TypeError(f"{type(self).__name__}.{name} holds a {field.type}, not a {part._numba_type_}")
+        attributes = vars(self)  # first, since Ctrl-C can arrive at any call, and the two writes must not be parted
         self._block[field.offset] = part._address
-        vars(self)[name] = part
+        attributes[name] = part
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._slots}

@@ -3,13 +3,15 @@
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from mapgym.errors import UsageError, check_choice, check_flag, check_integer, unknown
 from mapgym.graphs.interface import PROPOSERS, Instance, Proposer
-from mapgym.tasks.task import SPLITS, Task
+from mapgym.tasks.task import FRESH_NUMBERS, SPLITS, Task
 
 AUTO = "auto"
 ALL = "all"
@@ -43,6 +45,7 @@ class Options:
     render_mode: str | None = None
     observation: str = ROWS
     pad_to: str | Sequence[int] | None = None
+    columns: Sequence[str] | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)  # the task's own options
 
 
@@ -81,7 +84,7 @@ def parse_options(task: Task, keywords: Mapping[str, Any]) -> Options:
     return options
 
 
-def parse_reset_options(keywords: object, options: Options, instances: int) -> ResetOptions:
+def parse_reset_options(keywords: object, options: Options, instances: int, *, has_fresh: bool) -> ResetOptions:
     """What `reset` was given, over the environment's options."""
     defaults = ResetOptions(None, options.start, options.patience, options.max_steps)
     if keywords is None:
@@ -92,7 +95,10 @@ def parse_reset_options(keywords: object, options: Options, instances: int) -> R
     for name in values:
         check_choice("reset option", name, ResetOptions._fields)
     if "instance" in values:
-        values["instance"] = check_integer("instance", values["instance"], 0, instances - 1)
+        is_fresh = has_fresh and isinstance(values["instance"], Integral) and int(values["instance"]) in FRESH_NUMBERS
+        values["instance"] = check_integer(
+            "instance", values["instance"], 0, FRESH_NUMBERS[-1] if is_fresh else instances - 1
+        )
     parsed = defaults._replace(**values)
     _check_limits(parsed.patience, parsed.max_steps)
     return parsed
@@ -130,6 +136,20 @@ def _check_limits(patience: object, max_steps: object) -> None:
         check_integer("patience, unless None or 'auto',", patience, 1)
     if not is_word(max_steps, AUTO):
         check_integer("max_steps, unless 'auto',", max_steps, 1)
+
+
+def shown_columns(columns: object, names: Sequence[str]) -> tuple[str, ...]:
+    """The option `columns`, given the names of all that a row could show."""
+    if columns is None:
+        return tuple(names)
+    if isinstance(columns, str):
+        columns = columns.split("/")
+    if not isinstance(columns, list | tuple | np.ndarray) or not len(columns):
+        raise UsageError(f"columns must be a list of one or more of `move_feature_names`, not {columns!r:.100}.")
+    shown = tuple(str(check_choice("column", name, names)) for name in columns)
+    if repeated := [name for name in shown if shown.count(name) > 1]:
+        raise UsageError(f"columns names {repeated[0]!r} twice.")
+    return shown
 
 
 def is_word(value: object, word: str) -> bool:

@@ -1,34 +1,41 @@
 """From a task and the options of `gym.make` to the parts that an environment is made of."""
 
 import dataclasses
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from mapgym.envs import supply
+from mapgym.envs import fresh, supply
 from mapgym.envs.engine.environment_parts import Parts
 from mapgym.envs.engine.rewards import ends_at_gold, parse_reward
 from mapgym.envs.engine.transition import EPISODE_FEATURES
 from mapgym.envs.objectives import OBJECTIVES
 from mapgym.envs.observations import GraphObserver, RowObserver, padding
-from mapgym.envs.options import ALL, AUTO, GRAPH, MOST_ROWS, Options, is_word, parse_options
+from mapgym.envs.options import ALL, AUTO, GRAPH, MOST_ROWS, Options, is_word, parse_options, shown_columns
 from mapgym.errors import UsageError, check_choice
 from mapgym.graphs.capabilities import Constrained
 from mapgym.graphs.interface import Instance, Proposals
-from mapgym.tasks.task import Featurizer, Task
+from mapgym.tasks.task import BASIC, NEIGHBOURS, SEARCH_FEATURES, Example, Featurizer, Task
 
 
 def assemble(
     task: Task,
     /,
     *,
-    instances: supply.UserInstances | None = None,
+    instances: supply.UserInstances | supply.InstanceFunction | None = None,
     featurizer: Featurizer | None = None,
     **keywords: Any,
 ) -> Parts:
     """The parts of a task's environment. The keywords are the options of `gym.make`."""
     options = parse_options(task, keywords)
+    make: Callable[[int], Example] | None = None
     if instances is None:
         examples = supply.from_split(task, options.split, options.settings, featurizer)
+        if task.fresh is not None and options.split == "train":
+            make = functools.partial(task.fresh, **task.loading(options.settings))
+    elif callable(instances):
+        make = fresh.FromFunction(instances, task, options.settings, featurizer)
+        examples = make.sample()
     else:
         examples = supply.from_user(task, instances, options.settings, featurizer)
     constrained = supply.constrained(examples.instances, options.constraints, options.relax)
@@ -41,7 +48,11 @@ def assemble(
     if isinstance(options.start, str):
         check_choice("start", options.start, first.STARTS)
     objective = OBJECTIVES[task.objective](options.metric)
-    reward = parse_reward(options.reward, first.move_feature_names, objective.IS_GIVEN)
+    features = options.settings.get("features", BASIC) if objective.IS_GIVEN and "features" in task.fitting else BASIC
+    neighbours = check_choice("features", features, SEARCH_FEATURES) == NEIGHBOURS
+    all_columns = first.column_names(neighbours)
+    columns = shown_columns(options.columns, all_columns)
+    reward = parse_reward(options.reward, columns, objective.IS_GIVEN)
     if ends_at_gold(options.reward) and golds is None:
         raise UsageError(f"reward={options.reward!r} ends at the gold state: it cannot be blind, and is for training.")
     check_patience(options.patience, options.reward)
@@ -54,20 +65,24 @@ def assemble(
     else:
         rows = _checked_rows(max(map(supply.exhaustive_rows, constrained)))
 
-    shape = (rows, len(first.move_feature_names), len(EPISODE_FEATURES) + len(first.state_names))
+    shape = (rows, len(columns), len(EPISODE_FEATURES) + len(first.state_names))
     if options.observation != GRAPH:
         observer = RowObserver(*shape)
     elif instances is None:
         observer = GraphObserver(*shape, first, padding.extent_for_split(task, options, featurizer))
     else:
-        observer = GraphObserver(*shape, first, padding.extent_for_instances(constrained, options))
+        observer = GraphObserver(*shape, first, padding.extent_for_instances(constrained, options, make is not None))
 
+    proposer = options.proposer if isinstance(options.proposer, str) else None
     return Parts(
         options=options,
         instances=constrained,
         golds=golds,
         auxiliary=task.further_examples(options.settings) if golds is not None and instances is None else None,
-        proposals=Proposals(options.proposer if isinstance(options.proposer, str) else None, rows, exhaustive),
+        fresh=None if make is None else fresh.source(make, examples, options),
+        proposals=Proposals(proposer, rows, exhaustive, neighbours),
+        all_columns=all_columns,
+        columns=columns,
         objective=objective,
         observer=observer,
         reward=reward,

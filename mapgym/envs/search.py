@@ -23,11 +23,11 @@ from mapgym.envs.engine.transition import EPISODE_FEATURES, KEEP, NO_PATIENCE
 from mapgym.envs.observations import Observation
 from mapgym.envs.options import RENDER_MODES, parse_reset_options
 from mapgym.envs.parts import Parts, assemble, check_patience
-from mapgym.envs.supply import UserInstances
+from mapgym.envs.supply import InstanceFunction, UserInstances
 from mapgym.errors import UsageError, check_integer
 from mapgym.graphs.capabilities import Drawable, track_of
 from mapgym.graphs.interface import Assignment, Gold, Instance, printable
-from mapgym.tasks.task import Dataset, Featurizer
+from mapgym.tasks.task import Dataset, Featurizer, fresh_number
 
 Info = dict[str, Any]
 
@@ -48,8 +48,8 @@ class SearchEnv(gym.Env[Any, Any]):
         proposer: "split-merge", "uniform", "single", or an object with `propose(instance, assignment, rng, k)`.
         num_moves: the number of rows, or "all" for every single move.
         patience: a number, None to never terminate, or "auto" for one sweep of the items.
-        max_steps: a number, or "auto" for five steps per item and ten sweeps; on the search track, ten per item.
-            A graph alignment has one per item and one sweep, and no patience.
+        max_steps: a number, or "auto" for five steps per item and ten sweeps; on the search track, ten per item,
+            and for max-cut two. A graph alignment has one per item and one sweep, and no patience.
         reward: "delta", "distance", "goal", or weights over the move features; on the search track "delta", "best"
             or weights.
         metric: for clusterings, "matching", "pairwise" or "bcubed"; for labelings, "label"; for graph alignments,
@@ -58,17 +58,19 @@ class SearchEnv(gym.Env[Any, Any]):
             for graph alignments also "given".
         constraints, relax: further constraints, or a function from an instance to them; and the names of some to drop.
         blind: if True, the environment holds no gold and no reference values.
-        instances: the user's instances or problems, each alone or paired with its gold or reference value.
+        instances: the user's instances or problems, each alone or paired with its gold or reference value; or a
+            function that makes one from a NumPy generator, which is called at each reset.
+        columns: the names of the only columns that a row shows, in that order.
         featurizer: makes the instances, in place of the one fitted on the id's training split.
         render_mode: None, "ansi" or "rgb_array".
         observation: "rows"; or "graph", which adds the instance's nodes and edges, the answer, and what each row moves.
         pad_to: for "graph": None for room for all the id's splits, "instances" for this one's, or (nodes, edges).
         size: for generated tasks; on the learning track also noise.
         known: for graph alignment, the share of the gold links that is given.
-        family: for CP-Lib.
+        family: for the generated ids of the search track, CP-Lib and Gset.
         embeddings: for ontologies and citations: True, or an ONNX encoder's name or folder.
         features: for ontologies and citations, "raw" shows the evidence and no classifier's verdict; for semantic
-            roles, "minimal".
+            roles, "minimal"; on the search track, "basic" or "neighbours".
         candidates: for ontologies and citations, the number of candidate pairs that an item keeps.
         min_arguments: for semantic roles.
 
@@ -81,7 +83,7 @@ class SearchEnv(gym.Env[Any, Any]):
         self,
         _task: str | Parts,
         *,
-        instances: UserInstances | None = None,
+        instances: UserInstances | InstanceFunction | None = None,
         featurizer: Featurizer | None = None,
         **options: Any,
     ) -> None:
@@ -110,8 +112,9 @@ class SearchEnv(gym.Env[Any, Any]):
         self.structure = first.STRUCTURE
         self.track = track_of(type(first))
         self.reward_needs_gold = parts.reward.needs_gold
-        self.factor_names = first.factor_names
-        self.move_feature_names = first.move_feature_names
+        self.factor_names = tuple(name for name in parts.columns if name in first.factor_names)
+        self.move_feature_names = parts.columns
+        self.has_fresh_instances = parts.fresh is not None
         self.state_feature_names = EPISODE_FEATURES + first.state_names
         self.node_feature_names = parts.observer.node_feature_names
         self.edge_feature_names = parts.observer.edge_feature_names
@@ -122,8 +125,8 @@ class SearchEnv(gym.Env[Any, Any]):
         self.guard = ThreadGuard()
         self._rows = parts.proposals.rows
         self._instance_count = len(parts.instances)
-        self._usual_reset = parse_reset_options(None, parts.options, self._instance_count)
-        self._cache = InstanceCache(parts.instances, parts.golds, parts.proposals)
+        self._usual_reset = parse_reset_options(None, parts.options, self._instance_count, has_fresh=False)
+        self._cache = InstanceCache(parts)
         self._runner = Runner(parts, self._cache)
         for watcher in watchers.watching():
             watcher.opened(parts.options.split)
@@ -167,14 +170,16 @@ class SearchEnv(gym.Env[Any, Any]):
         """`reset` for a caller that holds `guard`, and has arrays for the observation, as a vector environment does."""
         index, start, patience, max_steps = self._usual_reset
         if options is not None:
-            index, start, patience, max_steps = parse_reset_options(options, self.options, self._instance_count)
+            index, start, patience, max_steps = parse_reset_options(
+                options, self.options, self._instance_count, has_fresh=self.has_fresh_instances
+            )
             check_patience(patience, self.options.reward)
         if seed is not None:
             super().reset(seed=int(seed) if isinstance(seed, np.integer) else seed)
         draw = self.np_random.bit_generator.random_raw
         drawn, sweep_seed, start_seed = draw() >> 1, draw() >> 1, draw() >> 1  # the start must not sway the sweep
         if index is None:
-            index = drawn % self._instance_count
+            index = fresh_number(drawn) if self.has_fresh_instances else drawn % self._instance_count
         return self._begin(EpisodeSetup(index, sweep_seed, start_seed, start, patience, max_steps), observation)
 
     def begin(self, setup: EpisodeSetup) -> tuple[Observation, Info]:
@@ -340,9 +345,13 @@ class SearchEnv(gym.Env[Any, Any]):
         with self.guard:
             return runner.search.simulate(row if runner.episode.mask[row] else KEEP)
 
+    def instance_at(self, index: int) -> Instance:
+        """The one that `reset` gives for this value of its option `instance`."""
+        return self._cache[index].instance
+
     def size_of(self, index: int) -> int:
         """The number of items in one of `instances`."""
-        return self._cache[index].instance.size
+        return self.instance_at(index).size
 
     # What the gold tells, which the meter notes
 

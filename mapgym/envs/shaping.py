@@ -11,6 +11,7 @@ from gymnasium.vector import AutoresetMode
 
 from mapgym.envs.engine.transition import KEEP
 from mapgym.envs.objectives import Objective
+from mapgym.envs.vector_wrapper import action_masks_of
 from mapgym.errors import UsageError, check_flag, check_number
 
 
@@ -70,7 +71,7 @@ class ShapeVectorRewards(gym.vector.VectorWrapper):
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         # Before the step, which may begin an episode on another instance
-        scales = self._each("reward_scale") if self.scale_rewards else 1
+        scales = self._reward_scales() if self.scale_rewards else 1
         # The native vector environment knows better, since its members can be restored.
         resetting = getattr(self.env.unwrapped, "awaiting_reset", self._resetting)
         observations, rewards, terminated, truncated, info = self.env.step(actions)
@@ -79,7 +80,11 @@ class ShapeVectorRewards(gym.vector.VectorWrapper):
         return observations, rewards, terminated, truncated, info
 
     def action_masks(self) -> np.ndarray:
-        return self._each("action_masks")
+        return action_masks_of(self.env)
+
+    def _reward_scales(self) -> np.ndarray:
+        scales = getattr(self.env.unwrapped, "reward_scales", None)  # the native vector environment needs no loop
+        return self._each("reward_scale") if scales is None else scales
 
     def _each(self, name: str) -> np.ndarray:
         return np.array(self.env.unwrapped.call(name))  # type: ignore[attr-defined]

@@ -1,9 +1,11 @@
 """Where an environment's instances come from: the task's splits, or the user."""
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from numbers import Integral, Real
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from mapgym.envs.options import Constraints, is_word
 from mapgym.errors import UsageError, unknown
@@ -13,6 +15,7 @@ from mapgym.tasks.fitting import fitted
 from mapgym.tasks.task import RAW, SPLITS, Dataset, Featurizer, LazyList, Problem, Task
 
 UserInstances = Iterable[Instance | Problem | InstanceWithGold | tuple[Instance | Problem, Gold]]
+InstanceFunction = Callable[[np.random.Generator], Any]  # returns what one entry of a list may be
 _NO_EXAMPLES = Dataset((), ())
 
 
@@ -59,7 +62,7 @@ def from_user(
 ) -> InstancesAndGolds:
     """Each entry is an instance or one of the task's problems, alone or paired with its gold."""
     if not isinstance(user_instances, Iterable) or isinstance(user_instances, str):
-        raise UsageError(f"instances must be a list, not {type(user_instances).__name__}.")
+        raise UsageError(f"instances must be a list or a function, not {type(user_instances).__name__}.")
     entries = [_parse_entry(entry) for entry in user_instances]
     if len({entry.gold is None for entry in entries}) > 1:
         raise UsageError("Some of the instances come with gold and some without. Give it for all or for none.")
@@ -96,7 +99,7 @@ def _parse_entry(entry: object) -> _UserEntry:
         found = type(source).__name__ + ("" if gold is None else f" with {type(gold).__name__}")
         raise UsageError(
             "Each of `instances` must be a GraphPair; or an instance or a problem, alone or paired with its gold (a "
-            f"ClusteringGold, a LabelingGold, or the best value known for a SignedGraph or a FactorGraph), "
+            f"ClusteringGold, a LabelingGold, or the best value known for a SignedGraph, a MaxCut or a FactorGraph), "
             f"not {found}."
         )
     return _UserEntry(source, gold)
@@ -109,11 +112,11 @@ def _check_structures(task: Task, sources: Sequence[Instance | Problem]) -> None
         kind = type(source).__name__
         if isinstance(source, GivenObjective) and not is_given:
             raise UsageError(
-                f"Instance {index} is a {kind}, and this id is of the learning track. Give it to CliquePartition-v0 or "
-                "FactorGraph-v0."
+                f"Instance {index} is a {kind}, and this id is of the learning track. Give it to CliquePartition-v0, "
+                "MaxCut-v0 or FactorGraph-v0."
             )
         if not isinstance(source, GivenObjective) and is_given:
-            raise UsageError(f"An id of the search track takes a SignedGraph or a FactorGraph, not a {kind}.")
+            raise UsageError(f"An id of the search track takes a SignedGraph, a MaxCut or a FactorGraph, not a {kind}.")
         if isinstance(source, Problem) and task.featurizer is None:
             raise UsageError(f"This id has no featurizer, so it takes instances, not a {kind}.")
     structures = list(dict.fromkeys(source.STRUCTURE for source in sources if isinstance(source, Instance)))

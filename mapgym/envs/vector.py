@@ -1,10 +1,7 @@
 """Many environments in one compiled call per thread. Trajectories equal those of single environments."""
 
-import copy
-import functools
-import operator
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy as shallow_copy
 from typing import Any, Self
 
 import gymnasium as gym
@@ -12,25 +9,23 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from mapgym.compiled.records import RecordList
-from mapgym.envs.engine import watchers
-from mapgym.envs.engine.batches import (
+from mapgym.envs.engine import batch_accounts
+from mapgym.envs.engine.batch_kernels import (
     BESTS,
     INVALID,
+    NO_TIME_LIMIT,
     REWARDS,
     SCORES,
     TERMINATED,
     TRUNCATED,
     VALUES,
-    BatchStepper,
-    StepResults,
     skip_ended,
 )
+from mapgym.envs.engine.batches import Batch, StepResults, Threading
+from mapgym.envs.engine.destinations import Destinations, delivered
 from mapgym.envs.engine.guard import ThreadGuard
-from mapgym.envs.engine.meter import Meter
 from mapgym.envs.engine.runner import ResetNeeded
-from mapgym.envs.engine.threads import Workers
-from mapgym.envs.engine.transition import KEEP
+from mapgym.envs.engine.threads import Pace, Workers
 from mapgym.envs.observations import Observation
 from mapgym.envs.search import Info, SearchEnv
 from mapgym.errors import UsageError, check_flag, check_integer, unknown
@@ -39,15 +34,14 @@ from mapgym.machine import available_cores
 ROWS_PER_THREAD = 256  # with fewer, handing the work over costs more than it saves
 MOST_ENVS = 16_384
 MOST_BATCH_BYTES = 2**30  # of one batch of observations. Gymnasium's space for it takes two and a half times as much.
-NO_TIME_LIMIT = -1  # as `max_episode_steps`, beside None
-_METER = operator.attrgetter("accounts.own_meter")
 
 
 class SearchVectorEnv(VectorEnv[Any, Any, Any]):
     """What `gym.make_vec` gives. It takes the options of `gym.make`, and:
 
     autoreset_mode: "NextStep", "SameStep" or "Disabled", or Gymnasium's `AutoresetMode`.
-    threads: by default one per core, where the batch is large enough to gain from it.
+    threads: by default up to one per core, for as long as that is measured to be faster than one.
+    copy: if False, every observation is written to the same arrays, as in `SyncVectorEnv`. See also `write_into`.
     max_episode_steps: truncates episodes as Gymnasium's `TimeLimit` does. Unlike `max_steps`, no observation shows it.
     disable_env_checker: accepted as by `gym.make`. A native vector environment has no checker to turn off.
 
@@ -63,6 +57,7 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         *,
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
         threads: int | None = None,
+        copy: bool = True,
         max_episode_steps: int | None = None,
         disable_env_checker: bool | None = None,
         _like: SearchEnv | None = None,
@@ -93,16 +88,22 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         self.action_space = batch_space(template.action_space, self.num_envs)
         self.episode_options: Callable[[], dict[str, Any]] | None = None
 
+        pace = None
         if threads is None:
             threads = max(min(available_cores(), self.num_envs * template.proposals.rows // ROWS_PER_THREAD), 1)
+            pace = Pace()
         self.threads = min(check_integer("threads", threads, 1), self.num_envs)
-        self._workers = Workers()
+        self._threading = Threading(self.threads, Workers(), pace)
         self._observer = template.observer
+        self._destinations = Destinations()
+        if not check_flag("copy", copy):
+            self.write_into(self._observer.empty_batch(self.num_envs))
+        self._accounts = [env.accounts for env in self.envs]
         self._info_rows = _info_rows(template)
         self._everyone = np.ones(self.num_envs, bool)
-        self._stepper: BatchStepper | None = None  # None until all the environments have been reset
+        self._batch: Batch | None = None  # None until all the environments have been reset
+        self._any_view: Any = None
         self._needs_python = False  # as the members' runners do, which have the same options
-        self._ended = np.zeros(self.num_envs, bool)  # `awaiting_reset`, as the current step found it
 
     @classmethod
     def like(cls, env: gym.Env, num_envs: int, **keywords: Any) -> Self:
@@ -115,23 +116,45 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         """All the members as they stand at one moment, whatever another thread does afterwards."""
         with self._guard:
             return vars(self) | {
-                "envs": tuple(map(copy.copy, self.envs)),
-                "_ended": self._ended.copy(),
-                "_stepper": self._stepper is not None,  # it is made again, for the copies' records
+                "envs": tuple(map(shallow_copy, self.envs)),
+                "_any_view": None,
+                "_batch": self._batch is not None,  # it is made again, for the copies' records
             }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._stepper = self._new_stepper() if state["_stepper"] else None
+        self._accounts = [env.accounts for env in self.envs]
+        self._batch = self._new_batch() if state["_batch"] else None
 
-    def _new_stepper(self) -> BatchStepper:
-        self._needs_python = any(env.runner.needs_python for env in self.envs)
-        episodes = RecordList([env.runner.episode for env in self.envs])
-        return BatchStepper(episodes, self._observer.empty_batch(self.num_envs), self.threads, self._workers)
+    def _new_batch(self) -> Batch:
+        self._needs_python = any(env.runner.batch_needs_python for env in self.envs)
+        episodes = [env.runner.episode for env in self.envs]
+        self._any_view = self.envs[0].runner.view
+        like = self._observer.empty_batch(self.num_envs)
+        return Batch(episodes, like, self.max_episode_steps or NO_TIME_LIMIT, self._threading)
+
+    def write_into(
+        self,
+        observations: Observation | None,
+        rewards: np.ndarray | None = None,
+        terminated: np.ndarray | None = None,
+        truncated: np.ndarray | None = None,
+    ) -> None:
+        """From now on, `reset` and `step` write to these arrays, and return them. None stands for fresh ones.
+
+        `observations` has an array for each key of `observation_space`, with its shape and type.
+        """
+        destinations = Destinations(observations, rewards, terminated, truncated)
+        with self._guard:
+            self._destinations = destinations.checked(self._observer, self.num_envs)
+
+    def _next_observations(self) -> Observation:
+        given = self._destinations.observations
+        return self._observer.empty_batch(self.num_envs) if given is None else dict(given)
 
     def close_extras(self, **keywords: Any) -> None:
-        if hasattr(self, "_workers"):  # Gymnasium also closes one whose constructor raised
-            self._workers.close()
+        if hasattr(self, "_threading"):  # Gymnasium also closes one whose constructor raised
+            self._threading.workers.close()
 
     # Resetting
 
@@ -142,19 +165,19 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
         """
         chosen, episode_options = self._split_reset_options(options)
         seeds = self._seeds(seed)
-        observations = self._observer.empty_batch(self.num_envs)
+        observations = self._next_observations()
         results = StepResults.zeros(self.num_envs)
         with self._guard:
             if chosen.all():
-                self._stepper = None  # and so it stays, if one of the resets fails
-            elif self._stepper is None:
+                self._batch = None  # and so it stays, if one of the resets fails
+            elif self._batch is None:
                 raise ResetNeeded("reset_mask leaves some environments as they are, so reset all of them first.")
             for index, env in enumerate(self.envs):
                 if chosen[index]:
                     self._reset_one(index, observations, results, seeds[index], episode_options[index])
                 else:
                     _put(observations, index, env.runner.observe_again())
-            self._stepper = self._stepper or self._new_stepper()
+            self._batch = self._batch or self._new_batch()
         return observations, self._info_of(chosen, observations, results)
 
     def _seeds(self, seed: Any) -> list[int | None]:
@@ -203,75 +226,92 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
     # Stepping
 
     def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, Info]:
+        """Python runs once for the batch, and once more for each environment that is reset."""
         with self._guard:
-            if self._stepper is None:
-                raise ResetNeeded("No episode has begun. Call reset() first.")
-            self._find_ended(self._stepper)
-            rows = self._checked_actions(actions)
-            observations, results = self._step_running(self._stepper, rows)
-            terminated, truncated = results.flags[TERMINATED], results.flags[TRUNCATED]
+            batch = self._begun()
+            ended_before = batch.survey()
+            if ended_before and self.autoreset_mode is AutoresetMode.DISABLED:
+                raise ResetNeeded(f"Environment {batch.ended.argmax()} has ended. Reset it, with a reset_mask.")
+            observations, results, ended = self._step(batch, actions)
+            if ended_before:  # in same-step mode, only after an interrupted step
+                self._reset_each(batch.ended, observations, results)
             final = {}
-            if self.autoreset_mode is AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
+            if self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
                 final = self._final_info(observations, results, ended)
                 self._reset_each(ended, observations, results)
 
         info = self._info(observations, results) | final
-        return observations, results.numbers[REWARDS], terminated, truncated, info
+        given = self._destinations
+        terminated, truncated = results.flags[TERMINATED], results.flags[TRUNCATED]
+        rewards = delivered(results.numbers[REWARDS], given.rewards)
+        return (
+            observations,
+            rewards,
+            delivered(terminated, given.terminated),
+            delivered(truncated, given.truncated),
+            info,
+        )
 
-    def _find_ended(self, stepper: BatchStepper) -> None:
+    def step_running(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray]:
+        """Step the episodes that go on, and reset none. The observations of the others are left unwritten.
+
+        Also returns which episodes this step has ended, and which actions were masked.
+        """
+        with self._guard:
+            observations, results, ended = self._step(self._surveyed(), actions)
+        return observations, ended, results.flags[INVALID]
+
+    def _step(self, batch: Batch, actions: Any) -> tuple[Observation, StepResults, np.ndarray]:
+        """The batch has just been surveyed."""
+        rows = self._checked_actions(actions, batch.ended)
+        is_metered = batch_accounts.charge(self._accounts, batch)
+        observations = self._next_observations()
+        results = StepResults.zeros(self.num_envs)
+        batch.step(rows, observations, results)
+        self._complete(batch, observations)
+        ended = results.flags[TERMINATED] | results.flags[TRUNCATED]
+        if is_metered:
+            for index in ended.nonzero()[0].tolist():
+                self._accounts[index].record_ending(self.envs[index].runner)
+        return observations, results, ended
+
+    def _begun(self) -> Batch:
+        if self._batch is None:
+            raise ResetNeeded("No episode has begun. Call reset() first.")
+        return self._batch
+
+    def _surveyed(self) -> Batch:
         """From the episodes themselves, since a member may have been restored or reset since the last step."""
-        if self.autoreset_mode is not AutoresetMode.SAME_STEP:
-            stepper.find_ended(self.max_episode_steps or NO_TIME_LIMIT, self._ended)
+        with self._guard:
+            batch = self._begun()
+            batch.survey()
+            return batch
 
     @property
     def awaiting_reset(self) -> np.ndarray:
         """Which environments have ended. In next-step mode, the next step resets them and ignores their actions."""
-        with self._guard:
-            if self._stepper is not None:
-                self._find_ended(self._stepper)
-            return self._ended.copy()
+        return np.zeros(self.num_envs, bool) if self._batch is None else self._surveyed().ended.copy()
 
     def _reset_each(self, marked: np.ndarray, observations: Observation, results: StepResults) -> None:
         for index in marked.nonzero()[0].tolist():
             self._reset_one(index, observations, results)
 
-    def _checked_actions(self, actions: Any) -> np.ndarray:
+    def _checked_actions(self, actions: Any, ended: np.ndarray) -> np.ndarray:
         """With SKIP for the episodes that have ended."""
         given = self._one_each(actions, "iu", f"The actions must be {self.num_envs} integers")
         rows = given.astype(np.int64, copy=False)
-        if (index := skip_ended(rows, self._ended, self._observer.rows)) >= 0:
+        if (index := skip_ended(rows, ended, self._observer.rows)) >= 0:
             last = self._observer.rows - 1
             raise UsageError(f"Action {given[index]} is out of range: the rows are 0 to {last} (environment {index}).")
-        if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
-            raise ResetNeeded(f"Environment {self._ended.argmax()} has ended. Reset it, with a reset_mask.")
         return rows
 
-    def _step_running(self, stepper: BatchStepper, rows: np.ndarray) -> tuple[Observation, StepResults]:
-        """`SearchEnv.step` for the environments whose episodes go on, and a reset for the others."""
-        # The environments that Python must attend to. Usually none does, and even listing them would show in the time.
-        is_plain = not (watchers.active or self.max_episode_steps or self._needs_python or any(map(_METER, self.envs)))
-        envs = [] if is_plain else [(index, self.envs[index]) for index in np.flatnonzero(~self._ended).tolist()]
-        metered = [(index, env) for index, env in envs if watchers.active or env.accounts.own_meter is not None]
-        if metered:
-            _charge([env for _, env in metered])
-
-        observations = self._observer.empty_batch(self.num_envs)
-        results = StepResults.zeros(self.num_envs)
-        resets = functools.partial(self._reset_each, self._ended, observations, results)
-        stepper.step(rows, observations, results, meanwhile=resets)
-        if is_plain:
-            return observations, results
-        terminated, truncated, invalid = results.flags
-        if self.max_episode_steps is not None:
-            truncated[[index for index, env in envs if env.steps >= self.max_episode_steps]] = True
-
-        for index, env in envs:
-            if env.runner.needs_python:
-                env.runner.complete(_row(observations, index))
-        for index, env in metered:
-            row = KEEP if invalid[index] else rows.item(index)
-            env.accounts.record_step(env.runner, row, terminated[index] or truncated[index])
-        return observations, results
+    def _complete(self, batch: Batch, observations: Observation) -> None:
+        """What follows the compiled step: a user's proposals or a picture's curve, and the observer's further keys."""
+        if self._needs_python:
+            for index in np.flatnonzero(~batch.ended).tolist():
+                self.envs[index].runner.complete(_row(observations, index))
+        elif self._observer.EXTENDS:
+            self._observer.extend_batch(observations, self._any_view, batch.episodes, batch.ended)
 
     def _info(self, observations: Observation, results: StepResults) -> Info:
         """In Gymnasium's layout: `info["_key"]` tells which environments have the key. Here all do."""
@@ -335,15 +375,15 @@ class SearchVectorEnv(VectorEnv[Any, Any, Any]):
     @property
     def sizes(self) -> np.ndarray:
         """The number of items in each current instance."""
-        return np.array([env.instance.size for env in self.envs])
+        return self._surveyed().sizes.copy()
 
     @property
     def reward_scales(self) -> np.ndarray:
         """Each environment's `reward_scale`."""
-        return np.array([env.reward_scale for env in self.envs])
+        return np.ones(self.num_envs, int) if self.envs[0].objective.IS_GIVEN else self.sizes
 
     def action_masks(self) -> np.ndarray:
-        return np.array([env.runner.episode.mask for env in self.envs])
+        return self._begun().masks(self._observer.rows)
 
     def render(self) -> tuple[Any, ...]:
         return self.call("render")
@@ -376,15 +416,3 @@ def _row(observations: Observation, index: int) -> Observation:
 def _put(observations: Observation, index: int, observation: Observation) -> None:
     for name, array in observation.items():
         observations[name][index] = array
-
-
-def _charge(envs: Sequence[SearchEnv]) -> None:
-    """Charge each meter for all its environments at once, so that a budget allows the whole step or none of it."""
-    offered: dict[Meter, list[int]] = defaultdict(list)
-    for env in envs:
-        for meter in env.accounts.note_use(is_step=True):
-            offered[meter].append(env.runner.episode.offered)
-    for meter, counts in offered.items():
-        meter.check(len(counts))
-    for meter, counts in offered.items():
-        meter.spend(len(counts), sum(counts))

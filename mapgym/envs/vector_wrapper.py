@@ -28,4 +28,10 @@ class AnyModeObservationWrapper(gym.vector.VectorWrapper):
         return observations, rewards, terminated, truncated, info
 
     def action_masks(self) -> np.ndarray:
-        return np.array(self.env.unwrapped.call("action_masks"))  # type: ignore[attr-defined]
+        return action_masks_of(self.env)
+
+
+def action_masks_of(envs: gym.vector.VectorEnv) -> np.ndarray:
+    """Of mapgym's native vector environment, or of one of Gymnasium's."""
+    inner: Any = envs.unwrapped
+    return inner.action_masks() if hasattr(inner, "action_masks") else np.array(inner.call("action_masks"))

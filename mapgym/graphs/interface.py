@@ -118,6 +118,7 @@ class Proposals:
     proposer: str | None
     rows: int
     exhaustive: bool = False
+    neighbours: bool = False  # on the search track: whether rows have the columns of `features="neighbours"`
 
 
 class Search(ABC):
@@ -204,6 +205,10 @@ class InstanceData(Immutable, ABC):
     @abstractmethod
     def move_feature_names(self) -> tuple[str, ...]:
         """All columns of a row: `factor_names`, then those that describe the move."""
+
+    def column_names(self, neighbours: bool) -> tuple[str, ...]:
+        """`move_feature_names`, with the columns that `Proposals.neighbours` adds."""
+        return self.move_feature_names
 
     @property
     def state_names(self) -> tuple[str, ...]:

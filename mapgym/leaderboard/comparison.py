@@ -45,6 +45,8 @@ def compare(
     instances: Mapping[str, Any] | None = None,
     test_options: Mapping[str, Any] | None = None,
     train_steps: Iterable[int] | int | None = None,
+    episodes: int | None = None,
+    best_of: int | None = None,
     protocol: str | None = None,
     against: Folder | None = None,
     workers: int | None = None,
@@ -65,6 +67,8 @@ def compare(
         instances: the user's, by split.
         test_options: for `gym.make` on the scored split alone, such as a larger `size`.
         train_steps: the same budget of training steps for every agent; or a list of budgets, for a table each.
+        episodes: test episodes for each instance and seed, by default 1. The score is their mean.
+        best_of: on the search track, each answer is the best of so many episodes.
         protocol: the name of one, such as "standard-v1". It fixes the seeds, the split and each id's budget.
         against: "published", or a folder of results. The agents run as those did, and are ranked beside them.
         workers: the number of local processes; by default one per core. 0 runs jobs in this one, for a debugger.
@@ -80,6 +84,8 @@ def compare(
         options=plans.checked_options("options", options),
         test_options=plans.checked_options("test_options", test_options),
         instances=instances,
+        episodes=None if episodes is None else check_integer("episodes", episodes, 1),
+        best_of=None if best_of is None else check_integer("best_of", best_of, 1),
     )
     schedule = _scheduler(workers, scheduler, check_number("timeout", timeout, 0, exclusive=True))
     announce = progress or _ignore_progress
@@ -192,7 +198,7 @@ def _jobs(line_ups: Sequence[LineUp], announce: ProgressCallback) -> tuple[list[
     jobs = []
     featurizers = {}
     total = sum(len(plan.budgets) * len(plan.seeds) * len(entrants) for plan, entrants in line_ups)
-    for (factory, budgets, seeds), entrants in line_ups:
+    for (factory, budgets, seeds, repeats), entrants in line_ups:
         announce(f"{factory.env_id}: preparing", 0, total)
         digest = None
         if (featurizer := _rehearse(factory, entrants)) is not None:
@@ -201,7 +207,9 @@ def _jobs(line_ups: Sequence[LineUp], announce: ProgressCallback) -> tuple[list[
         unlimited = factory.setting(None)
         sources = factory.sources()
         for budget in budgets:
-            setting = dataclasses.replace(unlimited, train_steps=budget)
+            setting = dataclasses.replace(
+                unlimited, train_steps=budget, episodes=repeats.episodes, best_of=repeats.best_of
+            )
             jobs += [Job(factory, setting, entrant, seed, digest, sources) for entrant in entrants for seed in seeds]
     return jobs, featurizers
 

@@ -8,7 +8,9 @@ from mapgym.envs.spec import spec_of
 from mapgym.errors import UsageError, check_integer
 from mapgym.leaderboard.protocols import Protocol
 from mapgym.leaderboard.running.environments import EnvFactory, described
+from mapgym.leaderboard.store.repeats import Repeats
 from mapgym.leaderboard.store.runs import Run, Setting
+from mapgym.tracks import SEARCH
 
 SEEDS = 3
 SPLIT = "test"
@@ -24,6 +26,8 @@ class Request(NamedTuple):
     options: dict[str, Any]
     test_options: dict[str, Any]
     instances: Mapping[str, Any] | None
+    episodes: int | None = None
+    best_of: int | None = None
 
 
 class Plan(NamedTuple):
@@ -32,6 +36,7 @@ class Plan(NamedTuple):
     factory: EnvFactory
     budgets: Sequence[int | None]
     seeds: Sequence[int]
+    repeats: Repeats = Repeats()
 
 
 def checked_ids(envs: Iterable[str] | str | None) -> list[str] | None:
@@ -71,9 +76,15 @@ def as_requested(request: Request) -> list[Plan]:
             EnvFactory(env_id, split, request.options, request.instances, request.test_options),
             request.budgets or [None],
             range(request.seeds or SEEDS),
+            Repeats.checked(request.episodes or 1, request.best_of or 1, registry.track_of(env_id) == SEARCH),
         )
-        for env_id in request.envs or registry.offline_ids()
+        for env_id in request.envs or _default_ids(request)
     ]
+
+
+def _default_ids(request: Request) -> list[str]:
+    needs_objective = (request.best_of or 1) > 1
+    return [env_id for env_id in registry.offline_ids() if not needs_objective or registry.track_of(env_id) == SEARCH]
 
 
 def under_protocol(request: Request, protocol: Protocol) -> list[Plan]:
@@ -101,6 +112,8 @@ def _contradiction(request: Request, protocol: Protocol, envs: Sequence[str]) ->
         return f"fixes --seeds at {protocol.seeds}"
     if request.split not in (None, protocol.split):
         return f"fixes --split at {protocol.split}"
+    if request.episodes not in (None, 1) or request.best_of not in (None, 1):
+        return "fixes --episodes and --best-of at 1"
     if "observation" in request.options:
         return "takes no --option (an agent chooses what it observes in its `env_options`)"
     if request.options:
@@ -128,7 +141,9 @@ def like_runs(request: Request, runs: Sequence[Run], source: str) -> list[Plan]:
         options = setting.options | request.options
         factory = EnvFactory(setting.env, setting.split, options, request.instances, setting.test_options)
         seeds = sorted({run.seed for run in runs if run.setting == setting})
-        plans.append(Plan(factory, [setting.train_steps], range(request.seeds) if request.seeds else seeds))
+        plans.append(
+            Plan(factory, [setting.train_steps], range(request.seeds) if request.seeds else seeds, setting.repeats)
+        )
     return plans
 
 
@@ -140,6 +155,8 @@ def _agrees(setting: Setting, request: Request) -> bool:
         setting.env_fingerprint == spec_of(setting.env).fingerprint
         and request.split in (None, setting.split)
         and (not request.budgets or setting.train_steps in request.budgets)
+        and request.episodes in (None, setting.episodes)
+        and request.best_of in (None, setting.best_of)
         and options.items() <= setting.options.items()
         and described(request.test_options, None)[0].items() <= setting.test_options.items()
         and request.test_options.keys() <= setting.test_options.keys()  # an object is in no table's

@@ -35,7 +35,7 @@ class Protocol:
         terms = self.ids.get(setting.env)
         if terms is None:
             return "it is not one of its ids"
-        has_options = setting.options or setting.objects or setting.test_options
+        has_options = setting.options or setting.objects or setting.test_options or setting.repeats.passes > 1
         if has_options or (setting.split, setting.train_steps) != (self.split, terms.train_steps):
             return "its split, options or budget differ"
         if setting.env_fingerprint != terms.fingerprint:

@@ -31,6 +31,12 @@ def best_row(values: np.ndarray, mask: np.ndarray) -> int:
     return int((allowed >= allowed[allowed.argmax()] - CLOSE).argmax())
 
 
+def best_rows(values: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """`best_row`, for each of a batch."""
+    allowed = np.where(masks, values, -np.inf)
+    return (allowed >= allowed.max(axis=1, keepdims=True) - CLOSE).argmax(axis=1)
+
+
 def best_and_rival(values: np.ndarray, mask: np.ndarray, rewards: np.ndarray) -> tuple[int, int] | None:
     """The favourite among the rows with the highest reward, and that among the others, if there are any."""
     allowed = mask != 0

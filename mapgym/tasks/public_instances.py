@@ -14,6 +14,7 @@ from mapgym.formats.compression import read_unpacked
 from mapgym.formats.models import cp_lib, uai
 from mapgym.formats.text import decode, read_text
 from mapgym.graphs.capabilities import Reference
+from mapgym.graphs.cut import MaxCut
 from mapgym.graphs.factored import FactorGraph
 from mapgym.graphs.factored.tables import Tables
 from mapgym.graphs.signed import SignedGraph
@@ -89,9 +90,18 @@ def _instance(listing: Listing) -> WalkInstance:
     if listing.data_set == "cp-lib":
         size, pairs, weights = cp_lib.parse_weights(read_text(path), path)
         return SignedGraph(size, pairs, weights, name=listing.name, family=listing.family)
+    if listing.data_set == "gset":
+        return MaxCut(*_gset_edges(read_text(path)), name=listing.name, family=listing.family)
     parse = functools.partial(_parsed_arrays, path, listing.name)
     tables = Tables(*cached("tables", [source.sha256, listing.name], parse, ("formats", "tasks/public_instances.py")))
     return FactorGraph(tables.domains, tables, name=listing.name, family=listing.family)
+
+
+def _gset_edges(text: str) -> tuple[int, np.ndarray, np.ndarray]:
+    """The file has been checked against its hash. In the copy of G1, a stray letter follows the number of edges."""
+    heading, *lines = text.splitlines()
+    edges = np.loadtxt(lines, np.int64)
+    return int(heading.split()[0]), edges[:, :2] - 1, edges[:, 2]
 
 
 def _parsed_arrays(path: Path, name: str) -> list[np.ndarray]:

@@ -2,16 +2,17 @@
 
 import functools
 import json
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mapgym.errors import check_integer
+from mapgym.errors import check_choice, check_integer
 from mapgym.graphs.capabilities import Reference
 from mapgym.graphs.walks.instance import WalkInstance
-from mapgym.tasks.task import SPLITS, Dataset, LazyList, Task
+from mapgym.tasks.task import BASIC, SPLITS, Dataset, Example, Task, lazy_split
 
 BEST_ANSWERS = Path(__file__).with_name("best_answers.json")  # written by scripts/build_references.py
 SPLIT_INSTANCES = 24
@@ -23,23 +24,31 @@ Generate = Callable[[int, int], WalkInstance]  # from a seed and a size
 
 def search_task(load: Callable[..., Dataset], structure: type[WalkInstance], **settings: Any) -> Task:
     defaults = {"metric": "objective", "start": "random", "patience": None}
-    return Task(load, None, defaults, settings, objective="best-known", structure=structure)
+    settings = {"features": BASIC, **settings}
+    return Task(load, None, defaults, settings, fitting=("features",), objective="best-known", structure=structure)
 
 
-def generated_instances(generate: Generate, split: str, size: int) -> LazyList[WalkInstance]:
-    """Each is made when it is first asked for."""
+def generated_dataset(
+    generate: Generate, split: str, size: int, family: str | None = None, families: Sequence[str] = ()
+) -> Dataset:
+    """It has reference values only if best answers are shipped for this size. `family` keeps those of one family."""
     size = check_integer("size", size, 2, LARGEST)
-    count = min(max(SPLIT_ITEMS // size, 2), SPLIT_INSTANCES)
-    return LazyList(count, _Generated(generate, 1000 * SPLITS.index(split), size))
-
-
-def generated_dataset(generate: Generate, split: str, size: int) -> Dataset:
-    """It has reference values only if best answers are shipped for this size."""
-    instances = generated_instances(generate, split, size)
     shipped = best_answers().get(split_name(generate, split, size))
-    if shipped is None:
-        return Dataset(instances, [None] * len(instances))
-    return Dataset(instances, [Reference(entry["objective"]) for entry in shipped])
+    first_seed = 1000 * SPLITS.index(split)
+    count = min(max(SPLIT_ITEMS // size, 2), SPLIT_INSTANCES)
+    indices = list(range(count))
+    if family is not None:
+        check_choice("family", family, families)
+        # A seed has the same family at every size, so the smallest instances tell it.
+        indices = [index for index in range(SPLIT_INSTANCES) if generate(first_seed + index, 2).family == family]
+        indices = indices[:count]
+    seeds = tuple(first_seed + index for index in indices)
+    instances = lazy_split(len(seeds), functools.partial(_example, generate, seeds, size)).problems
+    return Dataset(instances, [shipped and Reference(shipped[index]["objective"]) for index in indices])
+
+
+def _example(generate: Generate, seeds: Sequence[int], size: int, index: int) -> Example:
+    return Example(generate(seeds[index], size), None)
 
 
 def split_name(generate: Generate, split: str, size: int) -> str:
@@ -61,24 +70,21 @@ def random_pairs(stream: np.random.RandomState, size: int, degree: float) -> np.
     """Different pairs of items, about `degree` for each item; or all of them."""
     if degree >= size - 1:
         return np.column_stack(np.triu_indices(size, 1))
-    drawn = np.sort(stream.randint(size, size=(round(size * degree / 2), 2), dtype=np.int64), axis=1)
-    codes = np.unique(drawn[drawn[:, 0] != drawn[:, 1]] @ np.array([size, 1]))
-    return np.column_stack(np.divmod(codes, size))
+    return distinct_pairs(stream.randint(size, size=(round(size * degree / 2), 2), dtype=np.int64), size)
 
 
-class _Generated:
-    """Makes a split's instances, and keeps them. A copy in another process makes them again."""
+def distinct_pairs(pairs: np.ndarray, size: int) -> np.ndarray:
+    """Each once, with its lower item first, in rising order. Those of an item with itself are left out."""
+    a, b = pairs.T
+    codes = np.sort((np.minimum(a, b) * size + np.maximum(a, b))[a != b])
+    return np.column_stack(np.divmod(codes[np.diff(codes, prepend=-1) > 0], size))
 
-    def __init__(self, generate: Generate, first_seed: int, size: int) -> None:
-        self._generate = generate
-        self._first_seed = first_seed
-        self._size = size
-        self._made: dict[int, WalkInstance] = {}
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Generated, (self._generate, self._first_seed, self._size)
-
-    def __call__(self, index: int) -> WalkInstance:
-        if index not in self._made:
-            self._made[index] = self._generate(self._first_seed + index, self._size)
-        return self._made[index]
+def grid_pairs(size: int, wrapped: bool) -> np.ndarray:
+    """The items fill a square row by row, and its last row may be short."""
+    width = math.ceil(math.sqrt(size))
+    items = np.arange(size)
+    rightward = np.where(items % width == width - 1, items - width + 1 if wrapped else size, items + 1)
+    downward = np.where(items + width >= size, items % width if wrapped else size, items + width)
+    pairs = np.column_stack([np.tile(items, 2), np.concatenate([rightward, downward])])
+    return distinct_pairs(pairs[pairs[:, 1] < size], size)

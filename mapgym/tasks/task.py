@@ -15,6 +15,8 @@ from mapgym.graphs.interface import Gold, Immutable, Instance, Settings
 SPLITS = ("train", "dev", "test")
 CLASSIFIER = "classifier"  # the default of a clustering's option `features`
 RAW = "raw"  # as that option: nothing is fitted, and the rows hold the evidence
+BASIC, NEIGHBOURS = SEARCH_FEATURES = ("basic", "neighbours")  # that option on the search track
+FRESH_NUMBERS = range(2**24, 2**32)  # of the instances that are made at a reset. The splits' seeds lie below them.
 Item = TypeVar("Item")
 
 
@@ -90,6 +92,34 @@ class Dataset(LazyList[Example]):
         return storage.digest([(problem.digest, None if gold is None else gold.to_state()) for problem, gold in self])
 
 
+def lazy_split(count: int, make: Callable[[int], Example], name: str | None = None) -> Dataset:
+    """Each example is made when it is first asked for. A `name` must fix the content."""
+    made = _Made(make)
+    return Dataset(LazyList(count, made.problem), LazyList(count, made.gold), name)
+
+
+class _Made:
+    """Keeps the examples that it has made. A copy in another process makes them again."""
+
+    def __init__(self, make: Callable[[int], Example]) -> None:
+        self._make = make
+        self._example = functools.cache(make)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Made, (self._make,)
+
+    def problem(self, index: int) -> Any:
+        return self._example(index).problem
+
+    def gold(self, index: int) -> Any:
+        return self._example(index).gold
+
+
+def fresh_number(drawn: int) -> int:
+    """From a large random integer."""
+    return FRESH_NUMBERS[drawn % len(FRESH_NUMBERS)]
+
+
 class Featurizer(Immutable, ABC):
     """Everything fitted that makes features. On the problems that it was fitted on, its scores are out of fold."""
 
@@ -157,6 +187,7 @@ class Task:
     `auxiliary` gives examples that are in no split, which the featurizer also learns from if that setting is on.
 
     A task may have no featurizer, as on the search track. Its problems are then instances, of the class `structure`.
+    Such a task may have `fresh(seed, **settings)`, which makes a new example for each episode on the training split.
     """
 
     load: Callable[..., Sequence[Example]]
@@ -168,6 +199,7 @@ class Task:
     auxiliary: Callable[[], Dataset] | None = None
     objective: str = "gold-f1"  # a key of `envs.objectives.OBJECTIVES`
     structure: type[Instance] | None = None
+    fresh: Callable[..., Example] | None = None
 
     @property
     def instance_class(self) -> type[Instance]:
@@ -180,10 +212,14 @@ class Task:
     def further_examples(self, settings: Mapping[str, Any]) -> Dataset | None:
         return _once(self.auxiliary) if self.auxiliary and check_flag("auxiliary", settings["auxiliary"]) else None
 
+    def loading(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """The settings that `load` and `fresh` take."""
+        return {name: value for name, value in settings.items() if name not in (*self.fitting, "auxiliary")}
+
     def dataset(self, split: str, settings: Mapping[str, Any]) -> Dataset:
-        loading = {name: value for name, value in settings.items() if name not in (*self.fitting, "auxiliary")}
+        loading = self.loading(settings)
         if unusable := [name for name, value in loading.items() if not isinstance(value, Hashable)]:
-            raise UsageError(f"{unusable[0]} must be a number, not {loading[unusable[0]]!r}.")
+            raise UsageError(f"{unusable[0]} must be a number or a word, not {loading[unusable[0]]!r}.")
         return _loaded(self, split, os.environ.get("MAPGYM_DATA"), **loading)
 
 

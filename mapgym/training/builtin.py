@@ -19,6 +19,7 @@ from mapgym.graphs.capabilities import Needs, lacking, track_of, tuning_of
 from mapgym.graphs.interface import Instance
 from mapgym.tasks.task import CLASSIFIER, RAW, Featurizer
 from mapgym.tracks import TRACKS
+from mapgym.training.columns import is_of_search_track, search_options
 from mapgym.training.featurizers import featurizer_state
 from mapgym.training.reporting import Learned, Reporter, TrainingStopped
 
@@ -146,6 +147,10 @@ class BuiltinAgent(Agent):
         self.check_env(core(env))
         return self._solve(env, observation, seed)
 
+    def before_batches(self, env: gym.Env, seed: int) -> None:
+        self._adapt_to(core(env))
+        self.check_env(core(env))
+
     def check_fitted(self) -> None:
         if self.LEARNS and self.move_feature_names is None:
             raise UsageError(f"This {self.name} agent is not trained. Call fit(env) first, or load a saved one.")
@@ -153,13 +158,17 @@ class BuiltinAgent(Agent):
     def check_names(self, env: SearchEnv) -> None:
         self.check_fitted()
         trained, offered = self.move_feature_names, env.move_feature_names
-        if trained is not None and trained != offered:
+        is_bound = self.LEARNS or self.learned or self.featurizer  # the others find their columns by name
+        if is_bound and trained is not None and trained != offered:
             strangers = [name for name in (*trained, *offered) if (name in trained) != (name in offered)]
             remedy = "Train it on this environment."
             own, other = self.featurizer, env.featurizer
             if own and other and own.INSTANCE is other.INSTANCE and own.is_raw != other.is_raw:
                 features = RAW if own.is_raw else CLASSIFIER
                 remedy = f"It was trained with the option features={features}. Give that here too."
+            elif is_of_search_track(trained) and env.objective.IS_GIVEN:
+                options = ", ".join(f"{name}={value!r}" for name, value in search_options(trained).items())
+                remedy = f"It was trained with the options {options}. Give those here too."
             detail = f"such as {strangers[0]!r}" if strangers else "in another order"
             raise UsageError(
                 f"This {self.name} agent was trained on {len(trained)} move features, and the environment has "

@@ -10,6 +10,7 @@ from mapgym.envs.observations import Observation
 from mapgym.envs.options import AUTO
 from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError
+from mapgym.tasks.task import fresh_number
 
 OWN = "own"  # as a start: whatever the environment was made with
 DEFAULT_STARTS = (OWN, "random", "greedy")
@@ -49,10 +50,14 @@ def checked_starts(starts: object) -> tuple[str, ...]:
 
 
 def resets(env: SearchEnv, starts: tuple[str, ...], rng: np.random.Generator) -> Iterator[dict[str, Any]]:
-    """The options of training episodes. Every instance comes once before any comes twice."""
+    """The options of training episodes. Every instance comes once before any comes twice, or else each is fresh."""
     turns = itertools.cycle(starts)
     while True:
-        for instance in rng.permutation(len(env.instances)).tolist():
+        if env.has_fresh_instances:
+            instances = [fresh_number(int(rng.integers(2**62)))]
+        else:
+            instances = rng.permutation(len(env.instances)).tolist()
+        for instance in instances:
             options: dict[str, Any] = {"instance": instance, "patience": None}
             if (start := next(turns)) != OWN:
                 options["start"] = start
@@ -61,7 +66,7 @@ def resets(env: SearchEnv, starts: tuple[str, ...], rng: np.random.Generator) ->
 
 def episode_length(env: SearchEnv, instance: int, per_item: int = 2) -> int:
     """Where rows show the time left, a policy learns to pace itself. So it trains on episodes as long as its test's."""
-    if env.objective.IS_GIVEN or env.instance_class.TIMED_COLUMNS:
+    if env.instance_class.TIMED_COLUMNS:
         limit = env.options.max_steps
-        return env.instances[instance].auto_steps(env.proposals) if limit == AUTO else int(limit)
+        return env.instance_at(instance).auto_steps(env.proposals) if limit == AUTO else int(limit)
     return max(per_item * env.size_of(instance), SHORTEST_EPISODE)

@@ -16,6 +16,7 @@ from mapgym.graphs.capabilities import WeightedFactors, tuning_of
 from mapgym.graphs.interface import Model
 from mapgym.tracks import GRAPH_ALIGNMENT, SEARCH
 from mapgym.training.builtin import BuiltinAgent
+from mapgym.training.columns import is_factor
 from mapgym.training.episodes import DEFAULT_STARTS, checked_starts, episode_length, resets
 from mapgym.training.reporting import Learned, episode_score
 from mapgym.training.scales import Scales, measured_scales, unit_scales
@@ -34,9 +35,26 @@ def rows_of(agent: Agent, observation: Observation, columns: int) -> np.ndarray:
         raise UsageError(
             "act takes the observation of a single environment: the dict that reset and step return first."
         )
-    moves = observation["moves"]
-    if moves.shape[1] != columns:
-        raise UsageError(f"This {agent.name} agent was trained on {columns} move features, not {moves.shape[1]}.")
+    return _with_columns(agent, observation["moves"], columns)
+
+
+def batch_rows_of(agent: Agent, observations: Observation, columns: int) -> np.ndarray:
+    """`rows_of`, for a batch. Kernels check no bounds, so this also checks that its arrays fit each other."""
+    shape = np.shape(observations.get("moves", ())) if isinstance(observations, dict) else ()
+    if (
+        len(shape) != 3
+        or observations["action_mask"].shape != shape[:2]
+        or observations["state"].shape[:-1] != shape[:1]
+    ):
+        raise UsageError(
+            "act_batch takes the observations of a vector environment: a dict of arrays with a row for each."
+        )
+    return _with_columns(agent, observations["moves"], columns)
+
+
+def _with_columns(agent: Agent, moves: np.ndarray, columns: int) -> np.ndarray:
+    if moves.shape[-1] != columns:
+        raise UsageError(f"This {agent.name} agent was trained on {columns} move features, not {moves.shape[-1]}.")
     return moves
 
 
@@ -45,7 +63,7 @@ def factor_model(env: gym.Env, weights: np.ndarray) -> Model | None:
     search = core(env)
     if not issubclass(search.instance_class, WeightedFactors):
         return None
-    return Model(0.5, dict(zip(search.factor_names, weights.tolist(), strict=False)))
+    return Model(0.5, dict(zip(search.factor_names, weights[is_factor(search)].tolist(), strict=True)))
 
 
 @dataclass(kw_only=True, eq=False)

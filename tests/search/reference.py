@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym import FactorGraph, Move, SignedGraph
-from mapgym.graphs.signed import adjacency
+from mapgym.graphs.weighted import adjacency
 
 
 def signed_graph(size, density, seed=0, whole=False):

@@ -28,7 +28,8 @@ def solve(
     """The best answer that is found in the time given. It returns sooner if it proves the answer optimal.
 
     Args:
-        model: a `SignedGraph`, a `FactorGraph`, or a file: a UAI model, a CP-Lib file or a table of weighted edges.
+        model: a `SignedGraph`, a `MaxCut`, a `FactorGraph`, or a file: a UAI model, a CP-Lib file or a table of
+            weighted edges.
         seconds: for solving. Reading the file, compiling the kernels and training an agent come on top.
         seed: for the random choices. How far the search gets still depends on the machine.
         agent: an `Agent`, a name or an agent file, whose episodes replace the default method.
@@ -72,7 +73,7 @@ def _model_of(source: object, evidence: File | Mapping[int, int] | None, format:
         return read_model(source, evidence=evidence, format=format)
     if not isinstance(source, WalkInstance):
         raise UsageError(
-            f"solve takes a SignedGraph, a FactorGraph or a file's name, not a {type(source).__name__}. "
+            f"solve takes a SignedGraph, a MaxCut, a FactorGraph or a file's name, not a {type(source).__name__}. "
             "SignedGraph.from_networkx and FactorGraph.from_pgmpy convert those libraries' models."
         )
     if format is not None:

@@ -22,7 +22,8 @@ from mapgym.leaderboard.running.evaluation import env_options_of
 from mapgym.pretrained import is_shipped, load_pretrained
 from mapgym.progress import say
 from mapgym.tracks import SEARCH
-from mapgym.training.builtin import is_builtin
+from mapgym.training.builtin import BuiltinAgent, is_builtin
+from mapgym.training.columns import is_of_search_track, search_options
 
 ONE_ANSWER = (BestMatch, Greedy, Ilp)  # a second episode would give nothing new
 
@@ -78,7 +79,13 @@ def run_episodes(agent: Agent, incumbent: Incumbent, rng: np.random.Generator) -
 
 
 def _environment(model: WalkInstance, agent: Agent) -> gym.Env:
-    return gym.make(_id_for(model), instances=[model], **env_options_of(agent)).unwrapped
+    """With the columns that the agent was trained on."""
+    options = env_options_of(agent)
+    for member in entrants.members(agent):
+        names = member.move_feature_names if isinstance(member, BuiltinAgent) and member.LEARNS else None
+        if names and is_of_search_track(names):
+            options |= search_options(names)
+    return gym.make(_id_for(model), instances=[model], **options).unwrapped
 
 
 def _play(agent: Agent, incumbent: Incumbent, env: gym.Env, seed: int) -> None:

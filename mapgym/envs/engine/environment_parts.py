@@ -1,6 +1,6 @@
 """The parts that an environment is made of. `envs.parts.assemble` makes them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from mapgym.envs.engine.rewards import Reward
@@ -8,7 +8,7 @@ from mapgym.envs.objectives import Objective
 from mapgym.envs.observations import RowObserver
 from mapgym.envs.options import Options
 from mapgym.graphs.interface import Gold, Instance, Proposals
-from mapgym.tasks.task import Dataset
+from mapgym.tasks.task import Dataset, Example
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,10 @@ class Parts:
     instances: Sequence[Instance]
     golds: Sequence[Gold] | None  # None when blind
     auxiliary: Dataset | None  # labelled examples outside the splits, which the featurizer learned from
+    fresh: Callable[[int], Example] | None  # makes an instance for each reset. `instances` is then a sample of those.
     proposals: Proposals
+    all_columns: tuple[str, ...]  # that the structure writes
+    columns: tuple[str, ...]  # that a row shows
     objective: Objective
     observer: RowObserver
     reward: Reward

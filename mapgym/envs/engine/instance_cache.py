@@ -1,13 +1,16 @@
 """The instances that an environment has met lately, kept ready, so that a reset costs about as much as a few steps."""
 
-from collections.abc import Sequence
+import functools
 from dataclasses import dataclass, field
 from typing import Any
 
+from mapgym.envs.engine.environment_parts import Parts
 from mapgym.errors import UsageError
-from mapgym.graphs.interface import Gold, Instance, Proposals, Search
+from mapgym.graphs.interface import Gold, Instance, Search
+from mapgym.tasks.task import FRESH_NUMBERS
 
 MOST_INSTANCES = 4096
+MOST_FRESH = 2  # a learner may play one several times in a row
 
 
 @dataclass
@@ -31,25 +34,37 @@ class PreparedInstance:
 class InstanceCache:
     """The environments of a vector share one. A copy starts empty."""
 
-    def __init__(self, instances: Sequence[Instance], golds: Sequence[Gold] | None, proposals: Proposals) -> None:
-        self._instances = instances
-        self._golds = golds
-        self._proposals = proposals
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
         self._prepared: dict[int, PreparedInstance] = {}
+        self._fresh = functools.lru_cache(MOST_FRESH)(functools.partial(_fresh_instance, parts))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return InstanceCache, (self._instances, self._golds, self._proposals)
+        return InstanceCache, (self._parts,)
+
+    def has(self, index: int) -> bool:
+        return index < len(self._parts.instances) or (self._parts.fresh is not None and index in FRESH_NUMBERS)
 
     def __getitem__(self, index: int) -> PreparedInstance:
         prepared = self._prepared.get(index)
         if prepared is None:
-            instance = self._instances[index]
-            if not instance.size:
-                raise UsageError(f"{instance.name!r} has no item, so there is no episode to run.")
-            gold = None if self._golds is None else self._golds[index]
-            limits = instance.sweep_steps(self._proposals), instance.auto_steps(self._proposals)
-            prepared = PreparedInstance(instance, gold, *limits)
+            parts = self._parts
+            if parts.fresh is not None and index in FRESH_NUMBERS:
+                return self._fresh(index)
+            prepared = _prepared(parts, parts.instances[index], None if parts.golds is None else parts.golds[index])
             if len(self._prepared) >= MOST_INSTANCES:
                 self._prepared.popitem()  # the newest, so that a pass over a larger split still finds the rest
             self._prepared[index] = prepared
         return prepared
+
+
+def _fresh_instance(parts: Parts, number: int) -> PreparedInstance:
+    assert parts.fresh is not None
+    return _prepared(parts, *parts.fresh(number))
+
+
+def _prepared(parts: Parts, instance: Instance, gold: Gold | None) -> PreparedInstance:
+    if not instance.size:
+        raise UsageError(f"{instance.name!r} has no item, so there is no episode to run.")
+    sweep_steps, auto_steps = instance.sweep_steps(parts.proposals), instance.auto_steps(parts.proposals)
+    return PreparedInstance(instance, gold, sweep_steps, auto_steps)

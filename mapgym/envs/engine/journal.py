@@ -2,7 +2,7 @@
 
 import zlib
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -52,7 +52,8 @@ class JournalMark(NamedTuple):
 class Journal:
     """The episodes run on one problem. It also keeps the answer after 1, 2, 4, ... steps, to be scored later."""
 
-    def __init__(self, meter: Meter) -> None:
+    def __init__(self, meter: Meter, now: Callable[[], float] = clock.now) -> None:
+        self._clock = now
         self._meter = meter
         self._proposals_before = meter.proposals
         self.setups: list[EpisodeSetup] = []
@@ -76,7 +77,7 @@ class Journal:
         if self._search is None:
             raise RuntimeError("The journal holds no episode yet.")
         proposals = self._meter.proposals - self._proposals_before
-        return Checkpoint(proposals, self._search.answer, len(self.actions), clock.now() - self._started)
+        return Checkpoint(proposals, self._search.answer, len(self.actions), self._clock() - self._started)
 
     @property
     def seconds(self) -> float:
@@ -108,7 +109,7 @@ class Journal:
 
     def open(self, setup: EpisodeSetup, search: Search) -> None:
         if not self.setups:
-            self._started = clock.now()
+            self._started = self._clock()
             self.snapshots.append(Checkpoint(0, search.answer, 0, 0.0))
         self._leave_episode()
         self._search = search

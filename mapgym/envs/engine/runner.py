@@ -1,7 +1,6 @@
 """The Python side of an environment's episodes. It sets each one up for `transition`, and does what a kernel cannot."""
 
 import copy
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -21,13 +20,16 @@ from mapgym.envs.engine.transition import KEEP, NO_PATIENCE, Episode, StepResult
 from mapgym.envs.observations import Observation
 from mapgym.envs.options import AUTO
 from mapgym.errors import MapgymError, UsageError
-from mapgym.graphs.interface import Move, Proposer, Search
+from mapgym.graphs.interface import Instance, Move, Proposer, Search
 from mapgym.graphs.moves import AS_SET
 
 Standing = tuple[float, float, float]  # see `transition.observe`
 SEEDS = 2**63  # a kernel's generator holds a signed word
-# Of the `Episode` record. The search saves itself, and describing the moves again fills the last two.
-NOT_SAVED = frozenset({"Episode.search", "Episode.weights", "Episode.mask", "Episode.row_rewards"})
+# Of the `Episode` record. The search saves itself, and describing the moves again fills the last three.
+NOT_SAVED = frozenset(
+    f"Episode.{name}"
+    for name in ("search", "is_whole", "view_address", "weights", "shown", "all_moves", "mask", "row_rewards")
+)
 
 
 class ResetNeeded(MapgymError, gym.error.ResetNeeded):
@@ -52,10 +54,13 @@ class Runner:
     search: Search
     history: list[float] | None  # the answer's value after each step, if it is to be drawn
     trajectory: TrajectoryRecorder | None  # in its place on the search track, for text too
-    needs_python: bool  # whether `complete` must follow each compiled step
+    view: Any  # see `RowObserver.view_for`
+    needs_python: bool  # whether `complete` must follow each compiled step,
+    batch_needs_python: bool  # and whether it must even after the observer's `extend_batch`
 
     def __init__(self, parts: Parts, cache: InstanceCache) -> None:
         self.has_begun = False
+        self._has_record = False
         self._parts = parts
         self._cache = cache
         self._observer = parts.observer
@@ -63,12 +68,14 @@ class Runner:
         self._proposer = None if isinstance(parts.options.proposer, str) else parts.options.proposer
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_kernels", "_counters")}
+        return {name: value for name, value in vars(self).items() if name not in ("_kernels", "_counters", "view")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        if self.has_begun:
+        if self._has_record:
             self._attach()
+        if self.has_begun:
+            self._show(self._observer.view_for(self.prepared.instance))
 
     def _attach(self) -> None:
         """What depends on where the episode's record is in memory."""
@@ -79,7 +86,7 @@ class Runner:
         observation = self._observer.empty()
         arrays = (observation["moves"], observation["state"], observation["action_mask"])
         return _Kernels(
-            begin=specialise(transition.begin, self.episode, 0, 0, 0, 0.0, 0.0),
+            begin=specialise(transition.begin, self.episode, 0, 0, 0, 0, 0.0),
             observe=specialise(transition.observe, self.episode, 0.0, *arrays),
             step=specialise(transition.step, self.episode, 0, *arrays),
         )
@@ -88,6 +95,7 @@ class Runner:
         """Write the first observation. If the start is refused, the last episode goes on."""
         parts = self._parts
         prepared = self._cache[setup.instance]
+        view = self._observer.view_for(prepared.instance)
         seeds = (setup.sweep_seed, setup.start_seed)
         search = prepared.instance.begin(
             setup.start, parts.proposals, prepared.gold, parts.objective.metric, seeds, prepared.take_spare()
@@ -95,45 +103,56 @@ class Runner:
         if journal is not None:
             journal.open(setup, search)
         self._switch_to(prepared, search)
+        self._show(view)
         self.setup = setup
         render_mode = parts.options.render_mode
         self.history = [] if render_mode == "rgb_array" and not parts.objective.IS_GIVEN else None
         self.trajectory = TrajectoryRecorder() if render_mode is not None and parts.objective.IS_GIVEN else None
         keeps_history = self.history is not None or self.trajectory is not None
-        extends = self._observer.EXTENDS
-        self.needs_python = keeps_history or self._proposer is not None or extends or bool(setup.reseeds)
+        is_attended = keeps_history or self._proposer is not None or bool(setup.reseeds)
+        self.needs_python = is_attended or self._observer.EXTENDS
+        self.batch_needs_python = is_attended or (self._observer.EXTENDS and not self._observer.EXTENDS_BATCHES)
         if self._proposer is not None:
             self._proposer_rng = np.random.default_rng(setup.sweep_seed)
 
-        log_size = math.log(prepared.instance.size)
         limits = (self._max_steps(setup), self._patience(setup), prepared.sweep_steps)
-        self._kernels.begin(self.episode, *limits, log_size, prepared.instance.unit)
+        self._kernels.begin(self.episode, *limits, prepared.instance.size, prepared.instance.unit)
         standing = self._look(KEEP, observation)
+        self.has_begun = self.episode.is_whole = True
         if self.needs_python:
             self.complete(observation)
         return standing
 
     def _switch_to(self, prepared: PreparedInstance, search: Search) -> None:
         """The search that this replaces is kept as a spare."""
-        if self.has_begun:
-            self.episode.search = search.record
-            if self.search.is_reusable:
-                self.prepared.spares.append(self.search)
-        else:
-            parts = self._parts
-            timed_columns = prepared.instance.TIMED_COLUMNS
-            self.episode = transition.new_episode(
-                search.record,
-                parts.observer,
-                timed_columns,
-                parts.reward.kind,
-                parts.reward.weights,
-                parts.objective.PERFECT,
-            )
-            self._attach()
+        if not self._has_record:
+            self._make_record(prepared.instance, search)
+        was_whole = self.has_begun
+        self.episode.is_whole = self.has_begun = False
+        self.episode.search = search.record
+        if was_whole and self.search.is_reusable:
+            self.prepared.spares.append(self.search)
         self.prepared = prepared
         self.search = search
-        self.has_begun = True
+
+    def _make_record(self, instance: Instance, search: Search) -> None:
+        parts = self._parts
+        self.episode = transition.new_episode(
+            search.record,
+            parts.observer,
+            instance.TIMED_COLUMNS,
+            parts.all_columns,
+            parts.columns,
+            parts.reward.kind,
+            parts.reward.weights,
+            parts.objective.PERFECT,
+        )
+        self._attach()
+        self._has_record = True
+
+    def _show(self, view: Any) -> None:
+        self.view = view
+        self.episode.view_address = 0 if view is None else view._address
 
     def _max_steps(self, setup: EpisodeSetup) -> int:
         if setup.max_steps == AUTO:
@@ -190,7 +209,7 @@ class Runner:
     def _look(self, row: int, observation: Observation) -> Standing:
         """Write an observation without taking a step: of new proposals for KEEP, and of the present ones for AS_SET."""
         moves, state, mask = observation["moves"], observation["state"], observation["action_mask"]
-        value = self.search.advance(row, moves, state, mask)
+        value = self.search.advance(row, self.episode.all_moves if len(self.episode.shown) else moves, state, mask)
         return self._kernels.observe(self.episode, value, moves, state, mask)
 
     # Snapshots
@@ -212,6 +231,7 @@ class Runner:
         mark = None if journal is None else snapshots.mark_in(journal, snapshot)
         if not self.has_begun or snapshot.prepared is not self.prepared:
             self._turn_to(snapshot)
+        self.episode.is_whole = self.has_begun = False
         self.setup = snapshot.setup
         self.search.load(snapshot.search)
         self._counters.load(snapshot.counters)
@@ -225,12 +245,14 @@ class Runner:
             self._reseed(seed)
         if journal is not None and mark is not None:
             journal.return_to(mark, self.search, seed)
-        return self.observe_again()
+        observation = self.observe_again()
+        self.has_begun = self.episode.is_whole = True
+        return observation
 
     def _turn_to(self, snapshot: Snapshot) -> None:
         """Have a search of the snapshot's instance, which may be from an earlier episode or another environment."""
         index = snapshot.setup.instance
-        prepared = self._cache[index] if index < len(self._parts.instances) else None
+        prepared = self._cache[index] if self._cache.has(index) else None
         snapshots.check_fits(snapshot, self._parts, prepared)
         if not self.has_begun or prepared is not self.prepared:
             self.begin(snapshot.setup, None, self._observer.empty())

@@ -4,10 +4,12 @@ They are written here alone. The single environment, the vector environment and 
 `step`. What a move does to an answer is the structure's business, in `graphs.stepping`.
 """
 
+import math
+
 import numpy as np
 
 from mapgym.compiled.jit import inlined, kernel, vectorised
-from mapgym.compiled.records import Bytes, Fixed, Floats, Part, Record
+from mapgym.compiled.records import Bytes, Fixed, Floats, Ints, LaneTable, Part, Record
 from mapgym.envs.observations import RowObserver
 from mapgym.graphs import stepping
 
@@ -34,13 +36,19 @@ class Episode(Record):
 
     # The same in every episode
     columns: Fixed  # of an observation's `moves`
-    timed_columns: Fixed  # the last of those, which are multiplied by `budget_left`
+    timed_columns: Fixed  # the last that the structure writes, which are multiplied by `budget_left`
+    # Under the option `columns`, the structure writes to `all_moves`, and the observation gets the columns `shown`.
+    shown: Ints
+    all_moves: LaneTable
     state_size: Fixed
     reward_kind: Fixed
     weights: Floats  # by column, if the reward is WEIGHTED
     perfect: float  # the value of an answer that cannot be bettered
 
-    # Set by `begin`
+    # Set at the start of an episode
+    is_whole: int  # not while Python replaces or loads the search. If that is interrupted, a reset must follow.
+    view_address: int  # of the observer's `view_for` the instance
+    size: int
     max_steps: int
     patience: int
     sweep_steps: int
@@ -66,16 +74,29 @@ class Episode(Record):
 
 
 def new_episode(
-    search: Record, observer: RowObserver, timed_columns: int, reward_kind: int, weights: np.ndarray, perfect: float
+    search: Record,
+    observer: RowObserver,
+    timed_columns: int,
+    all_columns: tuple[str, ...],
+    columns: tuple[str, ...],
+    reward_kind: int,
+    weights: np.ndarray,
+    perfect: float,
 ) -> Episode:
+    shown = [] if columns == all_columns else [all_columns.index(name) for name in columns]
     return Episode(
         search=search,
         columns=observer.columns,
         timed_columns=timed_columns,
+        shown=np.array(shown),
+        all_moves=np.zeros((observer.rows if shown else 0, len(all_columns))),
         state_size=observer.state_size,
         reward_kind=reward_kind,
         weights=weights,
         perfect=perfect,
+        is_whole=False,
+        view_address=0,
+        size=1,
         max_steps=1,
         patience=NO_PATIENCE,
         sweep_steps=1,
@@ -98,12 +119,13 @@ def new_episode(
 
 
 @kernel
-def begin(episode: Episode, max_steps: int, patience: int, sweep_steps: int, log_size: float, unit: float) -> None:
+def begin(episode: Episode, max_steps: int, patience: int, sweep_steps: int, size: int, unit: float) -> None:
     """Clear the counters. `observe` then takes in the first observation."""
     episode.max_steps = max_steps
     episode.patience = patience
     episode.sweep_steps = sweep_steps
-    episode.log_size = log_size
+    episode.size = size
+    episode.log_size = math.log(size)
     episode.unit = unit
     episode.steps = 0
     episode.keeps = 0
@@ -126,12 +148,15 @@ def observe(
     state[LOG_SIZE] = episode.log_size
     state[BUDGET_LEFT] = budget_left
     state[KEEP_RUN] = episode.keeps / (episode.sweep_steps if episode.patience == NO_PATIENCE else episode.patience)
+    written = episode.all_moves if len(episode.shown) else moves
     feasible = 0
     for row in range(len(mask)):
         episode.mask[row] = mask[row]
         feasible += mask[row]
-        for column in range(episode.columns - episode.timed_columns, episode.columns):
-            moves[row, column] *= budget_left
+        for column in range(written.shape[1] - episode.timed_columns, written.shape[1]):
+            written[row, column] *= budget_left
+        for column in range(len(episode.shown)):
+            moves[row, column] = written[row, episode.shown[column]]
     episode.offered = feasible - 1
     if episode.reward_kind == WEIGHTED:
         _weigh_rows(episode, moves)
@@ -152,7 +177,7 @@ def step(episode: Episode, action: int, moves: np.ndarray, state: np.ndarray, ma
     episode.proposals += episode.offered
 
     gain = stepping.exact_gain(episode.search, row)
-    value = stepping.advance(episode.search, row, moves, state, mask)
+    value = stepping.advance(episode.search, row, episode.all_moves if len(episode.shown) else moves, state, mask)
     reward = _reward(episode, row, gain, value, stepping.standing(episode.search, value)[0])
     observe(episode, value, moves, state, mask)
 

@@ -7,16 +7,18 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from gymnasium import spaces
 
+from mapgym.compiled.interpreted import INTERPRETED
+from mapgym.compiled.records import RecordList
+from mapgym.envs.observations.graph_kernels import KEYS, NO_GROUP, write_graph, write_graphs
 from mapgym.envs.observations.rows import Observation, RowObserver
 from mapgym.errors import UsageError
 from mapgym.graphs.capabilities import Viewable, require
 from mapgym.graphs.interface import BOUND, Instance, Search
-from mapgym.graphs.view import Columns, View
+from mapgym.graphs.view import View, ViewArrays
 
-NO_GROUP = -1  # in `assignment`, for padding; in `row_items`, for an item that stays where it is
 MOST_BYTES = 2**30  # of one observation
 
-_views: weakref.WeakKeyDictionary[Instance, View] = weakref.WeakKeyDictionary()
+_views: weakref.WeakKeyDictionary[Instance, ViewArrays] = weakref.WeakKeyDictionary()
 
 
 def view_of(instance: Instance) -> type[View]:
@@ -44,6 +46,7 @@ class GraphObserver(RowObserver):
     """The keys of `RowObserver`, and those of the graph. Each array has its real entries first, and then padding."""
 
     EXTENDS = True
+    EXTENDS_BATCHES = not INTERPRETED
 
     def __init__(self, rows: int, columns: int, state_size: int, example: Instance, extent: Extent) -> None:
         super().__init__(rows, columns, state_size)
@@ -84,39 +87,22 @@ class GraphObserver(RowObserver):
             "row_items": np.empty((self.rows, nodes), np.int32),
         }
 
+    def view_for(self, instance: Instance) -> ViewArrays:
+        arrays = _views.get(instance)
+        if arrays is None:
+            arrays = _views[instance] = view_of(instance)(instance).arrays
+        nodes, edges, _ = self.extent
+        if arrays.size > nodes or len(arrays.edges) > edges:
+            raise UsageError(
+                f"{instance.name!r} has {arrays.size:,} nodes and {len(arrays.edges):,} edges, and the observation has "
+                f"room for {nodes:,} and {edges:,}. Give pad_to=(nodes, edges) for the largest instance."
+            )
+        if arrays.node_features.shape[1] != len(self.node_feature_names):
+            raise UsageError(f"{instance.name!r} has other labels than the first instance. All must share theirs.")
+        return arrays
+
     def extend(self, observation: Observation, instance: Instance, search: Search) -> None:
-        view = _views.get(instance)
-        if view is None:
-            view = _views[instance] = view_of(instance)(instance)
-        assignment = search.assignment
-        _write_table(observation["nodes"], view.node_columns(search.record))
-        _write_table(observation["edges"], [view.edges])
-        _write_table(observation["edge_features"], view.edge_columns(search.record))
-        _write_padded(observation["node_mask"], len(assignment), 1, 0)
-        _write_padded(observation["edge_mask"], len(view.edges), 1, 0)
-        _write_padded(observation["assignment"], len(assignment), assignment, NO_GROUP)
-        _write_row_items(observation["row_items"], search.record.moves, observation["action_mask"], assignment)
+        write_graph(self.view_for(instance), search.record, *(observation[key] for key in KEYS))
 
-
-def _write_table(table: np.ndarray, columns: Columns) -> None:
-    count = len(columns[0])
-    first = 0
-    for column in columns:
-        block = column[:, None] if column.ndim == 1 else column
-        table[:count, first : first + block.shape[1]] = block
-        first += block.shape[1]
-    table[count:] = 0
-
-
-def _write_padded(array: np.ndarray, count: int, values: np.ndarray | int, padding: int) -> None:
-    array[:count] = values
-    array[count:] = padding
-
-
-def _write_row_items(row_items: np.ndarray, moves: Any, mask: np.ndarray, assignment: np.ndarray) -> None:
-    """A masked row counts as a keep, so it moves nothing."""
-    first = moves.first[: moves.rows + 1]
-    rows = np.repeat(np.arange(len(first) - 1), first[1:] - first[:-1])
-    items, groups = moves.items[: len(rows)], moves.groups[: len(rows)]
-    row_items.fill(NO_GROUP)
-    row_items[rows, items] = np.where((mask[rows] != 0) & (groups != assignment[items]), groups, NO_GROUP)
+    def extend_batch(self, observations: Observation, view: Any, episodes: RecordList, skipped: np.ndarray) -> None:
+        write_graphs(view, episodes, skipped, *(observations[key] for key in KEYS))

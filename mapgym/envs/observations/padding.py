@@ -18,7 +18,7 @@ def extent_for_split(task: Task, options: Options, featurizer: Featurizer | None
     return Extent.covering(_of_split(task, split, options, featurizer) for split in splits)
 
 
-def extent_for_instances(instances: Sequence[Instance], options: Options) -> Extent:
+def extent_for_instances(instances: Sequence[Instance], options: Options, is_sample: bool) -> Extent:
     view = view_of(instances[0])
     names = view.node_names(instances[0])
     for index, instance in enumerate(instances):
@@ -27,11 +27,15 @@ def extent_for_instances(instances: Sequence[Instance], options: Options) -> Ext
                 f"Instances 0 and {index} have different labels. A graph observation has columns for each label, so "
                 "all must share theirs. A score of -inf rules one out."
             )
-    return _as_asked(options, Extent.covering(map(Extent.of, instances)))
+    return _as_asked(
+        options, _of_sample(instances, options) if is_sample else Extent.covering(map(Extent.of, instances))
+    )
 
 
 def _of_split(task: Task, split: str, options: Options, featurizer: Featurizer | None) -> Extent:
     instances = supply.from_split(task, split, options.settings, featurizer).instances
+    if task.fresh is not None and split == "train":
+        return _of_sample(instances, options)
 
     def measure() -> list[int]:
         return list(Extent.covering(map(Extent.of, instances)))
@@ -40,6 +44,14 @@ def _of_split(task: Task, split: str, options: Options, featurizer: Featurizer |
     if maker is None:
         return Extent(*measure())
     return Extent(*maker.cached("extent", [maker.digest, task.dataset(split, options.settings).digest], measure))
+
+
+def _of_sample(instances: Sequence[Instance], options: Options) -> Extent:
+    """With room for fresh instances that are larger: by as much as those of the sample differ, up to a quarter."""
+    if isinstance(options.pad_to, tuple | list):
+        return Extent.covering(map(Extent.of, instances))
+    sizes = zip(*map(Extent.of, instances), strict=True)
+    return Extent(*(max(each) + min(max(each) - min(each), max(each) // 4) for each in sizes))
 
 
 def _as_asked(options: Options, needed: Extent) -> Extent:

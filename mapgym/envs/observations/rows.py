@@ -1,11 +1,12 @@
 """The observation with a row of features for each proposed move."""
 
 import functools
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
 
+from mapgym.compiled.records import RecordList
 from mapgym.graphs.interface import BOUND, Instance, Search
 
 Observation = dict[str, np.ndarray]  # Gymnasium's `Dict` space asks for a plain dict
@@ -22,6 +23,7 @@ class RowObserver:
     """
 
     EXTENDS: ClassVar[bool] = False
+    EXTENDS_BATCHES: ClassVar[bool] = False  # whether `extend_batch` can take the place of a call for each episode
 
     node_feature_names: tuple[str, ...] = ()  # those of a graph observation
     edge_feature_names: tuple[str, ...] = ()
@@ -47,11 +49,18 @@ class RowObserver:
         }
 
     def empty_batch(self, count: int) -> Observation:
-        return {name: np.empty((count, *shape), dtype) for name, shape, dtype in self._layout}
+        return {name: np.empty((count, *shape), dtype) for name, shape, dtype in self.layout}
 
     @functools.cached_property
-    def _layout(self) -> list[tuple[str, tuple[int, ...], np.dtype]]:
+    def layout(self) -> list[tuple[str, tuple[int, ...], np.dtype]]:
         return [(name, array.shape, array.dtype) for name, array in self.empty().items()]
 
     def extend(self, observation: Observation, instance: Instance, search: Search) -> None:
         """Fill the keys that the compiled step does not, in place."""
+
+    def view_for(self, instance: Instance) -> Any:
+        """The record from which `extend_batch` writes this instance's keys, if there is one. It may refuse one."""
+        return None
+
+    def extend_batch(self, observations: Observation, view: Any, episodes: RecordList, skipped: np.ndarray) -> None:
+        """`extend` for the episodes that are not skipped. `view` is that of any of them."""

@@ -14,18 +14,18 @@ from mapgym.formats.models.reading import TABLE_SUFFIXES, check_path
 from mapgym.formats.tables import workbooks
 from mapgym.formats.text import File
 from mapgym.graphs.factored import FactorGraph
-from mapgym.graphs.signed import SignedGraph
+from mapgym.graphs.weighted.instance import WeightedGraph
 
 _OTHER_FORMATS = (".xls", ".xlsm", ".ods", ".json", *compression.SUFFIXES)  # a UAI result is none of these
 
 
-def check_output(path: File, model: SignedGraph | FactorGraph) -> None:
+def check_output(path: File, model: WeightedGraph | FactorGraph) -> None:
     """Raise if an answer to this model cannot be written there. Call it before the work of finding one."""
     check_path("The output", path)
-    if not isinstance(model, SignedGraph | FactorGraph):
-        raise UsageError(f"model must be a SignedGraph or a FactorGraph, not a {type(model).__name__}.")
+    if not isinstance(model, WeightedGraph | FactorGraph):
+        raise UsageError(f"model must be a SignedGraph, a MaxCut or a FactorGraph, not a {type(model).__name__}.")
     suffix = Path(path).suffix.lower()
-    if isinstance(model, SignedGraph):
+    if isinstance(model, WeightedGraph):
         tables.check_suffix(path)
     elif suffix in _OTHER_FORMATS:
         raise UsageError(
@@ -41,7 +41,7 @@ def check_output(path: File, model: SignedGraph | FactorGraph) -> None:
         workbooks.check_rows([[], *rows], path)
 
 
-def write_answer(path: File, model: SignedGraph | FactorGraph, assignment: ArrayLike) -> None:
+def write_answer(path: File, model: WeightedGraph | FactorGraph, assignment: ArrayLike) -> None:
     """A table for .csv, .tsv and .xlsx. Any other name gets a factor graph's answer in the UAI result format."""
     check_output(path, model)
     answer = model.as_assignment(assignment)
@@ -52,11 +52,11 @@ def write_answer(path: File, model: SignedGraph | FactorGraph, assignment: Array
     storage.write_atomically(path, content)
 
 
-def _answer_rows(model: SignedGraph | FactorGraph, answer: np.ndarray) -> list[list[str | int]]:
+def _answer_rows(model: WeightedGraph | FactorGraph, answer: np.ndarray) -> list[list[str | int]]:
     values = answer.tolist()
     if isinstance(model, FactorGraph) and model.label_names is not None:
         values = [names[label] for names, label in zip(model.label_names, values, strict=True)]
-    header: list[str | int] = ["item", "cluster"] if isinstance(model, SignedGraph) else ["variable", "label"]
+    header: list[str | int] = ["item", model.GROUP] if isinstance(model, WeightedGraph) else ["variable", "label"]
     items = model.names or range(model.size)
     return [header, *([_cell(item), _cell(value)] for item, value in zip(items, values, strict=True))]
 

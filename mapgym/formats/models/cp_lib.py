@@ -7,8 +7,8 @@ import numpy as np
 from mapgym.errors import FileFormatError
 from mapgym.formats.models.numbers import Numbers, without_comments
 from mapgym.formats.text import File
-from mapgym.graphs.signed.instance import MOST_PAIRS
 from mapgym.graphs.walks.instance import LARGEST_WEIGHT
+from mapgym.graphs.weighted.instance import MOST_PAIRS
 
 LARGEST_SIZE = (1 + math.isqrt(1 + 8 * MOST_PAIRS)) // 2  # the most items whose pairs are within the limit
 

@@ -11,7 +11,7 @@ from mapgym.formats import tables, text
 from mapgym.formats.tables import workbooks
 from mapgym.formats.tables.decimals import Cell, is_decimal
 from mapgym.formats.text import File
-from mapgym.graphs.signed.instance import MOST_PAIRS
+from mapgym.graphs.weighted.instance import MOST_PAIRS
 
 EDGE_CELLS = 3  # two items and a weight
 _COMMENT = re.compile(r"[#%]+(\s|$)")

@@ -9,8 +9,9 @@ from mapgym.formats.models.edge_columns import EdgeLayout, cell_of, layout_of
 from mapgym.formats.models.edge_rows import EdgeRows
 from mapgym.formats.tables import as_text
 from mapgym.formats.tables.decimals import Cell, parse_column
-from mapgym.graphs.signed.instance import MOST_PAIRS, SignedGraph
+from mapgym.graphs.signed import SignedGraph
 from mapgym.graphs.walks.instance import LARGEST_WEIGHT, MOST_ITEMS
+from mapgym.graphs.weighted.instance import MOST_PAIRS
 from mapgym.progress import counted, say
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 import mapgym.graphs.clustering.features as f
-from mapgym.compiled.jit import compiled, kernel
+from mapgym.compiled.jit import compiled, kernel, wide
 from mapgym.compiled.records import LaneTable, Record
 from mapgym.graphs import stepping
 from mapgym.graphs.clustering.change import Change, is_feasible, stage_items, stage_links, unstage_items, unstage_links
@@ -57,7 +57,8 @@ def advance(search: ClusteringState, row: int, out: LaneTable, state: np.ndarray
     partition = search.partition
     factors = partition.graph.factors
     if row > 0:
-        _work_out(search, row, search.made, 0, True)
+        # A constant, or a record's array, has a type of its own, for which `_work_out` would be compiled again.
+        _work_out(search, row, search.made if row > 0 else out, wide(0), row > 0)
         for column in range(factors):
             partition.phi[column] += search.made[0, column]
     if row != AS_SET:
@@ -68,7 +69,7 @@ def advance(search: ClusteringState, row: int, out: LaneTable, state: np.ndarray
         state[first + column] = partition.phi[column] * per_item
 
     for k in range(len(out)):
-        mask[k] = k < search.moves.rows and _work_out(search, k, out, k, False)
+        mask[k] = k < search.moves.rows and _work_out(search, k, out, k, k < 0)
         if not mask[k]:
             for column in range(out.shape[1]):
                 out[k, column] = 0

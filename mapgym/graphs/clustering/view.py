@@ -1,23 +1,37 @@
 """A clustering as a graph: an edge is a candidate pair, with its extractors' values."""
 
+import math
+
 import numpy as np
 
+from mapgym.compiled.jit import compiled
+from mapgym.compiled.records import Ints
 from mapgym.graphs.clustering.data import ClusteringData
 from mapgym.graphs.clustering.kernels import ClusteringState
 from mapgym.graphs.clustering.partition import NOWHERE
-from mapgym.graphs.view import Columns, View, log_cluster_sizes, recency, strongest_first
+from mapgym.graphs.view import View, ViewArrays, recency, strongest_first, write_features
+
+NODE_NAMES = ("side", "log_degree", "log_cluster_size", "recency")
+LOG_CLUSTER_SIZE, RECENCY = map(NODE_NAMES.index, ("log_cluster_size", "recency"))
+
+
+class ClusteringArrays(ViewArrays):
+    pairs: Ints  # by edge: its number among the instance's
+    lanes: Ints  # by extractor
 
 
 class ClusteringView(View):
     def __init__(self, instance: ClusteringData) -> None:
-        self._order = strongest_first(instance.probability)
-        self.edges = instance.pairs[self._order]
-        self._lanes = np.array(list(instance.lanes.values()))
-        self._fixed = np.column_stack([instance.sides, self.log_degrees(instance.size)])
+        order = strongest_first(instance.probability)
+        self.arrays = ClusteringArrays(
+            **self.common_fields(instance, instance.pairs[order], {"side": instance.sides}, {}),
+            pairs=order,
+            lanes=np.array(list(instance.lanes.values())),
+        )
 
     @staticmethod
     def node_names(instance: ClusteringData) -> tuple[str, ...]:
-        return ("side", "log_degree", "log_cluster_size", "recency")
+        return NODE_NAMES
 
     @staticmethod
     def edge_names(instance: ClusteringData) -> tuple[str, ...]:
@@ -27,12 +41,21 @@ class ClusteringView(View):
     def edge_count(instance: ClusteringData) -> int:
         return len(instance.pairs)
 
-    def node_columns(self, search: ClusteringState) -> Columns:
-        partition = search.partition
-        return self._fixed, log_cluster_sizes(partition.group), recency(partition.moves_made, partition.moved_at)
 
-    def edge_columns(self, search: ClusteringState) -> Columns:
-        partition = search.partition
-        values = partition.values.take(self._order, axis=0).take(self._lanes, axis=1)
-        values[np.isnan(values)] = 0  # where an extractor does not apply
-        return partition.home[self._order] != NOWHERE, values
+@write_features.register(ClusteringArrays)
+@compiled
+def _write(
+    view: ClusteringArrays, search: ClusteringState, nodes: np.ndarray, edges: np.ndarray, assignment: np.ndarray
+) -> None:
+    partition = search.partition
+    for item in range(view.size):
+        cluster = partition.group[item]
+        assignment[item] = cluster
+        nodes[item, LOG_CLUSTER_SIZE] = math.log(partition.counts[cluster, 0] + partition.counts[cluster, 1])
+        nodes[item, RECENCY] = recency(partition.moves_made, partition.moved_at[item])
+    for edge in range(len(view.edges)):
+        pair = view.pairs[edge]
+        edges[edge, 0] = partition.home[pair] != NOWHERE
+        for k in range(len(view.lanes)):
+            value = partition.values[pair, view.lanes[k]]
+            edges[edge, 1 + k] = 0 if np.isnan(value) else value  # where an extractor does not apply

@@ -13,7 +13,7 @@ from mapgym.errors import UsageError, check_choice, check_integer, unknown
 from mapgym.graphs.arrays import as_labels
 from mapgym.graphs.budget import Budget
 from mapgym.graphs.capabilities import AnnealingRun, Conditionable, Crossable, Drawable, Reducible, Reduction, Viewable
-from mapgym.graphs.factored import conversion, draws
+from mapgym.graphs.factored import conversion, draws, neighbours
 from mapgym.graphs.factored.incidence import Incidence, incidence_of
 from mapgym.graphs.factored.labels import Labels, labels_at
 from mapgym.graphs.factored.tables import Tables, tables_of
@@ -29,9 +29,7 @@ PER_LINE = 40
 
 class LabelsSearch(WalkSearch):
     BLOCK_SHARE = 0.25
-    NOT_SAVED = frozenset(
-        {"Labels.graph", "Labels.movable", "Labels.reached", "Labels.earlier_labels", "WalkProposer.offered"}
-    )
+    NOT_SAVED = WalkSearch.NOT_SAVED | {"Labels.graph", "Labels.movable", "Labels.reached", "Labels.earlier_labels"}
 
     def _numbered(self, after: Assignment, before: Assignment) -> Assignment:
         """A move against the evidence becomes no move, and so is masked."""
@@ -274,6 +272,14 @@ class FactorGraph(SolvableWalk, Viewable, Drawable, Crossable, Reducible, Condit
     @property
     def typical_weight(self) -> float:
         return self.incidence.typical_spread
+
+    @functools.cached_property
+    def strengths(self) -> np.ndarray:
+        return neighbours.strengths_of(self.tables)
+
+    @property
+    def shift_count(self) -> int:
+        return int(self.domains.sum())
 
     @functools.cached_property
     def incidence(self) -> Incidence:

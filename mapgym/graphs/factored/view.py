@@ -5,9 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from mapgym.graphs.view import Columns, View, strongest_first
+from mapgym.compiled.jit import compiled, inlined
+from mapgym.compiled.records import Floats, Ints
+from mapgym.graphs.view import View, ViewArrays, strongest_first, write_features
 from mapgym.graphs.walks.kernels import Walk
-from mapgym.graphs.walks.view import WALK_NAMES, in_units, walk_columns
+from mapgym.graphs.walks.view import WALK_NAMES, all_in_units, in_units, write_walk_features
+
+NODE_NAMES = ("log_degree", "log_labels", "movable", "unary_shortfall", "as_in_best", *WALK_NAMES)
+EDGE_NAMES = ("arity", "spread", "shortfall", "forbidden")
+UNARY_SHORTFALL, AS_IN_BEST = map(NODE_NAMES.index, ("unary_shortfall", "as_in_best"))
+SHORTFALL, FORBIDDEN = map(EDGE_NAMES.index, ("shortfall", "forbidden"))
+
+
+class FactorArrays(ViewArrays):
+    highest: Floats  # by factor: its highest entry
+    factors: Ints  # by edge
 
 
 class FactorGraphView(View):
@@ -20,8 +32,8 @@ class FactorGraphView(View):
         graph = instance.incidence
         arities = instance.tables.arities
         starts = graph.table_first[:-1]
-        self._highest = np.maximum.reduceat(graph.entries, starts)
-        spreads = in_units(self._highest - np.minimum.reduceat(graph.entries, starts), instance.unit)
+        highest = np.maximum.reduceat(graph.entries, starts)
+        spreads = all_in_units(highest - np.minimum.reduceat(graph.entries, starts), instance.unit)
 
         factors = [np.empty(0, np.int64)]
         edges = [np.empty((0, 2), np.int64)]
@@ -31,22 +43,22 @@ class FactorGraphView(View):
                 factors.append(alike)
                 edges.append(graph.scopes[graph.scope_first[alike, None] + np.array(places)])
         order = strongest_first(spreads[np.concatenate(factors)])
-        self.edges = np.concatenate(edges)[order]
-        self._factors = np.concatenate(factors)[order]  # by edge
-        self._fixed_by_edge = np.column_stack([arities[self._factors], spreads[self._factors]])
-
-        self._unary = np.flatnonzero(arities == 1)
-        self._unary_variables = graph.scopes[graph.scope_first[self._unary]]
-        log_degrees = self.log_degrees(instance.size)
-        self._fixed_by_node = np.column_stack([log_degrees, np.log(instance.domains), graph.is_movable])
+        of_edge = np.concatenate(factors)[order]
+        by_node = {"log_labels": np.log(instance.domains), "movable": graph.is_movable}
+        by_edge = {"arity": arities[of_edge], "spread": spreads[of_edge]}
+        self.arrays = FactorArrays(
+            **self.common_fields(instance, np.concatenate(edges)[order], by_node, by_edge),
+            highest=highest,
+            factors=of_edge,
+        )
 
     @staticmethod
     def node_names(instance: Any) -> tuple[str, ...]:
-        return ("log_degree", "log_labels", "movable", "unary_shortfall", "as_in_best", *WALK_NAMES)
+        return NODE_NAMES
 
     @staticmethod
     def edge_names(instance: Any) -> tuple[str, ...]:
-        return ("arity", "spread", "shortfall", "forbidden")
+        return EDGE_NAMES
 
     @staticmethod
     def edge_count(instance: Any) -> int:
@@ -57,18 +69,26 @@ class FactorGraphView(View):
     def group_count(instance: Any) -> int:
         return int(instance.domains.max())
 
-    def _shortfalls(self, search: Walk, factors: np.ndarray) -> np.ndarray:
-        labels = search.position
-        return self._highest[factors] - labels.graph.entries[labels.selected[factors]]
 
-    def node_columns(self, search: Walk) -> Columns:
-        labels = search.position.group
-        unary = np.bincount(self._unary_variables, self._shortfalls(search, self._unary), len(labels))
-        return self._fixed_by_node, in_units(unary, search.unit), labels == search.best.group, *walk_columns(search)
+@inlined
+def _shortfall(view: FactorArrays, walk: Walk, factor: int) -> float:
+    return view.highest[factor] - walk.position.graph.entries[walk.position.selected[factor]]
 
-    def edge_columns(self, search: Walk) -> Columns:
-        graph = search.position.graph
-        forbidden = np.zeros(len(self.edges))
+
+@write_features.register(FactorArrays)
+@compiled
+def _write(view: FactorArrays, walk: Walk, nodes: np.ndarray, edges: np.ndarray, assignment: np.ndarray) -> None:
+    graph = walk.position.graph
+    write_walk_features(walk, nodes, assignment)
+    for variable in range(view.size):
+        unary = 0.0
+        for k in range(graph.place_first[variable], graph.place_first[variable + 1]):
+            factor = graph.owners[graph.places[k]]
+            if graph.scope_first[factor + 1] - graph.scope_first[factor] == 1:
+                unary += _shortfall(view, walk, factor)
+        nodes[variable, UNARY_SHORTFALL] = in_units(unary, walk.unit)
+        nodes[variable, AS_IN_BEST] = assignment[variable] == walk.best.group[variable]
+    for edge in range(len(view.edges)):
+        edges[edge, SHORTFALL] = in_units(_shortfall(view, walk, view.factors[edge]), walk.unit)
         if graph.has_zeros:
-            forbidden = graph.is_zero[search.position.selected[self._factors]]
-        return self._fixed_by_edge, in_units(self._shortfalls(search, self._factors), search.unit), forbidden
+            edges[edge, FORBIDDEN] = graph.is_zero[walk.position.selected[view.factors[edge]]]

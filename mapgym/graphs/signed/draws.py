@@ -8,10 +8,10 @@ from mapgym.compiled import rings
 from mapgym.compiled.jit import compiled, inlined
 from mapgym.compiled.rng import Rng, below, uniform
 from mapgym.graphs.moves import Moves, put
-from mapgym.graphs.signed.adjacency import degree, weight_between
 from mapgym.graphs.signed.partition import SignedPartition, free_cluster, gain_of, pull
 from mapgym.graphs.walks import position as walks
 from mapgym.graphs.walks.position import NO_GROUP, best_option
+from mapgym.graphs.weighted.adjacency import degree, weight_between
 
 # A split or merge of more items is proposed less often in proportion, so that on average it costs no more than this.
 LARGE_BLOCK = 64

@@ -17,10 +17,10 @@ from mapgym.graphs.arrays import canonical
 from mapgym.graphs.budget import Budget
 from mapgym.graphs.connectivity import component_numbers, grouped
 from mapgym.graphs.interface import Assignment, Solution
-from mapgym.graphs.signed.adjacency import adjacency_of
 from mapgym.graphs.signed.cycles import Cycle, broken_cycles, conflicted_triangles, numbered_pairs
 from mapgym.graphs.signed.partition import partition_at
 from mapgym.graphs.walks import sweeps
+from mapgym.graphs.weighted.adjacency import adjacency_of
 
 # A component with more items or pairs gets no program, and a program stops growing at this many cycles.
 MOST_ITEMS = 20_000
@@ -142,7 +142,7 @@ class _Component:
         size = len(self.best)
         rounded = component_numbers(size, self.pairs[together > 0.5])
         tolerance = precision.PRECISION * float(np.median(self.costs))
-        position = partition_at(adjacency_of(size, self.pairs, self.weights), rounded, tolerance)
+        position = partition_at(adjacency_of(size, self.pairs, self.weights, may_table=True), rounded, tolerance)
         sweeps.descend(position)
         for answer in (rounded, position.group.astype(np.int64)):
             mistaken = self.costs[_mistakes(self.pairs, self.weights, answer)]

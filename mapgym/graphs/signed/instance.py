@@ -1,44 +1,35 @@
-"""`SignedGraph`: the data, its checks, and the methods that hand it to decoders, solvers and episodes."""
+"""`SignedGraph`: the methods that hand a weighted graph to decoders, solvers and episodes."""
 
 import functools
 import math
-from collections.abc import Hashable, Iterable
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mapgym.errors import UsageError, check_choice, check_integer
-from mapgym.graphs.arrays import as_labels, as_pairs, canonical, components, read_only, with_free_numbers
+from mapgym.errors import check_choice
+from mapgym.graphs.arrays import as_labels, canonical, components, with_free_numbers
 from mapgym.graphs.budget import Budget
-from mapgym.graphs.capabilities import AnnealingRun, Crossable, Drawable, Perturbable, Viewable
+from mapgym.graphs.capabilities import AnnealingRun, Crossable, Drawable, Perturbable
 from mapgym.graphs.compiled_search import SavedSearch
 from mapgym.graphs.interface import Assignment, Settings, Solution, printable
-from mapgym.graphs.signed import conversion, crossover, draws
-from mapgym.graphs.signed.adjacency import Adjacency, adjacency_of, typical_weight
+from mapgym.graphs.signed import crossover, draws, neighbours  # noqa: F401 (it registers kernels)
 from mapgym.graphs.signed.merging import merge_greedily
 from mapgym.graphs.signed.partition import SignedPartition, partition_at
-from mapgym.graphs.signed.view import SignedGraphView
 from mapgym.graphs.walks.instance import (
-    LARGEST_WEIGHT,
-    MOST_ITEMS,
     RESOLUTION,
-    as_numbers,
-    checked_names,
 )
 from mapgym.graphs.walks.search import WalkSearch
-from mapgym.graphs.walks.solving import SolvableWalk
+from mapgym.graphs.weighted.adjacency import Adjacency, adjacency_of
+from mapgym.graphs.weighted.instance import WeightedGraph
 
-MOST_PAIRS = 25_000_000
 SHOWN_CLUSTERS = 20
 QUICKLY_MERGED = 20_000  # pairs
 
 
 class PartitionSearch(WalkSearch):
     BLOCK_SHARE = 0.14
-    NOT_SAVED = frozenset(
-        {"SignedPartition.graph", "SignedPartition.movable", "SignedPartition.pulls", "WalkProposer.offered"}
-    )
+    NOT_SAVED = WalkSearch.NOT_SAVED | {"SignedPartition.graph", "SignedPartition.movable", "SignedPartition.pulls"}
 
     def _pulling(self) -> np.ndarray:
         """The rows of `pulls` that can be other than zero."""
@@ -58,7 +49,7 @@ class PartitionSearch(WalkSearch):
         return with_free_numbers(after, before)
 
 
-class SignedGraph(SolvableWalk, Viewable, Drawable, Crossable, Perturbable):
+class SignedGraph(WeightedGraph, Drawable, Crossable, Perturbable):
     """Clique partitioning, or correlation clustering. The objective is the sum of the weights inside clusters.
 
     Args:
@@ -71,63 +62,9 @@ class SignedGraph(SolvableWalk, Viewable, Drawable, Crossable, Perturbable):
     """
 
     STRUCTURE = "signed graph"
+    GROUP = "cluster"
     STARTS = ("random", "greedy", "singletons", "one-cluster")
     SEARCH_CLASS = PartitionSearch
-    VIEW = SignedGraphView
-
-    def __init__(
-        self,
-        size: int,
-        pairs: ArrayLike,
-        weights: ArrayLike,
-        *,
-        names: Iterable[Hashable] | None = None,
-        name: str = "signed graph",
-        family: str = "",
-    ) -> None:
-        self.size = check_integer("A signed graph's size", size, 1, MOST_ITEMS)
-        self.pairs = read_only(as_pairs("pairs", pairs, self.size))
-        self.weights = read_only(as_numbers("weights", weights).copy())
-        self.names = checked_names(names, self.size)
-        self.name = str(name)
-        self.family = str(family)
-        self._check_pairs()
-
-    @classmethod
-    def from_networkx(cls, G: Any, weight: str = "weight") -> Self:
-        """Its nodes become the items, by name. Each edge needs the attribute `weight`. Self-loops are left out."""
-        names, pairs, weights = conversion.networkx_edges(G, weight)
-        return cls(len(names), pairs, weights, names=names, name=G.name or "signed graph")
-
-    def _check_pairs(self) -> None:
-        pairs, weights = self.pairs, self.weights
-        check_integer("The number of pairs", len(pairs), 0, MOST_PAIRS)
-        if weights.shape != (len(pairs),):
-            raise UsageError(f"weights must have one number for each of the {len(pairs)} pairs, not {weights.shape}.")
-        if (unusable := ~(np.abs(weights) <= LARGEST_WEIGHT)).any():
-            index = unusable.argmax()
-            raise UsageError(
-                f"A weight must be a finite number of size at most {LARGEST_WEIGHT:g}, but that of "
-                f"{self._pair_name(*pairs[index])} is {weights[index]}."
-            )
-        codes = np.sort(pairs.min(axis=1) * self.size + pairs.max(axis=1))
-        if (repeated := codes[1:] == codes[:-1]).any():
-            raise UsageError(
-                f"The pair of {self._pair_name(*divmod(codes[repeated.argmax()], self.size))} is given more than once. "
-                "Give each pair one weight: add the weights up first, if that is what they mean."
-            )
-
-    def _pair_name(self, a: int, b: int) -> str:
-        return printable(f"{self.item_name(a)} and {self.item_name(b)}")
-
-    def __repr__(self) -> str:
-        return f"<SignedGraph {self.name!r}: {self.size:,} items, {len(self.pairs):,} pairs>"
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_adjacency"}
-
-    def to_state(self) -> dict[str, Any]:
-        return {"size": self.size, "pairs": self.pairs, "weights": self.weights}
 
     @classmethod
     def proposer_settings(cls) -> Settings:
@@ -162,10 +99,9 @@ class SignedGraph(SolvableWalk, Viewable, Drawable, Crossable, Perturbable):
         return "\n".join(["clusters, by size:", *lines])
 
     def paint(self, canvas: Any, box: Any, shown: Any) -> Any:
-        import mapgym.graphs.signed.picture as picture  # Pillow is slow to import
+        import mapgym.graphs.weighted.picture as picture  # Pillow is slow to import
 
-        picture.paint(canvas, box, self, shown.assignment, shown.best)
-        return picture.legend(self)
+        return picture.paint(canvas, box, self, shown.assignment, counts_inside=True)
 
     # Starts and decoders
 
@@ -220,17 +156,13 @@ class SignedGraph(SolvableWalk, Viewable, Drawable, Crossable, Perturbable):
 
     # For the kernels
 
-    @functools.cached_property
-    def typical_weight(self) -> float:
-        return typical_weight(self.weights)
-
     def _telling_items(self, local_optimum: Assignment) -> np.ndarray:
         """Not those that are alone. All their moves may be ruled out by a huge weight, which no search should pay."""
         return np.flatnonzero(np.bincount(local_optimum)[local_optimum] > 1)
 
     @functools.cached_property
     def _adjacency(self) -> Adjacency:
-        return adjacency_of(self.size, self.pairs, self.weights)
+        return adjacency_of(self.size, self.pairs, self.weights, may_table=True)
 
     def position(self, start: Assignment) -> SignedPartition:
         start = self.as_assignment(start)

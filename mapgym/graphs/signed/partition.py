@@ -11,11 +11,11 @@ from mapgym.compiled.jit import compiled, inlined, kernel
 from mapgym.compiled.records import Floats, FloatTable, Ints
 from mapgym.compiled.rings import Rings
 from mapgym.graphs.moves import Moves
-from mapgym.graphs.signed.adjacency import Adjacency, degree
 from mapgym.graphs.walks import item_set
 from mapgym.graphs.walks import position as walks
 from mapgym.graphs.walks.item_set import ItemSet
 from mapgym.graphs.walks.position import NO_GROUP, Position
+from mapgym.graphs.weighted.adjacency import Adjacency, degree
 
 
 class SignedPartition(Position):

@@ -1,4 +1,4 @@
-"""Local search on a model whose objective is given. Signed graphs and factor graphs share all of it.
+"""Local search on a model whose objective is given. Signed graphs, cuts and factor graphs share all of it.
 
 | module      | job                                                            |
 | ----------- | -------------------------------------------------------------- |
@@ -8,7 +8,7 @@
 | `ranking`   | the items in order of their best move's gain                   |
 | `memory`    | when and how often each item has moved                         |
 | `proposer`  | which moves fill the rows                                      |
-| `columns`   | how a row describes its move                                   |
+| `columns`   | how a row describes its move; `neighbour_columns` adds more    |
 | `kernels`   | one step of an episode                                         |
 | `search`    | an episode, as Python sees it                                  |
 | `sweeps`    | annealing and descent, which need no rows                      |

@@ -57,8 +57,8 @@ PLAIN_NAMES = FACTOR_NAMES + MOVE_NAMES
 
 # These come again at the end of the row, where the episode multiplies them by the share of its steps that is left.
 TIMED = (GAIN, KEEP, BLOCK, DOWNHILL, LOG_AGE, FREQUENCY, UNDO, NOISE)
-FIRST_TIMED = len(PLAIN_NAMES)
-COLUMN_NAMES = PLAIN_NAMES + tuple(f"{PLAIN_NAMES[column]}*budget_left" for column in TIMED)
+TIMED_NAMES = tuple(f"{PLAIN_NAMES[column]}*budget_left" for column in TIMED)
+COLUMN_NAMES = PLAIN_NAMES + TIMED_NAMES
 
 STATE_NAMES = ("log_below_best", "log_since_best", "forbidden")
 
@@ -67,7 +67,7 @@ RECENT = 32  # steps within which a move back counts as an undo
 
 
 @inlined
-def _in_units(difference: float, unit: float) -> float:
+def in_units(difference: float, unit: float) -> float:
     return max(min(difference / unit, LARGEST), -LARGEST)
 
 
@@ -78,7 +78,7 @@ def write_move(
     """`out[row]` starts as zeros."""
     moves = offer.moves
     gain = offer.gain[row]
-    scaled = _in_units(gain, unit)
+    scaled = in_units(gain, unit)
     out[row, GAIN] = scaled
     out[row, FORBIDDEN] = offer.forbids[row]
     out[row, LOG_RATIO] = moves.log_ratio[row]
@@ -88,7 +88,7 @@ def write_move(
     out[row, LEVEL] = abs(gain) <= position.tolerance
     if would_beat(best, position, gain, offer.forbids[row]):
         out[row, NEW_BEST] = 1
-        out[row, ABOVE_BEST] = max(_in_units(lead_after(best, position, gain), unit), 0.0)
+        out[row, ABOVE_BEST] = max(in_units(lead_after(best, position, gain), unit), 0.0)
 
     items = moves.first[row + 1] - moves.first[row]
     if items > 1:
@@ -127,15 +127,16 @@ def _write_history(position: Position, memory: Memory, offer: Offer, row: int, o
 def finish_row(offer: Offer, row: int, out: np.ndarray) -> None:
     """What keep and the moves have in common."""
     out[row, NOISE] = offer.noise[row]
+    first_timed = out.shape[1] - len(TIMED)
     for k in range(len(TIMED)):
-        out[row, FIRST_TIMED + k] = out[row, TIMED[k]]
+        out[row, first_timed + k] = out[row, TIMED[k]]
 
 
 @inlined
 def write_state(position: Position, best: Best, memory: Memory, unit: float, state: np.ndarray) -> None:
     """Into the last entries of `state`, in the order of `STATE_NAMES`."""
     first = len(state) - len(STATE_NAMES)
-    below_best = max(_in_units(-lead_after(best, position, 0.0), unit), 0.0)
+    below_best = max(in_units(-lead_after(best, position, 0.0), unit), 0.0)
     state[first] = math.log1p(below_best)
     state[first + 1] = math.log1p((memory.clock - memory.best_at) / len(position.group))
     state[first + 2] = position.forbidden

@@ -4,7 +4,7 @@ import functools
 import math
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 
 from mapgym import storage
 from mapgym.errors import UsageError
-from mapgym.graphs.capabilities import Enumerable, GivenObjective, HasOwnScore
+from mapgym.graphs.capabilities import Enumerable, GivenObjective, HasOwnScore, HasRule
 from mapgym.graphs.interface import Assignment, Instance, Proposals, Search, Settings
-from mapgym.graphs.walks import columns, proposer, sweeps
+from mapgym.graphs.walks import columns, neighbour_columns, proposer, sweeps
 from mapgym.graphs.walks.position import Position
 from mapgym.graphs.walks.scoring import score_against
 from mapgym.graphs.walks.search import WalkSearch
@@ -25,7 +25,7 @@ RESOLUTION = 1e-9  # of a typical weight: a smaller gain counts as rounding
 UNIT_SEED = 0
 
 
-class WalkInstance(Instance, GivenObjective, Enumerable, HasOwnScore):
+class WalkInstance(Instance, GivenObjective, Enumerable, HasOwnScore, HasRule):
     """A model to maximise by moving one item at a time. It needs no featurizer and no gold."""
 
     WHAT = "moves of single items, with their gains"
@@ -34,6 +34,7 @@ class WalkInstance(Instance, GivenObjective, Enumerable, HasOwnScore):
     SWEEPS = 0
     TIMED_COLUMNS = len(columns.TIMED)
     SEARCH_CLASS: ClassVar[type[WalkSearch]]
+    RULE: ClassVar[Mapping[str, float]] = {"log_age": 0.3, "age_8": -2.0}  # the constants of `rule`, chosen on dev
     OBJECTIVE_SCALE: ClassVar[str] = ""  # what `mapgym solve` says of the objective of a file, such as "log10"
 
     family = ""
@@ -49,6 +50,16 @@ class WalkInstance(Instance, GivenObjective, Enumerable, HasOwnScore):
     @abstractmethod
     def typical_weight(self) -> float:
         """A positive number that scales with the weights."""
+
+    @property
+    def strengths(self) -> np.ndarray:
+        """By item: the most that its edges, or the factors that it shares with others, can add to a move's gain."""
+        raise UsageError(f"A {self.STRUCTURE} has no columns for features='neighbours'.")
+
+    @property
+    def shift_count(self) -> int:
+        """The length of the scratch array `Neighbourhood.shifts`."""
+        return self.size
 
     def plain_answer(self) -> Assignment:
         """One that takes no time to make."""
@@ -119,6 +130,9 @@ class WalkInstance(Instance, GivenObjective, Enumerable, HasOwnScore):
     def move_feature_names(self) -> tuple[str, ...]:
         return columns.COLUMN_NAMES
 
+    def column_names(self, neighbours: bool) -> tuple[str, ...]:
+        return neighbour_columns.COLUMN_NAMES if neighbours else columns.COLUMN_NAMES
+
     @property
     def state_names(self) -> tuple[str, ...]:
         return columns.STATE_NAMES
@@ -126,7 +140,7 @@ class WalkInstance(Instance, GivenObjective, Enumerable, HasOwnScore):
     @classmethod
     def proposer_settings(cls) -> Settings:
         return {
-            "best_share": proposer.BEST_SHARE,
+            "best_share": cls.SEARCH_CLASS.BEST_SHARE,
             "block_share": cls.SEARCH_CLASS.BLOCK_SHARE,
             "plain_blocks": proposer.PLAIN_BLOCKS,
             "columns": columns.COLUMN_NAMES,
@@ -137,13 +151,17 @@ class WalkInstance(Instance, GivenObjective, Enumerable, HasOwnScore):
     def score_weights(self) -> dict[str, float]:
         return {"gain": 1.0}
 
+    def rule_weights(self) -> dict[str, float]:
+        """Go uphill, prefer items that have stood still, take any new best, and never keep."""
+        return {"gain": 1.0, **self.RULE, "new_best": 10.0, "keep": -100.0}
+
     def exhaustive_rows(self) -> int:
         return self.size + 1
 
     def sweep_steps(self, proposals: Proposals) -> int:
         if proposals.exhaustive:
             return 1
-        waiting_rows = (1 - proposer.BEST_SHARE - self.SEARCH_CLASS.BLOCK_SHARE) * (proposals.rows - 2)
+        waiting_rows = (1 - self.SEARCH_CLASS.BEST_SHARE - self.SEARCH_CLASS.BLOCK_SHARE) * (proposals.rows - 2)
         return math.ceil(self.size / max(waiting_rows, 1))
 
     def search(
@@ -153,7 +171,10 @@ class WalkInstance(Instance, GivenObjective, Enumerable, HasOwnScore):
         if gold is not None:
             gold.check(self)
         reference = math.nan if gold is None else gold.value
-        return self.SEARCH_CLASS(self.position(start), proposals, self.unit, reference, rng)
+        around = neighbour_columns.NOT_SHOWN
+        if proposals.neighbours:
+            around = neighbour_columns.new_neighbourhood(self.strengths, self.shift_count)
+        return self.SEARCH_CLASS(self.position(start), around, proposals, self.unit, reference, rng)
 
     def local_optimum(self, start: ArrayLike) -> Assignment:
         """Where single moves lead from `start`, if each must gain."""

@@ -6,10 +6,10 @@ from mapgym.compiled.jit import compiled, inlined, kernel
 from mapgym.compiled.records import Part, Record
 from mapgym.graphs import stepping
 from mapgym.graphs.moves import AS_SET, Moves
-from mapgym.graphs.walks import columns, item_set
+from mapgym.graphs.walks import columns, item_set, neighbour_columns
 from mapgym.graphs.walks.best import Best, keep_if_better, would_beat
 from mapgym.graphs.walks.memory import Memory, note_move
-from mapgym.graphs.walks.position import add_affected, relocate
+from mapgym.graphs.walks.position import Neighbourhood, add_affected, relocate
 from mapgym.graphs.walks.proposer import EXTERNAL, Offer, WalkProposer, price_row, propose
 from mapgym.graphs.walks.scoring import score_against
 
@@ -21,6 +21,7 @@ class Walk(Record):
     proposer: WalkProposer
     offer: Offer
     moves: Moves  # the offer's
+    around: Neighbourhood
     unit: float
     reference: float  # NaN in a blind episode. Only `standing` reads it.
 
@@ -71,6 +72,8 @@ def _describe(walk: Walk, out: np.ndarray, state: np.ndarray, mask: np.ndarray) 
         mask[row] = _has_move(walk.moves, row)
         if mask[row]:
             columns.write_move(walk.position, walk.best, walk.memory, walk.offer, walk.unit, row, out)
+            if len(walk.around.items):
+                neighbour_columns.write(walk.position, walk.memory, walk.offer, walk.around, walk.unit, row, out)
             columns.finish_row(walk.offer, row, out)
     columns.write_state(walk.position, walk.best, walk.memory, walk.unit, state)
 

@@ -34,6 +34,19 @@ class Position(Record):
     lead: float
 
 
+class Neighbourhood(Record):
+    """For `features="neighbours"`. Without that option its arrays are empty."""
+
+    strengths: Floats  # by item: see `WalkInstance.strengths`
+    # Written by `list_neighbours`
+    items: Ints
+    before: Floats
+    after: Floats
+    # Its scratch, which is empty or zero between calls
+    met: ItemSet
+    shifts: Floats
+
+
 def common_fields(
     start: np.ndarray, movable: np.ndarray, tolerance: float, most_options: int, sums_exactly: bool
 ) -> dict[str, Any]:
@@ -115,6 +128,15 @@ def grow_block(position: Position, moves: Moves, rng: Rng, item: int) -> tuple[f
 @generic
 def reshapes(position: Position, moves: Moves, row: int) -> tuple[bool, bool]:
     """Whether the move in a closed row empties the cluster that its first item leaves, and whether it opens one."""
+    raise NotImplementedError
+
+
+@generic
+def list_neighbours(position: Position, moves: Moves, row: int, around: Neighbourhood) -> int:
+    """Write the items that share an edge or a factor with the move in a closed row, and return how many there are.
+
+    Each comes with the gain of its best move, before and after that move. Those that it moves are left out.
+    """
     raise NotImplementedError
 
 

@@ -25,7 +25,6 @@ from mapgym.graphs.walks.position import (
 )
 from mapgym.graphs.walks.ranking import Ranking
 
-BEST_SHARE = 0.3  # of the rows after the plain draw. Blocks and the items that have waited longest share the rest.
 PLAIN_BLOCKS = 0.2  # the share of plain draws that move several items, unless the proposer is "single"
 TIE_BREAK = 100  # times the tolerance: the most that chance adds to a gain, so that equal moves take turns
 
@@ -62,7 +61,7 @@ def empty_offer(proposals: Proposals, size: int) -> Offer:
 
 
 def new_proposer(
-    proposals: Proposals, position: Position, block_share: float, rng: np.random.Generator
+    proposals: Proposals, position: Position, best_share: float, block_share: float, rng: np.random.Generator
 ) -> WalkProposer:
     size = len(position.group)
     rest = proposals.rows - 2
@@ -73,7 +72,7 @@ def new_proposer(
     outdated.holds[position.movable] = 1
     return WalkProposer(
         mode=_mode(proposals),
-        best_rows=math.ceil(BEST_SHARE * rest),
+        best_rows=math.ceil(best_share * rest),
         block_rows=round(block_share * rest) if has_blocks else 0,
         plain_blocks=PLAIN_BLOCKS if has_blocks else 0.0,
         rng=Rng(state=int(rng.integers(2**63))),

@@ -9,17 +9,26 @@ from mapgym.graphs.interface import Assignment, Proposals
 from mapgym.graphs.walks.best import best_at
 from mapgym.graphs.walks.kernels import Walk
 from mapgym.graphs.walks.memory import blank_memory
-from mapgym.graphs.walks.position import Position
+from mapgym.graphs.walks.position import Neighbourhood, Position
 from mapgym.graphs.walks.proposer import empty_offer, new_proposer
 
 
 class WalkSearch(CompiledSearch):
     """A structure adds how a user's move is numbered."""
 
-    BLOCK_SHARE: ClassVar[float]  # of the rows after the plain draw
+    # Of the rows after the plain draw. The items that have waited longest get the rest.
+    BEST_SHARE: ClassVar[float] = 0.3
+    BLOCK_SHARE: ClassVar[float]
+    NOT_SAVED = frozenset({"Walk.around", "WalkProposer.offered"})
 
     def __init__(
-        self, position: Position, proposals: Proposals, unit: float, reference: float, rng: np.random.Generator
+        self,
+        position: Position,
+        around: Neighbourhood,
+        proposals: Proposals,
+        unit: float,
+        reference: float,
+        rng: np.random.Generator,
     ) -> None:
         size = len(position.group)
         offer = empty_offer(proposals, size)
@@ -27,9 +36,10 @@ class WalkSearch(CompiledSearch):
             position=position,
             best=best_at(position),
             memory=blank_memory(size, rng.permutation(position.movable)),
-            proposer=new_proposer(proposals, position, self.BLOCK_SHARE, rng),
+            proposer=new_proposer(proposals, position, self.BEST_SHARE, self.BLOCK_SHARE, rng),
             offer=offer,
             moves=offer.moves,
+            around=around,
             unit=unit,
             reference=reference,
         )

@@ -17,13 +17,13 @@ from mapgym.agents.outside import as_agent
 from mapgym.errors import UsageError
 from mapgym.graphs.capabilities import track_of
 from mapgym.graphs.interface import Instance
-from mapgym.graphs.walks.columns import COLUMN_NAMES
 from mapgym.leaderboard.running.evaluation import env_options_of
 from mapgym.leaderboard.running.fingerprints import fingerprint_of
 from mapgym.leaderboard.running.inputs import FilesRead
 from mapgym.paths import source_digest
 from mapgym.tracks import LEARNING, SEARCH, TUNINGS
 from mapgym.training.builtin import BuiltinAgent, builtin_class, is_builtin
+from mapgym.training.columns import is_of_search_track
 from mapgym.training.loading import agent_from_state, load_agent
 from mapgym.training.making import import_agent, make_agent
 
@@ -98,7 +98,7 @@ def refusal(entered: Entrant, structure: type[Instance]) -> str | None:
         if reason := agent.refusal(structure):
             return reason if agent.name == entered.name else f"{entered.name}, since {reason}"
         if entered.trained and agent.move_feature_names is not None:
-            trained_on = SEARCH if agent.move_feature_names == COLUMN_NAMES else LEARNING
+            trained_on = SEARCH if is_of_search_track(agent.move_feature_names) else LEARNING
             if trained_on != track_of(structure):
                 return f"{entered.name} was trained on the {trained_on} track, whose move features differ."
     return None

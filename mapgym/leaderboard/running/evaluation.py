@@ -1,10 +1,11 @@
 """Scoring an agent: blind episodes first, and the gold only afterwards."""
 
+import functools
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Real
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -13,13 +14,16 @@ import numpy as np
 from mapgym import registry
 from mapgym.agent import Agent, core
 from mapgym.agents.outside import as_agent
-from mapgym.envs.engine.journal import Journal
 from mapgym.envs.engine.meter import Meter
 from mapgym.envs.objectives import GoldF1, Objective
 from mapgym.envs.search import SearchEnv
 from mapgym.envs.spec import spec_of
 from mapgym.errors import UsageError, check_integer
-from mapgym.graphs.interface import Assignment, Gold, Instance
+from mapgym.graphs.interface import Assignment, Counts, Gold, Instance
+from mapgym.leaderboard.running.attempts import Attempt, PlannedAttempt, attempt
+from mapgym.leaderboard.running.batched import acts_in_batches, attempts_in_batches
+from mapgym.leaderboard.store.repeats import Repeats
+from mapgym.tracks import SEARCH
 
 Tally = tuple[float, ...]  # see `Objective.tally`
 OBSERVING_OPTIONS = ("observation", "pad_to", "render_mode")  # they change what an agent is shown, and not the dynamics
@@ -34,6 +38,8 @@ class Result:
 
     On the search track, `objectives` has each answer's, from scratch. It is minus infinity for an answer that holds a
     forbidden combination. If the instances have no reference values, `score` is None and the tallies are empty.
+
+    With several `episodes`, `counts` and `objectives` are their means, and `answers` are those of the first.
     """
 
     env: str
@@ -57,16 +63,6 @@ class Result:
     answers: tuple[Assignment, ...] = field(repr=False, compare=False)
 
 
-class Attempt(NamedTuple):
-    """What an agent did with one instance."""
-
-    answer: Assignment
-    journal: Journal
-    report: Mapping[str, float]
-    seconds: float
-    steps_allowed: int  # in the episode that it was given
-
-
 class SplitScores(NamedTuple):
     """What the objective says of a split's answers."""
 
@@ -81,14 +77,20 @@ class SplitScores(NamedTuple):
     objectives: tuple[float, ...]  # empty on the learning track
 
 
-def evaluate(agent: Any, env_id: str, split: str = "test", seed: int = 0, **options: Any) -> Result:
-    """Run the agent once on every instance of a split. Further keywords go to `gym.make`."""
+def evaluate(
+    agent: Any, env_id: str, split: str = "test", seed: int = 0, *, episodes: int = 1, best_of: int = 1, **options: Any
+) -> Result:
+    """Run the agent on every instance of a split. Further keywords go to `gym.make`.
+
+    An instance's score is the mean over `episodes` answers. On the search track, each is the best of `best_of`.
+    """
     solver = as_agent(agent)
     env_id = registry.environment_id(env_id)
+    repeats = Repeats.checked(episodes, best_of, registry.track_of(env_id) == SEARCH)
     options = {"featurizer": solver.featurizer, **options, "split": split}
     scoring_env, agents_env = scoring_and_blind(env_id, options, solver)
-    attempts = attempt_all(solver, agents_env, check_integer("seed", seed, 0))
-    answers = tuple(attempt.answer for attempt in attempts)
+    attempts = attempt_all(solver, agents_env, check_integer("seed", seed, 0), repeats)
+    answers = tuple(attempt.answer for attempt in winners(scoring_env, attempts, repeats))
     scores = score_answers(scoring_env, answers)
     objective = scoring_env.objective
     return Result(
@@ -104,7 +106,7 @@ def evaluate(agent: Any, env_id: str, split: str = "test", seed: int = 0, **opti
         names=scores.names,
         groups=scores.groups,
         counts=scores.tallies,
-        answers=answers,
+        answers=answers[: len(scores.names)],
         score=scores.score,
         objective=objective.NAME,
         figures=scores.figures,
@@ -156,32 +158,34 @@ def scoring_and_blind(env_id: str, options: Mapping[str, Any], agent: Agent | No
     return scoring_env, agents_env
 
 
-def attempt_all(agent: Agent, env: gym.Env, seed: int) -> list[Attempt]:
-    seeds = np.random.default_rng(seed).integers(2**31, size=(len(core(env).instances), 2)).tolist()
-    return [attempt(agent, env, index, env_seed, agent_seed) for index, (env_seed, agent_seed) in enumerate(seeds)]
+def attempt_all(agent: Agent, env: gym.Env, seed: int, repeats: Repeats) -> list[Attempt]:
+    """In the order that `Repeats` describes. The first pass is the same however many follow it."""
+    count = len(core(env).instances)
+    seeds = np.random.default_rng(seed).integers(2**31, size=(repeats.passes * count, 2)).tolist()
+    planned = [PlannedAttempt(number % count, *pair) for number, pair in enumerate(seeds)]
+    if acts_in_batches(agent):
+        return attempts_in_batches(agent, env, planned)
+    return [attempt(agent, env, *one) for one in planned]
 
 
-def attempt(agent: Agent, env: gym.Env, index: int, env_seed: int, agent_seed: int) -> Attempt:
-    search = core(env)
-    journal = Journal(search.meter or Meter())
-    search.accounts.journal = journal
-    observation, _ = env.reset(seed=env_seed, options={"instance": index})
-    instance = search.instance
-    steps_allowed = search.max_steps
-    answer = instance.as_assignment(agent.solve(env, observation, seed=agent_seed))
-    search.accounts.journal = None
-    journal.closed()
-    return Attempt(answer, journal, _checked_report(agent), journal.seconds, steps_allowed)
+def winners(scoring_env: SearchEnv, attempts: Sequence[Attempt], repeats: Repeats) -> list[Attempt]:
+    """For each episode and instance, the attempt that counts. The objective decides, and no reference value."""
+    if repeats.best_of == 1:
+        return list(attempts)
+    pairs = zip(itertools.cycle(scoring_env.instances), repeats.rivals(attempts))
+    return [max(rivals, key=functools.partial(_worth_of_attempt, instance)) for instance, rivals in pairs]
 
 
-def _checked_report(agent: Agent) -> dict[str, float]:
-    """Figures that are not finite are left out, since no mean can be taken of them."""
-    report = agent.report()
-    if not isinstance(report, Mapping) or not all(
-        isinstance(name, str) and isinstance(value, Real) for name, value in report.items()
-    ):
-        raise UsageError(f"{agent.name}.report must return a dict of numbers by name, not {report!r:.200}.")
-    return {name: value for name, value in report.items() if math.isfinite(value)}
+def _worth_of_attempt(instance: Any, tried: Attempt) -> tuple[bool, float]:
+    return worth(instance, tried.answer)
+
+
+def worth(instance: Any, state: Assignment) -> tuple[bool, float]:
+    """On the search track: whether it is valid, and its objective with any penalties."""
+    objective = instance.objective(state)
+    if objective > -math.inf:
+        return True, objective
+    return False, instance.penalised_objective(state)
 
 
 def examples(scoring_env: SearchEnv) -> Iterator[tuple[Instance, Gold]]:
@@ -189,11 +193,14 @@ def examples(scoring_env: SearchEnv) -> Iterator[tuple[Instance, Gold]]:
 
 
 def score_answers(scoring_env: SearchEnv, answers: Sequence[Assignment]) -> SplitScores:
+    """`answers` may go through the split several times. An instance's figures are then the means of its answers'."""
     instances: list[Any] = list(scoring_env.instances)
-    pairs = list(zip(instances, answers, strict=True))
+    episodes = len(answers) // len(instances)
+    pairs = list(zip(instances * episodes, answers, strict=True))
     if scoring_env.objective.IS_GIVEN:
-        objectives = tuple(instance.objective(answer) for instance, answer in pairs)
-        invalid = objectives.count(-math.inf)
+        each = [instance.objective(answer) for instance, answer in pairs]
+        objectives = tuple(np.reshape(each, (episodes, -1)).mean(axis=0).tolist())
+        invalid = each.count(-math.inf)
     else:
         objectives = ()
         invalid = sum(bool(instance.violations(answer)) for instance, answer in pairs)
@@ -210,14 +217,17 @@ def score_answers(scoring_env: SearchEnv, answers: Sequence[Assignment]) -> Spli
     if scoring_env.scoring_golds is None:
         return unscored
     objective = scoring_env.objective
-    answered = list(zip(instances, scoring_env.scoring_golds, answers, strict=True))
-    tallies = tuple(objective.tally(instance, gold, answer) for instance, gold, answer in answered)
+    answered = list(zip(instances * episodes, list(scoring_env.scoring_golds) * episodes, answers, strict=True))
+    tallies = [objective.tally(instance, gold, answer) for instance, gold, answer in answered]
+    if episodes > 1:
+        averaged = np.reshape(tallies, (episodes, len(instances), -1)).mean(axis=0).tolist()
+        tallies = [Counts(*tally) if is_f1(objective) else tuple(tally) for tally in averaged]
     total = np.sum(tallies, axis=0)
     return unscored._replace(
         score=float(objective.pool(total)),
         figures=objective.figures(total),
         breakdown=objective.breakdown(answered),
-        tallies=tallies,
+        tallies=tuple(tallies),
     )
 
 

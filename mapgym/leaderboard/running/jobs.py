@@ -24,11 +24,12 @@ from mapgym.envs.engine.meter import REWARD, ROW_REWARDS, SUPERVISION, BudgetSpe
 from mapgym.envs.spec import spec_of
 from mapgym.errors import MapgymError, UsageError, check_choice
 from mapgym.graphs.interface import Model
+from mapgym.leaderboard.running.attempts import Attempt
 from mapgym.leaderboard.running.audit import ELSEWHERE, SIGHTED, Audit
 from mapgym.leaderboard.running.budget import StepBudget
 from mapgym.leaderboard.running.entrants import Entrant, members
 from mapgym.leaderboard.running.environments import EnvFactory, plain
-from mapgym.leaderboard.running.evaluation import Attempt, attempt_all, means
+from mapgym.leaderboard.running.evaluation import attempt_all, means
 from mapgym.leaderboard.running.inputs import UNKNOWN, FilesRead, file_digest
 from mapgym.leaderboard.running.measures import learning_curve, measure, trace_of
 from mapgym.leaderboard.running.search_measures import over_the_split
@@ -142,12 +143,12 @@ class Job:
         scoring_env, agents_env = self.factory.testing(agent.featurizer, agent)
         test_meter = core(agents_env).accounts.own_meter or Meter()
         with Audit(test_meter) as testing:
-            attempts = attempt_all(agent, agents_env, self.seed)
+            attempts = attempt_all(agent, agents_env, self.seed, self.setting.repeats)
             # Where the objective is given every agent has the same model, and the reference stands for its optimum.
             model = None if self.setting.objective_is_given else agent.model(agents_env)
         if not isinstance(model, Model | None):
             raise UsageError(f"{agent.name}.model must return a mapgym.Model or None, not {model!r:.200}.")
-        measured = measure(scoring_env, attempts, model)
+        measured = measure(scoring_env, attempts, model, self.setting.repeats)
         reported = means(attempt.report for attempt in attempts)
         featurizer = scoring_env.featurizer
         run = dataclasses.replace(
@@ -200,10 +201,10 @@ def _may_step(agent: Agent) -> bool:
 
 
 def _with_search_records(run: Run, attempts: Sequence[Attempt], train_meter: Meter) -> Run:
-    bounds = [attempt.report.get("bound") for attempt in attempts]
+    bounds = [attempt.report.get("bound") for attempt in attempts[: len(run.measurements.names)]]
     return dataclasses.replace(
         run,
-        curve_seconds=over_the_split(attempts, "seconds"),
+        curve_seconds=over_the_split(attempts, "seconds", run.setting.repeats),
         bounds=None if None in bounds else np.array(bounds, float),
         training_values=np.array(train_meter.unscored_endings, float).reshape(-1, len(UnscoredEnding._fields)),
     )

@@ -1,5 +1,6 @@
 """Every figure that follows from a run's answers and actions. A job works them out, and `verify` does so again."""
 
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -9,7 +10,9 @@ from mapgym.envs.search import SearchEnv
 from mapgym.graphs.capabilities import Certifiable, require
 from mapgym.graphs.interface import Model
 from mapgym.leaderboard.running import search_measures
-from mapgym.leaderboard.running.evaluation import Attempt, examples, score_answers
+from mapgym.leaderboard.running.attempts import Attempt
+from mapgym.leaderboard.running.evaluation import examples, score_answers, winners
+from mapgym.leaderboard.store.repeats import Repeats
 from mapgym.leaderboard.store.runs import Gap, Measurements, Trace
 
 TOLERANCE = 1e-5  # between two values of a model, or that share of them if they are below 1
@@ -28,17 +31,18 @@ def trace_of(attempts: Sequence[Attempt]) -> Trace:
     )
 
 
-def measure(scoring_env: SearchEnv, attempts: Sequence[Attempt], model: Model | None) -> Measurements:
-    scores = score_answers(scoring_env, [attempt.answer for attempt in attempts])
+def measure(scoring_env: SearchEnv, attempts: Sequence[Attempt], model: Model | None, repeats: Repeats) -> Measurements:
+    won = winners(scoring_env, attempts, repeats)
+    scores = score_answers(scoring_env, [attempt.answer for attempt in won])
     tallies = np.array(scores.tallies, float)
     if scoring_env.objective.IS_GIVEN:
-        values = search_measures.values_of(scoring_env, attempts)
-        curve_proposals = search_measures.over_the_split(attempts, "proposals")
+        values = search_measures.values_of(scoring_env, attempts, won, repeats)
+        curve_proposals = search_measures.over_the_split(attempts, "proposals", repeats)
         curve_scores = np.empty(0) if values.references is None else values.scores(values.references).mean(axis=1)
-        stepped = list(map(search_measures.was_reached_by_steps, scoring_env.instances, attempts))
+        stepped = list(map(search_measures.was_reached_by_steps, itertools.cycle(scoring_env.instances), attempts))
     else:
         values = None
-        curve_proposals, curve_scores = _search_curve(scoring_env, attempts, tallies)
+        curve_proposals, curve_scores = _search_curve(scoring_env, attempts, tallies, repeats.episodes)
         stepped = list(map(_was_reached_by_steps, attempts))
     return Measurements(
         metric=scoring_env.objective.metric,
@@ -63,7 +67,7 @@ def _was_reached_by_steps(attempt: Attempt) -> bool:
 
 
 def _search_curve(
-    scoring_env: SearchEnv, attempts: Sequence[Attempt], final_tallies: np.ndarray
+    scoring_env: SearchEnv, attempts: Sequence[Attempt], final_tallies: np.ndarray, episodes: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Proposals and score, both over the split, after 0, 1, 2, 4, ... steps on each instance, and at the end."""
     objective = scoring_env.objective
@@ -71,14 +75,18 @@ def _search_curve(
     points = longest + 1 if longest > 1 else 1
     proposals = np.zeros(points)
     totals = np.zeros((points, final_tallies.shape[1]))
-    for (instance, gold), attempt, final in zip(examples(scoring_env), attempts, final_tallies, strict=True):
+    for (instance, gold), final, attempt in zip(
+        itertools.cycle(examples(scoring_env)), itertools.cycle(final_tallies), attempts
+    ):
+        if episodes > 1:  # that was their mean
+            final = np.array(objective.tally(instance, gold, attempt.answer))
         snapshots = attempt.journal.snapshots if len(attempt.journal.actions) else []
         for point, (scored, state, _, _) in enumerate(snapshots):
             proposals[point] += scored
             totals[point] += final if (state == attempt.answer).all() else objective.tally(instance, gold, state)
         proposals[len(snapshots) :] += attempt.journal.proposals
         totals[len(snapshots) :] += final
-    return proposals, objective.pool(totals)
+    return proposals / episodes, objective.pool(totals)
 
 
 def gap_of(scoring_env: SearchEnv, attempts: Sequence[Attempt], model: Model) -> Gap | None:
@@ -87,7 +95,7 @@ def gap_of(scoring_env: SearchEnv, attempts: Sequence[Attempt], model: Model) ->
     proven_gaps = []
     timed_out = 0
     optimum_tallies = []
-    for (instance, gold), attempt in zip(examples(scoring_env), attempts, strict=True):
+    for (instance, gold), attempt in zip(itertools.cycle(examples(scoring_env)), attempts):
         if instance.violations(attempt.answer):
             return None
         value, solution = require(instance, Certifiable, "An agent's model").certify(model, attempt.answer)

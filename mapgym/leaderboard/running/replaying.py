@@ -20,8 +20,8 @@ from mapgym.envs.search import SearchEnv
 from mapgym.envs.spec import spec_of
 from mapgym.errors import DataError, FileFormatError, UsageError
 from mapgym.graphs.interface import Assignment, Model
+from mapgym.leaderboard.running.attempts import Attempt
 from mapgym.leaderboard.running.environments import EnvFactory
-from mapgym.leaderboard.running.evaluation import Attempt
 from mapgym.leaderboard.running.measures import gap_of, measure
 from mapgym.leaderboard.store.folder import Store
 from mapgym.leaderboard.store.objective_values import ObjectiveValues
@@ -124,9 +124,14 @@ class Replayer:
         environments = self._environments_of(run)
         meter = Meter()
         core(environments.blind).meter = meter
-        attempts = [_replay(environments.blind, index, *attempt) for index, attempt in enumerate(run.attempts())]
+        count, repeats = len(environments.scoring.instances), run.setting.repeats
+        recorded = list(run.attempts())
+        if len(recorded) != count * repeats.passes:
+            yield f"it holds {len(recorded):,} answers, and its setting asks for {count * repeats.passes:,}"
+            return
+        attempts = [_replay(environments.blind, number % count, *each) for number, each in enumerate(recorded)]
         stored = run.measurements
-        replayed = measure(environments.scoring, attempts, None)
+        replayed = measure(environments.scoring, attempts, None, repeats)
         if run.timed_out:  # how far the solver got depended on the clock, so the gap is taken as it stands
             replayed = dataclasses.replace(replayed, gap=stored.gap)
         elif run.model is not None:

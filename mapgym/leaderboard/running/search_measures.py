@@ -1,6 +1,6 @@
 """What is measured on the search track alone: objectives from scratch, and whether steps reached an answer."""
 
-import math
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,14 +8,15 @@ import numpy as np
 
 from mapgym.envs.engine.journal import Checkpoint
 from mapgym.envs.search import SearchEnv
-from mapgym.graphs.interface import Assignment
 from mapgym.graphs.walks.instance import WalkInstance
-from mapgym.leaderboard.running.evaluation import Attempt
+from mapgym.leaderboard.running.attempts import Attempt
+from mapgym.leaderboard.running.evaluation import worth
 from mapgym.leaderboard.store.objective_values import ObjectiveValues
+from mapgym.leaderboard.store.repeats import Repeats
 
 
 def checkpoints(attempts: Sequence[Attempt]) -> list[list[Checkpoint]]:
-    """For each instance, its answer after 0, 1, 2, 4, ... steps, and at the end. One that ends early stays there."""
+    """For each attempt, its answer after 0, 1, 2, 4, ... steps, and at the end. One that ends early stays there."""
     journals = [attempt.journal for attempt in attempts]
     snapshots = [journal.snapshots if len(journal.actions) else [] for journal in journals]
     points = 1 + max(map(len, snapshots))
@@ -26,15 +27,20 @@ def checkpoints(attempts: Sequence[Attempt]) -> list[list[Checkpoint]]:
     return padded
 
 
-def over_the_split(attempts: Sequence[Attempt], field: str) -> np.ndarray:
-    """A field of the checkpoints, added up over the instances at each point."""
-    return np.sum([[getattr(point, field) for point in points] for points in checkpoints(attempts)], axis=0)
+def over_the_split(attempts: Sequence[Attempt], field: str, repeats: Repeats) -> np.ndarray:
+    """A field of the checkpoints at each point, added up over all that one answer to each instance has taken."""
+    total = np.sum([[getattr(point, field) for point in points] for points in checkpoints(attempts)], axis=0)
+    return total if repeats.episodes == 1 else total / repeats.episodes
 
 
-def values_of(scoring_env: SearchEnv, attempts: Sequence[Attempt]) -> ObjectiveValues:
+def values_of(
+    scoring_env: SearchEnv, attempts: Sequence[Attempt], won: Sequence[Attempt], repeats: Repeats
+) -> ObjectiveValues:
+    """An answer's curve is that of the attempt that won."""
     instances: Any = scoring_env.instances
     references: Any = scoring_env.golds
-    worths = np.array(list(map(_curve, instances, checkpoints(attempts))), float)
+    points_of = dict(zip(map(id, attempts), checkpoints(attempts), strict=True))
+    worths = np.array(list(map(_curve, itertools.cycle(instances), [points_of[id(each)] for each in won])), float)
     is_valid, penalised = worths.T
     return ObjectiveValues(
         penalised=penalised,
@@ -42,7 +48,7 @@ def values_of(scoring_env: SearchEnv, attempts: Sequence[Attempt]) -> ObjectiveV
         units=np.array([instance.unit for instance in instances]),
         families=[instance.family for instance in instances],
         references=None if references is None else np.array([reference.value for reference in references]),
-        steps=over_the_split(attempts, "steps"),
+        steps=over_the_split(attempts, "steps", repeats),
         steps_allowed=sum(attempt.steps_allowed for attempt in attempts),
     )
 
@@ -50,21 +56,13 @@ def values_of(scoring_env: SearchEnv, attempts: Sequence[Attempt]) -> ObjectiveV
 def _curve(instance: WalkInstance, points: Sequence[Checkpoint]) -> list[tuple[bool, float]]:
     """The best so far, which a restart does not lose; and at last the answer, whatever it is."""
     curve: list[tuple[bool, float]] = []
-    answer = _worth(instance, points[-1].state)
+    answer = worth(instance, points[-1].state)
     for point in points:
         if point is points[-1]:
             curve.append(answer)
         else:
-            curve.append(max([_worth(instance, point.state), *curve[-1:]]))
+            curve.append(max([worth(instance, point.state), *curve[-1:]]))
     return curve
-
-
-def _worth(instance: WalkInstance, state: Assignment) -> tuple[bool, float]:
-    """Whether it is valid, and its objective with any penalties."""
-    objective = instance.objective(state)
-    if objective > -math.inf:
-        return True, objective
-    return False, instance.penalised_objective(state)
 
 
 def was_reached_by_steps(instance: Any, attempt: Attempt) -> bool:
@@ -82,7 +80,7 @@ def was_reached_by_steps(instance: Any, attempt: Attempt) -> bool:
         if setup.instance != first.instance:
             return False
         is_given = setup.start != first.start
-        if is_given and (isinstance(setup.start, str) or _worth(instance, np.array(setup.start)) not in reached):
+        if is_given and (isinstance(setup.start, str) or worth(instance, np.array(setup.start)) not in reached):
             return False
-        reached |= {_worth(instance, answer), _worth(instance, last_state)}
-    return _worth(instance, attempt.answer) in reached
+        reached |= {worth(instance, answer), worth(instance, last_state)}
+    return worth(instance, attempt.answer) in reached

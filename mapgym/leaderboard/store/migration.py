@@ -1,7 +1,8 @@
 """Bringing the result files of earlier formats to today's form as they are read. They stay as they are on disk.
 
 Version 1 knew F1 alone. Version 2 added objectives and the fingerprint of the dynamics, 3 the search track, 4 flags,
-ceilings and test options, and 5 the files that a job read. No other module knows of these differences.
+ceilings and test options, and 5 the files that a job read and repeated episodes.
+No other module knows of these differences.
 """
 
 from typing import Any

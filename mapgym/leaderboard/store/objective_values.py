@@ -22,7 +22,8 @@ def scores_against(references: Any, values: ArrayLike, is_valid: ArrayLike, unit
 
 @dataclass(frozen=True, eq=False)
 class ObjectiveValues:
-    # A column for each instance. A row for each point of the search curve, the last of which holds the answers.
+    # A row for each point of the search curve, the last of which holds the answers. A column for each instance, and
+    # all of those again for each further episode.
     penalised: np.ndarray  # the objective, with a finite penalty for each forbidden combination
     is_valid: np.ndarray
     # One entry per instance
@@ -36,23 +37,31 @@ class ObjectiveValues:
 
     @property
     def objectives(self) -> np.ndarray:
-        """Of the answers."""
-        return np.where(self.is_valid[-1], self.penalised[-1], -math.inf)
+        """Of each instance's answers: the mean."""
+        return self.by_episode(np.where(self.is_valid[-1], self.penalised[-1], -math.inf)).mean(axis=0)
+
+    def by_episode(self, columns: np.ndarray) -> np.ndarray:
+        """With the last axis split into episodes and instances."""
+        return columns.reshape(*columns.shape[:-1], -1, len(self.units))
 
     def scores(self, references: np.ndarray) -> np.ndarray:
         """By point and instance."""
-        return scores_against(references, self.penalised, self.is_valid, self.units)
+        each = scores_against(references, self.by_episode(self.penalised), self.by_episode(self.is_valid), self.units)
+        return each.mean(axis=1)
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         values = cls(**state)
         if values.are_best_found:
             raise ValueError("its references are those of a table")
-        points, instances = values.penalised.shape
+        points, answers = values.penalised.shape
+        instances = len(values.units)
         by_instance = [values.units] if values.references is None else [values.units, values.references]
         fits = (
             points > 0
-            and values.is_valid.shape == (points, instances)
+            and answers >= instances > 0
+            and answers % instances == 0
+            and values.is_valid.shape == (points, answers)
             and values.is_valid.dtype == bool
             and values.steps.shape == (points,)
             and len(values.families) == instances
@@ -68,8 +77,9 @@ class ObjectiveValues:
 
 def best_found(runs: Sequence[ObjectiveValues]) -> np.ndarray:
     """For each instance, the best valid answer's objective. Where no answer is valid, the best with its penalties."""
-    valid = np.max([values.objectives for values in runs], axis=0)
-    return np.where(valid > -math.inf, valid, np.max([values.penalised[-1] for values in runs], axis=0))
+    penalised = np.concatenate([values.by_episode(values.penalised[-1]) for values in runs])
+    is_valid = np.concatenate([values.by_episode(values.is_valid[-1]) for values in runs])
+    return np.where(is_valid.any(axis=0), np.where(is_valid, penalised, -math.inf).max(axis=0), penalised.max(axis=0))
 
 
 def for_json(objectives: Iterable[float]) -> list[float | None]:

@@ -16,6 +16,7 @@ from mapgym.envs.objectives import OBJECTIVES, Objective
 from mapgym.graphs.interface import Assignment, Model
 from mapgym.leaderboard.store import migration
 from mapgym.leaderboard.store.objective_values import ObjectiveValues
+from mapgym.leaderboard.store.repeats import Repeats
 from mapgym.tracks import LEARNING, SEARCH
 
 # A run's flags: why its score may not compare with the others' in its table
@@ -38,6 +39,12 @@ class Setting:
     env_fingerprint: str  # of the id's spec, which stands for its features and dynamics
     objective: str  # a key of `OBJECTIVES`
     test_options: dict[str, Any] = field(default_factory=dict)  # for the scored split alone, over `options`
+    episodes: int = 1  # see `Repeats`
+    best_of: int = 1
+
+    @property
+    def repeats(self) -> Repeats:
+        return Repeats(self.episodes, self.best_of)
 
     @property
     def key(self) -> str:
@@ -50,6 +57,8 @@ class Setting:
             sorted(self.data.items()),
         ]
         parts += migration.additions_to_key(self.env, self.env_fingerprint, self.objective, self.test_options)
+        if self.repeats.passes > 1:
+            parts.append(list(self.repeats))
         return storage.digest(parts)
 
     @property
@@ -71,6 +80,7 @@ class Setting:
         details = [f"{name}={value}" for name, value in sorted(self.options.items())]
         details += [f"own {name}" for name in sorted(self.objects)]
         details += [f"tested with {name}={value}" for name, value in sorted(self.test_options.items())]
+        details += self.repeats.words
         if self.train_steps:
             details.append(f"{self.train_steps:,} training steps")
         if self.split != "test":
@@ -88,13 +98,13 @@ class Trace:
     """A run's answers and actions, end to end in a few arrays."""
 
     answers: np.ndarray
-    sizes: np.ndarray  # the length of each instance's answer
-    openings: list[list[EpisodeSetup]]  # for each instance, how each of its episodes began
+    sizes: np.ndarray  # the length of each attempt's answer
+    openings: list[list[EpisodeSetup]]  # for each attempt, how each of its episodes began
     actions: np.ndarray
     steps: np.ndarray  # the number of actions in each episode
 
     def attempts(self) -> Iterator[tuple[Assignment, list[RecordedEpisode]]]:
-        """For each instance, the answer and the episodes."""
+        """For each attempt, the answer and the episodes."""
         actions = iter(np.split(self.actions, np.cumsum(self.steps)[:-1]))
         answers = np.split(self.answers.astype(np.int64), np.cumsum(self.sizes)[:-1])
         for answer, openings in zip(answers, self.openings, strict=True):
@@ -134,7 +144,7 @@ class Measurements:
     names: list[str]
     groups: list[str]
     tallies: np.ndarray
-    checksums: np.ndarray  # of the states in which its episodes were left
+    checksums: np.ndarray  # by attempt: of the states in which its episodes were left
     # The score over the split against the proposals scored, as the search goes on
     curve_proposals: np.ndarray
     curve_scores: np.ndarray
@@ -165,7 +175,8 @@ class Measurements:
             _check_numbers(vars(gap).values())
         one_tally_each = measured.tallies.ndim == 2 and 0 < len(measured.tallies) == len(measured.groups)
         curve_fits = measured.score is None or measured.curve_scores.shape == measured.curve_proposals.shape
-        values_fit = values is None or values.penalised.shape == (len(measured.curve_proposals), len(measured.groups))
+        expected = (len(measured.curve_proposals), len(measured.groups))
+        values_fit = values is None or (len(values.penalised), len(values.units)) == expected
         if not (one_tally_each and curve_fits and values_fit):
             raise ValueError("its arrays do not fit each other")
         return measured
@@ -290,6 +301,7 @@ def _check_run(run: Run) -> None:
     setting = run.setting
     if setting.objective not in OBJECTIVES:
         raise ValueError(f"its objective, {setting.objective!r}, needs a newer mapgym")
+    Repeats.checked(setting.episodes, setting.best_of, setting.objective_is_given)
     _check_texts([run.agent, run.fingerprint, run.failure, run.supervision, run.key, *run.flags])
     if not isinstance(run.ceiling, bool):
         raise ValueError("it does not say whether it is a ceiling")

@@ -5,7 +5,7 @@ import functools
 from mapgym.errors import check_choice
 from mapgym.graphs.signed import SignedGraph
 from mapgym.tasks import public_instances
-from mapgym.tasks.cliques.generator import signed_graph
+from mapgym.tasks.cliques.generator import FAMILIES, signed_graph
 from mapgym.tasks.search_track import generated_dataset, search_task
 from mapgym.tasks.task import Dataset
 
@@ -24,6 +24,8 @@ def _cp_lib(split: str, family: str | None) -> Dataset:
 
 
 CP_LIB = search_task(_cp_lib, SignedGraph, family=None)
-GENERATED = search_task(functools.partial(generated_dataset, signed_graph), SignedGraph, size=SIZE)
+GENERATED = search_task(
+    functools.partial(generated_dataset, signed_graph, families=FAMILIES), SignedGraph, size=SIZE, family=None
+)
 
-__all__ = ["CP_LIB", "GENERATED", "signed_graph"]
+__all__ = ["CP_LIB", "FAMILIES", "GENERATED", "signed_graph"]

@@ -5,7 +5,7 @@ import functools
 from mapgym.errors import check_integer
 from mapgym.graphs.factored import FactorGraph
 from mapgym.tasks import public_instances
-from mapgym.tasks.factors.generator import factor_graph, spin_grid
+from mapgym.tasks.factors.generator import FAMILIES, factor_graph, spin_grid
 from mapgym.tasks.search_track import LARGEST, generated_dataset, search_task
 from mapgym.tasks.task import Dataset
 
@@ -23,6 +23,8 @@ def _grids(split: str, size: int) -> Dataset:
 
 GRIDS = search_task(_grids, FactorGraph, size=GRID_TRAINING_SIZE)
 PROTEINS = search_task(functools.partial(public_instances.dataset, "uai-protein"), FactorGraph)
-GENERATED = search_task(functools.partial(generated_dataset, factor_graph), FactorGraph, size=SIZE)
+GENERATED = search_task(
+    functools.partial(generated_dataset, factor_graph, families=FAMILIES), FactorGraph, size=SIZE, family=None
+)
 
-__all__ = ["GENERATED", "GRIDS", "PROTEINS", "factor_graph", "spin_grid"]
+__all__ = ["FAMILIES", "GENERATED", "GRIDS", "PROTEINS", "factor_graph", "spin_grid"]

@@ -1,13 +1,11 @@
 """Random factor graphs. Their log potentials are rounded, so that every machine has the same."""
 
-import math
-
 import numpy as np
 
 from mapgym.errors import check_integer
 from mapgym.graphs.factored import FactorGraph
 from mapgym.graphs.factored.tables import Tables
-from mapgym.tasks.search_track import LARGEST, random_pairs, seeded_stream
+from mapgym.tasks.search_track import LARGEST, grid_pairs, random_pairs, seeded_stream
 
 FAMILIES = ("spin-grid", "spin-graph", "label-grid", "mixed-domains", "three-way", "forbidden")
 DIGITS = 3
@@ -20,7 +18,7 @@ def factor_graph(seed: int, size: int = 200) -> FactorGraph:
     stream = seeded_stream("factor graph", seed)
     family = FAMILIES[seed % len(FAMILIES)]
     if family.endswith("grid"):
-        pairs = _grid_pairs(size, wrapped=stream.random_sample() < 0.5)
+        pairs = grid_pairs(size, wrapped=stream.random_sample() < 0.5)
     else:
         pairs = random_pairs(stream, size, 2 if family == "three-way" else stream.uniform(4, 7))
 
@@ -40,18 +38,8 @@ def factor_graph(seed: int, size: int = 200) -> FactorGraph:
 def spin_grid(seed: int, size: int = 400) -> FactorGraph:
     """A spin glass on a square grid. Every other one wraps around at its edges."""
     size = check_integer("size", size, 2, LARGEST)
-    tables = _spin_glass(size, _grid_pairs(size, wrapped=seed % 2 == 1), seeded_stream("spin grid", seed))
+    tables = _spin_glass(size, grid_pairs(size, wrapped=seed % 2 == 1), seeded_stream("spin grid", seed))
     return FactorGraph(tables.domains, tables, name=f"spin-grid-{seed}", family="spin-grid")
-
-
-def _grid_pairs(size: int, wrapped: bool) -> np.ndarray:
-    """The variables fill a square row by row, and its last row may be short."""
-    width = math.ceil(math.sqrt(size))
-    variables = np.arange(size)
-    rightward = np.where(variables % width == width - 1, variables - width + 1 if wrapped else size, variables + 1)
-    downward = np.where(variables + width >= size, variables % width if wrapped else size, variables + width)
-    pairs = np.sort(np.column_stack([np.tile(variables, 2), np.concatenate([rightward, downward])]), axis=1)
-    return np.unique(pairs[(pairs[:, 1] < size) & (pairs[:, 0] != pairs[:, 1])], axis=0)
 
 
 def _random_triples(size: int, stream: np.random.RandomState) -> np.ndarray:

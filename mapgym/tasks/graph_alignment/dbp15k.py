@@ -8,10 +8,10 @@ import numpy as np
 
 from mapgym.data import downloads
 from mapgym.graphs.alignment.numbering import NumberedGraph
-from mapgym.tasks.graph_alignment.examples import LinkedGraphs, checked_share, example_of, lazy_split
+from mapgym.tasks.graph_alignment.examples import LinkedGraphs, checked_share, example_of
 from mapgym.tasks.graph_alignment.pieces import piece_of
 from mapgym.tasks.search_track import seeded_stream
-from mapgym.tasks.task import Dataset, Example
+from mapgym.tasks.task import Dataset, Example, lazy_split
 
 NAME = "dbp15k"
 TRAINING_PAIR = "zh_en"

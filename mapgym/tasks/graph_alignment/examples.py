@@ -1,14 +1,13 @@
-"""What both ids share: from two graphs and their gold to an example, and splits that are made as they are needed."""
+"""What both ids share: from two graphs and their gold to an example."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mapgym.errors import check_number
 from mapgym.graphs.alignment import AlignmentGold, AlignmentInstance
 from mapgym.graphs.alignment.numbering import NumberedGraph, shuffled
-from mapgym.tasks.task import Dataset, Example, LazyList
+from mapgym.tasks.task import Example
 
 
 class LinkedGraphs(NamedTuple):
@@ -44,23 +43,3 @@ def example_of(
     links = pair.links(graphs.links)[stream.permutation(len(graphs.links))]
     given = links[: max(round(known * len(links)), 1)]
     return Example(AlignmentInstance(pair.triples, pair.names, given, name, family), AlignmentGold(links))
-
-
-def lazy_split(count: int, make: Callable[[int], Example], name: str) -> Dataset:
-    """`name` must fix the content. `make` must pickle, since a copy in another process makes the examples again."""
-    return Dataset(LazyList(count, _ExampleField(make, "problem")), LazyList(count, _ExampleField(make, "gold")), name)
-
-
-class _ExampleField:
-    def __init__(self, make: Callable[[int], Example], field: str) -> None:
-        self._make = make
-        self._field = field
-        self._made: dict[int, Any] = {}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _ExampleField, (self._make, self._field)
-
-    def __call__(self, index: int) -> Any:
-        if index not in self._made:
-            self._made[index] = getattr(self._make(index), self._field)
-        return self._made[index]

@@ -11,9 +11,9 @@ import numpy as np
 
 from mapgym.errors import check_integer, check_number
 from mapgym.graphs.alignment.numbering import NumberedGraph
-from mapgym.tasks.graph_alignment.examples import LinkedGraphs, checked_share, example_of, lazy_split
+from mapgym.tasks.graph_alignment.examples import LinkedGraphs, checked_share, example_of
 from mapgym.tasks.search_track import seeded_stream
-from mapgym.tasks.task import SPLITS, Dataset, Example
+from mapgym.tasks.task import SPLITS, Dataset, Example, lazy_split
 
 PAIRS = {"train": 64, "dev": 32, "test": 64}
 SMALLEST, LARGEST = 10, 100_000  # entities a side

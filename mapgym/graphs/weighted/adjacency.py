@@ -1,4 +1,4 @@
-"""A signed graph as the kernels read it."""
+"""A weighted graph as the kernels read it."""
 
 import numpy as np
 
@@ -31,7 +31,7 @@ def typical_weight(weights: np.ndarray) -> float:
     return min((huge_weights.typical_size(side) for side in sides if len(side)), default=1.0)
 
 
-def adjacency_of(size: int, pairs: np.ndarray, weights: np.ndarray) -> Adjacency:
+def adjacency_of(size: int, pairs: np.ndarray, weights: np.ndarray, *, may_table: bool) -> Adjacency:
     pairs, weights = pairs[weights != 0], weights[weights != 0]
     items = np.concatenate([pairs[:, 0], pairs[:, 1]])
     neighbours = np.concatenate([pairs[:, 1], pairs[:, 0]])
@@ -39,7 +39,7 @@ def adjacency_of(size: int, pairs: np.ndarray, weights: np.ndarray) -> Adjacency
     order = np.argsort(items * size + neighbours)
     huge = huge_weights.HUGE * typical_weight(weights)
     has_huge = bool((np.abs(weights) >= huge).any())
-    tabled = size * size <= max(SMALL_TABLE, CELLS_PER_PAIR * len(pairs)) and not has_huge
+    tabled = may_table and size * size <= max(SMALL_TABLE, CELLS_PER_PAIR * len(pairs)) and not has_huge
     table = np.zeros((size, size) if tabled else (0, 0))
     if tabled:
         table[items, neighbours] = both_ways

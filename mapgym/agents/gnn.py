@@ -15,11 +15,11 @@ from mapgym.envs.observations import Observation
 from mapgym.envs.search import SearchEnv
 from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import UsageError, check_integer, check_number
-from mapgym.learning.ranking import best_row
+from mapgym.learning.ranking import best_rows
 from mapgym.tracks import GRAPH_ALIGNMENT, SEARCH
 from mapgym.training.builtin import BuiltinAgent, TunedDefaults
 from mapgym.training.episodes import DEFAULT_STARTS, OWN, checked_starts, episode_length, resets
-from mapgym.training.learner import rows_of
+from mapgym.training.learner import batch_rows_of, rows_of
 from mapgym.training.settling import LATE, undoing_of
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ class Gnn(BuiltinAgent):
         gamma, lam: TD(lambda)'s. At gamma=0 it only learns which rows are better than keeping.
         move_cost: a move must be valued this much above keeping.
         starts: as for `q-lambda`.
+        device: where PyTorch trains and acts, such as "cuda". Files and results leave it out.
     """
 
     NAME = "gnn"
@@ -58,6 +59,7 @@ class Gnn(BuiltinAgent):
         },
         GRAPH_ALIGNMENT: {"starts": (OWN,), "envs": 4, "rollout": 2, "layers": 1, "edges_per_node": 2},
     }
+    UNRECORDED = ("device",)
     supervision = ROW_REWARDS
     env_options = MappingProxyType({"observation": "graph", "pad_to": "instances"})
 
@@ -74,6 +76,7 @@ class Gnn(BuiltinAgent):
     lam: float = 0.9
     move_cost: float = 0.02
     starts: tuple[str, ...] = DEFAULT_STARTS
+    device: str = "cpu"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -138,33 +141,41 @@ class Gnn(BuiltinAgent):
 
     def _network(self) -> "GraphNetwork":
         from mapgym.agents.gnn_network import GraphNetwork, Widths
+        from mapgym.agents.networks import checked_device
 
         self.check_fitted()
         if self._built is None or self._built[0] is not self.learned:
             network = GraphNetwork(Widths.of_weights(self.learned), self.hidden, self.layers)
             network.adopt(self.learned)
-            self._built = self.learned, network
+            self._built = self.learned, network.to(checked_device(self.device))
         return self._built[1]
 
     def values(self, observation: Observation) -> np.ndarray:
         """Each row's value, before the mask."""
+        rows_of(self, observation, self._network().widths.moves)
+        return self._values(observation)[0]
+
+    def _values(self, observations: Observation) -> np.ndarray:
+        """By observation and row. It takes one observation too."""
         from mapgym.agents.graph_batches import join_graphs
 
-        network = self._network()
-        rows_of(self, observation, network.widths.moves)
-        rewards, future = network.predict(join_graphs(observation, self.edges_per_node))
-        return rewards[0] + future[0] if self.gamma else rewards[0]
+        rewards, future = self._network().predict(join_graphs(observations, self.edges_per_node))
+        return rewards + future if self.gamma else rewards
 
     def act(self, observation: Observation) -> int:
-        values = self.values(observation)
-        values[KEEP] += self.move_cost
-        mask = observation["action_mask"].copy()
-        undoing = undoing_of(self.move_feature_names or ())
-        if undoing is not None and observation["state"][BUDGET_LEFT] < LATE:
+        rows_of(self, observation, self._network().widths.moves)
+        return int(self.act_batch({name: array[None] for name, array in observation.items()})[0])
+
+    def act_batch(self, observations: Observation) -> np.ndarray:
+        moves = batch_rows_of(self, observations, self._network().widths.moves)
+        values = self._values(observations)
+        values[:, KEEP] += self.move_cost
+        masks = observations["action_mask"].copy()
+        if (undoing := undoing_of(self.move_feature_names or ())) is not None:
             # A network can like both a move and its undoing. So late in an episode, items that just moved must stay.
-            mask[observation["moves"][:, undoing.recency] > 0] = 0
-            mask[KEEP] = 1
-        return best_row(values, mask)
+            masks[(moves[:, :, undoing.recency] > 0) & (observations["state"][:, BUDGET_LEFT, None] < LATE)] = 0
+            masks[:, KEEP] = 1
+        return best_rows(values, masks)
 
 
 def _check_shows_graph(env: SearchEnv) -> None:

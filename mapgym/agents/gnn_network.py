@@ -105,8 +105,12 @@ class GraphNetwork(nn.Module):
         for layer in (self.direct, self.output, self.moved, self.baseline):
             nn.init.zeros_(layer.weight)
 
+    @property
+    def device(self) -> torch.device:
+        return self.row.weight.device
+
     def weights(self) -> dict[str, np.ndarray]:
-        return {name: value.numpy().copy() for name, value in self.state_dict().items()}
+        return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
 
     def adopt(self, weights: Mapping[str, np.ndarray]) -> None:
         self.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
@@ -114,8 +118,8 @@ class GraphNetwork(nn.Module):
     def predict(self, batch: GraphBatch) -> tuple[np.ndarray, np.ndarray]:
         """`forward`, for acting."""
         with torch.inference_mode(), one_thread():
-            rewards, future = self(batch)
-        return rewards.numpy(), future.numpy()
+            rewards, future = self(batch.to(self.device))
+        return rewards.cpu().numpy(), future.cpu().numpy()
 
     def forward(self, batch: GraphBatch) -> tuple[Tensor, Tensor]:
         """Both are by observation and row."""

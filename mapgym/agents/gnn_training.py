@@ -6,6 +6,7 @@ import numpy as np
 
 from mapgym.agents.gnn_network import GraphNetwork, Widths, one_thread
 from mapgym.agents.graph_batches import GraphBatch, join_graphs
+from mapgym.agents.networks import checked_device
 from mapgym.envs.engine.transition import KEEP
 from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import DivergenceError
@@ -31,6 +32,7 @@ class TrainingSettings(Protocol):
     epsilon: float
     gamma: float
     lam: float
+    device: str
     reporter: Reporter
 
 
@@ -50,6 +52,7 @@ def train(settings: TrainingSettings, envs: SearchVectorEnv, steps: int, rng: np
     size = rollout * envs.num_envs
     updates = steps // size
     network = GraphNetwork(Widths.of_env(envs.envs[0]), settings.hidden, settings.layers, int(rng.integers(2**31)))
+    network.to(checked_device(settings.device))
     optimizer = torch.optim.AdamW(network.parameters(), settings.rate, weight_decay=settings.decay, fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, total_iters=updates)
     player = _Player(settings, network, envs, rng)
@@ -84,7 +87,10 @@ class _Player:
         self._batch = self._joined(envs.reset(seed=int(rng.integers(2**31)))[0])
 
     def _joined(self, observations: Any) -> GraphBatch:
-        return join_graphs(observations, self._settings.edges_per_node)
+        return join_graphs(observations, self._settings.edges_per_node).to(self._network.device)
+
+    def _tensor(self, values: np.ndarray, dtype: torch.dtype = torch.float32) -> Tensor:
+        return torch.tensor(values, dtype=dtype, device=self._network.device)
 
     def _masked_values(self, rewards: Tensor, future: Tensor) -> Tensor:
         values = rewards + future if self._settings.gamma else rewards
@@ -98,7 +104,7 @@ class _Player:
     def step(self) -> Step:
         envs, mask = self._envs, self._batch.action_mask
         scales = envs.reward_scales
-        true_rewards = torch.tensor(np.array(envs.call("move_rewards")) * scales[:, None], dtype=torch.float32)
+        true_rewards = self._tensor(np.array(envs.call("move_rewards")) * scales[:, None])
         rewards, future = self._network(self._batch)
         if self._settings.gamma:  # they will be added to the future, so their sizes must be right
             reward_loss = functional.smooth_l1_loss(rewards[mask], true_rewards[mask])
@@ -106,9 +112,9 @@ class _Player:
             reward_loss = _ranking_loss(rewards, true_rewards, mask)
 
         values = self._masked_values(rewards, future)
-        at_random = (self._rng.random(mask.shape) * mask.numpy()).argmax(axis=1)
+        at_random = (self._rng.random(mask.shape) * mask.cpu().numpy()).argmax(axis=1)
         explores = self._rng.random(envs.num_envs) < self._settings.epsilon
-        rows = np.where(explores, at_random, values.argmax(dim=1).numpy())
+        rows = np.where(explores, at_random, values.argmax(dim=1).cpu().numpy())
 
         observations, reward, terminated, truncated, info = envs.step(rows)
         self._batch = self._joined(observations)
@@ -118,8 +124,8 @@ class _Player:
             reward_loss=reward_loss,
             future=future[np.arange(envs.num_envs), rows],
             best_value=values.amax(dim=1),
-            reward=torch.tensor(reward * scales, dtype=torch.float32),
-            goes_on=torch.tensor(~ended),
+            reward=self._tensor(reward * scales),
+            goes_on=self._tensor(~ended, torch.bool),
             scores=[] if final_scores is None else final_scores[ended].tolist(),
         )
 

@@ -39,6 +39,9 @@ class GraphBatch(NamedTuple):
     joined_groups: Tensor
     destinations: Tensor  # the number of the cluster or label, as `row_items` has it
 
+    def to(self, device: torch.device) -> "GraphBatch":
+        return self._make(field.to(device) if isinstance(field, Tensor) else field for field in self)
+
 
 def _as_batch(observation: Any) -> tuple[dict[str, np.ndarray], bool]:
     """The arrays with a batch dimension in front, and whether they came with one."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from mapgym import registry
 from mapgym.errors import UsageError, check_integer
@@ -24,7 +25,33 @@ def load_optimizers() -> None:
 
 def squash(values: Tensor) -> Tensor:
     """Columns run from fractions to sums over large clusters. This needs no running statistics, and keeps the sign."""
-    return torch.log1p(values.abs()).copysign(values)
+    if values.requires_grad:
+        return torch.log1p(values.abs()).copysign(values)
+    return values.abs().log1p_().copysign_(values)
+
+
+def sample(logits: Tensor) -> tuple[Tensor, Tensor]:
+    """A row for each observation, and its log probability. `Categorical` does the same several times more slowly."""
+    log_probabilities = logits.log_softmax(-1)
+    noise = torch.rand_like(logits).clamp_(min=1e-20).log_().neg_().log_()  # less this, the highest is a draw
+    rows = (log_probabilities - noise).argmax(-1)
+    return rows, log_probabilities.gather(-1, rows[..., None])[..., 0]
+
+
+def log_probability_and_entropy(logits: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+    """Of these rows, and of the policy, for each observation."""
+    log_probabilities = logits.log_softmax(-1)
+    entropy = -(log_probabilities.exp() * log_probabilities).sum(-1)
+    return log_probabilities.gather(-1, rows[..., None])[..., 0], entropy
+
+
+def checked_device(device: object) -> torch.device:
+    """Raises unless this PyTorch can compute there."""
+    try:
+        return torch.zeros(1, device=device).cpu().new_zeros(1, device=device).device  # type: ignore[arg-type]
+    except (AssertionError, ImportError, RuntimeError, TypeError) as error:
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise UsageError(f"PyTorch cannot use device={device!r}: {cause:.200}.") from None
 
 
 class RowScorer(nn.Module):
@@ -61,8 +88,13 @@ class RowScorer(nn.Module):
         """The valid row with the highest score, for one observation."""
         scores = self._scores(*self._inputs(observation))
         if scores.ndim != 1:
-            raise UsageError("act takes one observation. For a batch, call the module and take the argmax.")
+            raise UsageError("act takes one observation. For a batch, call act_batch.")
         return int(scores.argmax())
+
+    @torch.no_grad()
+    def act_batch(self, observations: Mapping[str, Any]) -> np.ndarray:
+        """`act`, for each of a batch."""
+        return self._scores(*self._inputs(observations)).argmax(-1).cpu().numpy()
 
     def _inputs(self, observation: Mapping[str, Any]) -> tuple[Tensor, Tensor, Tensor]:
         """The squashed rows, the squashed state and the mask, on the weights' device."""
@@ -76,7 +108,7 @@ class RowScorer(nn.Module):
                 f"The network was built for rows of {self.columns} columns and a state of {self.state_size}, and this "
                 f"observation has {moves.shape[-1]} and {state.shape[-1]}. Use the same id and features as in training."
             )
-        if ((mask != 0) & (mask != 1)).any():
+        if not torch.equal(mask * mask, mask):
             raise UsageError(
                 "action_mask holds values other than 0 and 1, so a wrapper has normalised it. "
                 "Use the wrappers of mapgym.envs.normalize, which leave masks alone."
@@ -84,8 +116,8 @@ class RowScorer(nn.Module):
         return squash(moves), squash(state), mask
 
     def _scores(self, moves: Tensor, state: Tensor, mask: Tensor) -> Tensor:
-        hidden = torch.relu(self.row(moves) + self.context(state)[..., None, :])
-        return (self.direct(moves) + self.output(hidden))[..., 0].masked_fill(mask == 0, MASKED)
+        hidden = self.row(moves).add_(self.context(state)[..., None, :]).relu_()
+        return (moves @ self.direct.weight[0] + hidden @ self.output.weight[0]).masked_fill(mask == 0, MASKED)
 
 
 class RowActorCritic(RowScorer):

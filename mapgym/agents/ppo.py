@@ -2,9 +2,11 @@
 
 import importlib.util
 import itertools
+import math
+from collections.abc import Iterator
 import os
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import gymnasium as gym
 import numpy as np
@@ -12,14 +14,15 @@ import numpy as np
 from mapgym.agent import core
 from mapgym.envs.engine.meter import REWARD
 from mapgym.envs.observations import Observation
+from mapgym.envs.search import SearchEnv
 from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import DivergenceError, MissingExtra, UsageError, check_flag, check_integer, check_number
-from mapgym.learning.ranking import best_row
+from mapgym.learning.ranking import best_row, best_rows
 from mapgym.tracks import GRAPH_ALIGNMENT, SEARCH
 from mapgym.training.builtin import BuiltinAgent, TunedDefaults
 from mapgym.training.episodes import DEFAULT_STARTS, OWN, checked_starts, episode_length, resets
-from mapgym.training.learner import rows_of
-from mapgym.training.settling import settled_row
+from mapgym.training.learner import batch_rows_of, rows_of
+from mapgym.training.settling import settled_row, settled_rows
 
 STEPS = 200_000
 MOST_ROWS = 64  # with more, the default budget shrinks in proportion
@@ -36,6 +39,7 @@ class Ppo(BuiltinAgent):
         hidden: the width of the policy's hidden layer.
         move_cost, starts, episode_steps, settle: as for `q-lambda`.
         temperature: at test time it draws a row from its policy, sharpened by this. At 0 it takes the likeliest.
+        device: where PyTorch trains, such as "cuda". Files and results leave it out.
         tensorboard_log: a folder, in which each `fit` writes a run for TensorBoard. Files and results leave it out.
     """
 
@@ -55,7 +59,7 @@ class Ppo(BuiltinAgent):
         },
         GRAPH_ALIGNMENT: {"gamma": 0.5, "move_cost": 0.0, "starts": (OWN,), "settle": False},
     }
-    UNRECORDED = ("tensorboard_log",)
+    UNRECORDED = ("tensorboard_log", "device")
     supervision = REWARD
 
     steps: int | None = None
@@ -73,6 +77,7 @@ class Ppo(BuiltinAgent):
     episode_steps: int | None = None
     temperature: float = 0.0
     settle: bool = True
+    device: str = "cpu"
     tensorboard_log: str | os.PathLike[str] | None = None
 
     def __post_init__(self) -> None:
@@ -115,11 +120,13 @@ class Ppo(BuiltinAgent):
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
         from mapgym.agents.sb3 import RowPolicy, VecEnvAdapter
 
+        from mapgym.agents.networks import checked_device  # isort: skip
         from mapgym.agents.ppo_reports import Reports, actor_weights, new_logger  # isort: skip
 
         import torch  # isort: skip
         from stable_baselines3 import PPO  # isort: skip
 
+        device = checked_device(self.device)
         search = core(env)
         if env is not search and env.spec is not None and env.spec.additional_wrappers:
             raise UsageError("ppo trains on the native vector environment, which takes no wrappers. Use RowPolicy.")
@@ -134,14 +141,11 @@ class Ppo(BuiltinAgent):
         count = min(self.envs, steps // 2)
         rollout = min(self.rollout, steps // count)
         envs = SearchVectorEnv.like(search, count, autoreset_mode="SameStep")
-        envs.episode_options = (
-            options | {"max_steps": self.episode_steps or episode_length(search, options["instance"])}
-            for options in resets(search, self.starts, rng)
-        ).__next__
+        envs.episode_options = self._episodes(search, count, rng).__next__
         size = count * rollout
         model = PPO(
             RowPolicy,
-            VecEnvAdapter(envs, scale_rewards=True, move_cost=self.move_cost),
+            VecEnvAdapter(envs, scale_rewards=True, move_cost=self.move_cost, every_info=False),
             learning_rate=lambda left: self.rate * max(left, 0.02),
             n_steps=rollout,
             batch_size=next(each for each in itertools.count(min(self.batch, size)) if size % each == 0),
@@ -149,9 +153,9 @@ class Ppo(BuiltinAgent):
             gamma=self.gamma,
             gae_lambda=self.lam,
             ent_coef=self.entropy,
-            policy_kwargs={"hidden": self.hidden},
+            policy_kwargs={"hidden": self.hidden, "optimizer_kwargs": {"eps": 1e-5, "fused": True}},
             seed=int(rng.integers(2**31)),
-            device="cpu",
+            device=device,
         )
         model.set_logger(new_logger(self.tensorboard_log, env.spec.id if env.spec else self.name))
         self.reporter.plan(steps // size * size)
@@ -171,24 +175,35 @@ class Ppo(BuiltinAgent):
             model.logger.close()
         return actor_weights(model)
 
+    def _episodes(self, env: SearchEnv, count: int, rng: np.random.Generator) -> Iterator[dict[str, Any]]:
+        """The environments' first episodes differ in length, so that an update sees all the stages of one."""
+        for number, options in enumerate(resets(env, self.starts, rng), start=1):
+            length = self.episode_steps or episode_length(env, options["instance"])
+            yield options | {"max_steps": math.ceil(length * min(number / count, 1))}
+
     def logits(self, observation: Observation) -> np.ndarray:
         """Those of `RowNetwork`, before the mask."""
         self.check_fitted()
+        return self._logits(rows_of(self, observation, self.learned["row.weight"].shape[1]), observation["state"])
+
+    def _logits(self, moves: np.ndarray, state: np.ndarray) -> np.ndarray:
+        """For one observation, or a batch."""
         weights = self.learned
-        moves, state = rows_of(self, observation, weights["row.weight"].shape[1]), observation["state"]
         moves, state = (np.copysign(np.log1p(np.abs(each)), each) for each in (moves, state))
-        hidden = moves @ weights["row.weight"].T + (weights["context.weight"] @ state + weights["context.bias"])
+        context = state @ weights["context.weight"].T + weights["context.bias"]
+        hidden = moves @ weights["row.weight"].T + context[..., None, :]
         return moves @ weights["direct.weight"][0] + np.maximum(hidden, 0) @ weights["output.weight"][0]
 
+    def _with_noise(self, logits: np.ndarray) -> np.ndarray:
+        return logits + self.temperature * self._rng.gumbel(size=logits.shape) if self.temperature else logits
+
     def act(self, observation: Observation) -> int:
-        logits = self.logits(observation)
-        if self.temperature:
-            logits = logits + self.temperature * self._rng.gumbel(size=len(logits))
+        logits = self._with_noise(self.logits(observation))
         if not self.settle:
             return best_row(logits, observation["action_mask"])
 
         def logits_of(moves: np.ndarray) -> np.ndarray:
-            return self.logits({**observation, "moves": moves})
+            return self._logits(moves, observation["state"])
 
         names = self.move_feature_names or ()
         return settled_row(logits, observation, names, logits_of, self.learned["direct.weight"][0])
@@ -196,3 +211,16 @@ class Ppo(BuiltinAgent):
     def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
         self._rng = np.random.default_rng(seed)
         return super()._solve(env, observation, seed)
+
+    def before_batches(self, env: gym.Env, seed: int) -> None:
+        super().before_batches(env, seed)
+        self._rng = np.random.default_rng(seed)
+
+    def act_batch(self, observations: Observation) -> np.ndarray:
+        self.check_fitted()
+        moves = batch_rows_of(self, observations, self.learned["row.weight"].shape[1])
+        logits = self._with_noise(self._logits(moves, observations["state"]))
+        if not self.settle:
+            return best_rows(logits, observations["action_mask"])
+        names = self.move_feature_names or ()
+        return settled_rows(logits, observations, names, self._logits, self.learned["direct.weight"][0])

@@ -17,7 +17,7 @@ from mapgym.training.reporting import Learned, Reporter
 
 def actor_weights(model: Any) -> Learned:
     weights = model.policy.mlp_extractor.state_dict()
-    return {name: value.numpy().copy() for name, value in weights.items() if not name.startswith("critic")}
+    return {name: value.cpu().numpy().copy() for name, value in weights.items() if not name.startswith("critic")}
 
 
 def new_logger(folder: str | os.PathLike[str] | None, run_name: str) -> Logger:

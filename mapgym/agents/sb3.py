@@ -19,7 +19,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor  # noqa:
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor  # noqa: E402
 from torch import Tensor, nn  # noqa: E402
 
-from mapgym.agents.networks import CRITIC_WIDTH, RowActorCritic  # noqa: E402
+from mapgym.agents.networks import CRITIC_WIDTH, RowActorCritic, log_probability_and_entropy, sample  # noqa: E402
 
 
 class _Unchanged(BaseFeaturesExtractor):
@@ -65,6 +65,19 @@ class RowPolicy(ActorCriticPolicy):
         del self.mlp_extractor.value
         self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)
 
+    # These two give what the base class would, without its conversions and checks, which cost more than the network.
+
+    def forward(self, obs: Any, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
+        if deterministic:
+            return super().forward(obs, deterministic)
+        logits, features = self.mlp_extractor(obs)
+        rows, log_probabilities = sample(logits)
+        return rows, self.value_net(features), log_probabilities
+
+    def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        logits, features = self.mlp_extractor(obs)
+        return self.value_net(features), *log_probability_and_entropy(logits, actions.long().flatten())
+
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return super()._get_constructor_parameters() | {"hidden": self.hidden}
 
@@ -72,11 +85,12 @@ class RowPolicy(ActorCriticPolicy):
 class VecEnvAdapter(VecEnv):
     """A native vector environment, in same-step mode, as a Stable-Baselines3 `VecEnv`.
 
-    `scale_rewards` and `move_cost` are those of `ShapeRewards`.
+    `scale_rewards` and `move_cost` are those of `ShapeRewards`. With `every_info=False`, a step's `info` is empty unless
+    it ends an episode, which saves time.
     """
 
     def __init__(
-        self, envs: gym.vector.VectorEnv, *, scale_rewards: bool = False, move_cost: float | None = 0.0
+        self, envs: gym.vector.VectorEnv, *, scale_rewards: bool = False, move_cost: float | None = 0.0, every_info: bool = True
     ) -> None:
         inner = getattr(envs, "unwrapped", None)
         if not isinstance(inner, SearchVectorEnv) or inner.autoreset_mode is not gym.vector.AutoresetMode.SAME_STEP:
@@ -84,6 +98,7 @@ class VecEnvAdapter(VecEnv):
         self.envs = envs
         self._inner = inner
         self.scale_rewards = check_flag("scale_rewards", scale_rewards)
+        self._every_info = check_flag("every_info", every_info)
         self.move_cost = checked_move_cost(move_cost, inner.envs[0].objective)
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
 
@@ -101,8 +116,8 @@ class VecEnvAdapter(VecEnv):
         scale = self._inner.reward_scales if self.scale_rewards else 1
         observation, rewards, terminated, truncated, info = self.envs.step(self._actions)
         ended = terminated | truncated
-        infos = []
-        for index in range(self.num_envs):
+        infos: list[Info] = [{} for _ in range(self.num_envs)]
+        for index in range(self.num_envs) if self._every_info else ended.nonzero()[0].tolist():
             if ended[index]:
                 single = _single_info(info["final_info"], index)
                 single["terminal_observation"] = info["final_obs"][index]
@@ -110,7 +125,7 @@ class VecEnvAdapter(VecEnv):
             else:
                 single = _single_info(info, index)
             single["TimeLimit.truncated"] = bool(truncated[index] and not terminated[index])
-            infos.append(single)
+            infos[index] = single
         rewards = shaped(rewards, scale, self._actions, self.move_cost)
         return observation, rewards.astype(np.float32), ended, infos
 

@@ -28,7 +28,7 @@ def is_shipped(env_id: str, name: str) -> bool:
 
 
 def load_pretrained(env_id: str, name: str = "q-lambda") -> Agent:
-    """Trained with seed 0 and all defaults. The file holds no featurizer, so the agent uses the id's own."""
+    """Trained with seed 0. The file holds no featurizer, so the agent uses the id's own."""
     env_id = registry.environment_id(env_id)
     if not is_shipped(env_id, check_choice("agent", name, registry.AGENTS)):
         names = shipped_names(env_id)

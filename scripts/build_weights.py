@@ -88,9 +88,16 @@ def build_model(name: str, *, embeddings: bool) -> None:
     agent.save(weights_path(name, embeddings))
 
 
+# The shipped agents that differ from the defaults: their hyperparameters, and the options of their environments
+LONGER_TRAINING: dict[tuple[str, str], tuple[dict[str, int], dict[str, int]]] = {
+    ("MaxCut-v0", "policy-search"): ({"hidden": 12, "steps": 80_000_000}, {"size": 1000}),
+}
+
+
 def build_agent(env_id: str, name: str) -> None:
-    agent = mapgym.make_agent(name)
-    agent.fit(gym.make(env_id))
+    hyperparameters, options = LONGER_TRAINING.get((env_id, name), ({}, {}))
+    agent = mapgym.make_agent(name, **hyperparameters)
+    agent.fit(gym.make(env_id, **options))
     agent.featurizer = None  # the id has its own
     path = pretrained.shipped_path(env_id, name)
     path.parent.mkdir(exist_ok=True)

@@ -19,13 +19,15 @@ from mapgym.envs.observations import Observation
 from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError, check_integer, check_number
 from mapgym.graphs.capabilities import HasRule, require
-from mapgym.learning.ranking import Average
+from mapgym.learning.evolution import Cma, MirroredGradient, Strategy
 from mapgym.tracks import GRAPH_ALIGNMENT
 from mapgym.training.builtin import TunedDefaults
 from mapgym.training.reporting import Learned
 from mapgym.training.trials import Trials
 
 STEPS = 3_000_000
+SIGMA = 0.15
+SIGMA_WITH_HIDDEN = 0.05
 OUTER_SCALE = 0.5  # so that the hidden layer's first changes weigh about as much as the linear part's
 
 
@@ -64,16 +66,16 @@ class _Policies:
 
 @dataclass(kw_only=True, eq=False)
 class PolicySearch(RowPolicyAgent):
-    """Takes the row with the highest value. CMA-ES (Hansen, 2016) finds the weights.
-
-    It starts from `rule`'s weights.
+    """Takes the row with the highest value. An evolution strategy finds the weights, starting from `rule`'s.
 
     Hyperparameters:
         steps: the training budget; the generation that passes it is the last. The environment's own overrides it.
         population: the policies in each generation.
         trials: the episodes that each of them plays. Within a generation all play the same ones.
-        sigma: the first generation's spread, where the weight of the gain or the evidence is 1.
-        hidden: the units of a hidden layer over the row and the state. With any, the covariance is diagonal.
+        sigma: the first generation's spread, where the weight of the gain or the evidence is 1. If None, 0.15, or
+            0.05 with a hidden layer.
+        hidden: the units of a hidden layer over the row and the state. With any, it follows an estimated gradient in
+            place of CMA-ES.
     """
 
     NAME = "policy-search"
@@ -84,40 +86,36 @@ class PolicySearch(RowPolicyAgent):
     steps: int = STEPS
     population: int = 32
     trials: int = 1
-    sigma: float = 0.15
+    sigma: float | None = None
 
     def _check(self) -> None:
         super()._check()
         check_integer("steps", self.steps, 1)
         check_integer("population", self.population, 4)
         check_integer("trials", self.trials, 1)
-        check_number("sigma", self.sigma, 0, exclusive=True)
+        if self.sigma is not None:
+            check_number("sigma, unless None,", self.sigma, 0, exclusive=True)
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> Learned:
-        from cmaes import CMA, SepCMA
-
         search = core(env)
         if search.blind and not search.objective.IS_GIVEN:
             raise UsageError("policy-search compares episodes by their F1, so it cannot learn in a blind environment.")
         policies = _Policies(search, self.hidden, rng)
-        strategy = (SepCMA if self.hidden else CMA)(
-            np.zeros(policies.size), self.sigma, population_size=self.population, seed=int(rng.integers(2**31))
-        )
+        self.chosen["sigma"] = sigma = self.sigma or (SIGMA_WITH_HIDDEN if self.hidden else SIGMA)
+        strategy: Strategy = (MirroredGradient if self.hidden else Cma)(policies.size, sigma, self.population, rng)
         trials = Trials(env, rng)
-        centre = Average(policies.size)  # of the generations, since the last alone is noisy
         play = functools.partial(_answer, env)
 
         def learned() -> Learned:
-            return policies.at(centre.mean())
+            return policies.at(strategy.guess())
 
-        self.reporter.plan(self.steps if search.steps_left is None else search.steps_left)
+        budget = self.steps if search.steps_left is None else search.steps_left
+        self.reporter.plan(budget)
         with contextlib.suppress(BudgetSpent):
             while True:
-                points = [strategy.ask() for _ in range(self.population)]
-                scorers = [row_values(policies.at(point)) for point in points]
+                scorers = [row_values(policies.at(point)) for point in strategy.ask()]
                 scores = np.mean([trials.scores(scorers, play) for _ in range(self.trials)], axis=0)
-                strategy.tell(list(zip(points, -scores, strict=True)))
-                centre.add(strategy.mean)
+                strategy.tell(scores, trials.steps / budget)
                 trials.report(self.reporter, learned)
                 if search.steps_left is None and trials.steps >= self.steps:
                     break

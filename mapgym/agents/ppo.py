@@ -3,8 +3,8 @@
 import importlib.util
 import itertools
 import math
-from collections.abc import Iterator
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -47,8 +47,7 @@ class Ppo(BuiltinAgent):
     LEARNS = True
     DEFAULTS: ClassVar[TunedDefaults] = {
         SEARCH: {
-            "envs": 8,
-            "rollout": 128,
+            "rate": 0.01,
             "gamma": 0.99,
             "lam": 0.95,
             "entropy": 0.05,
@@ -63,15 +62,15 @@ class Ppo(BuiltinAgent):
     supervision = REWARD
 
     steps: int | None = None
-    envs: int = 32
-    rollout: int = 32
+    envs: int = 64
+    rollout: int = 16
     gamma: float = 0.8
     lam: float = 0.8
-    rate: float = 0.01
-    epochs: int = 3
+    rate: float = 0.02
+    epochs: int = 1
     batch: int = 256
     entropy: float = 0.04
-    hidden: int = 32
+    hidden: int = 16
     move_cost: float = 0.05
     starts: tuple[str, ...] = DEFAULT_STARTS
     episode_steps: int | None = None

@@ -90,7 +90,12 @@ class VecEnvAdapter(VecEnv):
     """
 
     def __init__(
-        self, envs: gym.vector.VectorEnv, *, scale_rewards: bool = False, move_cost: float | None = 0.0, every_info: bool = True
+        self,
+        envs: gym.vector.VectorEnv,
+        *,
+        scale_rewards: bool = False,
+        move_cost: float | None = 0.0,
+        every_info: bool = True,
     ) -> None:
         inner = getattr(envs, "unwrapped", None)
         if not isinstance(inner, SearchVectorEnv) or inner.autoreset_mode is not gym.vector.AutoresetMode.SAME_STEP:

@@ -17,6 +17,7 @@ from mapgym.graphs.cut.sides import Sides, sides_at
 from mapgym.graphs.interface import Assignment, Settings, Solution, printable
 from mapgym.graphs.walks import neighbour_columns
 from mapgym.graphs.walks.instance import RESOLUTION
+from mapgym.graphs.walks.proposer import Shares
 from mapgym.graphs.walks.search import WalkSearch
 from mapgym.graphs.weighted.adjacency import Adjacency, adjacency_of
 from mapgym.graphs.weighted.instance import WeightedGraph
@@ -25,8 +26,7 @@ SHOWN_VERTICES = 100  # of a side
 
 
 class CutSearch(WalkSearch):
-    BEST_SHARE = float(__import__("os").environ.get("BS", 0.6))
-    BLOCK_SHARE = 0.14
+    SHARES = Shares(best=0.76, blocks=0.07, near=0.1)
     NOT_SAVED = WalkSearch.NOT_SAVED | {"Sides.graph", "Sides.movable", "Sides.flipping"}
 
     def _numbered(self, after: Assignment, before: Assignment) -> Assignment:
@@ -50,13 +50,14 @@ class MaxCut(WeightedGraph, Drawable, Crossable):
     UNWEIGHTED = 1.0
     STARTS = ("random", "greedy")
     STEPS_PER_ITEM = 2
-    RULE: ClassVar[Mapping[str, float]] = {"log_age": 0.2, "age_8": -1.0}
+    RULE: ClassVar[Mapping[str, float]] = {"log_age": 0.2, "age_8": -1.0, "next_gain": 0.3}
     SEARCH_CLASS = CutSearch
 
     @classmethod
     def proposer_settings(cls) -> Settings:
         return {
             **super().proposer_settings(),
+            "near_share": CutSearch.SHARES.near,
             "longest_path": draws.LONGEST_PATH,
             "neighbours": [*neighbour_columns.NAMES, neighbour_columns.JUST_MOVED, neighbour_columns.LARGEST_GAIN],
         }

@@ -20,6 +20,7 @@ from mapgym.graphs.factored.tables import Tables, tables_of
 from mapgym.graphs.factored.view import FactorGraphView
 from mapgym.graphs.interface import Assignment, Settings, Solution, printable
 from mapgym.graphs.walks.instance import RESOLUTION, check_distinct, checked_names
+from mapgym.graphs.walks.proposer import Shares
 from mapgym.graphs.walks.search import WalkSearch
 from mapgym.graphs.walks.solving import SolvableWalk
 
@@ -28,7 +29,7 @@ PER_LINE = 40
 
 
 class LabelsSearch(WalkSearch):
-    BLOCK_SHARE = 0.25
+    SHARES = Shares(best=0.3, blocks=0.25)
     NOT_SAVED = WalkSearch.NOT_SAVED | {"Labels.graph", "Labels.movable", "Labels.reached", "Labels.earlier_labels"}
 
     def _numbered(self, after: Assignment, before: Assignment) -> Assignment:

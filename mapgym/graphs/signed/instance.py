@@ -19,6 +19,7 @@ from mapgym.graphs.signed.partition import SignedPartition, partition_at
 from mapgym.graphs.walks.instance import (
     RESOLUTION,
 )
+from mapgym.graphs.walks.proposer import Shares
 from mapgym.graphs.walks.search import WalkSearch
 from mapgym.graphs.weighted.adjacency import Adjacency, adjacency_of
 from mapgym.graphs.weighted.instance import WeightedGraph
@@ -28,7 +29,7 @@ QUICKLY_MERGED = 20_000  # pairs
 
 
 class PartitionSearch(WalkSearch):
-    BLOCK_SHARE = 0.14
+    SHARES = Shares(best=0.3, blocks=0.14)
     NOT_SAVED = WalkSearch.NOT_SAVED | {"SignedPartition.graph", "SignedPartition.movable", "SignedPartition.pulls"}
 
     def _pulling(self) -> np.ndarray:

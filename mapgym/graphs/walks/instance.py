@@ -140,8 +140,8 @@ class WalkInstance(Instance, GivenObjective, Enumerable, HasOwnScore, HasRule):
     @classmethod
     def proposer_settings(cls) -> Settings:
         return {
-            "best_share": cls.SEARCH_CLASS.BEST_SHARE,
-            "block_share": cls.SEARCH_CLASS.BLOCK_SHARE,
+            "best_share": cls.SEARCH_CLASS.SHARES.best,
+            "block_share": cls.SEARCH_CLASS.SHARES.blocks,
             "plain_blocks": proposer.PLAIN_BLOCKS,
             "columns": columns.COLUMN_NAMES,
             "state": columns.STATE_NAMES,
@@ -161,7 +161,8 @@ class WalkInstance(Instance, GivenObjective, Enumerable, HasOwnScore, HasRule):
     def sweep_steps(self, proposals: Proposals) -> int:
         if proposals.exhaustive:
             return 1
-        waiting_rows = (1 - self.SEARCH_CLASS.BEST_SHARE - self.SEARCH_CLASS.BLOCK_SHARE) * (proposals.rows - 2)
+        shares = self.SEARCH_CLASS.SHARES
+        waiting_rows = (1 - shares.best - shares.blocks - shares.near) * (proposals.rows - 2)
         return math.ceil(self.size / max(waiting_rows, 1))
 
     def search(

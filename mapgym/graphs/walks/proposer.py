@@ -1,6 +1,7 @@
-"""Which moves fill the rows: a plain draw, the best single moves, those of items that have stood still, and blocks."""
+"""Which moves fill the rows: a plain draw, the best moves, blocks, and the moves of nearby and of waiting items."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,14 @@ TIE_BREAK = 100  # times the tolerance: the most that chance adds to a gain, so 
 MIXED, UNIFORM, EVERY_ITEM, EXTERNAL = range(4)
 
 
+class Shares(NamedTuple):
+    """Of the rows after the plain draw. The items that have waited longest get the rest."""
+
+    best: float
+    blocks: float
+    near: float = 0.0  # the best of the other items whose gains the last move changed
+
+
 class Offer(Record):
     """The moves on offer, with what was worked out when they were proposed."""
 
@@ -43,6 +52,7 @@ class Offer(Record):
 class WalkProposer(Record):
     mode: Fixed
     best_rows: Fixed
+    near_rows: Fixed
     block_rows: Fixed
     plain_blocks: float
     rng: Rng
@@ -60,11 +70,11 @@ def empty_offer(proposals: Proposals, size: int) -> Offer:
     )
 
 
-def new_proposer(
-    proposals: Proposals, position: Position, best_share: float, block_share: float, rng: np.random.Generator
-) -> WalkProposer:
+def new_proposer(proposals: Proposals, position: Position, shares: Shares, rng: np.random.Generator) -> WalkProposer:
     size = len(position.group)
     rest = proposals.rows - 2
+    best_rows = math.ceil(shares.best * rest)
+    near_rows = min(round(shares.near * rest), rest - best_rows)
     has_blocks = proposals.proposer != "single"
     outdated = item_set.empty_set(size)
     outdated.count = len(position.movable)
@@ -72,8 +82,9 @@ def new_proposer(
     outdated.holds[position.movable] = 1
     return WalkProposer(
         mode=_mode(proposals),
-        best_rows=math.ceil(best_share * rest),
-        block_rows=round(block_share * rest) if has_blocks else 0,
+        best_rows=best_rows,
+        near_rows=near_rows,
+        block_rows=min(round(shares.blocks * rest), rest - best_rows - near_rows) if has_blocks else 0,
         plain_blocks=PLAIN_BLOCKS if has_blocks else 0.0,
         rng=Rng(state=int(rng.integers(2**63))),
         ranking=ranking.empty_ranking(size),
@@ -114,6 +125,8 @@ def propose(proposer: WalkProposer, position: Position, memory: Memory, offer: O
     if proposer.mode == MIXED:
         _update_ranking(proposer, position)
         _offer_best_items(proposer, position, offer)
+        _offer_near_items(proposer, position, memory, offer)
+        item_set.clear(proposer.outdated)
         _offer_blocks(proposer, position, offer)
         _offer_waiting_items(proposer, position, memory, offer)
         item_set.clear(proposer.offered)
@@ -170,7 +183,6 @@ def _update_ranking(proposer: WalkProposer, position: Position) -> None:
             ranking.set_key(order, item, key)
     if many:
         ranking.rebuild(order)
-    item_set.clear(outdated)
 
 
 @inlined
@@ -187,6 +199,23 @@ def _offer_best_items(proposer: WalkProposer, position: Position, offer: Offer) 
         item = taken.items[k]
         proposer.tie_break[item] = uniform(proposer.rng) * (TIE_BREAK * position.tolerance)
         ranking.set_key(order, item, proposer.gains[item] + proposer.tie_break[item])
+
+
+@inlined
+def _offer_near_items(proposer: WalkProposer, position: Position, memory: Memory, offer: Offer) -> None:
+    """In a large model they are seldom among the best, so without these rows a policy could not follow up a move."""
+    near = proposer.outdated
+    for _ in range(proposer.near_rows):
+        chosen, top = -1, -np.inf
+        for k in range(near.count):
+            item = near.items[k]
+            key = proposer.gains[item] + proposer.tie_break[item]
+            if (key > top) & (proposer.offered.holds[item] == 0) & (memory.moved_at[item] != memory.clock):
+                chosen, top = item, key
+        if chosen < 0:
+            return
+        item_set.add(proposer.offered, chosen)
+        _offer_best_move(position, offer, chosen)
 
 
 @inlined

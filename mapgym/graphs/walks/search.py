@@ -10,15 +10,13 @@ from mapgym.graphs.walks.best import best_at
 from mapgym.graphs.walks.kernels import Walk
 from mapgym.graphs.walks.memory import blank_memory
 from mapgym.graphs.walks.position import Neighbourhood, Position
-from mapgym.graphs.walks.proposer import empty_offer, new_proposer
+from mapgym.graphs.walks.proposer import Shares, empty_offer, new_proposer
 
 
 class WalkSearch(CompiledSearch):
     """A structure adds how a user's move is numbered."""
 
-    # Of the rows after the plain draw. The items that have waited longest get the rest.
-    BEST_SHARE: ClassVar[float] = 0.3
-    BLOCK_SHARE: ClassVar[float]
+    SHARES: ClassVar[Shares]
     NOT_SAVED = frozenset({"Walk.around", "WalkProposer.offered"})
 
     def __init__(
@@ -36,7 +34,7 @@ class WalkSearch(CompiledSearch):
             position=position,
             best=best_at(position),
             memory=blank_memory(size, rng.permutation(position.movable)),
-            proposer=new_proposer(proposals, position, self.BEST_SHARE, self.BLOCK_SHARE, rng),
+            proposer=new_proposer(proposals, position, self.SHARES, rng),
             offer=offer,
             moves=offer.moves,
             around=around,

@@ -1,7 +1,7 @@
 """PyTorch modules that score each row of an observation with shared weights. They belong to no RL library."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -54,6 +54,17 @@ def checked_device(device: object) -> torch.device:
         raise UsageError(f"PyTorch cannot use device={device!r}: {cause:.200}.") from None
 
 
+class Inputs(NamedTuple):
+    """An observation as the layers take it: squashed, and on their device."""
+
+    moves: Tensor
+    state: Tensor
+    mask: Tensor
+
+
+Observed = Mapping[str, Any] | Inputs
+
+
 class RowScorer(nn.Module):
     """From an observation to a score for each row, for use as logits or as Q values. Masked rows get `MASKED`.
 
@@ -80,24 +91,26 @@ class RowScorer(nn.Module):
         for layer in (self.direct, self.output):  # the first policy is uniform
             nn.init.zeros_(layer.weight)
 
-    def forward(self, observation: Mapping[str, Any]) -> Any:
-        return self._scores(*self._inputs(observation))
+    def forward(self, observation: Observed) -> Any:
+        return self._scores(*self.inputs(observation))
 
     @torch.no_grad()
-    def act(self, observation: Mapping[str, Any]) -> int:
+    def act(self, observation: Observed) -> int:
         """The valid row with the highest score, for one observation."""
-        scores = self._scores(*self._inputs(observation))
+        scores = self._scores(*self.inputs(observation))
         if scores.ndim != 1:
             raise UsageError("act takes one observation. For a batch, call act_batch.")
         return int(scores.argmax())
 
     @torch.no_grad()
-    def act_batch(self, observations: Mapping[str, Any]) -> np.ndarray:
+    def act_batch(self, observations: Observed) -> np.ndarray:
         """`act`, for each of a batch."""
-        return self._scores(*self._inputs(observations)).argmax(-1).cpu().numpy()
+        return self._scores(*self.inputs(observations)).argmax(-1).cpu().numpy()
 
-    def _inputs(self, observation: Mapping[str, Any]) -> tuple[Tensor, Tensor, Tensor]:
-        """The squashed rows, the squashed state and the mask, on the weights' device."""
+    def inputs(self, observation: Observed) -> Inputs:
+        """The module takes these in place of the observation. Store them, and training need not make them again."""
+        if isinstance(observation, Inputs):
+            return observation
         weight = self.row.weight
         moves, state, mask = (
             torch.as_tensor(observation[key], dtype=weight.dtype, device=weight.device)
@@ -113,7 +126,7 @@ class RowScorer(nn.Module):
                 "action_mask holds values other than 0 and 1, so a wrapper has normalised it. "
                 "Use the wrappers of mapgym.envs.normalize, which leave masks alone."
             )
-        return squash(moves), squash(state), mask
+        return Inputs(squash(moves), squash(state), mask)
 
     def _scores(self, moves: Tensor, state: Tensor, mask: Tensor) -> Tensor:
         hidden = self.row(moves).add_(self.context(state)[..., None, :]).relu_()
@@ -136,13 +149,13 @@ class RowActorCritic(RowScorer):
         )
         self.value = nn.Linear(CRITIC_WIDTH, 1)
 
-    def forward(self, observation: Mapping[str, Any]) -> tuple[Tensor, Tensor]:
+    def forward(self, observation: Observed) -> tuple[Tensor, Tensor]:
         logits, features = self.logits_and_features(observation)
         return logits, self.value(features)[..., 0]
 
-    def logits_and_features(self, observation: Mapping[str, Any]) -> tuple[Tensor, Tensor]:
+    def logits_and_features(self, observation: Observed) -> tuple[Tensor, Tensor]:
         """The logits, and the critic's last hidden layer, for a library that adds a value head of its own."""
-        moves, state, mask = self._inputs(observation)
+        moves, state, mask = self.inputs(observation)
         logits = self._scores(moves, state, mask)
         expected = (logits.detach().softmax(-1)[..., None, :] @ moves)[..., 0, :]
         return logits, self.critic(torch.cat([expected, state], -1))

@@ -85,8 +85,8 @@ class RowPolicy(ActorCriticPolicy):
 class VecEnvAdapter(VecEnv):
     """A native vector environment, in same-step mode, as a Stable-Baselines3 `VecEnv`.
 
-    `scale_rewards` and `move_cost` are those of `ShapeRewards`. With `every_info=False`, a step's `info` is empty unless
-    it ends an episode, which saves time.
+    `scale_rewards` and `move_cost` are those of `ShapeRewards`. With `every_info=False`, a step's `info` is empty
+    unless it ends an episode, which saves time.
     """
 
     def __init__(

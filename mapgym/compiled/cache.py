@@ -35,8 +35,23 @@ def is_cachable(function: Callable[..., Any]) -> bool:
 
 
 @functools.cache
-def _announce_compiling() -> None:
+def announce_compiling() -> None:
     say("mapgym: compiling kernels for this machine, which takes some seconds. They are kept for later runs.")
+
+
+def _source_of(name: str) -> str:
+    """A hash of all that the kernel with this dotted name can call."""
+    return source_digest(*PACKAGES[: PACKAGES.index(name.split(".")[1]) + 1])
+
+
+def _folder(source: str) -> Path | None:
+    return cache_folder("kernels", f"{source}-{numba.__version__}")
+
+
+def has_kernel(name: str) -> bool | None:
+    """Whether the cache holds the kernel with this dotted name, for any arguments. None if there can be no cache."""
+    folder = _folder(_source_of(name))
+    return None if folder is None else any(folder.glob(f"{name}-*.kernel"))
 
 
 class KernelCache:
@@ -44,13 +59,11 @@ class KernelCache:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._name = f"{function.__module__}.{function.__name__}"
-        package = function.__module__.split(".")[1]
-        # Hashed now, while the source on disk is the source that was imported.
-        self._source = source_digest(*PACKAGES[: PACKAGES.index(package) + 1])
+        self._source = _source_of(self._name)  # now, while the source on disk is the source that was imported
 
     @property
     def cache_path(self) -> Path | None:
-        return cache_folder("kernels", f"{self._source}-{numba.__version__}")
+        return _folder(self._source)
 
     def _path(self, signature: Any, codegen: Any) -> Path | None:
         if any(isinstance(kind, RecordType) and not kind.is_built_in for kind in signature):
@@ -71,7 +84,7 @@ class KernelCache:
                 content = path.read_bytes()
         checksum, code = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]
         if hashlib.sha256(code).digest() != checksum:
-            _announce_compiling()
+            announce_compiling()
             return None
         return CompileResult._rebuild(context, *pickle.loads(code))
 

@@ -1,5 +1,6 @@
 """The environment. Every id is this class, with other parts."""
 
+import contextlib
 import copy
 import operator
 from collections.abc import Sequence
@@ -24,6 +25,7 @@ from mapgym.envs.observations import Observation
 from mapgym.envs.options import RENDER_MODES, parse_reset_options
 from mapgym.envs.parts import Parts, assemble, check_patience
 from mapgym.envs.supply import InstanceFunction, UserInstances
+from mapgym.envs.warming import compiling_beside
 from mapgym.errors import UsageError, check_integer
 from mapgym.graphs.capabilities import Drawable, track_of
 from mapgym.graphs.interface import Assignment, Gold, Instance, printable
@@ -89,7 +91,8 @@ class SearchEnv(gym.Env[Any, Any]):
     ) -> None:
         """`_task` is a task's "module:attribute", as an id gives it; or finished parts, which take no options."""
         if isinstance(_task, str):
-            parts = assemble(registry.resolve(_task), instances=instances, featurizer=featurizer, **options)
+            with compiling_beside(_task) if instances is None else contextlib.nullcontext():
+                parts = assemble(registry.resolve(_task), instances=instances, featurizer=featurizer, **options)
         elif instances is None and featurizer is None and not options:
             parts = _task
         else:

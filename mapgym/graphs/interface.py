@@ -239,6 +239,11 @@ class Instance(InstanceData):
         """The constants that decide what is proposed and how it is described. They are part of an id's spec."""
         return {}
 
+    @classmethod
+    def tiny(cls) -> Self | None:
+        """One on which the structure's kernels can be compiled ahead: beside other work, or before a clock starts."""
+        return None
+
     @abstractmethod
     def start(self, name: str, rng: np.random.Generator) -> Assignment:
         """One of `STARTS`."""

@@ -1,7 +1,7 @@
 """The public face of a clustering problem: its data, with the methods that decode, solve and search it."""
 
 import dataclasses
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -61,6 +61,10 @@ class ClusteringInstance(
     @classmethod
     def proposer_settings(cls) -> Settings:
         return {"draws": SHARES, "memory": MEMORY, "resolution": RESOLUTION}
+
+    @classmethod
+    def tiny(cls) -> Self:
+        return cls(3, [(0, 1), (1, 2)], [0.9, 0.1])
 
     def repair(self, assignment: ArrayLike) -> Assignment:
         return decoding.repair(self, self.as_assignment(assignment))

@@ -1,7 +1,7 @@
 """The public face of a labeling problem: its data, with the methods that decode, solve and search it."""
 
 import dataclasses
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -60,6 +60,10 @@ class LabelingInstance(
     @classmethod
     def proposer_settings(cls) -> Settings:
         return {"likely": proposers.LIKELY, "easings": proposers.MOST_EASINGS, "memory": MEMORY}
+
+    @classmethod
+    def tiny(cls) -> Self:
+        return cls(("a", "b"), [(0.0, 1.0), (1.0, 0.0)])
 
     def repair(self, assignment: ArrayLike) -> Assignment:
         return optimum.repair(self, self.as_assignment(assignment))

@@ -73,11 +73,6 @@ class WalkInstance(Instance, GivenObjective, Enumerable, HasOwnScore, HasRule):
         """Each item's label or cluster, under the model's own name for it if it has one."""
         return assignment.tolist()
 
-    @classmethod
-    def tiny(cls) -> Self | None:
-        """A model whose solving calls every kernel, so that `solve` can compile them before its clock starts."""
-        return None
-
     # What they share
 
     @property

@@ -17,6 +17,8 @@ CLAIMS = {
     "stable_baselines.py": ("my-ppo", 0.5),
     "cleanrl_ppo.py": ("MyPPO", 0.6),
     "tianshou_dqn.py": ("MyDQN", 0.6),
+    "skrl_ppo.py": ("SkrlPPO", 0.6),
+    "torchrl_ppo.py": ("TorchRLPPO", 0.6),
     "record_expert.py": ("Clone", 0.6),
     "planner.py": ("Planner", "climb"),
     "own_agent.py": ("Regression", "random"),
@@ -27,7 +29,12 @@ CLAIMS = {
     "own_labeling.py": ("ilp", "best-match"),
 }
 # The libraries that only `make test-all` installs
-NEEDS = {"tianshou_dqn.py": "tianshou", "record_expert.py": "minari"}
+NEEDS = {
+    "tianshou_dqn.py": "tianshou",
+    "record_expert.py": "minari",
+    "skrl_ppo.py": "skrl",
+    "torchrl_ppo.py": "torchrl",
+}
 # Today's examples, and every release's
 PATHS = [
     pytest.param(path, id=name, marks=[pytest.mark.slow] if path.name in NEEDS else [])

@@ -11,7 +11,7 @@ from gymnasium.vector import AutoresetMode
 
 from mapgym.envs.engine.transition import KEEP
 from mapgym.envs.objectives import Objective
-from mapgym.envs.vector_wrapper import action_masks_of
+from mapgym.envs.vector_wrapper import VectorWrapper
 from mapgym.errors import UsageError, check_flag, check_number
 
 
@@ -49,7 +49,7 @@ class ShapeRewards(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorA
         return self.env.get_wrapper_attr("action_masks")()
 
 
-class ShapeVectorRewards(gym.vector.VectorWrapper):
+class ShapeVectorRewards(VectorWrapper):
     """`ShapeRewards` for a vector environment, in any autoreset mode."""
 
     def __init__(
@@ -78,9 +78,6 @@ class ShapeVectorRewards(gym.vector.VectorWrapper):
         rewards = np.where(resetting, 0.0, shaped(rewards, scales, actions, self.move_cost))
         self._resetting = (terminated | truncated) & self._resets_on_next_step
         return observations, rewards, terminated, truncated, info
-
-    def action_masks(self) -> np.ndarray:
-        return action_masks_of(self.env)
 
     def _reward_scales(self) -> np.ndarray:
         scales = getattr(self.env.unwrapped, "reward_scales", None)  # the native vector environment needs no loop

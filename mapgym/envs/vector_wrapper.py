@@ -1,4 +1,4 @@
-"""The base of mapgym's observation wrappers for vector environments."""
+"""The bases of mapgym's wrappers for vector environments."""
 
 from typing import Any
 
@@ -6,7 +6,19 @@ import gymnasium as gym
 import numpy as np
 
 
-class AnyModeObservationWrapper(gym.vector.VectorWrapper):
+class VectorWrapper(gym.vector.VectorWrapper):
+    """With what libraries look for on the outermost wrapper, and Gymnasium's does not pass on."""
+
+    @property
+    def autoreset_mode(self) -> gym.vector.AutoresetMode:
+        return self.metadata["autoreset_mode"]
+
+    def action_masks(self) -> np.ndarray:
+        inner: Any = self.unwrapped  # mapgym's native vector environment, or one of Gymnasium's
+        return inner.action_masks() if hasattr(inner, "action_masks") else np.array(inner.call("action_masks"))
+
+
+class AnyModeObservationWrapper(VectorWrapper):
     """Gymnasium's `VectorObservationWrapper` refuses same-step mode, where `info` holds observations too."""
 
     def observations(self, observations: Any) -> Any:
@@ -26,12 +38,3 @@ class AnyModeObservationWrapper(gym.vector.VectorWrapper):
         for index in np.flatnonzero(info.get("_final_obs", ())):
             info["final_obs"][index] = self.final_observation(info["final_obs"][index])
         return observations, rewards, terminated, truncated, info
-
-    def action_masks(self) -> np.ndarray:
-        return action_masks_of(self.env)
-
-
-def action_masks_of(envs: gym.vector.VectorEnv) -> np.ndarray:
-    """Of mapgym's native vector environment, or of one of Gymnasium's."""
-    inner: Any = envs.unwrapped
-    return inner.action_masks() if hasattr(inner, "action_masks") else np.array(inner.call("action_masks"))

@@ -6,4 +6,6 @@ TRACKS = (LEARNING, SEARCH)
 
 # Built-in agents have defaults for each track, and for a structure that is unlike the rest of its track.
 GRAPH_ALIGNMENT = "graph alignment"
-TUNINGS = (*TRACKS, GRAPH_ALIGNMENT)
+MAX_CUT = "max-cut"
+TUNINGS = (*TRACKS, GRAPH_ALIGNMENT, MAX_CUT)
+BUILDS_ON = {GRAPH_ALIGNMENT: LEARNING, MAX_CUT: SEARCH}  # whose defaults hold where it has none of its own

@@ -6,7 +6,7 @@ directories, or the test split of the industry classifications. Those of `dedupe
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 
@@ -89,7 +89,7 @@ def build_model(name: str, *, embeddings: bool) -> None:
 
 
 # The shipped agents that differ from the defaults: their hyperparameters, and the options of their environments
-LONGER_TRAINING: dict[tuple[str, str], tuple[dict[str, int], dict[str, int]]] = {
+LONGER_TRAINING: dict[tuple[str, str], tuple[dict[str, Any], dict[str, Any]]] = {
     ("MaxCut-v0", "policy-search"): ({"hidden": 12, "steps": 80_000_000}, {"size": 1000}),
 }
 

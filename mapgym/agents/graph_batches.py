@@ -40,7 +40,8 @@ class GraphBatch(NamedTuple):
     destinations: Tensor  # the number of the cluster or label, as `row_items` has it
 
     def to(self, device: torch.device) -> "GraphBatch":
-        return self._make(field.to(device) if isinstance(field, Tensor) else field for field in self)
+        tensors: dict[str, Any] = {name: each for name, each in self._asdict().items() if isinstance(each, Tensor)}
+        return self._replace(**{name: tensor.to(device) for name, tensor in tensors.items()})
 
 
 def _as_batch(observation: Any) -> tuple[dict[str, np.ndarray], bool]:

@@ -48,7 +48,7 @@ def log_probability_and_entropy(logits: Tensor, rows: Tensor) -> tuple[Tensor, T
 def checked_device(device: object) -> torch.device:
     """Raises unless this PyTorch can compute there."""
     try:
-        return torch.zeros(1, device=device).cpu().new_zeros(1, device=device).device  # type: ignore[arg-type]
+        return torch.zeros(1, device=device).cpu().new_zeros(1, device=device).device
     except (AssertionError, ImportError, RuntimeError, TypeError) as error:
         cause = str(error).partition("\n")[0].rstrip(".")
         raise UsageError(f"PyTorch cannot use device={device!r}: {cause:.200}.") from None

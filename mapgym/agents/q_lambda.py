@@ -18,7 +18,7 @@ from mapgym.envs.observations import Observation
 from mapgym.envs.options import is_word
 from mapgym.errors import DivergenceError, check_choice, check_flag, check_number
 from mapgym.learning.ranking import Average, best_and_rival, best_row, best_rows, mira_step
-from mapgym.tracks import GRAPH_ALIGNMENT, SEARCH
+from mapgym.tracks import GRAPH_ALIGNMENT, MAX_CUT, SEARCH
 from mapgym.training import linear
 from mapgym.training.builtin import TunedDefaults
 from mapgym.training.columns import is_factor
@@ -83,6 +83,7 @@ class QLambda(SteppingLearner):
             "features": "rows",
             "settle": False,
         },
+        MAX_CUT: {"alpha": 0.2},
         GRAPH_ALIGNMENT: {
             "gamma": 0.6,
             "lam": 0.5,

@@ -18,7 +18,7 @@ from mapgym.errors import UsageError, check_choice, check_integer
 from mapgym.graphs.capabilities import Needs, lacking, track_of, tuning_of
 from mapgym.graphs.interface import Instance
 from mapgym.tasks.task import CLASSIFIER, RAW, Featurizer
-from mapgym.tracks import TRACKS
+from mapgym.tracks import BUILDS_ON, TRACKS
 from mapgym.training.columns import is_of_search_track, search_options
 from mapgym.training.featurizers import featurizer_state
 from mapgym.training.reporting import Learned, Reporter, TrainingStopped
@@ -79,7 +79,7 @@ class BuiltinAgent(Agent):
 
     def _tuned_defaults(self, tuning: str) -> dict[str, Any]:
         defaults = {field.name: field.default for field in dataclasses.fields(self)}
-        defaults |= self.DEFAULTS.get(tuning, {})
+        defaults |= {**self.DEFAULTS.get(BUILDS_ON.get(tuning, tuning), {}), **self.DEFAULTS.get(tuning, {})}
         return {name: defaults[name] for name, value in self._defaulted.items() if getattr(self, name) == value}
 
     def _adapt_to(self, env: SearchEnv) -> None:

@@ -14,7 +14,7 @@ from mapgym.envs.observations import Observation
 from mapgym.errors import UsageError, check_flag, check_integer
 from mapgym.graphs.capabilities import WeightedFactors, tuning_of
 from mapgym.graphs.interface import Model
-from mapgym.tracks import GRAPH_ALIGNMENT, SEARCH
+from mapgym.tracks import GRAPH_ALIGNMENT, MAX_CUT, SEARCH
 from mapgym.training.builtin import BuiltinAgent
 from mapgym.training.columns import is_factor
 from mapgym.training.episodes import DEFAULT_STARTS, checked_starts, episode_length, resets
@@ -23,7 +23,7 @@ from mapgym.training.scales import Scales, measured_scales, unit_scales
 
 STEPS = 50_000
 EXHAUSTIVE_STEPS = 24_000
-TUNED_STEPS = {SEARCH: 300_000, GRAPH_ALIGNMENT: 300_000}
+TUNED_STEPS = {SEARCH: 300_000, MAX_CUT: 300_000, GRAPH_ALIGNMENT: 300_000}
 
 # A training loop calls this after each episode, with a function that gives the weights that it would return now.
 AfterEpisode = Callable[[Callable[[], np.ndarray]], None]

@@ -21,6 +21,7 @@ from mapgym.graphs.walks.proposer import Shares
 from mapgym.graphs.walks.search import WalkSearch
 from mapgym.graphs.weighted.adjacency import Adjacency, adjacency_of
 from mapgym.graphs.weighted.instance import WeightedGraph
+from mapgym.tracks import MAX_CUT
 
 SHOWN_VERTICES = 100  # of a side
 
@@ -50,7 +51,8 @@ class MaxCut(WeightedGraph, Drawable, Crossable):
     UNWEIGHTED = 1.0
     STARTS = ("random", "greedy")
     STEPS_PER_ITEM = 2
-    RULE: ClassVar[Mapping[str, float]] = {"log_age": 0.2, "age_8": -1.0, "next_gain": 0.3}
+    RULE: ClassVar[Mapping[str, float]] = {"log_age": 0.1, "age_8": -1.0, "next_gain": 0.85}
+    TUNING = MAX_CUT
     SEARCH_CLASS = CutSearch
 
     @classmethod

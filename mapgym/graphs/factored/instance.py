@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -56,6 +56,7 @@ class FactorGraph(SolvableWalk, Viewable, Drawable, Crossable, Reducible, Condit
     STRUCTURE = "factor graph"
     STARTS = ("random", "greedy")
     SEARCH_CLASS = LabelsSearch
+    RULE: ClassVar[Mapping[str, float]] = {"log_age": 0.2, "age_8": -0.5, "next_gain": 0.6}
     VIEW = FactorGraphView
     OBJECTIVE_SCALE = "log10"
     FIRST_TURN = 0.25

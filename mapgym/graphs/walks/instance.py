@@ -34,7 +34,7 @@ class WalkInstance(Instance, GivenObjective, Enumerable, HasOwnScore, HasRule):
     SWEEPS = 0
     TIMED_COLUMNS = len(columns.TIMED)
     SEARCH_CLASS: ClassVar[type[WalkSearch]]
-    RULE: ClassVar[Mapping[str, float]] = {"log_age": 0.3, "age_8": -2.0}  # the constants of `rule`, chosen on dev
+    RULE: ClassVar[Mapping[str, float]] = {"log_age": 0.15, "age_8": -2.0, "next_gain": 0.6}  # chosen on dev
     OBJECTIVE_SCALE: ClassVar[str] = ""  # what `mapgym solve` says of the objective of a file, such as "log10"
 
     family = ""
@@ -147,7 +147,7 @@ class WalkInstance(Instance, GivenObjective, Enumerable, HasOwnScore, HasRule):
         return {"gain": 1.0}
 
     def rule_weights(self) -> dict[str, float]:
-        """Go uphill, prefer items that have stood still, take any new best, and never keep."""
+        """Go uphill, prefer items that have stood still and moves that open a good one, and take any new best."""
         return {"gain": 1.0, **self.RULE, "new_best": 10.0, "keep": -100.0}
 
     def exhaustive_rows(self) -> int:

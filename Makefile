@@ -50,10 +50,12 @@ format: $(TOOLS)
 benchmark: $(TOOLS)
 	$(BIN)/python benchmarks/steps.py
 	$(BIN)/python benchmarks/vector.py
+	$(BIN)/python benchmarks/batches.py
 	$(BIN)/python benchmarks/snapshots.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/solver.py
+	$(BIN)/python benchmarks/max_cut.py
 	$(BIN)/python benchmarks/dedupe.py
 	$(BIN)/python benchmarks/align.py
 	$(BIN)/python benchmarks/graph_alignment.py

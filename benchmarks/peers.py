@@ -1,9 +1,10 @@
-"""`mapgym.solve` beside pycombo on CP-Lib, and beside toulbar2 on the grids and proteins, at equal time.
+"""`mapgym.solve` at equal time beside pycombo (CP-Lib), dwave-samplers (Gset) and toulbar2 (grids and proteins).
 
     python benchmarks/peers.py [--data NAME ...] [--split test] [--seconds 10] [--solvers NAME ...] [--match TEXT]
 
 Each solver has one core, and its clock starts once it holds the model. Every answer is scored by mapgym's own
-objective, as a gap to the best known value. A peer that is not installed is left out: `pip install pycombo pytoulbar2`.
+objective, as a gap to the best known value. A peer that is not installed is left out:
+`pip install pycombo dwave-samplers pytoulbar2`.
 """
 
 import argparse
@@ -22,16 +23,30 @@ import gymnasium as gym
 import numpy as np
 
 import mapgym
-from mapgym import FactorGraph, SignedGraph
+from mapgym import FactorGraph, MaxCut, SignedGraph
 
-IDS = {"cp-lib": "CliquePartition-CPLib-v0", "grids": "FactorGraph-Grids-v0", "proteins": "FactorGraph-Protein-v0"}
+IDS = {
+    "cp-lib": "CliquePartition-CPLib-v0",
+    "gset": "MaxCut-Gset-v0",
+    "grids": "FactorGraph-Grids-v0",
+    "proteins": "FactorGraph-Protein-v0",
+}
 SOLVERS = {
     "cp-lib": ("mapgym", "pycombo"),
+    "gset": ("mapgym", "dwave-anneal", "dwave-tabu"),
     "grids": ("mapgym", "toulbar2", "toulbar2-vns"),
     "proteins": ("mapgym", "toulbar2", "toulbar2-vns"),
 }
-PACKAGES = {"mapgym": "mapgym", "pycombo": "pycombo", "toulbar2": "pytoulbar2", "toulbar2-vns": "pytoulbar2"}
+PACKAGES = {
+    "mapgym": "mapgym",
+    "pycombo": "pycombo",
+    "dwave-anneal": "dwave",
+    "dwave-tabu": "dwave",
+    "toulbar2": "pytoulbar2",
+    "toulbar2-vns": "pytoulbar2",
+}
 TIE = 1e-7  # as a share of the best known value
+TRIAL_SWEEPS = 1000
 MOST_SEPARATE = 300  # items
 PATIENCE = 60  # seconds past its limit, after which toulbar2 is taken to have no answer
 
@@ -48,7 +63,7 @@ class Row(NamedTuple):
     runs: dict[str, Run]
 
 
-def run_mapgym(model: SignedGraph | FactorGraph, seconds: float, seed: int) -> Run:
+def run_mapgym(model: SignedGraph | MaxCut | FactorGraph, seconds: float, seed: int) -> Run:
     result = mapgym.solve(model, seconds, seed=seed)
     return Run(result.assignment, result.proven, result.seconds)
 
@@ -76,6 +91,25 @@ def run_pycombo(graph: SignedGraph, seconds: float, seed: int) -> Run:
         if time.monotonic() - started >= seconds:
             break
     return Run(best, False, time.monotonic() - started)
+
+
+def run_dwave(graph: MaxCut, seconds: float, seed: int, tabu: bool = False) -> Run:
+    """Its annealer gets one schedule that fills the time, as a short run measures it."""
+    import dimod
+    from dwave.samplers import SimulatedAnnealingSampler, TabuSampler
+
+    model = dimod.BQM.from_numpy_vectors(np.zeros(graph.size), (*graph.pairs.T, graph.weights), 0, "SPIN")
+    started = time.monotonic()
+    if tabu:
+        samples = TabuSampler().sample(model, timeout=round(1000 * seconds), seed=seed)
+    else:
+        annealer = SimulatedAnnealingSampler()
+        trial = annealer.sample(model, num_sweeps=TRIAL_SWEEPS, seed=seed)
+        per_sweep = trial.info["timing"]["sampling_ns"] / 1e9 / TRIAL_SWEEPS
+        started = time.monotonic()
+        samples = annealer.sample(model, num_sweeps=math.ceil(seconds / per_sweep), seed=seed)
+    spins = samples.first.sample
+    return Run(np.array([int(spins[vertex] > 0) for vertex in range(graph.size)]), False, time.monotonic() - started)
 
 
 def run_toulbar2(model: FactorGraph, seconds: float, seed: int, vns: bool = False) -> Run:
@@ -115,6 +149,8 @@ def _toulbar2(model: FactorGraph, seconds: float, seed: int, vns: bool, sender: 
 RUNNERS: dict[str, Callable[..., Run]] = {
     "mapgym": run_mapgym,
     "pycombo": run_pycombo,
+    "dwave-anneal": run_dwave,
+    "dwave-tabu": lambda model, seconds, seed: run_dwave(model, seconds, seed, tabu=True),
     "toulbar2": run_toulbar2,
     "toulbar2-vns": lambda model, seconds, seed: run_toulbar2(model, seconds, seed, vns=True),
 }

@@ -17,6 +17,7 @@ PICTURES: dict[str, tuple[str, int, dict[str, Any]]] = {
     "trap": ("ClusterTrap-v0", 0, {}),
     "roles": ("SRL-v0", 0, {}),
     "clique-partitioning": ("CliquePartition-v0", 3, {}),
+    "max-cut": ("MaxCut-v0", 3, {"size": 100}),
     "factor-graph": ("FactorGraph-v0", 2, {}),
 }
 

@@ -25,7 +25,7 @@ def test_each_type_name_is_defined_once():
 
 def test_callers_ask_for_a_capability_and_not_for_a_structure():
     """A structure's own folder knows it, and so does a file format for it."""
-    structures = "SignedGraph|FactorGraph|LabelingInstance|ClusteringInstance"
+    structures = "SignedGraph|MaxCut|FactorGraph|LabelingInstance|ClusteringInstance"
     test_of_structure = re.compile(rf"is(instance|subclass)\(.*\b({structures})\b|(STRUCTURE|\.structure) [!=]= ")
     callers = {path: source for path, source in SOURCES.items() if not re.match(r"graphs/\w+/|formats/", path)}
     assert [path for path, source in callers.items() if test_of_structure.search(source)] == []

@@ -36,7 +36,7 @@ def summarise(steps):
         model = build()
         results[f"{kind} annealed"] = annealed(model, steps)
         for proposer, options in PROPOSERS.items():
-            results[f"{kind} {proposer}"] = walk(model, options, steps)
+            results[f"{kind} {proposer}"] = walk(model, options | {"features": "neighbours"}, steps)
     return {name: [float(number) for number in numbers] for name, numbers in results.items()}
 
 

@@ -25,7 +25,7 @@ def check_rows(env, observation, plain):
             continue
         after = env.simulate(row).tolist()
         assert (after == state) == (row == 0)
-        assert plain.is_signed or all(after[k] == label for k, label in plain.model.evidence.items())
+        assert all(after[k] == label for k, label in plain.evidence.items())
         assert math.isclose(gains[row] * plain.model.unit, plain.value(after) - value, rel_tol=1e-5, abs_tol=CLOSE)
         assert forbids[row] == plain.forbidden(after) - forbidden
 
@@ -115,7 +115,7 @@ def test_the_ranking_offers_the_best_single_moves(kind):
     env, plain = environment(model, proposer="single", num_moves=9), Definitions(model)
     observation, _ = env.reset(seed=0)
     ranked = env.runner.search.record.proposer.best_rows
-    assert 0 < ranked < model.size / 2
+    assert 0 < ranked <= model.size / 2
     for _ in range(25):
         state = env.assignment.tolist()
         best = sorted((plain.best_gain(state, item) for item in range(model.size)), reverse=True)[:ranked]

@@ -90,7 +90,7 @@ def build_model(name: str, *, embeddings: bool) -> None:
 
 # The shipped agents that differ from the defaults: their hyperparameters, and the options of their environments
 LONGER_TRAINING: dict[tuple[str, str], tuple[dict[str, Any], dict[str, Any]]] = {
-    ("MaxCut-v0", "policy-search"): ({"hidden": 12, "steps": 80_000_000}, {"size": 1000}),
+    ("MaxCut-v0", "policy-search"): ({"hidden": 12, "steps": 130_000_000}, {"size": 1000}),
 }
 
 

@@ -77,7 +77,7 @@ def test_delta_rewards_sum_to_the_final_score_less_the_first(env_id):
 @ids_of(SEARCH)
 def test_rewards_sum_to_the_rise_of_the_objective(env_id):
     for reward, key in [("delta", "objective"), ("best", "best_objective")]:
-        env = gym.make(env_id, reward=reward)
+        env = gym.make(env_id, reward=reward, split="dev" if "MaxCut" in env_id else "train")  # for a reference
         first = env.reset(seed=0, options={"instance": 0})[1][key]
         trace = play(env, 40)
         last = env.instance.penalised_objective(env.assignment if reward == "delta" else env.answer)
@@ -127,9 +127,10 @@ def test_a_blind_environment_holds_no_gold(env_id):
         def persistent_id(self, value):
             found.append(isinstance(value, Gold | Dataset) or value is golds)
 
-    golds = gym.make(env_id).golds
+    split = "dev" if "MaxCut" in env_id else "train"  # fresh graphs have no reference
+    golds = gym.make(env_id, split=split).golds
     for blind in (False, True):
-        env, found = gym.make(env_id, blind=blind), []
+        env, found = gym.make(env_id, split=split, blind=blind), []
         _, info = env.reset(seed=0)
         Spy(type("Sink", (), {"write": lambda *_: None})()).dump(env)
         assert any(found) == ("score" in info) == (env.gold is not None) == (not blind)

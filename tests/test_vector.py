@@ -275,8 +275,11 @@ def test_helpers_leave_when_no_batch_follows():
     envs.reset(seed=0)
     for _ in range(50):
         envs.step([0] * 16)
-    calls = list(envs._workers._running.values())
-    assert [call.result(timeout=60) for call in calls] == [True, True]
+    helpers = envs._threading.workers.threads
+    envs.close()  # a helper that still looked for work would not see this
+    for helper in helpers:
+        helper.join(60)
+    assert [helper.is_alive() for helper in helpers] == [False, False]
 
 
 def test_arrays_that_an_agent_keeps_are_never_written_again():

@@ -53,11 +53,7 @@ def _constrained(make: Callable[[int], Example], first: Example, options: Option
 def _like_the_first(make: Callable[[int], Example], first: Example, number: int) -> Example:
     """Kernels are compiled for one structure and one set of columns."""
     example = make(number) if number else first
-    if example.problem.STRUCTURE != first.problem.STRUCTURE:
-        raise UsageError(
-            f"The function made a {first.problem.STRUCTURE}, and then a {example.problem.STRUCTURE}. Make an "
-            "environment for each kind."
-        )
+    supply.check_one_structure([first.problem, example.problem])
     if example.problem.move_feature_names != first.problem.move_feature_names:
         raise UsageError("The function made instances with different features. All must share theirs.")
     if (example.gold is None) != (first.gold is None):

@@ -119,6 +119,10 @@ def _check_structures(task: Task, sources: Sequence[Instance | Problem]) -> None
             raise UsageError(f"An id of the search track takes a SignedGraph, a MaxCut or a FactorGraph, not a {kind}.")
         if isinstance(source, Problem) and task.featurizer is None:
             raise UsageError(f"This id has no featurizer, so it takes instances, not a {kind}.")
+    check_one_structure(sources)
+
+
+def check_one_structure(sources: Sequence[Instance | Problem]) -> None:
     structures = list(dict.fromkeys(source.STRUCTURE for source in sources if isinstance(source, Instance)))
     if len(structures) > 1:
         raise UsageError(

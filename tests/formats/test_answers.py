@@ -48,7 +48,7 @@ def test_text_stays_text_in_a_workbook(tmp_path):
         ("", PLAIN, "it is a folder"),
         ("a.xlsx", SignedGraph(1, [], [], names=["\x07"]), "control character"),
         ("a.xlsx", FactorGraph([2], [], label_names=[["a", "\x07"]]), "control character"),
-        ("a.csv", "model.uai", "must be a SignedGraph or a FactorGraph"),
+        ("a.csv", "model.uai", "must be a SignedGraph, a MaxCut or a FactorGraph"),
     ],
 )
 def test_an_output_that_cannot_be_written_is_refused_beforehand(tmp_path, name, model, cause):

@@ -263,8 +263,8 @@ def test_the_default_agents_are_those_of_the_track():
     structures = (mapgym.ClusteringInstance, mapgym.SignedGraph)
     learning, search = ({entrant.name for entrant in default_entrants(structure)} for structure in structures)
     assert {"samplerank", "q-reward"} <= learning - search
-    assert {"tabu", "anneal", "policy-search"} <= search - learning
-    assert learning | search == registry.AGENTS.keys() - {*registry.BY_REQUEST, "rule", "dagger"}
+    assert {"tabu", "anneal", "policy-search", "rule"} <= search - learning
+    assert learning | search == registry.AGENTS.keys() - {*registry.BY_REQUEST, "dagger"}
     assert {entrant.name for entrant in default_entrants(AlignmentInstance)} - learning == {
         "rule",
         "dagger",

@@ -13,19 +13,23 @@ from mapgym.graphs.walks import neighbour_columns
 from .reference import DEGENERATE, MODELS, PROPOSERS, Definitions, environment, random_row
 
 
-def bounded_gain(plain, state, item):
+def gain_of(plain, state, item):
     gain = plain.best_gain(state, item)
     if plain.is_signed and state.count(state[item]) == 1:
         gain = max(gain, 0.0)  # to an empty cluster
-    return float(np.clip(gain / plain.model.unit, -4, 4))
+    return gain / plain.model.unit
 
 
-def defined_columns(plain, before, after, moved_at, clock):
+def defined_columns(plain, before, after, best, moved_at, clock):
     model = plain.model
     moved = [item for item in range(model.size) if before[item] != after[item]]
     around = plain.neighbours(moved)
-    gains = {item: (bounded_gain(plain, before, item), bounded_gain(plain, after, item)) for item in around}
+    unbounded = {item: (gain_of(plain, before, item), gain_of(plain, after, item)) for item in around}
+    gains = {item: np.clip(both, -4, 4) for item, both in unbounded.items()}
+    changes = {item: np.clip(new - old, -4, 4) for item, (old, new) in unbounded.items()}
+    rests = {item: clock - moved_at.get(item, -model.size) for item in around}
     rested = [item for item in around if item not in moved_at or clock - moved_at[item] >= 8]
+    openings = sum(1 + new if new > 0 else 1 / (1 + 4 * new**2) for _, new in map(gains.get, rested))
     strength = model.strengths[moved].sum()
     gain = plain.value(after) - plain.value(before)
     last_moved = max((moved_at[item] for item in around if item in moved_at), default=-model.size)
@@ -33,6 +37,12 @@ def defined_columns(plain, before, after, moved_at, clock):
         "next_gain": max((gains[item][1] for item in rested), default=-4),
         "uphill_change": sum(max(new, 0) - max(old, 0) for old, new in gains.values()),
         "damped_change": sum((new - old) / (1 + abs(old)) for old, new in gains.values()),
+        "openings": openings / (1 + openings / 4),
+        "fresh_change": sum(changes[item] / (1 + rests[item] / 4) for item in around),
+        "recent_change": sum(changes[item] / (1 + 10 * rests[item] / model.size) for item in around),
+        "to_best": np.mean([after[item] == best[item] for item in moved]),
+        "near_change": sum(max(new + 1, 0) - max(old + 1, 0) for old, new in gains.values()),
+        "follows": 1 / (clock - last_moved + 1),
         "log_strength": math.log1p(strength / model.unit),
         "relative_gain": gain / max(strength, abs(gain), 1e-9),
         "neighbour_log_age": math.log((clock - last_moved + 1) / model.size),
@@ -49,11 +59,11 @@ def test_each_column_equals_its_definition(kind, proposer):
     )
     observation, _ = env.reset(seed=0)
     moved_at = {}
-    for clock in range(13):
+    for clock in range(1, 14):  # the reset counts as a step
         before = env.assignment
-        for row in np.flatnonzero(observation["action_mask"])[1:] if clock % 6 == 0 else ():
+        for row in np.flatnonzero(observation["action_mask"])[1:] if clock % 6 == 1 else ():
             shown = dict(zip(env.move_feature_names, observation["moves"][row].tolist(), strict=True))
-            expected = defined_columns(plain, before.tolist(), env.simulate(row).tolist(), moved_at, clock)
+            expected = defined_columns(plain, before.tolist(), env.simulate(row).tolist(), env.answer, moved_at, clock)
             assert {name: shown[name] for name in neighbour_columns.NAMES} == pytest.approx(expected, abs=1e-4)
         observation, *_ = env.step(random_row(observation, rng))
         moved_at |= dict.fromkeys(np.flatnonzero(env.assignment != before).tolist(), clock + 1)

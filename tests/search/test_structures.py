@@ -8,7 +8,7 @@ import pytest
 
 from mapgym import FactorGraph, Reference, SignedGraph
 from mapgym.errors import ConstraintError, UsageError
-from mapgym.tasks import cliques, factors, search_track
+from mapgym.tasks import cliques, cuts, factors, search_track
 
 from .reference import DEGENERATE, MODELS, Definitions, environment
 
@@ -99,7 +99,7 @@ def test_the_decoders_stop_where_their_moves_no_longer_gain(kind):
 @pytest.mark.parametrize("split", search_track.best_answers())
 def test_the_shipped_best_answers_have_their_values(split):
     generator, size, split_name = split.split("/")
-    generate = getattr(cliques, generator, None) or getattr(factors, generator)
+    generate = (vars(cliques) | vars(cuts) | vars(factors))[generator]
     data = search_track.generated_dataset(generate, split_name, int(size))
     for (model, reference), shipped in zip(data, search_track.best_answers()[split], strict=True):
         assert model.objective(shipped["answer"]) == pytest.approx(reference.value, rel=1e-12)

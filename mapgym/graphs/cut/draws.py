@@ -4,7 +4,7 @@ import numpy as np
 
 from mapgym.compiled.jit import compiled, inlined, wide
 from mapgym.compiled.rng import Rng, below
-from mapgym.graphs.cut.sides import Sides, term
+from mapgym.graphs.cut.sides import Cut, term
 from mapgym.graphs.moves import Moves, put
 from mapgym.graphs.walks import item_set
 from mapgym.graphs.walks import position as walks
@@ -14,19 +14,19 @@ LONGEST_PATH = 8
 
 
 @inlined
-def _put_flip(sides: Sides, moves: Moves, vertex: int) -> None:
+def _put_flip(sides: Cut, moves: Moves, vertex: int) -> None:
     put(moves, vertex, 1 - sides.group[vertex])
 
 
-@walks.draw_single.register(Sides)
+@walks.draw_single.register(Cut)
 @inlined
-def draw_single(sides: Sides, moves: Moves, rng: Rng) -> None:
+def draw_single(sides: Cut, moves: Moves, rng: Rng) -> None:
     _put_flip(sides, moves, below(rng, sides.graph.size))
 
 
-@walks.draw_block.register(Sides)
+@walks.draw_block.register(Cut)
 @inlined
-def draw_block(sides: Sides, moves: Moves, rng: Rng) -> float:
+def draw_block(sides: Cut, moves: Moves, rng: Rng) -> float:
     """Both ends of an edge. The draw does not depend on the cut, so it is as likely as its reverse."""
     graph = sides.graph
     vertex = below(rng, graph.size)
@@ -36,9 +36,9 @@ def draw_block(sides: Sides, moves: Moves, rng: Rng) -> float:
     return 0.0
 
 
-@walks.grow_block.register(Sides)
+@walks.grow_block.register(Cut)
 @compiled
-def grow_block(sides: Sides, moves: Moves, rng: Rng, first: int) -> tuple[float, int]:
+def grow_block(sides: Cut, moves: Moves, rng: Rng, first: int) -> tuple[float, int]:
     """A path, on which each vertex is the neighbour of the last whose flip then gains most.
 
     The move is the prefix of two or more vertices with the highest total gain.
@@ -70,7 +70,7 @@ def grow_block(sides: Sides, moves: Moves, rng: Rng, first: int) -> tuple[float,
 
 
 @inlined
-def _gain_after_the_path(sides: Sides, vertex: int) -> float:
+def _gain_after_the_path(sides: Cut, vertex: int) -> float:
     graph = sides.graph
     gain = sides.gains[vertex]
     for k in range(graph.first[vertex], graph.first[vertex + 1]):

@@ -13,7 +13,7 @@ from mapgym.graphs.arrays import as_labels
 from mapgym.graphs.budget import Budget
 from mapgym.graphs.capabilities import AnnealingRun, Crossable, Drawable
 from mapgym.graphs.cut import draws
-from mapgym.graphs.cut.sides import Sides, sides_at
+from mapgym.graphs.cut.sides import Cut, sides_at
 from mapgym.graphs.interface import Assignment, Settings, Solution, printable
 from mapgym.graphs.walks import neighbour_columns
 from mapgym.graphs.walks.instance import RESOLUTION
@@ -28,7 +28,7 @@ SHOWN_VERTICES = 100  # of a side
 
 class CutSearch(WalkSearch):
     SHARES = Shares(best=0.76, blocks=0.07, near=0.1)
-    NOT_SAVED = WalkSearch.NOT_SAVED | {"Sides.graph", "Sides.movable", "Sides.flipping"}
+    NOT_SAVED = WalkSearch.NOT_SAVED | {"Cut.graph", "Cut.movable", "Cut.flipping"}
 
     def _numbered(self, after: Assignment, before: Assignment) -> Assignment:
         return _checked_sides("A move", after)
@@ -61,7 +61,7 @@ class MaxCut(WeightedGraph, Drawable, Crossable):
             **super().proposer_settings(),
             "near_share": CutSearch.SHARES.near,
             "longest_path": draws.LONGEST_PATH,
-            "neighbours": [*neighbour_columns.NAMES, neighbour_columns.JUST_MOVED, neighbour_columns.LARGEST_GAIN],
+            "neighbours": neighbour_columns.SETTINGS,
         }
 
     # Answers
@@ -145,7 +145,7 @@ class MaxCut(WeightedGraph, Drawable, Crossable):
     def _adjacency(self) -> Adjacency:
         return adjacency_of(self.size, self.pairs, self.weights, may_table=False)
 
-    def position(self, start: Assignment) -> Sides:
+    def position(self, start: Assignment) -> Cut:
         return sides_at(self._adjacency, self.as_assignment(start), RESOLUTION * self.typical_weight)
 
 

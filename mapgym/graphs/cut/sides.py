@@ -16,15 +16,15 @@ from mapgym.graphs.walks.position import Neighbourhood, Position
 from mapgym.graphs.weighted.adjacency import Adjacency
 
 
-class Sides(Position):
+class Cut(Position):
     graph: Adjacency
     gains: Floats  # by vertex
     sizes: Ints  # by side
     flipping: ItemSet  # scratch: the vertices of a block
 
 
-def sides_at(graph: Adjacency, start: np.ndarray, tolerance: float) -> Sides:
-    sides = Sides(
+def sides_at(graph: Adjacency, start: np.ndarray, tolerance: float) -> Cut:
+    sides = Cut(
         **walks.common_fields(start, np.arange(graph.size), tolerance, 1, bool(graph.has_huge)),
         graph=graph,
         gains=np.zeros(graph.size),
@@ -36,7 +36,7 @@ def sides_at(graph: Adjacency, start: np.ndarray, tolerance: float) -> Sides:
 
 
 @kernel
-def _fill(sides: Sides) -> None:
+def _fill(sides: Cut) -> None:
     graph = sides.graph
     for vertex in range(graph.size):
         sides.gains[vertex] = _summed_gain(sides, vertex)
@@ -50,14 +50,14 @@ def _fill(sides: Sides) -> None:
 
 
 @inlined
-def term(sides: Sides, vertex: int, entry: int) -> float:
+def term(sides: Cut, vertex: int, entry: int) -> float:
     """What one entry of a vertex's list of neighbours adds to the gain of its flip."""
     is_cut = sides.group[vertex] ^ sides.group[sides.graph.neighbours[entry]]
     return sides.graph.weights[entry] * (1 - 2 * is_cut)
 
 
 @compiled
-def _summed_gain(sides: Sides, vertex: int) -> float:
+def _summed_gain(sides: Cut, vertex: int) -> float:
     entries = range(sides.graph.first[vertex], sides.graph.first[vertex + 1])
     if sides.sums_exactly:
         exact_sums.clear(sides.exact_gain)
@@ -70,9 +70,9 @@ def _summed_gain(sides: Sides, vertex: int) -> float:
     return gain
 
 
-@walks.relocate.register(Sides)
+@walks.relocate.register(Cut)
 @compiled
-def relocate(sides: Sides, vertex: int, side: int) -> None:
+def relocate(sides: Cut, vertex: int, side: int) -> None:
     graph = sides.graph
     sides.sizes[side] += 1
     sides.sizes[1 - side] -= 1
@@ -87,7 +87,7 @@ def relocate(sides: Sides, vertex: int, side: int) -> None:
 
 
 @compiled
-def _flip_exactly(sides: Sides, vertex: int) -> None:
+def _flip_exactly(sides: Cut, vertex: int) -> None:
     graph = sides.graph
     for k in range(graph.first[vertex], graph.first[vertex + 1]):
         walks.add_exactly(sides, term(sides, vertex, k))
@@ -98,26 +98,26 @@ def _flip_exactly(sides: Sides, vertex: int) -> None:
         sides.gains[graph.neighbours[k]] = _summed_gain(sides, wide(graph.neighbours[k]))
 
 
-@walks.add_affected.register(Sides)
+@walks.add_affected.register(Cut)
 @inlined
-def add_affected(sides: Sides, vertex: int, left: int, affected: ItemSet) -> None:
+def add_affected(sides: Cut, vertex: int, left: int, affected: ItemSet) -> None:
     graph = sides.graph
     item_set.add(affected, vertex)
     for k in range(graph.first[vertex], graph.first[vertex + 1]):
         item_set.add(affected, graph.neighbours[k])
 
 
-@walks.list_options.register(Sides)
+@walks.list_options.register(Cut)
 @inlined
-def list_options(sides: Sides, vertex: int) -> int:
+def list_options(sides: Cut, vertex: int) -> int:
     sides.option_groups[0] = 1 - sides.group[vertex]
     sides.option_gains[0] = sides.gains[vertex]
     return 1
 
 
-@walks.price.register(Sides)
+@walks.price.register(Cut)
 @inlined
-def price(sides: Sides, moves: Moves, row: int) -> tuple[float, int]:
+def price(sides: Cut, moves: Moves, row: int) -> tuple[float, int]:
     first, end = moves.first[row], moves.first[row + 1]
     if end == first + 1:
         return sides.gains[moves.items[first]], 0
@@ -125,7 +125,7 @@ def price(sides: Sides, moves: Moves, row: int) -> tuple[float, int]:
 
 
 @compiled
-def _block_gain(sides: Sides, moves: Moves, first: int, end: int) -> float:
+def _block_gain(sides: Cut, moves: Moves, first: int, end: int) -> float:
     """Only the edges that leave the block change."""
     graph, flipping = sides.graph, sides.flipping
     for entry in range(first, end):
@@ -144,15 +144,15 @@ def _block_gain(sides: Sides, moves: Moves, first: int, end: int) -> float:
     return exact_sums.total(sides.exact_gain) if sides.sums_exactly else gain
 
 
-@walks.reshapes.register(Sides)
+@walks.reshapes.register(Cut)
 @inlined
-def reshapes(sides: Sides, moves: Moves, row: int) -> tuple[bool, bool]:
+def reshapes(sides: Cut, moves: Moves, row: int) -> tuple[bool, bool]:
     return False, False
 
 
-@walks.list_neighbours.register(Sides)
+@walks.list_neighbours.register(Cut)
 @inlined
-def list_neighbours(sides: Sides, moves: Moves, row: int, around: Neighbourhood) -> int:
+def list_neighbours(sides: Cut, moves: Moves, row: int, around: Neighbourhood) -> int:
     graph = sides.graph
     first, end = moves.first[row], moves.first[row + 1]
     if end > first + 1:
@@ -169,7 +169,7 @@ def list_neighbours(sides: Sides, moves: Moves, row: int, around: Neighbourhood)
 
 
 @compiled
-def _list_around_block(sides: Sides, moves: Moves, first: int, end: int, around: Neighbourhood) -> int:
+def _list_around_block(sides: Cut, moves: Moves, first: int, end: int, around: Neighbourhood) -> int:
     graph, met = sides.graph, around.met
     for entry in range(first, end):
         item_set.add(sides.flipping, moves.items[entry])

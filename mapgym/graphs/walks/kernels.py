@@ -6,9 +6,10 @@ from mapgym.compiled.jit import compiled, inlined, kernel
 from mapgym.compiled.records import Part, Record
 from mapgym.graphs import stepping
 from mapgym.graphs.moves import AS_SET, Moves
-from mapgym.graphs.walks import columns, item_set, neighbour_columns
+from mapgym.graphs.walks import columns, item_set
 from mapgym.graphs.walks.best import Best, keep_if_better, would_beat
 from mapgym.graphs.walks.memory import Memory, note_move
+from mapgym.graphs.walks.neighbour_columns import write_neighbours, write_own
 from mapgym.graphs.walks.position import Neighbourhood, add_affected, relocate
 from mapgym.graphs.walks.proposer import EXTERNAL, Offer, WalkProposer, price_row, propose
 from mapgym.graphs.walks.scoring import score_against
@@ -73,7 +74,8 @@ def _describe(walk: Walk, out: np.ndarray, state: np.ndarray, mask: np.ndarray) 
         if mask[row]:
             columns.write_move(walk.position, walk.best, walk.memory, walk.offer, walk.unit, row, out)
             if len(walk.around.items):
-                neighbour_columns.write(walk.position, walk.memory, walk.offer, walk.around, walk.unit, row, out)
+                write_neighbours(walk.position, walk.memory, walk.offer, walk.around, walk.unit, row, out)
+                write_own(walk.position, walk.best, walk.offer, walk.around, walk.unit, row, out)
             columns.finish_row(walk.offer, row, out)
     columns.write_state(walk.position, walk.best, walk.memory, walk.unit, state)
 

@@ -33,7 +33,7 @@ DOWNLOADS_PAGE = ROOT / "docs" / "leaderboard" / "standings-downloads.md"
 
 DOWNLOADS_BUDGET = 50_000  # on the learning track
 DOWNLOADS_LEFT_OUT = ("test s", "train s", "train steps")  # there too
-DOWNLOADS_SEARCH_AGENTS = ["q-lambda", "q-lambda:gamma=0", "policy-search", "tabu", "anneal", "climb", "greedy"]
+DOWNLOADS_SEARCH_AGENTS = ["q-lambda", "q-lambda:gamma=0", "policy-search", "rule", "tabu", "anneal", "climb", "greedy"]
 SEARCH_GNN = "gnn:steps=30000"  # the whole budget would take longer than all the other agents together
 AT_EQUAL_SECONDS = {
     "FactorGraph-Grids-v0": "anneal:effort=25,hot=0.3,cold=0.12",

@@ -29,6 +29,7 @@ SLOW = "|".join(
     [
         "SRL(Span)?-PropBank-v0(?! )|on_propbank|propbank_model",  # those classifiers take minutes to fit
         "GraphAlign-DBP15K-v0",  # it has the code of GraphAlign-v0, on graphs that are twenty times as large
+        "MaxCut-Gset-v0",  # so has this that of MaxCut-v0. test_max_cut.py checks its data.
         r"survives_its_file\[(ppo|gnn)-\{|stock_algorithms.*GraphAlign",
         "every_kernel_runs",  # it compiles every kernel again, or runs it as plain Python
         r"example_runs.*(stable_baselines|cleanrl|optuna)",

@@ -83,7 +83,7 @@ class QLambda(SteppingLearner):
             "features": "rows",
             "settle": False,
         },
-        MAX_CUT: {"alpha": 0.2},
+        MAX_CUT: {"alpha": 0.2, "starts": ("greedy",)},  # the long first climb from a random cut misleads it
         GRAPH_ALIGNMENT: {
             "gamma": 0.6,
             "lam": 0.5,

@@ -19,7 +19,7 @@ from mapgym.errors import check_integer
 from mapgym.graphs.capabilities import Samplable
 from mapgym.graphs.interface import Model
 from mapgym.learning.ranking import best_row
-from mapgym.tracks import GRAPH_ALIGNMENT, LEARNING, SEARCH
+from mapgym.tracks import GRAPH_ALIGNMENT, LEARNING, MAX_CUT, SEARCH
 from mapgym.training.builtin import TunedDefaults
 from mapgym.training.episodes import OWN
 from mapgym.training.learner import factor_model
@@ -39,6 +39,7 @@ class QMargin(QLambda):
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = NO_PRESETS
     DEFAULTS: ClassVar[TunedDefaults] = {
         SEARCH: _ON_SEARCH | {"alpha": 0.1, "rank_rate": 3e-6},
+        MAX_CUT: QLambda.DEFAULTS[MAX_CUT],
         GRAPH_ALIGNMENT: _ON_GRAPHS | {"epsilon": 0.15, "rank_rate": 0.02},
     }
 
@@ -53,6 +54,7 @@ class QNeural(QLambda):
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = NO_PRESETS
     DEFAULTS: ClassVar[TunedDefaults] = {
         SEARCH: _ON_SEARCH | {"alpha": 0.1},
+        MAX_CUT: QLambda.DEFAULTS[MAX_CUT],
         GRAPH_ALIGNMENT: _ON_GRAPHS | {"alpha": 0.2},
     }
 

@@ -8,10 +8,11 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from mapgym.envs.engine.meter import BudgetSpent, Meter
+from mapgym.envs.engine.meter import BudgetSpent
 from mapgym.envs.engine.threads import WINDOW, Pace
 from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import UsageError
+from mapgym.leaderboard.running.budget import StepBudget
 
 
 def arrays_for(envs):
@@ -31,7 +32,7 @@ def test_the_callers_arrays_get_what_fresh_ones_would(mode, observation):
         expected, returned = usual.step([1, 2, step]), writing.step([1, 2, step])
         np.testing.assert_equal(given[0], expected[0])
         np.testing.assert_allclose(given[1:], expected[1:4], rtol=1e-6)
-        assert returned[0]["moves"] is given[0]["moves"]
+        assert np.shares_memory(returned[0]["moves"], given[0]["moves"])
         assert returned[1] is given[1]
 
 
@@ -66,7 +67,7 @@ def python_calls(function):
 @pytest.mark.parametrize("name", ["MaxCut-v0", "FactorGraph-v0", "Coreference-v0", "SRL-v0"])
 def test_a_step_under_a_budget_runs_no_python_for_each_member(name, observation):
     env = gym.make(name, observation=observation, patience=None).unwrapped
-    env.meter = Meter(10_000)
+    env.meter = StepBudget(10_000)
     calls = []
     for count in (2, 12):
         envs = SearchVectorEnv.like(env, count, threads=1)
@@ -80,7 +81,7 @@ def test_a_step_under_a_budget_runs_no_python_for_each_member(name, observation)
 
 def test_a_batch_that_the_budget_cannot_pay_for_is_not_stepped():
     env = gym.make("MaxCut-v0", size=12).unwrapped
-    env.meter = Meter(10)
+    env.meter = StepBudget(10)
     envs = SearchVectorEnv.like(env, 4)
     envs.reset(seed=0)
     envs.step([1] * 4)

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import mapgym
-from mapgym.agents.networks import MASKED, RowActorCritic, RowScorer
+from mapgym.agents.networks import MASKED, RowActorCritic, RowScorer, log_probability_and_entropy, sample
 from mapgym.errors import UsageError
 
 
@@ -64,3 +64,41 @@ def test_bad_input_is_named(envs):
         network(batch | {"action_mask": batch["action_mask"] - 0.5})
     with pytest.raises(UsageError, match="one observation"):
         network.act(batch)
+
+
+def test_sampled_rows_and_their_figures_are_those_of_a_categorical():
+    torch.manual_seed(0)
+    logits = torch.tensor([0.5, -1e9, 2.0, 0.0]).expand(20_000, 4)
+    reference = torch.distributions.Categorical(logits=logits)
+    rows, log_probabilities = sample(logits)
+    assert torch.bincount(rows) / len(rows) == pytest.approx(reference.probs[0], abs=0.01)
+    assert not (rows == 1).any()
+    for own, expected in zip(
+        (log_probabilities, *log_probability_and_entropy(logits, rows)),
+        (reference.log_prob(rows), reference.log_prob(rows), reference.entropy()),
+        strict=True,
+    ):
+        assert torch.allclose(own, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["ppo", "gnn"])
+@pytest.mark.parametrize("device", ["gpu", "cuda:99", "meta"])
+def test_a_device_that_cannot_compute_is_named_before_training(name, device):
+    agent = mapgym.make_agent(name, steps=64, device=device)
+    with pytest.raises(UsageError, match=f"cannot use device='{device}'"):
+        agent.fit(gym.make("MaxCut-v0", size=12, **agent.env_options))
+    assert "device" not in agent.hyperparameters
+
+
+@pytest.mark.parametrize("name", ["ppo", "gnn"])
+@pytest.mark.parametrize("env_id", ["MaxCut-v0", "Coreference-v0"])
+def test_a_networks_batch_of_actions_is_that_of_single_observations(name, env_id):
+    agent = mapgym.make_agent(name, steps=256, **({"temperature": 0} if name == "ppo" else {}))
+    options = {"max_steps": 12, **agent.env_options}
+    agent.fit(gym.make(env_id, **options))
+    envs = gym.make_vec(env_id, 4, **options)
+    observations, _ = envs.reset(seed=0)
+    for _ in range(10):
+        actions = agent.act_batch(observations)
+        assert actions.tolist() == [agent.act({key: each[k] for key, each in observations.items()}) for k in range(4)]
+        observations = envs.step(actions)[0]

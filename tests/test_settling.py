@@ -49,7 +49,7 @@ def test_the_crosswalks_agent_settles(embeddings):
     assert mapgym.load_agent(weights_path("many-to-one", embeddings)).settle
 
 
-@pytest.mark.parametrize(("name", "steps"), [("q-lambda", 3000), ("q-neural", 100), ("ppo", 3000)])
+@pytest.mark.parametrize(("name", "steps"), [("q-lambda", 3000), ("q-neural", 100), ("ppo", 8200)])
 def test_a_briefly_trained_agent_ends_by_keeping_only_because_it_settles(name, steps):
     agent = mapgym.make_agent(name, steps=steps)
     agent.fit(gym.make("Coreference-v0"))

@@ -45,7 +45,7 @@ def test_an_agent_trains_on_more_instances_than_any_list_of_the_environment_hold
         return made[-1]
 
     mapgym.make_agent("q-lambda", steps=2400).fit(gym.make("MaxCut-v0", instances=small_graph))
-    assert len({graph.digest for graph in made}) >= 100
+    assert len({graph.name for graph in made}) >= 100
 
 
 def test_a_pickled_environment_draws_the_same_fresh_instances():

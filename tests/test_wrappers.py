@@ -9,6 +9,7 @@ from gymnasium.utils.env_checker import check_env
 import mapgym
 from mapgym import storage
 from mapgym.envs import normalize
+from mapgym.envs.box_masks import BoxMasks, BoxVectorMasks
 from mapgym.envs.normalize import FeatureNormalizer, NormalizeFeatures, NormalizeVectorFeatures
 from mapgym.envs.shaping import ShapeRewards, ShapeVectorRewards
 from mapgym.errors import FileFormatError, UsageError
@@ -195,3 +196,16 @@ def test_shaped_rewards_pay_the_better_searcher_more():
         return total
 
     assert earnings(mapgym.load_pretrained("CliquePartition-v0", "q-lambda")) > earnings(mapgym.make_agent("climb"))
+
+
+@pytest.mark.parametrize("observation", ["rows", "graph"])
+def test_box_masks_change_only_the_spaces(observation):
+    options = {"size": 12, "observation": observation}
+    env = BoxMasks(gym.make("MaxCut-v0", **options))
+    envs = BoxVectorMasks(gym.make_vec("MaxCut-v0", 2, autoreset_mode="Disabled", **options))
+    for space in (env.observation_space, envs.single_observation_space, envs.observation_space):
+        assert {type(part) for part in space.values()} == {gym.spaces.Box}
+    assert env.reset(seed=0)[0] in env.observation_space
+    assert envs.reset(seed=0)[0] in envs.observation_space
+    assert np.array_equal(envs.action_masks()[0], env.action_masks())
+    assert envs.autoreset_mode is gym.vector.AutoresetMode.DISABLED  # TorchRL reads it from the outermost wrapper

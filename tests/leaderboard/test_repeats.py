@@ -96,4 +96,4 @@ def test_repeated_runs_have_tables_of_their_own_and_verify(run):
     report = run("report", "results")[1]
     assert "best of 3" in report
     assert "best of 2, mean of 2 episodes" in report
-    assert mapgym.verify("results", workers=0).ok
+    assert run("verify", "results", "--workers", 0)[0] == 0

@@ -33,7 +33,7 @@ def test_the_objective_is_networkxs_cut_size():
     ("build", "cause"),
     [
         (lambda: MaxCut(3, [(0, 1), (1, 0)], [1, 1]), "twice|once"),
-        (lambda: MaxCut(3, [(1, 1)], [1]), "itself"),
+        (lambda: MaxCut(3, [(1, 1)], [1]), "two different"),
         (lambda: MaxCut(3, [(0, 1)], [np.nan]), "finite"),
         (lambda: MaxCut.tiny().objective([1, -1, 1]), "sides are 0 and 1|negative"),
         (lambda: MaxCut.tiny().objective([0, 2, 1]), "vertex 1 on side 2"),
@@ -44,11 +44,11 @@ def test_a_mistake_is_named(build, cause):
         build()
 
 
-@pytest.mark.parametrize("method", ["auto", "ilp"])
-def test_solve_finds_the_best_cut_of_a_small_graph(method):
+@pytest.mark.parametrize("agent", [None, "ilp"])
+def test_solve_finds_the_best_cut_of_a_small_graph(agent):
     model = cut(10, 0.6)
     best = max(map(model.objective, itertools.product((0, 1), repeat=model.size)))
-    result = mapgym.solve(model, seconds=20, **({} if method == "auto" else {"method": method}))
+    result = mapgym.solve(model, seconds=20, agent=agent)
     assert (result.objective, result.proven, result.assignment[0]) == (pytest.approx(best), True, 0)
 
 
@@ -98,11 +98,9 @@ def test_the_generator_makes_the_kinds_of_gset():
 
 def test_training_meets_a_new_graph_at_each_reset_and_none_of_dev_or_test():
     env = gym.make("MaxCut-v0", size=30).unwrapped
-    held_out = {
-        one.digest for split in ("dev", "test") for one in gym.make("MaxCut-v0", split=split, size=30).instances
-    }
+    held_out = {one.name for split in ("dev", "test") for one in gym.make("MaxCut-v0", split=split, size=30).instances}
     env.reset(seed=0)
-    met = [env.reset() and env.instance.digest for _ in range(60)]
+    met = [env.reset() and env.instance.name for _ in range(60)]
     assert len(set(met) - held_out) == 60
     assert generators.max_cut(0, 30, "toroidal").family == "toroidal"
 

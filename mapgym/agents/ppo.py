@@ -25,6 +25,10 @@ from mapgym.training.learner import batch_rows_of, rows_of
 from mapgym.training.settling import settled_row, settled_rows
 
 STEPS = 200_000
+# For each whole million of steps. Very many small updates add more noise than skill, and the policy collapses.
+ENVS = 64
+BATCH = 256
+MOST_MILLIONS = 16
 MOST_ROWS = 64  # with more, the default budget shrinks in proportion
 
 
@@ -35,6 +39,7 @@ class Ppo(BuiltinAgent):
     Hyperparameters:
         steps: the training budget. If None, 200,000; fewer in proportion where a step has more than 64 rows.
         envs, rollout: an update follows `rollout` steps of each of `envs` environments.
+            If None, `envs` is 64 and `batch` 256, both for each whole million of steps.
         gamma, lam, rate, epochs, batch, entropy: PPO's. The rate falls to 0.
         hidden: the width of the policy's hidden layer.
         move_cost, starts, episode_steps, settle: as for `q-lambda`.
@@ -48,9 +53,9 @@ class Ppo(BuiltinAgent):
     DEFAULTS: ClassVar[TunedDefaults] = {
         SEARCH: {
             "rate": 0.01,
-            "gamma": 0.99,
+            "gamma": 0.999,
             "lam": 0.95,
-            "entropy": 0.05,
+            "entropy": 0.003,
             "move_cost": 0.0,
             "starts": (OWN,),
             "temperature": 1.0,
@@ -62,13 +67,13 @@ class Ppo(BuiltinAgent):
     supervision = REWARD
 
     steps: int | None = None
-    envs: int = 64
+    envs: int | None = None
     rollout: int = 16
     gamma: float = 0.8
     lam: float = 0.8
     rate: float = 0.02
     epochs: int = 1
-    batch: int = 256
+    batch: int | None = None
     entropy: float = 0.04
     hidden: int = 16
     move_cost: float = 0.05
@@ -84,10 +89,10 @@ class Ppo(BuiltinAgent):
         self._rng = np.random.default_rng(0)
 
     def _check(self) -> None:
-        for name in ("steps", "episode_steps"):
+        for name, least in (("steps", 1), ("episode_steps", 1), ("envs", 1), ("batch", 2)):
             if getattr(self, name) is not None:
-                check_integer(f"{name}, unless None,", getattr(self, name), 1)
-        for name, least in (("envs", 1), ("rollout", 2), ("epochs", 1), ("batch", 2), ("hidden", 1)):
+                check_integer(f"{name}, unless None,", getattr(self, name), least)
+        for name, least in (("rollout", 2), ("epochs", 1), ("hidden", 1)):
             check_integer(name, getattr(self, name), least)
         for name in ("gamma", "lam"):
             check_number(name, getattr(self, name), 0, 1)
@@ -137,7 +142,9 @@ class Ppo(BuiltinAgent):
             self.chosen["steps"] = steps = STEPS * MOST_ROWS // max(search.proposals.rows, MOST_ROWS)
         if steps < 2:
             raise UsageError(f"ppo needs at least 2 training steps, not {steps}.")
-        count = min(self.envs, steps // 2)
+        millions = min(max(steps // 1_000_000, 1), MOST_MILLIONS)
+        self.chosen["envs"] = count = min(self.envs or ENVS * millions, steps // 2)
+        self.chosen["batch"] = batch = self.batch or BATCH * millions
         rollout = min(self.rollout, steps // count)
         envs = SearchVectorEnv.like(search, count, autoreset_mode="SameStep")
         envs.episode_options = self._episodes(search, count, rng).__next__
@@ -147,7 +154,7 @@ class Ppo(BuiltinAgent):
             VecEnvAdapter(envs, scale_rewards=True, move_cost=self.move_cost, every_info=False),
             learning_rate=lambda left: self.rate * max(left, 0.02),
             n_steps=rollout,
-            batch_size=next(each for each in itertools.count(min(self.batch, size)) if size % each == 0),
+            batch_size=next(each for each in itertools.count(min(batch, size)) if size % each == 0),
             n_epochs=self.epochs,
             gamma=self.gamma,
             gae_lambda=self.lam,

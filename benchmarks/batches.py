@@ -24,6 +24,7 @@ from mapgym.machine import available_cores
 
 ENVIRONMENTS = 256
 ROUNDS = 3
+TURN = 10  # steps
 
 
 def rate(envs: gym.vector.VectorEnv, seed: int) -> float:
@@ -40,9 +41,26 @@ def rate(envs: gym.vector.VectorEnv, seed: int) -> float:
     return length * ENVIRONMENTS / spent
 
 
-def rate_under_a_budget(envs: gym.vector.VectorEnv, seed: int) -> float:
-    with Audit(StepBudget(10**12)):
-        return rate(envs, seed)
+def speed_under_a_budget(envs: gym.vector.VectorEnv, seed: int) -> float:
+    """Over that without one. The two take turns within an episode, since a machine's speed drifts by more than this."""
+    rng = np.random.default_rng(seed)
+    budget = StepBudget(10**12)
+    spent = {False: 0.0, True: 0.0}
+    for is_counted in spent:
+        with Audit(budget) if is_counted else contextlib.nullcontext():
+            started = time.perf_counter()
+            observation, _ = envs.reset(seed=(2 * seed + is_counted + 100) * ENVIRONMENTS)
+            spent[is_counted] += (time.perf_counter() - started) / 2  # each takes half of the episode's steps
+    for turn in range(max(envs.call("max_steps")) // TURN):
+        is_counted = turn % 2 == 1
+        with Audit(budget) if is_counted else contextlib.nullcontext():
+            for _ in range(TURN):
+                actions = random_actions(observation["action_mask"], rng)
+                started = time.perf_counter()
+                observation = envs.step(actions)[0]
+                spent[is_counted] += time.perf_counter() - started
+    assert budget.steps
+    return spent[False] / spent[True]
 
 
 @contextlib.contextmanager
@@ -58,11 +76,11 @@ def busy_machine() -> Iterator[None]:
 
 def one_round(envs: gym.vector.VectorEnv, one_thread: gym.vector.VectorEnv, seed: int) -> tuple[float, ...]:
     free = rate(envs, seed)
-    budgeted = rate_under_a_budget(envs, seed)
+    budgeted = speed_under_a_budget(envs, seed)
     cart_pole = steps.rate(gym.make(steps.REFERENCE), seed)
     with busy_machine():
         busy = rate(envs, seed) / rate(one_thread, seed)
-    return free, free / cart_pole, budgeted / free, busy
+    return free, free / cart_pole, budgeted, busy
 
 
 def main() -> None:

@@ -11,7 +11,6 @@ import statistics
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
-from unittest import mock
 
 import gymnasium as gym
 import numpy as np
@@ -19,7 +18,6 @@ from steps import rate
 
 import mapgym
 from mapgym.data import downloads
-from mapgym.envs.vector import SearchVectorEnv
 from mapgym.errors import check_choice
 from mapgym.formats.models import read_model
 from mapgym.tasks.coreference import Bibliography
@@ -61,26 +59,6 @@ def one_cluster() -> None:
     rounds = [[seconds(env, seed) for env in envs] for seed in range(8)][1:]
     ratio = statistics.median(large / small for small, large in rounds)
     print(f"One cluster on a sparse graph: a step with 20,000 items takes {ratio:.1f} times as long as with 2,000")
-
-
-def ppo_share() -> None:
-    """The time in the vector environment's `step`, resets included, as a share of that in `fit`."""
-    step, spent = SearchVectorEnv.step, []
-
-    def timed_step(envs: SearchVectorEnv, actions: np.ndarray) -> object:
-        started = time.perf_counter()
-        result = step(envs, actions)
-        spent.append(time.perf_counter() - started)
-        return result
-
-    for env_id in ("OntologyAlign-v0", "SRL-v0", "CliquePartition-v0"):
-        env = gym.make(env_id)
-        mapgym.make_agent("ppo", steps=2048).fit(env)  # loads the kernels and the libraries
-        spent.clear()
-        started = time.perf_counter()
-        with mock.patch.object(SearchVectorEnv, "step", timed_step):
-            mapgym.make_agent("ppo", steps=30_000).fit(env)
-        print(f"{env_id}: the environment takes {sum(spent) / (time.perf_counter() - started):.0%} of ppo's training")
 
 
 def protein_memory() -> None:
@@ -150,7 +128,6 @@ MEASUREMENTS = {
     "instance-size": instance_size,
     "grid-size": grid_size,
     "one-cluster": one_cluster,
-    "ppo-share": ppo_share,
     "cluster-size": cluster_size,
     "training": training,
 }

@@ -33,6 +33,8 @@ def load_pretrained(env_id: str, name: str = "q-lambda") -> Agent:
     if not is_shipped(env_id, check_choice("agent", name, registry.AGENTS)):
         names = shipped_names(env_id)
         shipped = f"only {', '.join(names)} are" if is_shipped(env_id, names[0]) else "it has none"
+        if env_id == "MaxCut-Gset-v0":
+            shipped += ", but those of MaxCut-v0 run on it"
         how = f"`mapgym train {env_id} --agent {name} -o FILE`"
         if registry.ENVIRONMENTS[env_id].is_outside:
             how = f"`mapgym.make_agent({name!r})` with `fit`"

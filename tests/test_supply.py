@@ -48,6 +48,34 @@ def test_an_agent_trains_on_more_instances_than_any_list_of_the_environment_hold
     assert len({graph.name for graph in made}) >= 100
 
 
+def test_one_function_gives_each_split_its_own_instances_and_none_of_a_users_plain_seeds():
+    function = GENERATORS["MaxCut-v0"]
+    seen = {function(np.random.default_rng(seed)).name for seed in range(24)}
+    seen |= {graph.name for graph in gym.make("MaxCut-v0", instances=function).unwrapped.instances}
+    for split in ("dev", "test"):
+        seen |= set(mapgym.evaluate(lambda _: 0, "MaxCut-v0", split, instances=function, max_steps=1).names)
+    assert len(seen) == 4 * 24
+
+
+def test_a_leaderboard_tests_on_none_of_the_functions_training_instances():
+    class Looks(mapgym.Agent):
+        def fit(self, env, *, seed=0):
+            self.known = {graph.name for graph in env.unwrapped.instances}
+
+        def solve(self, env, observation, *, seed=0):
+            assert env.unwrapped.instance.name not in self.known
+            return env.unwrapped.instance.greedy()
+
+    splits = dict.fromkeys(("train", "test"), GENERATORS["MaxCut-v0"])
+    (row,) = mapgym.compare([Looks()], "MaxCut-v0", instances=splits, seeds=1, workers=0)
+    assert row.status == "ok"
+
+
+def test_a_size_that_a_function_would_ignore_is_refused():
+    with pytest.raises(UsageError, match="size is for the id's own instances"):
+        gym.make("MaxCut-v0", instances=generators.max_cut, size=30)
+
+
 def test_a_pickled_environment_draws_the_same_fresh_instances():
     env = gym.make("MaxCut-v0", size=20)
     env.reset(seed=0)
@@ -59,6 +87,7 @@ def test_a_pickled_environment_draws_the_same_fresh_instances():
     ("function", "cause"),
     [
         (lambda rng: None, "not NoneType"),
+        (lambda: None, "given one NumPy generator"),
         (lambda rng: [generators.max_cut(rng, 9)] * 3, "one instance, not a list of 3"),
         (lambda rng: rng.choice([generators.max_cut, generators.signed_graph])(rng, 9), "environment for each kind"),
     ],

@@ -1,6 +1,8 @@
 """Instances that are made anew at each reset: by `instances=function`, or by an id's generator."""
 
+import contextlib
 import functools
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -19,15 +21,27 @@ SAMPLE = 24  # the instances of a function that stand for it wherever a list is 
 
 @dataclass(frozen=True, eq=False)
 class FromFunction(Immutable):
-    """An instance's number seeds the generator that the function is given, so an episode can be played again."""
+    """An instance's number seeds the generator that the function is given, so an episode can be played again.
+
+    The split seeds it too, so one function gives each split other instances. The seed is no plain number, as a user
+    would choose for training instances of their own.
+    """
 
     function: supply.InstanceFunction
+    split: str
     task: Task
     settings: Mapping[str, Any]
     featurizer: Featurizer | None
 
+    def __post_init__(self) -> None:
+        try:
+            with contextlib.suppress(ValueError):  # some compiled functions have no signature
+                inspect.signature(self.function).bind(None)
+        except TypeError as error:
+            raise UsageError(f"A function as `instances` is given one NumPy generator: {error}.") from None
+
     def __call__(self, number: int) -> Example:
-        entry = self.function(np.random.default_rng(number))
+        entry = self.function(np.random.default_rng([number, *f"mapgym {self.split}".encode()]))
         if isinstance(entry, list) and len(entry) != 2:
             raise UsageError(f"A function as `instances` must return one instance, not a list of {len(entry)}.")
         instances, golds = supply.from_user(self.task, [entry], self.settings, self.featurizer)

@@ -1,6 +1,7 @@
 """The options of `gym.make` and `reset`, checked."""
 
 import dataclasses
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from mapgym.errors import UsageError, check_choice, check_flag, check_integer, unknown
 from mapgym.graphs.interface import PROPOSERS, Instance, Proposer
+from mapgym.graphs.walks import neighbour_columns
 from mapgym.tasks.task import FRESH_NUMBERS, SPLITS, Task
 
 AUTO = "auto"
@@ -143,9 +145,11 @@ def shown_columns(columns: object, names: Sequence[str]) -> tuple[str, ...]:
     if columns is None:
         return tuple(names)
     if isinstance(columns, str):
-        columns = columns.split("/")
+        columns = re.split("[/,] *", columns)
     if not isinstance(columns, list | tuple | np.ndarray) or not len(columns):
         raise UsageError(f"columns must be a list of one or more of `move_feature_names`, not {columns!r:.100}.")
+    if absent := [name for name in neighbour_columns.NAMES if name in list(columns) and name not in names]:
+        raise UsageError(f"The column {absent[0]!r} needs features='neighbours', on the search track.")
     shown = tuple(str(check_choice("column", name, names)) for name in columns)
     if repeated := [name for name in shown if shown.count(name) > 1]:
         raise UsageError(f"columns names {repeated[0]!r} twice.")

@@ -34,7 +34,12 @@ def assemble(
         if task.fresh is not None and options.split == "train":
             make = functools.partial(task.fresh, **task.loading(options.settings))
     elif callable(instances):
-        make = fresh.FromFunction(instances, task, options.settings, featurizer)
+        if ignored := [name for name in task.loading(options.settings) if name in keywords and not task.featurizer]:
+            raise UsageError(
+                f"{ignored[0]} is for the id's own instances. Pass it to your function, as in "
+                "instances=lambda rng: generators.max_cut(rng, size=100)."
+            )
+        make = fresh.FromFunction(instances, options.split, task, options.settings, featurizer)
         examples = make.sample()
     else:
         examples = supply.from_user(task, instances, options.settings, featurizer)

@@ -26,6 +26,7 @@ def test_the_objective_is_networkxs_cut_size():
     model = MaxCut.from_networkx(graph)
     sides = np.random.default_rng(0).integers(2, size=model.size)
     assert model.objective(sides) == nx.cut_size(graph, itertools.compress(model.names, sides), weight="weight")
+    assert MaxCut.from_networkx(graph, None).objective(sides) == nx.cut_size(graph, itertools.compress(graph, sides))
     assert model.objective(1 - sides) == model.objective(sides)
 
 

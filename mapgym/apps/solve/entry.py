@@ -74,7 +74,8 @@ def _model_of(source: object, evidence: File | Mapping[int, int] | None, format:
     if not isinstance(source, WalkInstance):
         raise UsageError(
             f"solve takes a SignedGraph, a MaxCut, a FactorGraph or a file's name, not a {type(source).__name__}. "
-            "SignedGraph.from_networkx and FactorGraph.from_pgmpy convert those libraries' models."
+            "SignedGraph.from_networkx (to cluster), MaxCut.from_networkx (to cut) and FactorGraph.from_pgmpy convert "
+            "those libraries' models."
         )
     if format is not None:
         raise UsageError(f"format is for a file, and this model is already a {type(source).__name__}.")

@@ -25,6 +25,9 @@ class Destinations(NamedTuple):
             if array is not None and not (_is_writable(array, (count,)) and array.dtype.kind in kinds):
                 what = "floats" if kinds == "f" else "Booleans or numbers"
                 raise UsageError(f"{name} must be a writable NumPy array of {count} {what}, not {_described(array)}.")
+        given = [array for array in (self.rewards, self.terminated, self.truncated) if array is not None]
+        if any(np.shares_memory(*pair) for pair in itertools.combinations(given, 2)):
+            raise UsageError("rewards, terminated and truncated each need an array of their own.")
         if self.observations is None:
             return self
         names = [name for name, _, _ in observer.layout]

@@ -12,17 +12,17 @@ from mapgym.graphs.walks.instance import LARGEST_WEIGHT
 
 
 def networkx_edges(
-    graph: Any, weight: str, unweighted: float | None
+    graph: Any, weight: str | None, unweighted: float | None
 ) -> tuple[list[Hashable], list[tuple[int, int]], list[float]]:
     """The nodes, the pairs of their numbers, and the weights. Any kind of graph will do, if no pair has two edges."""
     if not all(hasattr(graph, name) for name in ("nodes", "edges", "is_multigraph")):
         raise UsageError(f"from_networkx takes a networkx graph, not a {type(graph).__name__}.")
-    if not isinstance(weight, str):
+    if not isinstance(weight, str) and (weight is not None or unweighted is None):
         raise UsageError(f"weight must be the name of the edges' attribute that holds their weight, not {weight!r}.")
     numbers = {node: number for number, node in enumerate(graph.nodes)}
     if not numbers:
         raise UsageError("The graph has no node, so there is nothing to solve.")
-    if unweighted is not None and any(attributes for _, _, attributes in graph.edges(data=True)):
+    if weight is not None and any(attributes for _, _, attributes in graph.edges(data=True)):
         unweighted = None
     weights: dict[tuple[int, int], float] = {}
     for a, b, attributes in graph.edges(data=True):
@@ -35,7 +35,7 @@ def networkx_edges(
                 f"{a!r} and {b!r} have {kind}, and it is ambiguous whether their weights add up. Make an undirected "
                 "Graph with one weight for each pair."
             )
-        weights[first, second] = unweighted or _weight_of(a, b, attributes, weight)
+        weights[first, second] = unweighted or _weight_of(a, b, attributes, str(weight))
     return list(numbers), list(weights), list(weights.values())
 
 

@@ -44,10 +44,10 @@ class WeightedGraph(SolvableWalk, Viewable):
         self._check_pairs()
 
     @classmethod
-    def from_networkx(cls, G: Any, weight: str = "weight") -> Self:
+    def from_networkx(cls, G: Any, weight: str | None = "weight") -> Self:
         """Its nodes become the items, by name. Self-loops are left out.
 
-        Each edge needs the attribute `weight`. For a `MaxCut`, edges that have no attribute at all each weigh 1.
+        Each edge needs the attribute `weight`. A `MaxCut`'s all weigh 1 if it is None, or no edge has any attribute.
         """
         names, pairs, weights = conversion.networkx_edges(G, weight, cls.UNWEIGHTED)
         return cls(len(names), pairs, weights, names=names, name=G.name or None)

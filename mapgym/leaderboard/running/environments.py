@@ -93,7 +93,7 @@ class EnvFactory:
         has_splits = isinstance(self.instances, Mapping) and {"train", self.split} <= self.instances.keys()
         if self.instances is not None and not has_splits:
             raise UsageError(
-                f"instances must be a dict with a list of examples for 'train' and one for {self.split!r}."
+                f"instances must be a dict with a list or a function for 'train' and one for {self.split!r}."
             )
 
     def __getstate__(self) -> tuple[dict[str, Any], registry.Entry]:

@@ -106,8 +106,8 @@ def _with_reseeds(setup: list[Any]) -> list[Any]:
 
 
 def _to_version_5(state: RunState) -> RunState:
-    state = {"inputs": {}, "gap_may_be_partial": _had_a_weaker_solver(state)} | state
-    return state | {"setting": {"episodes": 1, "best_of": 1} | state["setting"]}
+    added: RunState = {"inputs": {}, "gap_may_be_partial": _had_a_weaker_solver(state)}
+    return added | state | {"setting": {"episodes": 1, "best_of": 1} | state["setting"]}
 
 
 def _had_a_weaker_solver(state: RunState) -> bool:

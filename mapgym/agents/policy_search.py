@@ -27,7 +27,7 @@ from mapgym.training.trials import Trials
 
 STEPS = 3_000_000
 SIGMA = 0.15
-SIGMA_WITH_HIDDEN = 0.05
+GRADIENT_SIGMA = 0.05
 OUTER_SCALE = 0.5  # so that the hidden layer's first changes weigh about as much as the linear part's
 
 
@@ -73,9 +73,9 @@ class PolicySearch(RowPolicyAgent):
         population: the policies in each generation.
         trials: the episodes that each of them plays. Within a generation all play the same ones.
         sigma: the first generation's spread, where the weight of the gain or the evidence is 1. If None, 0.15, or
-            0.05 with a hidden layer.
-        hidden: the units of a hidden layer over the row and the state. With any, it follows an estimated gradient in
-            place of CMA-ES.
+            0.05 for a gradient.
+        hidden: the units of a hidden layer over the row and the state. With any, it follows an estimated gradient on
+            the search track, and on graph alignment CMA-ES keeps a diagonal covariance.
     """
 
     NAME = "policy-search"
@@ -96,13 +96,20 @@ class PolicySearch(RowPolicyAgent):
         if self.sigma is not None:
             check_number("sigma, unless None,", self.sigma, 0, exclusive=True)
 
+    def _strategy(self, env: SearchEnv, size: int, rng: np.random.Generator) -> Strategy:
+        """Graph alignment's budget has few generations, too few for the gradient's short steps."""
+        if self.hidden and env.objective.IS_GIVEN:
+            self.chosen["sigma"] = sigma = self.sigma or GRADIENT_SIGMA
+            return MirroredGradient(size, sigma, self.population, rng)
+        self.chosen["sigma"] = sigma = self.sigma or SIGMA
+        return Cma(size, sigma, self.population, rng, diagonal=self.hidden > 0)
+
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> Learned:
         search = core(env)
         if search.blind and not search.objective.IS_GIVEN:
             raise UsageError("policy-search compares episodes by their F1, so it cannot learn in a blind environment.")
         policies = _Policies(search, self.hidden, rng)
-        self.chosen["sigma"] = sigma = self.sigma or (SIGMA_WITH_HIDDEN if self.hidden else SIGMA)
-        strategy: Strategy = (MirroredGradient if self.hidden else Cma)(policies.size, sigma, self.population, rng)
+        strategy = self._strategy(search, policies.size, rng)
         trials = Trials(env, rng)
         play = functools.partial(_answer, env)
 

@@ -22,12 +22,15 @@ class Strategy(Protocol):
 
 
 class Cma:
-    """CMA-ES (Hansen, 2016), which learns how the coordinates depend on each other. It suits a few dozen."""
+    """CMA-ES (Hansen, 2016), which learns how the coordinates depend on each other. For many, make it `diagonal`."""
 
-    def __init__(self, size: int, spread: float, population: int, rng: np.random.Generator) -> None:
-        from cmaes import CMA
+    def __init__(
+        self, size: int, spread: float, population: int, rng: np.random.Generator, diagonal: bool = False
+    ) -> None:
+        from cmaes import CMA, SepCMA
 
-        self._cma = CMA(np.zeros(size), spread, population_size=population, seed=int(rng.integers(2**31)))
+        kind = SepCMA if diagonal else CMA
+        self._cma = kind(np.zeros(size), spread, population_size=population, seed=int(rng.integers(2**31)))
         self._centre = Average(size)  # of the generations, since the last alone is noisy
         self._points: list[np.ndarray] = []
 
@@ -47,7 +50,7 @@ class MirroredGradient:
     """Climbs a gradient that is estimated from pairs of opposite points (Salimans et al., 2017).
 
     Its steps are short, so the noise of episodes cancels over many generations. CMA-ES jumps to the mean of each
-    generation's better half, and with hundreds of coordinates it mostly wanders.
+    generation's better half, and with hundreds of coordinates and noisy scores it mostly wanders.
     """
 
     def __init__(self, size: int, spread: float, population: int, rng: np.random.Generator) -> None:

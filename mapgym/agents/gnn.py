@@ -164,7 +164,7 @@ class Gnn(BuiltinAgent):
 
     def act(self, observation: Observation) -> int:
         rows_of(self, observation, self._network().widths.moves)
-        return int(self.act_batch({name: array[None] for name, array in observation.items()})[0])
+        return super().act(observation)  # `act_batch`, on a batch of one
 
     def act_batch(self, observations: Observation) -> np.ndarray:
         moves = batch_rows_of(self, observations, self._network().widths.moves)

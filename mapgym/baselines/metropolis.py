@@ -37,13 +37,14 @@ def walk(env: gym.Env, weights: np.ndarray, temperatures: Iterable[float], rng: 
     search = core(env)
     check_drawable(search)
     factors = np.flatnonzero(is_factor(search))
+    factor_weights = weights[factors]
     log_ratio_column = column_of("log_ratio", search.move_feature_names, "Metropolis-Hastings")
     endless = {"instance": search.instance_index, "start": search.assignment, "patience": None, "max_steps": 2**62}
     observation, _ = env.reset(options=endless)
     score = 0.0
     for temperature in temperatures:
         row = observation["moves"][DRAW]
-        gain = float(row[factors] @ weights[factors])
+        gain = float(row[factors] @ factor_weights)
         action = KEEP
         if observation["action_mask"][DRAW] and accepts(gain, float(row[log_ratio_column]), temperature, rng):
             action = DRAW

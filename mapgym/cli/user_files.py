@@ -116,6 +116,11 @@ def dedupe(
         )
     rows, clusters = counted(result.rows, "row"), counted(result.clusters, "cluster")
     print(f"Put {rows} in {clusters} by {', '.join(result.fields)}, and wrote {output}")
+    if result.doubtful:
+        advice = "" if review else " --review FILE lists them."
+        if review and result.doubtful > review_size:
+            advice = " Raise --review-size to list them all."
+        print(f"Left {counted(result.doubtful, 'doubtful pair')} apart.{advice}")
     display.print_review(review)
 
 

@@ -1,6 +1,7 @@
 """Logistic regression, kept as plain arrays."""
 
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def fit_networks(
     width = rows.shape[1]
     layers = [fit_layer(rows, labels, counts, units, seed) for seed in range(networks)]
     shares = np.array(
-        [fit_logistic(widened(rows, layer), labels, strength, counts / counts.mean()) for layer in layers]
+        [fit_logistic(widened(list(rows.T), layer), labels, strength, counts / counts.mean()) for layer in layers]
     )
     shares /= networks
     weights = np.concatenate([shares[:, :width].sum(axis=0), shares[:, width:-1].ravel(), [shares[:, -1].sum()]])
@@ -55,11 +56,13 @@ def fit_layer(rows: np.ndarray, labels: np.ndarray, counts: np.ndarray, units: i
     return np.vstack([weights, network.intercepts_[0] - mean @ weights]).astype(np.float32)
 
 
-def widened(rows: np.ndarray, layer: np.ndarray) -> np.ndarray:
-    """The rows, and then their rectified units."""
-    wide = np.empty((len(rows), rows.shape[1] + layer.shape[1]), np.result_type(rows, layer))
-    wide[:, : rows.shape[1]] = rows
-    units = np.matmul(rows, layer[:-1], out=wide[:, rows.shape[1] :])  # in place, since a large table's take a gigabyte
+def widened(columns: Sequence[np.ndarray], layer: np.ndarray) -> np.ndarray:
+    """Rows of these columns, and then their rectified units. It works in place: a large table's take a gigabyte."""
+    width = len(columns)
+    wide = np.empty((len(columns[0]), width + layer.shape[1]), np.result_type(layer, *{c.dtype for c in columns}))
+    for start in range(0, len(wide), 10_000):  # so many rows fit the processor's cache
+        wide[start : start + 10_000, :width] = np.array([column[start : start + 10_000] for column in columns]).T
+    units = np.matmul(wide[:, :width], layer[:-1], out=wide[:, width:])
     units += layer[-1]
     np.maximum(units, 0, out=units)
     return wide

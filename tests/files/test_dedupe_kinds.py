@@ -11,7 +11,7 @@ from openpyxl.worksheet.table import Table
 import mapgym
 from benchmarks import tables as benchmark
 from benchmarks.dedupe import people as generated_people
-from mapgym.apps.dedupe import rules
+from mapgym.apps.dedupe import one_to_one
 from mapgym.apps.dedupe.columns import codes, measures
 from mapgym.apps.dedupe.items import distinct_items
 from mapgym.apps.dedupe.joining import joined
@@ -184,11 +184,10 @@ def test_relatives_with_much_alike_addresses_stay_apart():
     assert benchmark.f1_of_clusters(case, answer) > 0.993
 
 
-@pytest.mark.parametrize(("linked", "gain"), [(0, 0.0), (50, 2 * math.log(105 / 55)), (99, rules.MOST_GAIN)])
+@pytest.mark.parametrize(("linked", "gain"), [(0, 0.0), (50, 3 * math.log(105 / 55)), (99, one_to_one.MOST_GAIN)])
 def test_one_to_one_a_link_is_likelier_the_fewer_rows_are_free(linked, gain):
-    pairs = np.array([(row, 100 + row) for row in range(100)])
     logit = np.where(np.arange(100) < linked, 30.0, -30.0)
-    assert rules._gain_of_linking(np.repeat([0, 1], 100), pairs, logit) == pytest.approx(gain, abs=1e-6)
+    assert one_to_one.gain_of_linking(np.array([100, 100]), logit) == pytest.approx(gain, abs=1e-6)
 
 
 def test_a_unit_may_stand_apart_and_a_dialling_code_may_come_and_go(saved):

@@ -2,16 +2,21 @@
 
 import numpy as np
 
-from mapgym.apps.dedupe import rewriting, rules
+from mapgym.apps.dedupe import rewriting
 from mapgym.apps.dedupe.evidence import agreement, by_type, comparison
 from mapgym.apps.dedupe.records import Records
 from mapgym.graphs.clustering import Cardinality, ClusteringInstance, PairFeature
 from mapgym.learning.logistic import sigmoid
 from mapgym.learning.neighbours import best_rank
-from mapgym.tasks.pairwise import Evidence, PairClassifier, PairFeaturizer, embedding_feature, logit_feature
+from mapgym.tasks.pairwise import Evidence, PairClassifier, PairFeaturizer, Scored, embedding_feature, logit_feature
 
 LIKELY, NEIGHBOURS = 0.01, 2  # a pair is kept if it has this probability, or is among a row's likeliest
 BACKGROUND = 0.05  # inside a cluster, a pair that was never compared says little against it
+
+
+def _learn_from_the_table(problem: Records, scored: Scored) -> Scored:
+    """The table's likely duplicates show which of its columns to trust."""
+    return scored._replace(unadapted=agreement.self_taught(problem.size, scored.evidence.extra, scored.unadapted))
 
 
 def _clustering(problem: Records, evidence: Evidence, logit: np.ndarray) -> ClusteringInstance:
@@ -43,7 +48,7 @@ class TypedColumnsFeaturizer(PairFeaturizer):
     _rewriting = staticmethod(rewriting.typed_columns)
     _evidence = staticmethod(by_type.evidence)
     _classifier = PairClassifier(strength=0.01, context=agreement.context, units=24, networks=4, balance=0.6)
-    _rules = (rules.learn_from_the_table, rules.favour_one_to_one_links, rules.doubt_distant_places)
+    _rules = (_learn_from_the_table,)
     _instance = staticmethod(_clustering)
 
 
@@ -55,5 +60,5 @@ class TextColumnsFeaturizer(PairFeaturizer):
 
     _evidence = staticmethod(comparison.evidence)
     _classifier = PairClassifier(strength=0.01, context=agreement.context, units=48, balance=0.6)
-    _rules = (rules.learn_from_the_table,)
+    _rules = (_learn_from_the_table,)
     _instance = staticmethod(_clustering)

@@ -1,44 +1,22 @@
-"""One or two of a user's tables as records to compare: which columns are evidence, and the tables written back."""
+"""One or two of a user's tables: which of their rows are records, and the tables written back."""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from mapgym.apps.dedupe.fields import NOTHING
 from mapgym.errors import FileFormatError, UsageError
 from mapgym.formats import tables
-from mapgym.formats.tables import Table, dates, key, workbook_columns
+from mapgym.formats.tables import Table, key, workbook_columns
 from mapgym.formats.text import File
 from mapgym.progress import say
 
 CLUSTER, TABLE = "cluster_id", "source_table"
-MOST_FIELDS = 100
-_ID_NAME = (
-    r"(.* )?(id|ids|uuid|guid|uid|pk|index|idx|rowid|rownum|cluster|record no|row no)( \d+)?|id .*|(unnamed|cluster) .*"
-    r"|(row|line|record|rec|serial|seq|sequence)( (number|num|nr))?|no|nr|key|#|label true|true label|source table"
-)
 _TOTAL = re.compile(
     r"(?i)((grand|sub)[ -]?)?totals?:?|(sum|summe|gesamt|gesamtsumme|totale|totaal|somme|итого|合計|合计):?"
 )
 _AMOUNT = re.compile(r"[-(]?[$€£¥]? ?\d[\d.,' \xa0]*[$€£¥%)]?")
-_NOTHING = frozenset({"n/a", "na", "#n/a", "null", "none", "nan", "unknown", "-", "?", "\\n"})
-
-
-def _is_id(name: str, cells: Sequence[str]) -> bool:
-    """By its name; or by values that never repeat, and count up or are random hexadecimal."""
-    if re.fullmatch(_ID_NAME, key(re.sub("(?<=[a-z])(?=I[Dd]$)", " ", name))):
-        return True
-    if len(cells) < 3 or len(set(cells)) < len(cells):
-        return False
-    parts = [re.fullmatch(r"(\D{0,20})(\d{1,18})", cell) for cell in cells]
-    if all(parts) and len({part[1] for part in parts if part}) == 1:
-        numbers = [int(part[2]) for part in parts if part]
-        return max(numbers) - min(numbers) < 3 * len(numbers)
-    return all(re.fullmatch(r"\{?[0-9a-fA-F-]{16,}\}?", cell) and not cell.isdigit() for cell in cells)
-
-
-def _evidence(cells: Sequence[str]) -> Sequence[str]:
-    return dates.uniform(["" if cell.casefold() in _NOTHING else cell for cell in cells])
 
 
 def _take_out_totals(table: Table) -> list[int]:
@@ -92,60 +70,7 @@ class InputTables:
         if all(table.find(name) is None for table in self.tables):
             self.tables[0].index(name)
         found = (cell for table in self.tables for cell in table.values(name))
-        return ["" if cell.casefold() in _NOTHING else re.sub(r"^(\d+)\.0$", r"\1", cell) for cell in found]
-
-    def fields(self, chosen: Sequence[str], labels: str | None) -> dict[str, list[str]]:
-        """The evidence, by name. For two tables, "a=b" pairs a column of the first with one of the second."""
-        found: dict[str, list[str]] = {}
-        ignored, first = [], self.tables[0]
-        for indices in [self._named(each) for each in self._split(chosen)] if chosen else self._shared():
-            columns = [table.column(index) for table, index in zip(self.tables, indices, strict=True)]
-            name = first.names[indices[0]]
-            if labels is not None and any(t.find(labels) == k for t, k in zip(self.tables, indices, strict=True)):
-                if chosen:
-                    raise UsageError(f"{labels!r} holds the labels, so it cannot also be one of the fields.")
-            elif any(_is_id(name, cells) and (not chosen or len(set(cells)) == len(cells)) for cells in columns):
-                ignored.append(name or f"column {indices[0] + 1}")
-            elif any(cells := [cell for own in columns for cell in _evidence(own)]):
-                found[f"{key(name)} {indices[0]}" if key(name) in found or not name else key(name)] = cells
-        if ignored:
-            say(f"mapgym: ids and row numbers are no evidence, so these are left out: {', '.join(ignored)}.")
-        if not found:
-            raise UsageError(f"{first.path} has no column to compare. Name those that describe a row with --fields.")
-        if len(found) > MOST_FIELDS:
-            raise UsageError(
-                f"{first.path} has {len(found)} columns to compare, and the limit is {MOST_FIELDS}. Use --fields."
-            )
-        return dict(sorted(found.items()))
-
-    def _split(self, chosen: Sequence[str]) -> list[str]:
-        whole = (each.split(",") if self.tables[0].find(each) is None else [each] for each in chosen)
-        return list(dict.fromkeys(name.strip() for names in whole for name in names if name.strip()))
-
-    def _named(self, given: str) -> list[int]:
-        paired = len(self.tables) == 2 and "=" in given and self.tables[0].find(given) is None
-        return [
-            t.index(name) for t, name in zip(self.tables, given.split("=", 1) if paired else [given] * 2, strict=False)
-        ]
-
-    def _shared(self) -> list[list[int]]:
-        if len(self.tables) == 1:
-            return [[index] for index in range(self.tables[0].width)]
-        first, second = self.tables
-        pairs = [[k, other] for k, name in enumerate(first.names) if name and (other := second.find(name)) is not None]
-        alone = [
-            n
-            for side, t in enumerate(self.tables)
-            for k, n in enumerate(t.names)
-            if n and all(p[side] != k for p in pairs)
-        ]
-        if all(_is_id(first.names[k], first.column(k)) for k, _ in pairs):
-            raise UsageError(
-                f"{first.path} and {second.path} share no column to compare. Pair them up: --fields name=title"
-            )
-        if alone:
-            say(f"mapgym: not compared, as only one table has them: {', '.join(alone)}. --fields a=b pairs two.")
-        return pairs
+        return ["" if cell.casefold() in NOTHING else re.sub(r"^(\d+)\.0$", r"\1", cell) for cell in found]
 
     def _fresh(self, name: str) -> str:
         taken = {key(each) for table in self.tables for each in table.names}

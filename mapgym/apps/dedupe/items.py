@@ -1,11 +1,12 @@
 """From a table's rows to the items that are clustered."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mapgym.apps.dedupe.columns.codes import with_plus_as_word
+from mapgym.apps.dedupe.differences.tokens import signs_and_decimals
 from mapgym.apps.dedupe.records import Records
 from mapgym.learning.text import each_distinct, plain
 
@@ -25,9 +26,8 @@ def distinct_items(records: Records, labels: Sequence[str], apart: Container[int
 
     Items are sorted by their text, so that the order of the rows is no evidence.
     """
-    columns = [_normalised(cells) for cells in records.fields.values()]
     keys = []
-    for row, cells in enumerate(zip(*columns, strict=True)):
+    for row, cells in enumerate(row_keys(records.fields.values())):
         alone = row in apart or not any(cells)
         keys.append((cells, labels[row], row if alone else SHARED))
     first_row: dict[tuple[tuple[str, ...], str, int], int] = {}
@@ -37,5 +37,11 @@ def distinct_items(records: Records, labels: Sequence[str], apart: Container[int
     return Items(np.array([item_of_key[key] for key in keys]), [first_row[key] for key in item_of_key])
 
 
-def _normalised(cells: Sequence[str]) -> list[str]:
-    return each_distinct(lambda cell: plain(with_plus_as_word(cell)), cells)
+def row_keys(columns: Iterable[Sequence[str]]) -> list[tuple[str, ...]]:
+    """Equal for rows that differ only in case, accents, and punctuation that is no part of a number."""
+    return list(zip(*(each_distinct(_normalised, cells) for cells in columns), strict=True))
+
+
+def _normalised(cell: str) -> str:
+    text = plain(with_plus_as_word(cell))
+    return text and " ".join([text, *signs_and_decimals(cell)])

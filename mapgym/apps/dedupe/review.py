@@ -108,11 +108,15 @@ class _RowFinder:
     def _by_text(self) -> dict[str, int]:
         return {_comparable(excerpt.text): row for row, excerpt in enumerate(self._excerpts)}
 
+    def _has_words(self, row: int | None, text: str) -> bool:
+        return row is not None and set(_comparable(text).split()) <= set(plain(self._excerpts[row].text).split())
+
     def row(self, excerpt: Excerpt | None, review: File) -> int:
         place, text = excerpt or NO_EXCERPT
         row = self._by_place.get(place)
         if text and (row is None or _comparable(self._excerpts[row].text) != _comparable(text)):
-            row = self._by_text.get(_comparable(text))
+            # The table may have been reordered, or the review made with fewer of its columns.
+            row = self._by_text.get(_comparable(text), row if self._has_words(row, text) else None)
         if row is None:
             raise FileFormatError(
                 f"{review} speaks of row {place!r} as {text[:80]!r}, and the table has no such row. "

@@ -15,7 +15,7 @@ LONG = 16  # words in a cell, on average
 SHORT_BESIDE = 2  # a column is long only if it has this many times the words of one that names the rows
 SAMPLE = 2000  # cells that decide a column's type
 # Thai, Lao, Myanmar, Khmer, kana and the Han characters, each with any marks that follow it
-_UNSPACED = re.compile(
+UNSPACED = re.compile(
     "[\u0e01-\u0e30\u0e32\u0e33\u0e40-\u0e46\u0e81-\u0eb0\u0ec0-\u0ec4\u1000-\u102a\u1780-\u17b3\u3041-\u3096\u30a1-\u30ff"
     "\u3400-\u9fff\uf900-\ufaff\uff66-\uff9d\U00020000-\U0003134f]"
     "[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e\u0eb1-\u0ebc\u0ec8-\u0ecd\u102b-\u103e\u17b4-\u17d3\u3099\u309a\uff9e\uff9f]*"
@@ -35,11 +35,11 @@ class TypedColumns(NamedTuple):
 
 
 def typed_columns(problem: Records) -> TypedColumns:
-    columns, quantities = _quantities(problem.fields)
+    columns, quantities = with_quantities(problem.fields)
     texts: CellsByColumn = {
         name: text.each_distinct(_tidy, cells) for name, cells in columns.items() if name not in quantities
     }
-    long = {name: texts.pop(name) for name in _long_columns(texts)}
+    long = {name: texts.pop(name) for name in long_columns(texts)}
     own_codes = _codes_by_row(list(texts.values()), problem.size)
     if known := frozenset(code for row in own_codes for code in row):
         texts = {
@@ -62,10 +62,10 @@ def typed_columns(problem: Records) -> TypedColumns:
 def _tidy(cell: str) -> str:
     """Codes lose their punctuation. In a script without spaces, each character becomes a word."""
     cell = codes.with_units_attached(codes.with_plus_as_word(cell[:LONGEST_CELL]))
-    return codes.without_punctuation(cell if cell.isascii() else _UNSPACED.sub(r" \g<0> ", cell))
+    return codes.without_punctuation(cell if cell.isascii() else UNSPACED.sub(r" \g<0> ", cell))
 
 
-def _quantities(fields: Mapping[str, Sequence[str]]) -> tuple[CellsByColumn, dict[str, measures.Measure]]:
+def with_quantities(fields: Mapping[str, Sequence[str]]) -> tuple[CellsByColumn, dict[str, measures.Measure]]:
     """The columns, with any position split into its coordinates; and those of them that are quantities."""
     columns: CellsByColumn = {}
     for name, cells in fields.items():
@@ -76,7 +76,7 @@ def _quantities(fields: Mapping[str, Sequence[str]]) -> tuple[CellsByColumn, dic
     return columns, {name: measure for name, cells in columns.items() if (measure := measures.measure_of(cells))}
 
 
-def _long_columns(texts: CellsByColumn) -> list[str]:
+def long_columns(texts: CellsByColumn) -> list[str]:
     """Descriptions beside a short name. Without such a name there are none, however long the cells are."""
     lengths, naming = {}, []
     for name, cells in texts.items():
@@ -91,7 +91,7 @@ def _long_columns(texts: CellsByColumn) -> list[str]:
 def _has_single_words(cells: Sequence[str]) -> bool:
     """As a column of surnames, e-mail addresses or telephone numbers has."""
     filled = [cell for cell in cells[:: len(cells) // SAMPLE + 1] if cell]
-    return sum(" " in cell or bool(_UNSPACED.search(cell)) for cell in filled) <= 0.1 * len(filled)
+    return sum(" " in cell or bool(UNSPACED.search(cell)) for cell in filled) <= 0.1 * len(filled)
 
 
 def _codes_by_row(columns: Sequence[Sequence[str]], size: int) -> list[list[str]]:

@@ -7,6 +7,8 @@ import numpy as np
 
 from mapgym.learning.neighbours import ranks
 
+IN_DOUBT = 0.15  # the least probability of a pair that is left apart, and yet counts as doubtful
+
 
 class Doubt(NamedTuple):
     """An item and its partner; or, where it has none, the likeliest that it could have."""
@@ -44,7 +46,7 @@ def doubts_of(
     rivalry = np.append(chance, 0)[runner_up]
     doubt = np.where(linked[first], np.maximum(1 - chance[first], rivalry), chance[first])
     if not exclusive:
-        instead = linked[first] & (rivalry > np.maximum(1 - chance[first], 0.5))
+        instead = linked[first] & (rivalry > np.maximum(1 - chance[first], IN_DOUBT))
         first, runner_up = np.where(instead, runner_up, first), np.where(instead, -1, runner_up)
     seen = set()
     for place in np.argsort(-doubt, kind="stable").tolist():

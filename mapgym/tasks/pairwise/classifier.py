@@ -55,14 +55,12 @@ class PairClassifier:
     def rows(self, problem: Any, evidence: Evidence, earlier: RoundWeights) -> np.ndarray:
         """The input of the round that follows the `earlier` ones."""
         columns = list(evidence.columns.values())
-        rows = np.column_stack(columns)
         for weights in earlier:
             if weights.ndim == 2:
-                return widened(rows, weights)
-            logit = logits(weights, rows)
-            del rows  # frees the memory before the next are made
-            rows = np.column_stack([*columns, *(self.context(problem, evidence, logit) if self.context else ())])
-        return rows
+                return widened(columns, weights)
+            logit = logits(weights, np.column_stack(columns))
+            columns = [*evidence.columns.values(), *(self.context(problem, evidence, logit) if self.context else ())]
+        return np.column_stack(columns)
 
     def is_complete(self, model: RoundWeights, columns: int) -> bool:
         """Whether these are finite weights for all its rounds, over evidence with so many columns."""

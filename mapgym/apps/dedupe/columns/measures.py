@@ -29,9 +29,11 @@ class Measure:
     """`values` is NaN where a cell is empty or no number."""
 
     def __init__(self, values: np.ndarray) -> None:
+        self.written = values
         given = values[~np.isnan(values)]
         # Coordinates have more decimals than prices do.
-        self.degrees = values if np.abs(given).max() <= 180 and (given.round(2) != given).mean() > 0.5 else None
+        are_degrees = (np.abs(given) <= 180).mean() >= 0.99 and (given.round(2) != given).mean() > 0.5
+        self.degrees = values if are_degrees else None
         if given.min() >= 0 and given.max() > SKEWED * np.median(given) > 0:
             values = np.arcsinh(values * SKEWED**2 / np.median(given))
         self.values = values

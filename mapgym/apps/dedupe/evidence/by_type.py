@@ -13,7 +13,6 @@ from mapgym.tasks.pairwise import Evidence, Knowledge
 
 CLOSEST = 6.0  # see `Measure.closeness`
 _DIGITS = re.compile(r"\d+|(?<=[\d ])plus\b")  # the S21+ is another model than the S21
-FAR_APART = "position.apart"  # among the evidence's local columns
 
 
 def evidence(problem: TypedColumns, knowledge: Knowledge) -> Evidence:
@@ -27,7 +26,7 @@ def evidence(problem: TypedColumns, knowledge: Knowledge) -> Evidence:
     added |= _closeness(quantities, pairs, added["texts.least"])
     added["numbers.alone"] = _differ_in_numbers_alone(problem.texts, pairs)
     local = dict(found.local) | {f"{name}.alike": added["long.alike"] for name in problem.long_texts}
-    local[FAR_APART] = measures.far_apart(quantities, pairs)
+    local["position.apart"] = measures.far_apart(quantities, pairs)
     return found._replace(columns=found.columns | added, local=local)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz import fuzz, process
+from rapidfuzz import process
 from rapidfuzz.distance import OSA
 from scipy import sparse
 
@@ -64,12 +64,13 @@ def _similarity(field: _PreparedField, pairs: np.ndarray) -> np.ndarray:
     if len(differing):
         keys, place = np.unique(np.sort(codes[differing], axis=1) @ [len(field.texts), 1], return_inverse=True)
         a, b = np.divmod(keys, len(field.texts))
-        edits = process.cpdist(field.texts[a], field.texts[b], scorer=OSA.normalized_similarity)
+        first, second = field.texts[a], field.texts[b]
+        edits = process.cpdist(first, second, scorer=OSA.normalized_similarity)
         shared = 0 if field.numeric else text.dots(field.runs, field.runs, np.column_stack([a, b]))
         alike = np.minimum(np.maximum(edits**2, shared), 0.99)
         if field.is_exact:
-            slips = process.cpdist(field.texts[a], field.texts[b], scorer=OSA.distance)
-            is_part = process.cpdist(field.texts[a], field.texts[b], scorer=fuzz.partial_ratio, score_cutoff=100) > 0
+            slips = process.cpdist(first, second, scorer=OSA.distance)
+            is_part = [own in other or other in own for own, other in zip(first, second, strict=True)]
             alike = np.minimum(alike, SLIP ** np.where(is_part, 1, slips))
         found[differing] = alike[place]
     return found

@@ -1,0 +1,93 @@
+"""The differences of pairs of rows, column by column."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from mapgym.apps.dedupe.columns import measures
+from mapgym.apps.dedupe.differences import cells
+from mapgym.apps.dedupe.differences.tokens import tokens
+from mapgym.apps.dedupe.records import Records
+from mapgym.apps.dedupe.rewriting import long_columns, with_quantities
+from mapgym.learning import text
+
+NEAR = 1.5  # the largest ratio of two quantities that differ by a little
+SAME_SPOT = 0.002  # degrees, or some 200 m
+SHORTEST_CODE, RAREST = 5, 3  # a code vouches for a pair if it has so many characters, and at most so many rows have it
+COMMON = 0.02  # a value that this share of the rows have, and more than a few, does not identify one
+
+
+class _TextColumn:
+    def __init__(self, column: Sequence[str]) -> None:
+        distinct, self.numbers = text.numbered(column)
+        by_number = list(map(tokens, distinct))
+        self.cells = [by_number[number] for number in self.numbers.tolist()]
+        self.is_given = np.array(list(map(bool, by_number)))[self.numbers]
+        uses = np.bincount(self.numbers)[self.numbers]
+        self.is_common = uses > max(COMMON * len(column), RAREST)
+
+
+class RowComparison:
+    """Says how pairs of a table's rows differ."""
+
+    def __init__(self, problem: Records) -> None:
+        columns, self._quantities = with_quantities(problem.fields)
+        texts = {name: column for name, column in columns.items() if name not in self._quantities}
+        self._long = long_columns(texts)
+        self._texts = {name: _TextColumn(column) for name, column in texts.items()}
+        self._rows = _by_row(list(self._texts.values()))
+        self._uses = Counter(itertools.chain.from_iterable(self._rows))
+        short = [column for name, column in self._texts.items() if name not in self._long]
+        uses = Counter(itertools.chain.from_iterable(_by_row(short))) if self._long else self._uses
+        self._rare_codes = {token for token, count in uses.items() if 1 < count <= RAREST and _is_code(token)}
+        self.names = [*self._texts, *self._quantities]
+
+    def flags(self, pairs: np.ndarray) -> np.ndarray:
+        """Those of `cells`, by pair and column."""
+        texts = [self._of_texts(name, pairs) for name in self._texts]
+        quantities = [self._of_quantities(measure, pairs) for measure in self._quantities.values()]
+        flags = np.column_stack([*texts, *quantities]).astype(np.uint16)
+        is_lone = ~(flags & (cells.AGREES | cells.SWAPPED_LETTERS)).any(axis=1) & (
+            np.count_nonzero(flags & cells.SLIP, axis=1) == 1
+        )
+        lone = flags[is_lone]
+        flags[is_lone] = np.where(lone & cells.SLIP, lone & ~np.uint16(cells.MARKS) | cells.LONE_SLIP, lone)
+        return flags
+
+    def _of_texts(self, name: str, pairs: np.ndarray) -> np.ndarray:
+        column, is_long = self._texts[name], name in self._long
+        is_given = column.is_given[pairs].all(axis=1)
+        is_equal = column.numbers[pairs[:, 0]] == column.numbers[pairs[:, 1]]
+        flags = (is_given & is_equal & ~column.is_common[pairs[:, 0]]) * cells.AGREES
+        differing = np.flatnonzero(is_given & ~is_equal)
+        for place, (i, j) in zip(differing.tolist(), pairs[differing].tolist(), strict=True):
+            first, second = cells.Side(column.cells[i], self._rows[i]), cells.Side(column.cells[j], self._rows[j])
+            # Two sources describe one thing each in its own words. Descriptions conflict only as variants of one text.
+            if not is_long or len(set(first.cell) ^ set(second.cell)) <= 2 * cells.FEW:
+                flags[place] = cells.compared(first, second, self._uses, self._rare_codes)
+        return flags | is_given * cells.GIVEN | ~is_equal * cells.UNEQUAL
+
+    def _of_quantities(self, measure: measures.Measure, pairs: np.ndarray) -> np.ndarray:
+        first, second = measure.written[pairs].T
+        distance = np.abs(first - second)
+        if measure.degrees is not None and len(self._quantities) > 1:
+            is_same = (distance <= SAME_SPOT) | ((distance <= measures.FAR) & (measure.closeness(pairs) >= 2))
+            flags = np.where(is_same, cells.AGREES, cells.OTHER_NUMBER)
+        else:
+            is_near = distance <= (NEAR - 1) * np.minimum(np.abs(first), np.abs(second))
+            flags = np.select([distance == 0, is_near], [cells.AGREES, cells.NEAR_QUANTITY], cells.OTHER_NUMBER)
+        is_equal = (distance == 0) | (np.isnan(first) & np.isnan(second))
+        return np.where(np.isnan(distance), 0, flags | cells.GIVEN) | ~is_equal * cells.UNEQUAL
+
+
+def _by_row(columns: Sequence[_TextColumn]) -> list[frozenset[str]]:
+    rows = zip(*(column.cells for column in columns), strict=True)
+    return [frozenset(itertools.chain.from_iterable(row)) for row in rows]
+
+
+def _is_code(token: str) -> bool:
+    """Letters and digits, as in a model number. A number with its unit is none."""
+    return len(token) >= SHORTEST_CODE and not token.isalpha() and not re.fullmatch(r"[\d.]+[a-z]*", token)

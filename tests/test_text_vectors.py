@@ -53,10 +53,10 @@ def test_several_networks_give_the_mean_of_their_logits():
     labels = rows[:, 0] * rows[:, 1] > 0
     alone = []
     for seed in range(3):
-        wide = logistic.widened(rows, logistic.fit_layer(rows, labels, counts, 4, seed))
+        wide = logistic.widened(rows.T, logistic.fit_layer(rows, labels, counts, 4, seed))
         alone.append(logistic.logits(logistic.fit_logistic(wide, labels, 1.0, counts), wide))
     layer, weights = logistic.fit_networks(rows, labels, counts, 1.0, 4, 3)
     assert not np.allclose(alone[0], alone[1], atol=0.1)
     np.testing.assert_allclose(
-        logistic.logits(weights, logistic.widened(rows, layer)), np.mean(alone, axis=0), atol=1e-4
+        logistic.logits(weights, logistic.widened(rows.T, layer)), np.mean(alone, axis=0), atol=1e-4
     )

@@ -84,11 +84,18 @@ class InputTables:
     def written(self, path: File, clusters: Sequence[int]) -> bytes:
         """One table comes back whole, with one more column. Two are stacked, with all the columns of either."""
         first = self.tables[0]
+        is_copied = len(self.tables) == 1 and first.sheet is not None and Path(path).suffix.lower() == ".xlsx"
+        for table in () if is_copied else self.tables:
+            if table.uncalculated:
+                raise UsageError(
+                    f"The formula in {table.uncalculated} of {table.path} has no stored result, so {path} would have "
+                    "an empty cell there. Open the workbook in a spreadsheet program and save it."
+                )
         if len(self.tables) == 2:
             return tables.table_bytes(path, self._stacked(clusters, path), self.tables)
         added: dict[int, Any] = dict(zip(first.records, clusters, strict=True))
         added |= {first.header: self._fresh(CLUSTER)} if first.header >= 0 else {}
-        if first.sheet is not None and Path(path).suffix.lower() == ".xlsx":
+        if is_copied and first.sheet is not None:
             return workbook_columns.with_column(first.path, first.sheet, first.width, added, path)
         rows = [
             [*row, *[""] * (first.width - len(row)), added.get(index, "")] if row and index >= first.header else row

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from mapgym.errors import FileFormatError, unknown
-from mapgym.formats.tables import workbooks
+from mapgym.formats.tables import formulas, workbooks
 from mapgym.formats.tables.cells import as_text, count_filled, is_blank, key, looks_like_data
 from mapgym.formats.tables.delimited import DECLARED_SEPARATOR, SAMPLE, delimited_rows, separator_of
 from mapgym.formats.text import File, decode, read_bytes
+from mapgym.progress import say
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Table:
     encoding: str = ""  # the same
     newline: str = "\r\n"
     sheet: str | None = None
+    uncalculated: str | None = None  # the first cell of the sheet whose formula has no stored result
 
     def __post_init__(self) -> None:
         self.width = max(map(len, self.grid[max(self.header, 0) :]))
@@ -73,7 +75,9 @@ def table_from(
     """`read_table`, of bytes that are at hand."""
     if workbooks.is_workbook(data, path):
         grid, sheet = workbooks.read(data, path, sheet)
-        return Table(path, grid, _header(grid, known, path) if header else -1, sheet=sheet)
+        if uncalculated := formulas.first_uncalculated(data, path, sheet):
+            say(f"mapgym: formulas without a stored result are read as empty cells, such as {uncalculated} of {path}.")
+        return Table(path, grid, _header(grid, known, path) if header else -1, sheet=sheet, uncalculated=uncalculated)
     text, encoding = decode(data, path)
     declared = DECLARED_SEPARATOR.match(text)
     separator = separator_of(text, path, known)

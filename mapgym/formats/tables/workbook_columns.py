@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from mapgym.formats.tables import workbooks
+from mapgym.formats.tables import formulas, workbooks
 from mapgym.formats.text import File, read_bytes
 from mapgym.progress import say
 
@@ -41,9 +41,6 @@ _FEATURES = (
     Feature("queries and data connections", r"xl/(connections\.xml|queryTables/.*|model/.*)"),
     Feature("pictures and data types in cells", r"xl/richData/.*"),
     Feature("the spilling of dynamic arrays", _SHEETS, rb'<c [^>]*\bcm="'),
-    Feature(
-        "the stored results of formulas, until a spreadsheet program opens it", _SHEETS, rb"(</f>|<f [^>]*/>)<v>[^<]"
-    ),
 )
 
 
@@ -53,6 +50,7 @@ def with_column(source: File, sheet: str, column: int, values: Mapping[int, Any]
     written = workbooks.saved(
         lambda: _extended(workbooks.load(data, source, rich_text=True), sheet, column, values), path
     )
+    written = formulas.with_results(written, data, source)
     before, after = _counts(data), _counts(written)
     if lost := [feature.name for feature in _FEATURES if after[feature] < before[feature]]:
         say(f"mapgym: {path} cannot keep these, which stay in {source}: {'; '.join(lost)}.")

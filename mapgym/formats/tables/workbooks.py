@@ -3,19 +3,22 @@
 import errno
 import gc
 import io
+import itertools
 import os
 import re
 import sys
 import tempfile
 import warnings
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from mapgym.errors import FileFormatError, UsageError, unknown
 from mapgym.formats.text import LARGEST_FILE, File
 
 LONGEST_CELL, MOST_ROWS, MOST_CELLS = 32_767, 1_048_576, 50_000_000
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_PADDING = re.compile(r'(0|\\0|"0+")(?=.*[0#])([0# -]|\\[\d ./-]|"[\d ./-]*")+')  # a number format that begins with 0
 
 
 def is_workbook(data: bytes, path: File) -> bool:
@@ -45,11 +48,33 @@ def load(data: bytes, path: File, **options: bool) -> Any:
         raise FileFormatError(f"{path} is a truncated or damaged workbook ({error}).") from None
 
 
-def _unescaped(value: Any) -> Any:
-    """A workbook spells a carriage return as _x000D_, and openpyxl leaves that as it is."""
-    if isinstance(value, str) and "_x00" in value:
+def _value(cell: Any) -> Any:
+    value = cell.value
+    if isinstance(value, str) and "_x00" in value:  # a carriage return is _x000D_, and openpyxl leaves that as it is
         return re.sub("_x000([9AD])_", lambda code: chr(int(code[1], 16)), value)
+    if type(value) is int and value >= 0 and _PADDING.fullmatch(cell.number_format):
+        return _padded(value, cell.number_format)
     return value
+
+
+def _padded(number: int, number_format: str) -> str:
+    """A postcode, say, whose leading zero is only in the cell's format."""
+    digits, parts = list(str(number)), []
+    places = re.findall(r'"[^"]*"|\\.|.', number_format)
+    for left, place in reversed(list(enumerate(places))):
+        if place not in ("0", "#"):
+            parts.append(place.strip('"\\'))
+        elif {"0", "#"}.isdisjoint(places[:left]):  # the first place takes all the digits that remain
+            parts.append("".join(digits) or place.strip("#"))
+        else:
+            parts.append(digits.pop() if digits else place.strip("#"))
+    return "".join(reversed(parts))
+
+
+def cells_of(sheet: Any) -> Iterator[Any]:
+    """Of a sheet that was loaded as read-only."""
+    sheet.reset_dimensions()
+    return itertools.chain.from_iterable(sheet.iter_rows())
 
 
 def _grid(sheet: Any, path: File) -> list[list[Any]]:
@@ -57,12 +82,13 @@ def _grid(sheet: Any, path: File) -> list[list[Any]]:
     grid, cells = list[list[Any]](), 0
     try:
         with warnings.catch_warnings(action="ignore"):  # about formatting that it skips
-            for values in sheet.iter_rows(values_only=True):
+            for row in sheet.iter_rows():
+                values = list(map(_value, row))
                 cells += len(values) + 1
                 if cells > MOST_CELLS:
                     raise ValueError(f"it has more than the limit of {MOST_CELLS:,} cells")
                 last = max((place for place, value in enumerate(values, start=1) if value is not None), default=0)
-                grid.append(list(map(_unescaped, values[:last])))
+                grid.append(values[:last])
     except Exception as error:
         raise FileFormatError(f"Cannot read the sheet {sheet.title!r} of {path}: {error}.") from None
     while grid and not grid[-1]:
@@ -134,17 +160,17 @@ def new(rows: Sequence[Sequence[Any]], path: File) -> bytes:
 
 def check_rows(rows: Sequence[Sequence[Any]], path: File) -> None:
     """Raise if a workbook cannot hold them."""
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
     if len(rows) > MOST_ROWS:
         raise UsageError(f"{path} would have {len(rows):,} rows, which is more than xlsx holds. Write a .csv.")
     for number, row in enumerate(rows, start=1):
-        texts = (value for value in row if isinstance(value, str))
-        if any(len(text) > LONGEST_CELL or ILLEGAL_CHARACTERS_RE.search(text) for text in texts):
-            raise UsageError(
-                f"Row {number} has a control character or more than {LONGEST_CELL:,} characters in a cell, which "
-                f"{path} cannot hold. Write a .csv."
-            )
+        for text in (value for value in row if isinstance(value, str)):
+            if illegal := _NOT_IN_XML.search(text):
+                cause = f"the control character U+{ord(illegal[0]):04X}"
+            elif len(text) > LONGEST_CELL:
+                cause = f"more than {LONGEST_CELL:,} characters in a cell"
+            else:
+                continue
+            raise UsageError(f"Row {number} has {cause}, which {path} cannot hold. Write a .csv.")
 
 
 def _workbook_of(rows: Sequence[Sequence[Any]]) -> Any:

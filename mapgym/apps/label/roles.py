@@ -4,6 +4,7 @@ import dataclasses
 import os
 from collections.abc import Iterator, Sequence
 
+from mapgym.apps.label import schemes
 from mapgym.errors import FileFormatError, UsageError
 from mapgym.formats.conll.layouts import CONLL2012, CONLLU, SKELETON
 from mapgym.formats.conll.roles import NEEDED, Block, ConllFile, read_conll
@@ -57,7 +58,10 @@ class RoleJob:
     def trained(self, train: str | os.PathLike[str] | None) -> LabelFeaturizer:
         """A model for files like this one: with or without a parse, and with boundaries given or to find."""
         if train is not None:
-            return RoleFeaturizer.fit(list(self._examples(train)))
+            examples = list(self._examples(train))
+            state = RoleFeaturizer.fit(examples).state
+            notes = state["notes"] | {"scheme": schemes.names_in(predicate for predicate, _ in examples)}
+            return RoleFeaturizer(state | {"notes": notes})
         if self.file.layout.head is not None:
             raise UsageError(
                 f"{self.path} is {self.file.layout.name}, whose roles sit on head words. The PropBank model labels "
@@ -79,6 +83,7 @@ class RoleJob:
                 f"{path} is {file.layout.name} and {self.path} is {self.file.layout.name}. "
                 "Roles on head words do not train roles on spans, or the reverse."
             )
+        file = schemes.with_tags_like(file, schemes.all_tags(self.file))
         for block in file.blocks:
             if block.predicates and (block.roles is None or (self.parsed and not (block.parse or block.heads))):
                 lacks = "roles to learn from" if block.roles is None else f"parse, which {self.path} has"
@@ -98,10 +103,12 @@ class RoleJob:
             )
         given = self.given or (notes["setting"]["given"] and bool(self.labels))
         parsed = self.parsed and notes["setting"]["syntax"] != "none"
-        found = (
-            each for block in self.file.blocks for each in _predicates(self.file, block, str(self.path), given, parsed)
-        )
-        return [dataclasses.replace(each, frame=notes["frames"].get(each.roleset)) for each in found]
+        file = schemes.with_tags_like(self.file, notes["scheme"]["tags"]) if "scheme" in notes else self.file
+        found = (each for block in file.blocks for each in _predicates(file, block, str(self.path), given, parsed))
+        predicates = [dataclasses.replace(each, frame=notes["frames"].get(each.roleset)) for each in found]
+        if predicates:
+            featurizer.check(predicates[0])  # another kind of parse is a plainer cause than other names
+        return schemes.in_scheme(predicates, notes["scheme"], self.path) if "scheme" in notes else predicates
 
     def finish(
         self, problems: Sequence[Predicate], answers: Sequence[list[str]]

@@ -22,6 +22,7 @@ NEEDED = (
     "Raw text cannot be labelled. The file needs one word per row, a column that marks the predicates, and either "
     "their arguments' spans or a parse: CoNLL-2004, 2005, 2008, 2009 or 2012 columns, or CoNLL-U with roles."
 )
+_ROLES_IN_MISC = re.compile(r"(?i)(^|\|)(\w*(roleset|frame|pred|arg|srl|propbank|pb)\w*)=")
 
 
 @dataclass
@@ -91,9 +92,13 @@ class ConllFile:
 
 def read_conll(path: str | os.PathLike[str]) -> ConllFile:
     lines = read_text(path).split("\n")
+    # Where rows begin with the word's number, none begins with #.
+    firsts = [row[0] for row in map(cells, lines[:1000]) if row[0] and not row[0].startswith("#")]
+    words_come_first = 2 * sum(first[0].isdigit() for first in firsts) <= len(firsts)
     blocks = []
     for filled, group in itertools.groupby(enumerate(map(cells, lines)), key=lambda each: each[1] != [""]):
-        if filled and (rows := [(number, row) for number, row in group if not _is_comment(lines[number], row)]):
+        rows = [(number, row) for number, row in group if not _is_comment(lines[number], row, words_come_first)]
+        if filled and rows:
             blocks.append(Block([number for number, _ in rows], [row for _, row in rows]))
     if not blocks or (layout := layout_of([block.rows for block in blocks], lines[0], path)) is None:
         raise FileFormatError(f"{path} is not in a column format that mapgym reads. {NEEDED}")
@@ -103,14 +108,20 @@ def read_conll(path: str | os.PathLike[str]) -> ConllFile:
         except RowError as error:
             raise FileFormatError(f"{path}:{block.lines[error.row] + 1}: {error}.") from None
     if not any(block.predicates for block in blocks) and (layout.head is not None or layout.name == "props"):
+        if any(_ROLES_IN_MISC.search(cell) for block in blocks for row in block.rows for cell in row[9:10]):
+            raise FileFormatError(
+                f"{path} has its predicates and roles in the MISC column, where they are not read. Give each "
+                "predicate's roleset in column 11, and after that a column of roles for each predicate."
+            )
         raise FileFormatError(f"{path} marks no predicate. {NEEDED}")
     return ConllFile(layout, lines, blocks)
 
 
-def _is_comment(line: str, row: list[str]) -> bool:
+def _is_comment(line: str, row: list[str], may_be_a_word: bool) -> bool:
     """In CoNLL-2004 and 2005 the word comes first, and can be "#" itself."""
     bracketed = any(re.fullmatch(r"(\([A-Z][\w$-]*)*\*[\w)-]*", cell) for cell in row[1:])
-    return line.startswith("#") and (re.match(r"#(begin|end)\b|# ?[\w.-]+( id)? =", line) is not None or not bracketed)
+    is_named = re.match(r"#(begin|end)\b|# ?[\w.-]+( id)?( =|: )", line) is not None
+    return line.startswith("#") and (is_named or not bracketed or not may_be_a_word)
 
 
 def _read_block(block: Block, layout: ConllLayout) -> None:

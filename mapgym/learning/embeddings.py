@@ -22,6 +22,7 @@ DEFAULT = "Xenova/all-MiniLM-L6-v2"
 REVISIONS = {DEFAULT: "751bff37182d3f1213fa05d7196b954e230abad9"}  # the one that the shipped weights were fitted with
 MODELS = ("onnx/model.onnx", "model.onnx")
 TOKENIZER = "tokenizer.json"
+CONFIG = "config.json"  # in a folder, it names the model that the folder was made from
 POOLING = "1_Pooling/config.json"
 NO_SUCH_FILE = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)  # the hub hides what is private
 LONGEST, BATCH = 128, 64  # tokens; texts
@@ -207,6 +208,18 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
 
+def _prefix(name: str) -> str:
+    """The e5 encoders were trained with one before every text. This is theirs for comparing texts of one kind."""
+    config = _folder(name) / CONFIG
+    origin = (
+        re.search(r'"_name_or_path"\s*:\s*"([^"]*)"', config.read_text("utf-8", "replace"))
+        if config.is_file()
+        else None
+    )
+    names = [Path(name).name, *([Path(origin[1]).name] if origin else [])]
+    return "query: " if any(re.search(r"(?i)(?<![a-z0-9])e5(?![a-z0-9])", each) for each in names) else ""
+
+
 def embed(name: str, texts: Sequence[str]) -> np.ndarray:
     """A unit row for each text, or a zero one for an empty text.
 
@@ -215,8 +228,10 @@ def embed(name: str, texts: Sequence[str]) -> np.ndarray:
     distinct = sorted(set(texts) - {""}, key=lambda text: (len(text), text))
     if not distinct:
         return np.zeros((len(texts), 1), np.float32)
-    inputs, code = [_files(name)[2], distinct], ("learning/embeddings.py",)
-    vectors = cached("embeddings", inputs, lambda: _encode(name, distinct), code).astype(np.float32)
+    prefix = _prefix(name)
+    prefixed = [prefix + text for text in distinct]
+    inputs, code = [_files(name)[2], prefixed], ("learning/embeddings.py",)
+    vectors = cached("embeddings", inputs, lambda: _encode(name, prefixed), code).astype(np.float32)
     vectors = np.vstack([_unit(vectors - vectors.sum(axis=0) / (len(vectors) + 5)), np.zeros_like(vectors[:1])])
     row = {text: number for number, text in enumerate(distinct)}
     return vectors[[row.get(text, -1) for text in texts]]

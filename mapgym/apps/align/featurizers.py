@@ -15,7 +15,14 @@ class CrosswalkWithRules(PairFeaturizer):
     _rewriting = staticmethod(rewriting.respelled)
     _evidence = staticmethod(evidence.of_crosswalk)
     _classifier = PairClassifier(strength=STRENGTH, context=evidence.context_of_crosswalk)
-    _rules = (rules.favour_kinds, rules.link_namesakes, rules.doubt_lookalike_labels, rules.insist_on_sure_links)
+    _rules = (
+        rules.favour_kinds,
+        rules.link_namesakes,
+        rules.doubt_lookalike_labels,
+        rules.doubt_unrelated_ontologies,
+        rules.doubt_targets_by_default,
+        rules.insist_on_sure_links,
+    )
     _instance = staticmethod(scored_alignment)
 
 
@@ -28,5 +35,10 @@ class EquivalenceWithRules(PairFeaturizer):
     _rewriting = staticmethod(rewriting.respelled)
     _evidence = staticmethod(evidence.of_equivalence)
     _classifier = PairClassifier(strength=STRENGTH, context=evidence.context_of_equivalence)
-    _rules = (rules.link_uncontradicted_namesakes, rules.doubt_lookalike_names, rules.insist_on_sure_links)
+    _rules = (
+        rules.link_uncontradicted_namesakes,
+        rules.doubt_lookalike_names,
+        rules.doubt_unrelated_ontologies,
+        rules.insist_on_sure_links,
+    )
     _instance = staticmethod(scored_alignment)

@@ -6,12 +6,14 @@ import numpy as np
 
 from mapgym.agent import Agent
 from mapgym.apps import files
+from mapgym.apps.align import rules
+from mapgym.apps.align.false_friends import rest_on_false_friends
 from mapgym.apps.align.sides import ItemPair, Said, Sides
 from mapgym.apps.matching import feedback
 from mapgym.apps.matching.search import search
 from mapgym.graphs.arrays import components
 from mapgym.learning.logistic import sigmoid
-from mapgym.learning.neighbours import best_rival
+from mapgym.learning.neighbours import best_rival, find_pairs
 from mapgym.progress import say
 from mapgym.tasks.ontology import TaxonomyPair
 from mapgym.tasks.pairwise import PairFeaturizer, Scored
@@ -35,22 +37,32 @@ def decide(
     begun: list[ItemPair] | None,
     agent: Agent,
     featurizer: PairFeaturizer,
+    by_spelling: PairFeaturizer | None = None,
 ) -> LinkedPairs:
-    """The agent is left with the featurizer that has learned from `known`."""
+    """The agent is left with the featurizer that has learned from `known`.
+
+    `by_spelling` goes with a featurizer that has an encoder, and has none.
+    """
 
     def announce(stage: str) -> None:
         if problem.size >= SLOW_FROM:
             say(f"mapgym: {stage}")
 
+    def scored_by(own: PairFeaturizer) -> Scored:
+        scored = own.scored(problem)
+        if by_spelling is not None:
+            scored = _no_lower_than(by_spelling.scored(problem), scored)
+        return own.rescored(_without_false_friends(scored, sides, by_meaning=bool(own.knowledge.embeddings)))
+
     announce(f"comparing {sides.count:,} concepts with {problem.size - sides.count:,}")
-    scored = featurizer.scored(problem)
+    scored = scored_by(featurizer)
     if known:  # the weights are fitted before the known names join the glossary, which would give them away
         announce("learning from the known links")
         featurizer = feedback.learn(featurizer, scored, *_decided(problem, scored, known), sides=2)
         names = [(sides.entities[s].name, sides.entities[t].name) for s, t in known.linked]
         featurizer = featurizer.changed(glossary=sorted({*featurizer.knowledge.glossary, *names}))
         del scored  # frees the memory before the next is made
-        scored = featurizer.scored(problem)
+        scored = scored_by(featurizer)
     scored = scored._replace(rows=np.empty(0))  # they are large, and only learning reads them
     pairs = scored.evidence.pairs
     yes, no = _decided(problem, scored, known)
@@ -69,6 +81,19 @@ def decide(
     return LinkedPairs(pairs, sigmoid(logit), yes | (linked & ~no), ~yes & ~no)
 
 
+def _no_lower_than(by_spelling: Scored, scored: Scored) -> Scored:
+    """An encoder may add links, but not remove any. It does not know that the patella is the kneecap."""
+    rows = find_pairs(by_spelling.evidence.pairs, *scored.evidence.pairs.T)
+    floor = np.append(by_spelling.unadapted, -np.inf)[rows]
+    return scored._replace(unadapted=np.maximum(scored.unadapted, floor))
+
+
+def _without_false_friends(scored: Scored, sides: Sides, *, by_meaning: bool) -> Scored:
+    chosen = np.maximum(scored.unadapted, scored.logit) > rules.RULED_OUT
+    chosen[chosen] = rest_on_false_friends(sides.entities, scored.evidence.pairs[chosen], by_meaning=by_meaning)
+    return rules.doubted(scored, chosen) if chosen.any() else scored
+
+
 def _decided(problem: TaxonomyPair, scored: Scored, known: Said) -> tuple[np.ndarray, np.ndarray]:
     """By pair: whether the user has confirmed it, and whether the user has ruled it out."""
     pairs = scored.evidence.pairs
@@ -80,10 +105,10 @@ def _decided(problem: TaxonomyPair, scored: Scored, known: Said) -> tuple[np.nda
 
 def _by_the_rules(linked: np.ndarray, problem: TaxonomyPair, scored: Scored, logit: np.ndarray) -> np.ndarray:
     """The featurizer's rules overrule the agent. The user's labels and another matcher can overrule them in turn."""
-    if scored.sure is None or scored.refused is None:
+    if scored.refused is None:
         return linked
     ends = problem.exclusive_ends(scored.evidence.pairs)
-    sure = scored.sure & (logit > 0)
+    sure = (logit > 0) & (scored.sure is not None and scored.sure)
     for items in ends.T:
         sure &= logit > best_rival(items, logit, -np.inf)
     is_displaced = np.isin(ends, ends[sure]).any(axis=1)

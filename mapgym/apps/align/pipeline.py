@@ -13,7 +13,7 @@ from mapgym.apps import files
 from mapgym.apps.align.entities import Report, align_entities
 from mapgym.apps.align.featurizers import CrosswalkWithRules, EquivalenceWithRules
 from mapgym.apps.align.linking import decide
-from mapgym.apps.align.names import namesakes
+from mapgym.apps.align.names import lookalikes, namesakes
 from mapgym.apps.align.names.spelling import Speller
 from mapgym.apps.align.result import Aligned, counts_of
 from mapgym.apps.align.sides import ItemPair, Said, Sides
@@ -93,17 +93,24 @@ def align(
 
     hints = [(s, t - sides.count) for s, t in sorted({*known.linked, *known.refused, *(begun or ())})]
     problem = TaxonomyPair(sides.source.taxonomy, sides.target.taxonomy, one_to_one=not many_to_one, hints=hints)
-    answer = decide(problem, sides, known, begun, agent, featurizer)
+    by_spelling = None
+    if isinstance(featurizer, EquivalenceWithRules) and featurizer.knowledge.embeddings:
+        _, by_spelling = files.load_model(None, "one-to-one", TaxonomyPair, embeddings=False)
+    answer = decide(problem, sides, known, begun, agent, featurizer, by_spelling)
 
     found = [(s, t) for s, t in answer.pairs[answer.linked].tolist()]
     links = []
     for (s, t), chance in zip(found, answer.chance[answer.linked].tolist(), strict=True):
         first, second = sides.entities[s], sides.entities[t]
+        if (s, t) in known.linked and (stated := known.linked[s, t].confidence) is not None:
+            chance = stated
         links.append(Link(first.id, second.id, round(chance, 4), first.name, second.name))
     written: dict[File, bytes] = {}
     if output is not None:
-        broader = _broader(problem, sides, found, known) if many_to_one else set()
-        written[output] = alignments.links_bytes(output, links, one_to_one=not many_to_one, tool=TOOL, broader=broader)
+        relations = _relations(problem, sides, found, known)
+        written[output] = alignments.links_bytes(
+            output, links, one_to_one=not many_to_one, tool=TOOL, relations=relations
+        )
     if review is not None:
         items = np.arange(problem.size)
         doubts = doubts_of(answer.pairs, answer.chance, answer.linked, items, answer.is_open, exclusive=True)
@@ -127,20 +134,20 @@ def _refuse_for_entities(**options: object) -> None:
             raise UsageError(f"--{name.replace('_', '-')} is for concepts, and cannot be used with --entities.")
 
 
-def _broader(problem: TaxonomyPair, sides: Sides, found: Sequence[ItemPair], known: Said) -> set[tuple[str, str]]:
-    """The ids of a crosswalk's links that are no equivalences: as the user has said, or else where the names differ."""
-    speller = Speller.of(problem)
-    broader = set()
-    for s, t in found:
-        if stated := known.linked.get((s, t)):
-            is_broader = stated == alignments.BROADER
-        else:
-            is_broader = not namesakes.share_a_name(
-                problem.source.item(s), problem.target.item(t - sides.count), speller
-            )
-        if is_broader:
-            broader.add((sides.entities[s].id, sides.entities[t].id))
-    return broader
+def _relations(problem: TaxonomyPair, sides: Sides, found: Sequence[ItemPair], known: Said) -> list[str]:
+    """By link: as the user has said. Else a crosswalk's target is broader, unless the names say otherwise."""
+    speller = None if problem.one_to_one else Speller.of(problem)
+
+    def relation(source: int, target: int) -> str:
+        if (source, target) in known.linked and (stated := known.linked[source, target].relation):
+            return stated
+        own, other = problem.source.item(source), problem.target.item(target - sides.count)
+        if speller is None or namesakes.share_a_name(own, other, speller):
+            return alignments.EQUAL
+        is_narrower = lookalikes.narrows(speller.rewritten(other.name), speller.rewritten(own.name))
+        return alignments.NARROWER if is_narrower else alignments.BROADER
+
+    return [relation(*pair) for pair in found]
 
 
 def _review(sides: Sides, doubts: Iterable[Doubt]) -> list[Sequence[Any]]:

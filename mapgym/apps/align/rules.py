@@ -5,8 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
+from mapgym.apps.align import relatedness
 from mapgym.apps.align.names import lookalikes, opposites
 from mapgym.learning import text
+from mapgym.learning.logistic import sigmoid
 from mapgym.learning.neighbours import ranks
 from mapgym.tasks.ontology.equivalence import Surroundings, clashes
 from mapgym.tasks.ontology.taxonomy import TaxonomyPair
@@ -56,6 +58,27 @@ def doubt_lookalike_labels(problem: TaxonomyPair, scored: Scored) -> Scored:
 def doubt_lookalike_names(problem: TaxonomyPair, scored: Scored) -> Scored:
     """For equivalences: the same, by stricter tests of the two closest labels or synonyms."""
     return _capped(problem, scored, _ceiling_by_closest_names)
+
+
+def doubt_unrelated_ontologies(problem: TaxonomyPair, scored: Scored) -> Scored:
+    """If the two are not about the same things, only concepts of the same name are linked."""
+    evidence = scored.evidence
+    return doubted(
+        scored, relatedness.unfounded(evidence.for_rules.respelled, evidence) & ~evidence.for_rules.is_namesake
+    )
+
+
+def doubt_targets_by_default(problem: TaxonomyPair, scored: Scored) -> Scored:
+    """For a crosswalk: a source stays unlinked if its best target is merely the least bad one."""
+    is_baseless = relatedness.without_a_trace(scored.evidence)
+    return doubted(scored, is_baseless & ~scored.evidence.for_rules.is_namesake)
+
+
+def doubted(scored: Scored, chosen: np.ndarray) -> Scored:
+    """These pairs are refused, and their logits fall below `DOUBTFUL`. They keep their order, for the review."""
+    chance = np.maximum(sigmoid(scored.unadapted) * sigmoid(np.array(DOUBTFUL)), 1e-9)
+    logit = np.where(chosen & ~_refused(scored), np.log(chance / (1 - chance)), scored.unadapted)
+    return scored._replace(unadapted=logit, refused=_refused(scored) | chosen)
 
 
 def insist_on_sure_links(problem: TaxonomyPair, scored: Scored) -> Scored:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from mapgym.apps.align.false_friends import without_acronyms
 from mapgym.errors import FileFormatError, UsageError
 from mapgym.formats.ontologies import alignments
-from mapgym.formats.ontologies.alignments import BROADER, EQUAL, INVERSES, NO_TERM, Statement
+from mapgym.formats.ontologies.alignments import BROADER, CLOSE, EQUAL, INVERSES, NO_TERM, Statement
 from mapgym.formats.ontologies.reading import read_ontology
 from mapgym.formats.text import File
 from mapgym.progress import say
@@ -18,7 +19,7 @@ ItemPair = tuple[int, int]  # a source and a target
 class Said:
     """What one or more files say, of items."""
 
-    linked: dict[ItemPair, str] = field(default_factory=dict)  # with the relation, where one is stated
+    linked: dict[ItemPair, Statement] = field(default_factory=dict)  # each as seen from its source
     refused: set[ItemPair] = field(default_factory=set)
     unmatched: set[int] = field(default_factory=set)  # items that have no counterpart
 
@@ -32,9 +33,11 @@ class Sides:
     def __init__(
         self, paths: Sequence[File], sheet: str | None, kinds: Sequence[str], *, crosswalk: bool, id_names: bool
     ) -> None:
-        self._relations = (EQUAL, BROADER) if crosswalk else (EQUAL,)
+        self._relations = (EQUAL, CLOSE, BROADER) if crosswalk else (EQUAL, CLOSE)
+        read = [read_ontology(path, sheet) for path in paths]
         self.source, self.target = (
-            Ontology(read_ontology(path, sheet), kinds, str(path), id_names=id_names) for path in paths
+            Ontology(own, kinds, str(path), id_names=id_names, foreign=False, synonyms=without_acronyms(own, other))
+            for path, own, other in zip(paths, read, read[::-1], strict=True)
         )
         both = (self.source, self.target)
         for side in both:
@@ -68,7 +71,7 @@ class Sides:
                 if link.negated:
                     said.refused.add(pair)
                 else:
-                    said.linked[pair] = relation
+                    said.linked[pair] = link._replace(relation=relation)
         unknown = list(resolved.unknown)
         for statement in statements:
             if NO_TERM in statement[:2] and not statement.negated:

@@ -4,7 +4,7 @@ import csv
 import hashlib
 import io
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -23,14 +23,17 @@ from mapgym.formats.text import File, decode, lines_of
 SOURCES = ("source id", "subject id", "source", "entity1", "src", "srcentity", "from", "id1", "left")
 TARGETS = ("target id", "object id", "target", "entity2", "tgt", "tgtentity", "to", "id2", "right")
 # How a link's target stands to its source
-EQUAL, BROADER, NARROWER, OTHER = "equal", "broader", "narrower", "other"
+EQUAL, CLOSE, BROADER, NARROWER, OTHER = "equal", "close", "broader", "narrower", "other"
 INVERSES = {BROADER: NARROWER, NARROWER: BROADER}
 _RELATIONS = {
-    **dict.fromkeys(("=", "equivalent", "equivalence", "exactmatch", "closematch", "sameas"), EQUAL),
+    **dict.fromkeys(("=", "equivalent", "equivalence", "exactmatch", "sameas"), EQUAL),
+    "closematch": CLOSE,
     **dict.fromkeys(("equivalentclass", "equivalentproperty"), EQUAL),
     **dict.fromkeys(("<", "<=", "broadmatch", "subclassof", "subpropertyof"), BROADER),
     **dict.fromkeys((">", ">=", "narrowmatch"), NARROWER),
 }
+_PREDICATES = {EQUAL: "exactMatch", CLOSE: "closeMatch", BROADER: "broadMatch", NARROWER: "narrowMatch"}
+_SYMBOLS = {EQUAL: "=", CLOSE: "=", BROADER: "&lt;", NARROWER: "&gt;"}  # the Alignment format has none for a close one
 _SSSOM = "https://w3id.org/sssom/"
 NO_TERM = f"{_SSSOM}NoTermFound"  # in place of an id: the other concept has no counterpart
 _ALIGNMENT = "http://knowledgeweb.semanticweb.org/heterogeneity/alignment#"
@@ -58,13 +61,14 @@ class Statement(NamedTuple):
 
     source: str
     target: str
-    relation: str  # EQUAL, BROADER, NARROWER or OTHER; empty where the file states none
+    relation: str  # EQUAL, CLOSE, BROADER, NARROWER or OTHER; empty where the file states none
     negated: bool = False
+    confidence: float | None = None
 
 
 def read_links(path: File, *, crosswalk: bool = False) -> Links:
     """In a `crosswalk`, a link to a broader target counts too."""
-    relations = ("", EQUAL, BROADER) if crosswalk else ("", EQUAL)
+    relations = ("", EQUAL, CLOSE, BROADER) if crosswalk else ("", EQUAL, CLOSE)
     statements = [each for each in read_statements(path) if NO_TERM not in each[:2]]
     usable = [each for each in statements if each.relation in relations]
     linked = [each[:2] for each in usable if not each.negated]
@@ -76,7 +80,7 @@ def read_statements(path: File) -> list[Statement]:
     data = read_unpacked(path).data
     text = "" if workbooks.is_workbook(data, path) else decode(data, path).text
     if xml.is_xml(text):
-        return [Statement(source, target, _relation(written)) for source, target, written in _cells(text, path)]
+        return _cells(text, path)
     table = tables.table_from(data, path, known={*SOURCES, *TARGETS})
     if table.find(*SOURCES) is None or table.find(*TARGETS) is None:
         raise FileFormatError(
@@ -93,14 +97,17 @@ def read_statements(path: File) -> list[Statement]:
     if table.find(reviews.DECISION) is not None:
         confirmed, refused = reviews.decided(table, sources, targets, ids("runner up id"))
         return [Statement(*pair, "") for pair in confirmed] + [Statement(*pair, "", negated=True) for pair in refused]
-    rows = zip(
-        sources, targets, table.values("predicate id", "relation"), table.values("predicate modifier"), strict=True
-    )
+    columns = (("predicate id", "relation"), ("predicate modifier",), ("confidence",))
+    rows = zip(sources, targets, *(table.values(*names) for names in columns), strict=True)
     return [
-        Statement(source, target, _relation(predicate), modifier.lower() == "not")
-        for source, target, predicate, modifier in rows
+        Statement(source, target, _relation(predicate), modifier.lower() == "not", _confidence(confidence))
+        for source, target, predicate, modifier, confidence in rows
         if source and target
     ]
+
+
+def _confidence(written: str) -> float | None:
+    return float(written.replace(",", ".")) if re.fullmatch(r"0?[.,][0-9]+|0|1([.,]0*)?", written) else None
 
 
 def _relation(written: str) -> str:
@@ -119,7 +126,7 @@ def _prefixes(text: str, path: File) -> dict[str, str]:
         raise FileFormatError(f"{path}: the curie_map above its header is not valid YAML.") from None
 
 
-def _cells(text: str, path: File) -> list[tuple[str, str, str]]:
+def _cells(text: str, path: File) -> list[Statement]:
     cells: list[dict[str, str]] = []
     names, seen = [""], set()
 
@@ -133,13 +140,21 @@ def _cells(text: str, path: File) -> list[tuple[str, str, str]]:
             cells[-1][holder] = own.get("resource") or own.get("about") or ""
 
     def characters(found: str) -> None:
-        if cells and names[-1] in ("relation", "entity1", "entity2"):
+        if cells and names[-1] in ("relation", "measure", "entity1", "entity2"):
             cells[-1][names[-1]] = cells[-1].get(names[-1], "") + found.strip()
 
     xml.parse_xml(text, path, start, lambda _: names.__delitem__(-1), characters)
     if "Alignment" not in seen:
         raise FileFormatError(f"{path} is XML, but not in the Alignment format: it has no <Alignment>.")
-    return [(cell.get("entity1", ""), cell.get("entity2", ""), cell.get("relation", "=")) for cell in cells]
+    return [
+        Statement(
+            cell.get("entity1", ""),
+            cell.get("entity2", ""),
+            _relation(cell.get("relation", "=")),
+            confidence=_confidence(cell.get("measure", "")),
+        )
+        for cell in cells
+    ]
 
 
 def check_name(path: File) -> None:
@@ -148,26 +163,27 @@ def check_name(path: File) -> None:
 
 
 def links_bytes(
-    path: File, links: Sequence[Link], *, one_to_one: bool, tool: str, broader: Collection[tuple[str, str]] = ()
+    path: File, links: Sequence[Link], *, one_to_one: bool, tool: str, relations: Sequence[str] = ()
 ) -> bytes:
-    """`broader` has the ids of the links whose target covers the source without being the same."""
+    """`relations` has one for each link. By default they are all equivalences."""
+    relations = relations or [EQUAL] * len(links)
     check_name(path)
     name = Path(path).name.lower()
     if name.endswith((".rdf", ".xml")):
-        return _alignment(links, one_to_one).encode(errors="replace")
+        return _alignment(links, relations, one_to_one).encode(errors="replace")
     if name.endswith(".sssom.tsv"):
-        return _sssom(links, tool, broader).encode(errors="replace")
+        return _sssom(links, relations, tool).encode(errors="replace")
     rows = [(k.source, k.source_label, k.target, k.target_label, round(k.confidence, 4)) for k in links]
     return tables.report_bytes(path, [("source_id", "source_label", "target_id", "target_label", "confidence"), *rows])
 
 
 def _iri(identifier: str, side: str) -> str:
     if is_iri(identifier):
-        return re.sub(r'[\x00-\x20"<>\\^`{|}]', lambda match: quote(match[0]), identifier)
+        return re.sub(r'[\x00-\x20"<>\\^`{|}\ufffe\uffff]', lambda match: quote(match[0]), identifier)
     return MINTED.format(side) + quote(identifier, safe="", errors="replace")
 
 
-def _alignment(links: Sequence[Link], one_to_one: bool) -> str:
+def _alignment(links: Sequence[Link], relations: Sequence[str], one_to_one: bool) -> str:
     lines = [
         '<?xml version="1.0" encoding="utf-8"?>',
         f'<rdf:RDF xmlns="{_ALIGNMENT}" xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">',
@@ -177,17 +193,17 @@ def _alignment(links: Sequence[Link], one_to_one: bool) -> str:
     for number, iri in enumerate(pairs[0] if pairs else (), start=1):
         about = quoteattr(split_iri(iri)[0].rstrip("#"))
         lines.append(f"  <onto{number}><Ontology rdf:about={about}/></onto{number}>")
-    for (source, target), link in zip(pairs, links, strict=True):
+    for (source, target), link, relation in zip(pairs, links, relations, strict=True):
         lines += [
             "  <map><Cell>",
             f"    <entity1 rdf:resource={quoteattr(source)}/>\n    <entity2 rdf:resource={quoteattr(target)}/>",
             f'    <measure rdf:datatype="http://www.w3.org/2001/XMLSchema#float">{link.confidence:.4f}</measure>',
-            "    <relation>=</relation>\n  </Cell></map>",
+            f"    <relation>{_SYMBOLS[relation]}</relation>\n  </Cell></map>",
         ]
     return "\n".join([*lines, "</Alignment>\n</rdf:RDF>\n"])
 
 
-def _sssom(links: Sequence[Link], tool: str, broader: Collection[tuple[str, str]]) -> str:
+def _sssom(links: Sequence[Link], relations: Sequence[str], tool: str) -> str:
     prefixes = {"http://www.w3.org/2004/02/skos/core#": "skos", "https://w3id.org/semapv/vocab/": "semapv"}
 
     def curie(identifier: str, side: str) -> str:
@@ -202,8 +218,8 @@ def _sssom(links: Sequence[Link], tool: str, broader: Collection[tuple[str, str]
     writer = csv.writer(written, delimiter="\t", lineterminator="\n")
     sides = ("subject_id", "subject_label", "predicate_id", "object_id", "object_label")
     writer.writerow([*sides, "mapping_justification", "confidence"])
-    for link in links:
-        predicate = "skos:broadMatch" if link[:2] in broader else "skos:exactMatch"
+    for link, relation in zip(links, relations, strict=True):
+        predicate = f"skos:{_PREDICATES[relation]}"
         labels = [tables.guarded(" ".join(label.split())) for label in (link.source_label, link.target_label)]
         subject, target = (curie(link.source, "source"), labels[0]), (curie(link.target, "target"), labels[1])
         writer.writerow([*subject, predicate, *target, "semapv:CompositeMatching", f"{link.confidence:.4f}"])

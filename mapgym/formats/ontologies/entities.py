@@ -24,6 +24,8 @@ class Entity:
     disjoint: list[str] = field(default_factory=list)
     domain: list[str] = field(default_factory=list)
     range: list[str] = field(default_factory=list)
+    languages: dict[str, set[str]] = field(default_factory=dict, compare=False)  # of the names that state theirs
+    is_foreign: bool = field(default=False, compare=False)  # the file points to it, and says nothing of it
 
     @property
     def name(self) -> str:

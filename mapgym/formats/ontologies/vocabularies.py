@@ -37,6 +37,7 @@ _PART_OF = re.compile(r"(?i:(.*[\W_]|is)?part[\W_]?of|bfo_0000050)|.*[a-z]Part_?
 
 def entities_of(triples: Triples) -> list[Entity]:
     entities = _declared(triples)
+    _mark_foreign(triples, entities)
     annotations = _Annotations(triples)
     for entity in entities.values():
         annotations.describe(entity)
@@ -59,6 +60,13 @@ def entities_of(triples: Triples) -> list[Entity]:
             for holder in holders:
                 holder.instances.append(text)
     return list(entities.values())
+
+
+def _mark_foreign(triples: Triples, entities: dict[str, Entity]) -> None:
+    """Not in a bare hierarchy, where nothing has a type or a label, and nothing at all is said of the root."""
+    if any(triples.texts_of(node) or triples.objects(node, TYPE) for node in entities):
+        for node in set(entities).difference(triples.texts, *triples.links.values()):
+            entities[node].is_foreign = True
 
 
 def _set_apart(entities: dict[str, Entity], members: list[str]) -> None:
@@ -144,6 +152,9 @@ class _Annotations:
         texts = sorted(self._of(entity.id), key=self._preference)
         entity.names = [said.text for said in texts if said.predicate in _LABELS] or [local_name(entity.id)]
         entity.names += [said.text for said in texts if _SYNONYM.fullmatch(said.predicate)]
+        for said in texts:
+            if said.language and said.text in entity.names:
+                entity.languages.setdefault(said.text, set()).add(said.language)
         entity.comments = [said.text for said in texts if _COMMENT.fullmatch(said.predicate)]
 
     def of_instance(self, node: str) -> str:

@@ -39,7 +39,9 @@ def with_results(written: bytes, source: bytes, path: File) -> bytes:
             content = old.read(name)
             if name in sheets and (places := {match[1].decode() for match in _WRITTEN.finditer(content)}):
                 filled = (cell for cell in workbooks.cells_of(sheets[name]) if _has_result(cell))
-                results = {cell.coordinate: _stored(cell, workbook.epoch) for cell in filled if cell.coordinate in places}
+                results = {
+                    cell.coordinate: _stored(cell, workbook.epoch) for cell in filled if cell.coordinate in places
+                }
                 content = _filled_in(content, results)
             new.writestr(name, content)
     return packed.getvalue()

@@ -14,25 +14,35 @@ from mapgym.tasks.ontology.taxonomy import Concept, Taxonomy
 
 
 class Ontology:
-    """Concept k is entity k. Those whose kind is not in `kinds` are context.
+    """Concept k is entity k. Those whose kind is not in `kinds` are context, and without `foreign` so are those
+    that belong to another file.
 
     With `id_names`, the last part of a concept's IRI is one more synonym, if it is made of words.
+    `synonyms` has those of each entity, if they are not all its further names.
     """
 
     def __init__(
-        self, entities: Sequence[Entity], kinds: Collection[str] = (CLASS,), name: str = "", *, id_names: bool = False
+        self,
+        entities: Sequence[Entity],
+        kinds: Collection[str] = (CLASS,),
+        name: str = "",
+        *,
+        id_names: bool = False,
+        foreign: bool = True,
+        synonyms: Sequence[Sequence[str]] | None = None,
     ) -> None:
         self.entities, self.name = entities, name
         self._index = {entity.id: number for number, entity in enumerate(entities)}
         parents = [self._numbers(entity.parents, own) for own, entity in enumerate(entities)]
         first = self._forest(parents)
+        synonyms = synonyms or [entity.names[1:] for entity in entities]
         self.taxonomy = Taxonomy(
             Concept(
                 entity.name,
                 first[own],
                 tuple(sorted(entity.instances)),
-                entity.kind in kinds,
-                synonyms=(*entity.names[1:], *(_id_names(entity) if id_names else ())),
+                entity.kind in kinds and (foreign or not entity.is_foreign),
+                synonyms=(*synonyms[own], *(_id_names(entity) if id_names else ())),
                 comment=" ".join(entity.comments),
                 other_parents=tuple(each for each in parents[own] if each != first[own]),
                 disjoint=tuple(sorted(self._numbers(entity.disjoint, own))),

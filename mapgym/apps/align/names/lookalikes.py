@@ -92,12 +92,28 @@ def _unpaired(own: Words, other: Words, synonyms: Synonyms) -> list[str]:
     ]
 
 
+def _are_singular_and_plural(a: str, b: str) -> bool:
+    """In other languages than English, whose plurals `words_of` has undone."""
+    shorter, longer = sorted((a, b))
+    return any(shorter + ending == longer for ending in _PLURALS)
+
+
+def _are_two_words(first: Words, second: Words) -> bool:
+    """Whether each name is one word, and they only begin alike: France and Francium. Alone, an ending is no form."""
+    if len(first) != 1 or len(second) != 1 or first == second:
+        return False
+    (a,), (b,) = first, second
+    return (_look_alike(a, b) or are_forms(a, b)) and not _are_singular_and_plural(a, b) and not _is_slip(a, b)
+
+
 def rest_on_spelling(a: str, b: str, synonyms: Synonyms) -> bool:
     """Whether a word of one rewritten name has no partner in the other but a look-alike: Austria and Australia.
 
     Where both names have further words, a long word that merely adds an ending to the other passes for a form of it.
     """
     first, second = words_of(spaced(a)), words_of(spaced(b))
+    if _are_two_words(first, second) and second[0] not in synonyms(first[0]):
+        return True
 
     def is_derived(own: str, other: str) -> bool:
         shorter = min(len(own), len(other))
@@ -112,12 +128,11 @@ def rest_on_spelling(a: str, b: str, synonyms: Synonyms) -> bool:
 def share_only_spelling(a: str, b: str) -> bool:
     """Whether two rewritten names are look-alikes word for word, with no word in common even as a plural."""
     first, second = words_of(spaced(a)), words_of(spaced(b))
+    if _are_two_words(first, second):
+        return True
     if not first or len(first) != len(second) or len(_unpaired(first, second, lambda _: ())) < len(first):
         return False
-    are_plurals = any(
-        own + ending == other for own, other in map(sorted, zip(first, second, strict=True)) for ending in _PLURALS
-    )
-    return not are_plurals and all(map(_look_alike, first, second))
+    return not any(map(_are_singular_and_plural, first, second)) and all(map(_look_alike, first, second))
 
 
 def differ_in_head(a: str, b: str) -> bool:
@@ -147,6 +162,11 @@ def is_a_kind_of(a: str, b: str) -> bool:
     first, second = spaced(a), spaced(b)
     own, other = words_of(first), words_of(second)
     return 0 < len(other) < len(own) and own[-len(other) :] == other and not re.search(_FURTHER_CLAUSE, first)
+
+
+def narrows(a: str, b: str) -> bool:
+    """Whether the first rewritten name is a kind of the second, and no list or catch-all that takes it in."""
+    return is_a_kind_of(a, b) and not re.search(r"[,&/]|\b(?:other|all)\b", a.casefold())
 
 
 def is_range(name: str) -> bool:

@@ -44,7 +44,7 @@ STRAY = 20  # unless one occurs this many times as often as the other
 Tokens = Sequence[str]
 
 
-class Side(NamedTuple):
+class CellInRow(NamedTuple):
     """A cell, and what stands around it."""
 
     cell: Tokens
@@ -56,7 +56,7 @@ def anywhere(flags: np.ndarray, kinds: int | np.ndarray) -> np.ndarray:
     return (flags & kinds).any(axis=1)
 
 
-def compared(first: Side, second: Side, uses: Mapping[str, int], rare_codes: Container[str]) -> int:
+def compared(first: CellInRow, second: CellInRow, uses: Mapping[str, int], rare_codes: Container[str]) -> int:
     """The flags of two cells that are written differently. `uses` counts the rows that have each token."""
     own, other = _lacking(first.cell, second.cell), _lacking(second.cell, first.cell)
     if not own and not other:
@@ -160,7 +160,7 @@ def _gaps(cell: Tokens, left: list[str]) -> set[int]:
     return {place - count for count, place in enumerate(places)}
 
 
-def _share_a_code(first: Side, second: Side, rare_codes: Container[str]) -> bool:
+def _share_a_code(first: CellInRow, second: CellInRow, rare_codes: Container[str]) -> bool:
     sides = ((first, second), (second, first))
     return any(token in rare_codes and token in other.row for own, other in sides for token in own.cell)
 

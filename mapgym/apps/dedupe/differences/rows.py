@@ -64,7 +64,10 @@ class RowComparison:
         flags = (is_given & is_equal & ~column.is_common[pairs[:, 0]]) * cells.AGREES
         differing = np.flatnonzero(is_given & ~is_equal)
         for place, (i, j) in zip(differing.tolist(), pairs[differing].tolist(), strict=True):
-            first, second = cells.Side(column.cells[i], self._rows[i]), cells.Side(column.cells[j], self._rows[j])
+            first, second = (
+                cells.CellInRow(column.cells[i], self._rows[i]),
+                cells.CellInRow(column.cells[j], self._rows[j]),
+            )
             # Two sources describe one thing each in its own words. Descriptions conflict only as variants of one text.
             if not is_long or len(set(first.cell) ^ set(second.cell)) <= 2 * cells.FEW:
                 flags[place] = cells.compared(first, second, self._uses, self._rare_codes)

@@ -1,9 +1,10 @@
 """`dedupe` with no labels on real tables, beside character TF-IDF. The shipped weights have seen no real table.
 
-    python benchmarks/tables.py DATA AFFILIATIONS.csv [--model FILE]
+    python -m benchmarks.tables DATA SAMPLES [NAME ...] [--model FILE]
 
-DATA is a folder with abt-buy, imdb-tmdb, geo-settlements and cora, as pyJedAI and MultiEM keep them. Scores are F1 over
-pairs of rows; of two tables, over the pairs that have a row of each.
+Scores are F1 over pairs of rows; of two tables, over the pairs that have a row of each. "Reviewed" is after one review
+of 50 rows, answered from the gold. "Merged" is the share of the rows that are lost if only one of each cluster is kept,
+in a form of the table that has no duplicates.
 
 The baseline takes the cosine over runs of three characters, and links all pairs above a threshold; or, one to one,
 links them from the highest down while both rows are free. At each threshold it gets the best of four forms: on all
@@ -14,78 +15,57 @@ import argparse
 import csv
 import tempfile
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import mapgym
-from mapgym.formats.tables import read_table
+from benchmarks.real_tables import Case, clusters, loaders, sharing_nothing, without_duplicates
+from mapgym.formats.tables import read_table, table_bytes
 
 USUAL = 0.5
 THRESHOLDS = [percent / 100 for percent in range(10, 100, 5)]
-Rows = list[dict[str, str]]
+CHUNK = 1000  # rows whose cosines are held at once
 
 
-class Case(NamedTuple):
-    name: str
-    tables: list[Rows]  # without ids or gold
-    truth: list
-    one_to_one: bool = False
+def deduplicated(case: Case, model: str | None = None) -> list[int]:
+    return reviewed(case, 0, model)[0]
 
 
-def rows_of(path: Path, without: tuple[str, ...]) -> Rows:
-    table = read_table(path)
-    columns = {name: table.column(k) for k, name in enumerate(table.names) if name and name not in without}
-    return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
-
-
-def clusters(size: int, links: np.ndarray) -> list:
-    return connected_components(sparse.coo_array((np.ones(len(links)), links.T), (size, size)))[1].tolist()
-
-
-def linked_tables(folder: Path, first: str, second: str) -> Iterator[Case]:
-    paths = [folder / f"{name}.csv" for name in (first, second)]
-    tables = [rows_of(path, ("id",)) for path in paths]
-    left, right = ({each: row for row, each in enumerate(read_table(path).values("id"))} for path in paths)
-    gold = read_table(folder / "gt.csv")
-    links = [(left[a], len(left) + right[b]) for a, b in zip(gold.column(0), gold.column(1), strict=True)]
-    truth = clusters(len(left) + len(right), np.array(links))
-    yield Case(folder.name, tables, truth)
-    yield Case(f"{folder.name}, one to one", tables, truth, one_to_one=True)
-
-
-def settlements(folder: Path) -> Case:
-    paths = sorted(folder.glob("table_*.csv"))
-    place = {tid: row for row, tid in enumerate(tid for path in paths for tid in read_table(path).values("tid"))}
-    groups = [line.split(",") for line in (folder / "ground_truth.txt").read_text("utf-8").split()]
-    links = np.array([(place[group[0]], place[tid]) for group in groups for tid in group])
-    return Case(folder.name, [[row for path in paths for row in rows_of(path, ("tid",))]], clusters(len(place), links))
-
-
-def cases(data: Path, affiliations: Path) -> Iterator[Case]:
-    yield from linked_tables(data / "abt-buy", "abt", "buy")
-    yield from linked_tables(data / "imdb-tmdb", "imdb", "tmdb")
-    yield settlements(data / "geo-settlements")
-    citations = rows_of(data / "cora" / "cora.csv", ("Entity Id",))
-    links = np.loadtxt(data / "cora" / "cora_gt.csv", np.int64, delimiter="|")
-    yield Case("cora", [citations], clusters(len(citations), links))
-    table = read_table(affiliations)
-    yield Case("affiliations", [[{"text": cell} for cell in table.values("affiliation")]], table.values("label_true"))
-
-
-def deduplicated(case: Case, model: str | None) -> list[int]:
+def reviewed(case: Case, rounds: int, model: str | None = None) -> list[list[int]]:
+    """The clusters with no review, and after each round of answers."""
+    found = []
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, f"{side}.csv") for side in range(len(case.tables))]
         for path, rows in zip(paths, case.tables, strict=True):
             with open(path, "w", newline="", encoding="utf-8") as file:
                 # The id keeps a row whose other cells are all empty.
                 csv.writer(file).writerows([["id", *rows[0]], *([k, *row.values()] for k, row in enumerate(rows))])
-        return mapgym.dedupe(*paths, one_to_one=case.one_to_one, model=model).cluster_ids
+        reviews = [Path(folder, f"review{turn}.csv") for turn in range(rounds)]
+        for turn, review in enumerate([*reviews, None]):
+            options = {"one_to_one": case.one_to_one, "model": model, "reviewed": reviews[:turn], "review": review}
+            found.append(mapgym.dedupe(*paths, **options).cluster_ids)
+            if review is not None:
+                _answer(review, case)
+    return found
+
+
+def _answer(review: Path, case: Case) -> None:
+    letters = [""] if len(case.tables) == 1 else ["A", "B"]
+    places = [f"{letter}{k + 2}" for letter, rows in zip(letters, case.tables, strict=True) for k in range(len(rows))]
+    label_at = dict(zip(places, case.truth, strict=True))
+    header, *rows = read_table(review).grid
+    for row in rows:
+        own, match, other = map(label_at.get, row[-3:])
+        row[0] = "yes" if own == match else "runner-up" if own == other else "no"
+    review.write_bytes(table_bytes(review, [header, *rows]))
+
+
+def merged(answer: Sequence[int]) -> float:
+    return 1 - len(set(answer)) / len(answer)
 
 
 def pair_count(case: Case, labels: Sequence[Hashable]) -> int:
@@ -96,7 +76,7 @@ def pair_count(case: Case, labels: Sequence[Hashable]) -> int:
     return sum(count * second[label] for label, count in first.items())
 
 
-def f1_of_clusters(case: Case, answer: list) -> float:
+def f1_of_clusters(case: Case, answer: Sequence[Hashable]) -> float:
     right = pair_count(case, list(zip(case.truth, answer, strict=True)))
     return 2 * right / (pair_count(case, answer) + pair_count(case, case.truth))
 
@@ -110,7 +90,8 @@ def tfidf_links(case: Case, columns: Sequence[str]) -> tuple[np.ndarray, np.ndar
     """Pairs of rows, and their cosines."""
     texts = [" ".join(row[name] for name in columns) for rows in case.tables for row in rows]
     vectors = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3)).fit_transform(texts)
-    cosines = sparse.triu(vectors @ vectors.T, 1).tocoo()
+    chunks = (vectors[start : start + CHUNK] @ vectors.T for start in range(0, len(texts), CHUNK))
+    cosines = sparse.triu(sparse.vstack([chunk.multiply(chunk >= THRESHOLDS[0]) for chunk in chunks]), 1).tocoo()
     kept = cosines.data >= THRESHOLDS[0]
     if len(case.tables) == 2:
         kept &= (cosines.row < len(case.tables[0])) & (cosines.col >= len(case.tables[0]))
@@ -130,9 +111,9 @@ def tfidf_links(case: Case, columns: Sequence[str]) -> tuple[np.ndarray, np.ndar
 def tfidf_scores(case: Case) -> dict[float, float]:
     """By threshold."""
     shared = [name for name in case.tables[0][0] if all(name in rows[0] for rows in case.tables)]
-    names = [name for name in shared if name.endswith(("name", "title", "text"))]
+    names = [name for name in shared if name.lower().endswith(("name", "title"))]
     scores = dict.fromkeys(THRESHOLDS, 0.0)
-    for columns in (shared, names):
+    for columns in (shared, names or shared):
         links, cosines = tfidf_links(case, columns)
         for least in THRESHOLDS:
             above = links[cosines >= least]
@@ -141,16 +122,40 @@ def tfidf_scores(case: Case) -> dict[float, float]:
     return scores
 
 
+def print_row(label: str, case: Case, clean: Case, model: str | None) -> None:
+    plain, taught = reviewed(case, 1, model)
+    precision = pair_count(case, list(zip(case.truth, plain, strict=True))) / max(pair_count(case, plain), 1)
+    baseline = tfidf_scores(case)
+    scores = (
+        f1_of_clusters(case, plain),
+        precision,
+        f1_of_clusters(case, taught),
+        baseline[USUAL],
+        max(baseline.values()),
+    )
+    print(
+        f"{label:<28}",
+        *(f"{score:>10.3f}" for score in scores),
+        f"{merged(deduplicated(clean, model)):>10.1%}",
+        flush=True,
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("affiliations", type=Path)
+    parser.add_argument("samples", type=Path)
+    parser.add_argument("names", nargs="*")
     parser.add_argument("--model")
     arguments = parser.parse_args()
-    print(f"{'':<24}{'dedupe':>8}{f'TF-IDF at {USUAL}':>15}{'at its best':>13}")
-    for case in cases(arguments.data, arguments.affiliations):
-        own, baseline = f1_of_clusters(case, deduplicated(case, arguments.model)), tfidf_scores(case)
-        print(f"{case.name:<24}{own:>8.3f}{baseline[USUAL]:>15.3f}{max(baseline.values()):>13.3f}", flush=True)
+    known = loaders(arguments.data, arguments.samples)
+    headings = ("dedupe", "precision", "reviewed", f"TF-IDF {USUAL}", "its best", "merged")
+    print(" " * 28, *(f"{heading:>10}" for heading in headings))
+    for name in arguments.names or known:
+        case = known[name]()
+        print_row(name, case, without_duplicates(case), arguments.model)
+        if len(case.tables) == 2:
+            print_row(f"{name}, one to one", case._replace(one_to_one=True), sharing_nothing(case), arguments.model)
 
 
 if __name__ == "__main__":

@@ -36,7 +36,6 @@ class Conflicts:
         self._likely = likely
         self._standing = np.full(likely.flags.shape[1], cells.CONFLICT, np.uint16)  # by column
         self._standing_if_tidy = self._standing.copy()
-        self._upheld: set[Conflict] = set()  # by the user
         self._follow_the_user()
         self._excuse_volatile_numbers()
         self._excuse_by_vouched_pairs()
@@ -64,11 +63,11 @@ class Conflicts:
         return self._likely.flags[:, column] & kind > 0
 
     def _open(self) -> Iterator[Conflict]:
-        """Those that occur, and are neither excused nor upheld."""
+        """Those that occur, and are not yet excused in all pairs."""
         present = np.bitwise_or.reduce(self._likely.flags, axis=0) & self._standing_if_tidy
         for column, kinds in enumerate(present.tolist()):
             for kind in cells.CONFLICTS:
-                if kinds & kind and (column, kind) not in self._upheld:
+                if kinds & kind:
                     yield column, kind
 
     def _excuse(self, conflict: Conflict, *, if_tidy: bool) -> None:
@@ -83,8 +82,6 @@ class Conflicts:
             confirmed, refused = has & self._likely.together, has & self._likely.apart
             if confirmed.sum() >= max(FEWEST_WITNESSES, 2 * refused.sum()):
                 self._excuse(conflict, if_tidy=bool(is_tidy(self._likely.flags[confirmed]).any()))
-            elif refused.sum() >= max(FEWEST_WITNESSES, 2 * confirmed.sum()):
-                self._upheld.add(conflict)
 
     def _excuse_volatile_numbers(self) -> None:
         """Prices and dates of entry differ between most duplicates. So do the dates of a rent, but in tidy pairs."""

@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 SIZES = (10_000, 100_000)
@@ -98,9 +99,14 @@ def timed(command: list[str]) -> tuple[float, float] | None:
     )
 
 
-def main() -> None:
-    from affiliations import pairwise
+def pairwise_f1(truth: Sequence, answer: Sequence) -> float:
+    from sklearn.metrics.cluster import pair_confusion_matrix
 
+    (_, wrong), (missed, right) = pair_confusion_matrix(truth, answer)
+    return 2 * right / (2 * right + wrong + missed)
+
+
+def main() -> None:
     print(f"{'system':<16}{'rows':>8}{'seconds':>9}{'x smallest':>11}{'GB':>6}{'F1':>7}")
     first: dict[str, float] = {}
     with tempfile.TemporaryDirectory() as folder:
@@ -120,7 +126,7 @@ def main() -> None:
                     print(f"{name.split()[0]} failed, or is not installed")
                 for suffix in suffixes if cost else ():
                     with open(target + suffix, newline="", encoding="utf-8") as file:
-                        f1 = pairwise(truth, [row["cluster_id"] for row in csv.DictReader(file)])[0]
+                        f1 = pairwise_f1(truth, [row["cluster_id"] for row in csv.DictReader(file)])
                     ratio = cost[0] / first.setdefault(name, cost[0])
                     print(
                         f"{name + suffix:<16}{size:>8,}{cost[0]:>9.1f}{ratio:>11.1f}{cost[1]:>6.2f}{f1:>7.3f}",

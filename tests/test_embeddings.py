@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import shutil
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -15,7 +16,7 @@ from mapgym.errors import DataError, UsageError
 from mapgym.leaderboard.store.folder import Store
 from mapgym.learning import embeddings
 from mapgym.tasks import fitting
-from tests.conftest import missing
+from tests.conftest import missing, need_data
 from tests.encoders import tiny_encoder
 
 
@@ -141,6 +142,29 @@ def test_the_caches_key_covers_the_pooling_and_the_weights(tmp_path):
 def test_an_encoder_that_cannot_be_honoured_is_refused(tmp_path, options, cause):
     with pytest.raises(UsageError, match=cause):
         embeddings.embed(saved_encoder(tmp_path, **options), ["a"])
+
+
+@pytest.mark.parametrize(
+    ("folder", "origin", "prefix"),
+    [("e5-small-v2", "", "query: "), ("mine", "intfloat/multilingual-e5-base", "query: "), ("base5", "", "")],
+)
+def test_an_e5_encoder_gets_its_prefix(tmp_path, monkeypatch, folder, origin, prefix):
+    (tmp_path / folder).mkdir()
+    name, encoded = saved_encoder(tmp_path / folder), []
+    Path(name, "config.json").write_text(json.dumps({"_name_or_path": origin}))
+    monkeypatch.setattr(embeddings, "cached", lambda kind, inputs, make, code: make())
+    monkeypatch.setattr(embeddings, "_encode", lambda name, texts: encoded.extend(texts) or np.eye(len(texts)))
+    embeddings.embed(name, ["a", ""])
+    assert encoded == [f"{prefix}a"]
+
+
+@pytest.mark.slow
+def test_an_encoder_costs_anatomy_nothing(encoder):
+    folder = need_data("oaei-anatomy")
+    result = mapgym.align(
+        folder / "mouse.owl", folder / "human.owl", reference=folder / "reference.rdf", embeddings=True
+    )
+    assert result.scores["f1"] >= 0.9
 
 
 def test_the_default_encoder_is_pinned(monkeypatch):

@@ -32,7 +32,7 @@ class ClusteredItems(NamedTuple):
     pairs: np.ndarray  # the items that were compared
     logit: np.ndarray  # by pair
     undecided: np.ndarray  # by pair: whether the user has left it open
-    sole_numbers: dict[str, int]  # by column: the closest pairs that only its number, code or date keeps apart
+    sole_conflicts: dict[str, int]  # by column: the closest pairs that only its number, date or category keeps apart
 
 
 def clustered(
@@ -56,6 +56,7 @@ def clustered(
     likely = LikelyPairs(
         size=problem.size,
         repeats=repeats,
+        is_category=comparison.is_category,
         pairs=pairs[chosen],
         logit=logit[chosen],
         flags=comparison.flags(pairs[chosen]),
@@ -77,8 +78,8 @@ def clustered(
 
     linked = np.flatnonzero((cluster[pairs[:, 0]] == cluster[pairs[:, 1]]) & ~apart)
     cluster = known.clusters(pairs[linked[np.argsort(-logit[linked], kind="stable")]])
-    sole_numbers = dict(zip(comparison.names, _sole_numbers(likely, found), strict=True))
-    return ClusteredItems(cluster, pairs, logit, ~together & ~apart, sole_numbers)
+    sole_conflicts = dict(zip(comparison.names, _sole_conflicts(likely, found), strict=True))
+    return ClusteredItems(cluster, pairs, logit, ~together & ~apart, sole_conflicts)
 
 
 def _scored(problem: Records, known: Known, featurizer: PairFeaturizer) -> tuple[PairFeaturizer, Evidence, np.ndarray]:
@@ -99,6 +100,6 @@ def _held_back(likely: LikelyPairs, in_conflict: np.ndarray) -> np.ndarray:
     return np.where(is_held, np.log(chance / (1 - chance)), likely.logit)
 
 
-def _sole_numbers(likely: LikelyPairs, found: np.ndarray) -> list[int]:
-    is_number = (likely.flags & cells.NUMBERS > 0) & (likely.flags & cells.AGREES == 0)
-    return (found & is_number)[likely.is_closest & (found.sum(axis=1) == 1)].sum(axis=0).tolist()
+def _sole_conflicts(likely: LikelyPairs, found: np.ndarray) -> list[int]:
+    is_whole_cell = (likely.flags & likely.changeable > 0) & (likely.flags & cells.AGREES == 0)
+    return (found & is_whole_cell)[likely.is_closest & (found.sum(axis=1) == 1)].sum(axis=0).tolist()

@@ -178,7 +178,7 @@ def _doubts(answer: ClusteredItems, least: float, *, exclusive: bool) -> Iterato
 
 def _name_the_main_conflict(answer: ClusteredItems, doubtful: int, columns: int) -> None:
     """Only the user knows whether a column tells things apart, or is a date of entry."""
-    name, count = max(answer.sole_numbers.items(), key=lambda each: each[1])
+    name, count = max(answer.sole_conflicts.items(), key=lambda each: each[1])
     if columns > 1 and count >= max(doubtful / 2, 1):
         say(
             f"mapgym: the column {name!r} alone keeps {counted(min(count, doubtful), 'pair')} of similar rows apart. "

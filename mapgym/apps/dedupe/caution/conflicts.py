@@ -37,7 +37,7 @@ class Conflicts:
         self._standing = np.full(likely.flags.shape[1], cells.CONFLICT, np.uint16)  # by column
         self._standing_if_tidy = self._standing.copy()
         self._follow_the_user()
-        self._excuse_volatile_numbers()
+        self._excuse_volatile_columns()
         self._excuse_by_vouched_pairs()
         while True:  # each excuse makes more pairs sure, which may show more
             before = self._standing.copy()
@@ -83,12 +83,12 @@ class Conflicts:
             if confirmed.sum() >= max(FEWEST_WITNESSES, 2 * refused.sum()):
                 self._excuse(conflict, if_tidy=bool(is_tidy(self._likely.flags[confirmed]).any()))
 
-    def _excuse_volatile_numbers(self) -> None:
-        """Prices and dates of entry differ between most duplicates. So do the dates of a rent, but in tidy pairs."""
+    def _excuse_volatile_columns(self) -> None:
+        """Prices, sources and dates of entry differ between most duplicates. So do a rent's dates, in tidy pairs."""
         likely = self._likely
         flags = likely.flags[likely.is_closest]
-        differing, given = (np.count_nonzero(flags & kinds, axis=0) for kinds in (cells.NUMBERS, cells.GIVEN))
-        volatile = np.where(differing > OCCASIONAL * given, cells.NUMBERS, 0).astype(np.uint16)  # by column
+        differing, given = (np.count_nonzero(flags & kinds, axis=0) for kinds in (likely.changeable, cells.GIVEN))
+        volatile = np.where(differing > OCCASIONAL * given, likely.changeable, 0)  # by column
         is_otherwise_fine = anywhere(flags, volatile) & ~anywhere(flags, self._standing & ~volatile)
         witnesses = (is_otherwise_fine & likely.is_marked[likely.is_closest]).sum()
         fewest = np.clip(likely.size / 3, FEWEST_WITNESSES, MANY_WITNESSES)

@@ -14,16 +14,22 @@ CODED_PAIRS, CODED_ROWS = 0.15, 0.04  # how many closest pairs must share a code
 
 @dataclass(frozen=True)
 class LikelyPairs:
-    """Those that the user has decided are among them. Each array has an entry for each pair."""
+    """Those that the user has decided are among them. From `pairs` on, each array has an entry for each pair."""
 
     size: int  # the number of items
     repeats: int  # the number of further rows, which equal one of them
+    is_category: np.ndarray  # by column: whether it has only a few values
     pairs: np.ndarray
     logit: np.ndarray
     flags: np.ndarray  # by pair and column
     together: np.ndarray
     apart: np.ndarray
     is_anchor: np.ndarray  # between two tables that are linked one to one
+
+    @property
+    def changeable(self) -> np.ndarray:
+        """By column: the conflicts that a thing's second entry could have as a rule. Another name is none of them."""
+        return np.where(self.is_category, cells.NUMBERS | cells.OTHER_WORD, cells.NUMBERS).astype(np.uint16)
 
     @functools.cached_property
     def is_closest(self) -> np.ndarray:

@@ -124,7 +124,7 @@ def _is_slip(first: str, second: str, uses: Mapping[str, int]) -> bool:
     if is_number(first) or is_number(second):
         return False
     short, long = (first, second) if len(first) <= len(second) else (second, first)
-    if _abbreviates(short, long):
+    if _abbreviates(short, long) or _are_spellings(short, long):
         return True
     rarer, commoner = sorted((uses[first], uses[second]))
     is_stray = commoner >= STRAY * rarer
@@ -136,6 +136,14 @@ def _is_slip(first: str, second: str, uses: Mapping[str, int]) -> bool:
     return (
         edits == 2 and short[0] == long[0] and (len(short) >= 6 or (len(short) >= 4 and sorted(short) == sorted(long)))
     )
+
+
+def _are_spellings(short: str, long: str) -> bool:
+    """With two letters swapped or one doubled, as in centre and center, or Philip and Phillip."""
+    if len(short) < 4 or OSA.distance(short, long, score_cutoff=1) > 1:
+        return False
+    is_doubled = any(short[:place] + short[place - 1 :] == long for place in range(1, len(long)))
+    return is_doubled or (len(short) > 4 and sorted(short) == sorted(long))
 
 
 def _abbreviates(short: str, long: str) -> bool:

@@ -18,6 +18,7 @@ NEAR = 1.5  # the largest ratio of two quantities that differ by a little
 SAME_SPOT = 0.002  # degrees, or some 200 m
 SHORTEST_CODE, RAREST = 5, 3  # a code vouches for a pair if it has so many characters, and at most so many rows have it
 COMMON = 0.02  # a value that this share of the rows have, and more than a few, does not identify one
+MOST_CATEGORIES = 20  # values of a column such as a source or a status
 
 
 class _TextColumn:
@@ -27,6 +28,7 @@ class _TextColumn:
         self.cells = [by_number[number] for number in self.numbers.tolist()]
         self.is_given = np.array(list(map(bool, by_number)))[self.numbers]
         uses = np.bincount(self.numbers)[self.numbers]
+        self.is_category = len(distinct) <= min(MOST_CATEGORIES, len(column) / 4)
         self.is_common = uses > max(COMMON * len(column), RAREST)
 
 
@@ -43,12 +45,14 @@ class RowComparison:
         short = [column for name, column in self._texts.items() if name not in self._long]
         uses = Counter(itertools.chain.from_iterable(_by_row(short))) if self._long else self._uses
         self._rare_codes = {token for token, count in uses.items() if 1 < count <= RAREST and _is_code(token)}
+        self._forms = {name: _forms(columns[name], measure) for name, measure in self._quantities.items()}
         self.names = [*self._texts, *self._quantities]
+        self.is_category = np.array([name in self._texts and self._texts[name].is_category for name in self.names])
 
     def flags(self, pairs: np.ndarray) -> np.ndarray:
         """Those of `cells`, by pair and column."""
         texts = [self._of_texts(name, pairs) for name in self._texts]
-        quantities = [self._of_quantities(measure, pairs) for measure in self._quantities.values()]
+        quantities = [self._of_quantities(name, pairs) for name in self._quantities]
         flags = np.column_stack([*texts, *quantities]).astype(np.uint16)
         is_lone = ~(flags & (cells.AGREES | cells.SWAPPED_LETTERS)).any(axis=1) & (
             np.count_nonzero(flags & cells.SLIP, axis=1) == 1
@@ -73,7 +77,8 @@ class RowComparison:
                 flags[place] = cells.compared(first, second, self._uses, self._rare_codes)
         return flags | is_given * cells.GIVEN | ~is_equal * cells.UNEQUAL
 
-    def _of_quantities(self, measure: measures.Measure, pairs: np.ndarray) -> np.ndarray:
+    def _of_quantities(self, name: str, pairs: np.ndarray) -> np.ndarray:
+        measure = self._quantities[name]
         first, second = measure.written[pairs].T
         distance = np.abs(first - second)
         if measure.degrees is not None and len(self._quantities) > 1:
@@ -83,7 +88,20 @@ class RowComparison:
             is_near = distance <= (NEAR - 1) * np.minimum(np.abs(first), np.abs(second))
             flags = np.select([distance == 0, is_near], [cells.AGREES, cells.NEAR_QUANTITY], cells.OTHER_NUMBER)
         is_equal = (distance == 0) | (np.isnan(first) & np.isnan(second))
-        return np.where(np.isnan(distance), 0, flags | cells.GIVEN) | ~is_equal * cells.UNEQUAL
+        flags = np.where(np.isnan(distance), 0, flags | cells.GIVEN) | ~is_equal * cells.UNEQUAL
+        forms = self._forms[name][pairs]
+        has_other_form = (forms >= 0).all(axis=1) & (forms[:, 0] != forms[:, 1])
+        return np.where(has_other_form, cells.GIVEN | cells.UNEQUAL | cells.OTHER_NUMBER, flags)
+
+
+def _forms(column: Sequence[str], measure: measures.Measure) -> np.ndarray:
+    """By row: a number for its unit, since 5 mg is not 5 g, or -1 if it has none. A range or a fraction has its own."""
+    units = text.each_distinct(lambda cell: "".join(re.findall(r"[^\W\d]|[$€£¥]", cell)).casefold(), column)
+    if measure.degrees is not None:  # the letters are compass points
+        units = [""] * len(column)
+    for row in np.flatnonzero(np.isnan(measure.written)).tolist():
+        units[row] = column[row] if re.search(r"\d", column[row]) else ""
+    return text.numbered(["", *units])[1][1:] - 1
 
 
 def _by_row(columns: Sequence[_TextColumn]) -> list[frozenset[str]]:

@@ -12,12 +12,12 @@ _TOKEN = re.compile(
     | (?:(?<![\w.])\.(?=\d))? [^\W_]+ (?:(?:[/-]|\.(?=\d)|(?<=\d)[,:](?=\d))[^\W_]+)*  # a word, a number or a code
     | (?<=\w)(?:\+\+?|\#)(?!\w)  # S21+, C++, C#
     | (?<=\d)-$ | (?<=\b[a-z])-$ | (?<=\bab)-$  # the amount 29.00-, the grade or blood group A-
-    | [<>≤≥]
+    | [<>≤≥$€£¥]
     """,
     re.VERBOSE,
 )
 _SIGNS = frozenset({"-", "+", "++", "#", "<", ">", "≤", "≥"})
-_MAY_BE_SIGNED = re.compile(r"[<>≤≥+#\u2212]|[.,]\d|(?<![^\s(])-|-$")
+_MAY_BE_SIGNED = re.compile(r"[<>≤≥$€£¥+#\u2212]|[.,]\d|(?<![^\s(])-|-$")
 _IN_BRACKETS = re.compile(r"\(([$€£¥]?[\d,]+\.\d\d)\)")  # a negative amount
 _IN_GROUPS = re.compile(r"\+?(?:\(?\d+\)?[ ./-]*){3,}+|\(?\d{3,}\)?[ -]+\d{4,}")  # a telephone number, or a date
 _LONG_WORD = re.compile(r"(?<![^/-])[^\W\d]{4,}(?![^/-])")  # between hyphens or slashes
@@ -25,7 +25,8 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _DECIMAL = re.compile(r"(\d*)(?:[.,](\d+))?([a-z]*)")  # perhaps with a unit
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
 _DIGIT = re.compile(r"\d")
-_ROMAN = {"ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8", "ix": "9"}
+_CURRENCIES = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen"}
+_SAME_AS = {"ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8", "ix": "9"} | _CURRENCIES
 _COUNTING_WORD = re.compile("[js]r|x+[sl]")  # a generation or a size
 SHORT = 5  # characters. In a number that has no more, the punctuation counts: 1/2 is not 12.
 FEWEST_GROUPED = 7  # digits
@@ -36,15 +37,15 @@ def tokens(cell: str) -> tuple[str, ...]:
     if not cell.isascii():
         cell = _without_marks(cell)
     if cell.replace(" ", "").isalpha():
-        return tuple([_ROMAN.get(word, word) for word in cell.split()])
+        return tuple([_SAME_AS.get(word, word) for word in cell.split()])
     if negative := _IN_BRACKETS.fullmatch(cell):
         cell = f"-{negative[1]}"
     elif _IN_GROUPS.fullmatch(cell) and len(digits := "".join(_DIGIT.findall(cell))) >= FEWEST_GROUPED:
         return (digits.lstrip("0") or "0",)
     found = []
     for token in _TOKEN.findall(cell):
-        if token.isalpha() or token in _SIGNS:
-            found.append(_ROMAN.get(token, token))
+        if token.isalpha() or token in _SIGNS or token in _CURRENCIES:
+            found.append(_SAME_AS.get(token, token))
         elif _DIGIT.search(token) and not _LONG_WORD.search(token):
             found.append(_number(token))
         else:  # words with hyphens, and not one code
@@ -53,10 +54,10 @@ def tokens(cell: str) -> tuple[str, ...]:
 
 
 def signs_and_decimals(cell: str) -> list[str]:
-    """The tokens in which punctuation has a meaning."""
+    """The tokens in which punctuation or a symbol has a meaning."""
     if not _MAY_BE_SIGNED.search(cell):
         return []
-    return [token for token in tokens(cell) if token in _SIGNS or "." in token]
+    return [token for token in tokens(cell) if token in _SIGNS or "." in token or token in _CURRENCIES.values()]
 
 
 def is_number(token: str) -> bool:

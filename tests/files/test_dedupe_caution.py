@@ -71,6 +71,7 @@ def test_a_few_confirmed_pairs_show_that_a_column_is_noisy(tmp_path):
     [
         ("-29.00", "29.00"),
         ("(29.00)", "29.00"),
+        ("$-29.00", "$29.00"),
         ("<5 mg", ">5 mg"),
         ("1.5 l", "1-5 l"),
         ("1/2 in", "12 in"),

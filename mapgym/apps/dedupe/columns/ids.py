@@ -13,7 +13,7 @@ _OF_THE_ROW = re.compile(
 )
 _ID = re.compile(r"(.* )?(id|uuid|guid|uid)( \d+)?|id .*")
 _OFFICIAL = re.compile(r"(.* )?(tax|vat|national|passport|serial|ssn|isbn|doi|ean|gtin|upc)( .*)?")
-_COUNTED = re.compile(r"(\D{0,20})(\d{1,18})")
+_COUNTED = re.compile(r"(\D{0,20})(\d{1,18})(?:\.0*)?")
 _RANDOM = re.compile(r"\{?[0-9a-fA-F-]{16,}\}?")
 SHORTEST_IDENTIFIER = 6  # characters. Two tables could share a shorter one by chance.
 
@@ -35,7 +35,7 @@ def id_kind(name: str, cells: Sequence[str]) -> IdKind | None:
     if len(cells) > 1 and any(_counts_from(first, cells) for first in (0, 1)):
         return IdKind.ROW_NUMBER
     is_random = all(_RANDOM.fullmatch(cell) and not cell.isdigit() for cell in filled)
-    is_issued = _ID.fullmatch(name) or (len(set(filled)) == len(cells) > 2 and (is_random or _counts_up(filled)))
+    is_issued = _ID.fullmatch(name) or (len(set(filled)) == len(filled) > 2 and (is_random or _counts_up(filled)))
     return IdKind.ISSUED if is_issued else None
 
 
@@ -59,13 +59,13 @@ def _words(name: str) -> str:
 
 
 def _counts_from(first: int, cells: Sequence[str]) -> bool:
-    return all(cell.lstrip("0").rstrip(".") == str(number).lstrip("0") for number, cell in enumerate(cells, first))
+    return all(re.sub(r"^0+(?=\d)|\.0*$", "", cell) == str(number) for number, cell in enumerate(cells, first))
 
 
 def _counts_up(cells: Sequence[str]) -> bool:
-    """In any order, perhaps after a prefix, and with few gaps."""
+    """In any order, perhaps after a prefix, and with few gaps. One cell may be something else."""
     parts = [match for cell in cells if (match := _COUNTED.fullmatch(cell))]
-    if len(parts) < max(len(cells), 2) or len({part[1] for part in parts}) > 1:
+    if len(parts) < max(len(cells) - 1, 2) or len({part[1] for part in parts}) > 1:
         return False
     numbers = [int(part[2]) for part in parts]
     return max(numbers) - min(numbers) < 3 * len(numbers)

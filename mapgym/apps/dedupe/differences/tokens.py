@@ -8,7 +8,7 @@ from mapgym.apps.dedupe.rewriting import UNSPACED
 
 _TOKEN = re.compile(
     r"""
-    (?<![^\s(])-(?=[$€£¥]?\.?\d)  # a minus before a number
+    (?<![^\s($€£¥])-(?=[$€£¥]?\.?\d)  # a minus before a number
     | (?:(?<![\w.])\.(?=\d))? [^\W_]+ (?:(?:[/-]|\.(?=\d)|(?<=\d)[,:](?=\d))[^\W_]+)*  # a word, a number or a code
     | (?<=\w)(?:\+\+?|\#)(?!\w)  # S21+, C++, C#
     | (?<=\d)-$ | (?<=\b[a-z])-$ | (?<=\bab)-$  # the amount 29.00-, the grade or blood group A-
@@ -17,7 +17,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _SIGNS = frozenset({"-", "+", "++", "#", "<", ">", "≤", "≥"})
-_MAY_BE_SIGNED = re.compile(r"[<>≤≥$€£¥+#\u2212]|[.,]\d|(?<![^\s(])-|-$")
+_MAY_BE_SIGNED = re.compile(r"[<>≤≥$€£¥+#\u2212]|[.,]\d|(?<![^\s($€£¥])-|-$")
 _IN_BRACKETS = re.compile(r"\(([$€£¥]?[\d,]+\.\d\d)\)")  # a negative amount
 _IN_GROUPS = re.compile(r"\+?(?:\(?\d+\)?[ ./-]*){3,}+|\(?\d{3,}\)?[ -]+\d{4,}")  # a telephone number, or a date
 _LONG_WORD = re.compile(r"(?<![^/-])[^\W\d]{4,}(?![^/-])")  # between hyphens or slashes

@@ -20,7 +20,7 @@ from mapgym.apps.dedupe.records import Records
 from mapgym.apps.matching import feedback
 from mapgym.apps.matching.search import search
 from mapgym.learning.logistic import sigmoid
-from mapgym.tasks.pairwise import Evidence, PairFeaturizer
+from mapgym.tasks.pairwise import PairFeaturizer, Scored
 
 # What is left of the probability of a pair that is held back. A review asks about the likelier kind first.
 UNSUPPORTED, IN_CONFLICT = 0.45, 0.35
@@ -42,13 +42,14 @@ def clustered(
 
     `same_id` has pairs of items. `repeats` counts the rows that are no items, since they equal one.
     """
-    featurizer, evidence, logit = _scored(problem, known, featurizer)
+    featurizer, scored = _scored(problem, known, featurizer)
+    evidence, logit = scored.evidence, scored.logit
     files.use_featurizer(agent, featurizer)
     pairs, comparison = evidence.pairs, RowComparison(problem)
     together, apart = known.decided(pairs)
     is_anchor = np.zeros(len(pairs), bool)
     if problem.sides is not None:
-        logit, is_anchor = anchored(np.asarray(problem.sides), evidence, logit, comparison)
+        logit, is_anchor = anchored(np.asarray(problem.sides), scored, comparison)
     has_same_id = feedback.among(pairs, same_id.tolist())
     logit = feedback.settled(np.where(has_same_id, np.maximum(logit, SAME_ID), logit), together, apart)
 
@@ -82,15 +83,15 @@ def clustered(
     return ClusteredItems(cluster, pairs, logit, ~together & ~apart, sole_conflicts)
 
 
-def _scored(problem: Records, known: Known, featurizer: PairFeaturizer) -> tuple[PairFeaturizer, Evidence, np.ndarray]:
-    """The featurizer after it has learned from what is known, with its evidence and its logits."""
+def _scored(problem: Records, known: Known, featurizer: PairFeaturizer) -> tuple[PairFeaturizer, Scored]:
+    """The featurizer after it has learned from what is known, and its scores."""
     scored = featurizer.scored(problem)
     pairs = scored.evidence.pairs
     together, apart = known.decided(pairs)
     if (together | apart).any():
         featurizer = feedback.learn(featurizer, scored, together, apart, sides=1, volunteered=known.labelled(pairs))
         scored = featurizer.rescored(scored)
-    return featurizer, scored.evidence, scored.logit
+    return featurizer, scored._replace(rows=np.empty(0))  # they take much of the memory, and only learning reads them
 
 
 def _held_back(likely: LikelyPairs, in_conflict: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from mapgym.apps.dedupe.differences.rows import RowComparison
 from mapgym.apps.matching.one_to_one import gain_of_few_rivals
 from mapgym.learning.logistic import sigmoid
 from mapgym.learning.neighbours import best_rank, best_rival, is_mutual_best
-from mapgym.tasks.pairwise import Evidence
+from mapgym.tasks.pairwise import Scored
 
 ALIKE, AHEAD = 0.6, 0.2  # an anchor's cosine, and its lead over every rival's
 UNLIKE = 0.15  # the cosine of a rival that was not compared
@@ -40,8 +40,9 @@ class Anchored(NamedTuple):
     is_anchor: np.ndarray
 
 
-def anchored(sides: np.ndarray, evidence: Evidence, logit: np.ndarray, comparison: RowComparison) -> Anchored:
+def anchored(sides: np.ndarray, scored: Scored, comparison: RowComparison) -> Anchored:
     """The logits stay as they are, and there is no anchor, unless the tables are seen to overlap."""
+    evidence, logit = scored.evidence, scored.logit
     pairs = np.where(sides[evidence.pairs[:, :1]] == 0, evidence.pairs, evidence.pairs[:, ::-1])
     cosine = evidence.columns["runs"].astype(float)
     lead = cosine - np.maximum(*(best_rival(rows, cosine, UNLIKE) for rows in pairs.T))
@@ -52,7 +53,9 @@ def anchored(sides: np.ndarray, evidence: Evidence, logit: np.ndarray, compariso
     if anchors < max(FEWEST_ANCHORS, min(OVERLAP * sizes.min(), CLEAR * leaders)):
         return Anchored(logit, np.zeros(len(pairs), bool))
 
-    logit = logit + max(SURE - np.median(logit[is_anchor]), 0)  # the classifier may not know tables of this kind
+    logit = logit + max(
+        SURE - np.median(scored.unadapted[is_anchor]), 0
+    )  # the classifier may not know tables of this kind
     scored = np.flatnonzero(((best_rank(pairs, cosine) < CANDIDATES) & (cosine > LEAST_COSINE)) | (logit > 0))
     is_rival = np.isin(pairs[scored], pairs[is_anchor]).any(axis=1) & ~is_anchor[scored]
     by_columns = _log_ratios(comparison.flags(evidence.pairs[scored]), is_anchor[scored], is_rival)

@@ -79,6 +79,18 @@ def compared(first: CellInRow, second: CellInRow, uses: Mapping[str, int], rare_
     return flags | _of_leftovers(own, other, is_variant)
 
 
+def compared_descriptions(
+    first: CellInRow, second: CellInRow, uses: Mapping[str, int], rare_codes: Container[str]
+) -> int:
+    """As `compared`, for long texts. They conflict if they are variants of one text, or have little in common."""
+    own, other = set(first.cell), set(second.cell)
+    if len(own ^ other) <= 2 * FEW:
+        return compared(first, second, uses, rare_codes)
+    if 2 * len(own & other) < min(len(own), len(other)):
+        return REWORDED | OTHER_WORD
+    return compared(first, second, uses, rare_codes) & SLIP if len(own ^ other) <= 2 * MOST_LEFT else 0
+
+
 def _lacking(own: Tokens, other: Tokens) -> list[str]:
     return [token for token in dict.fromkeys(own) if token not in other]
 

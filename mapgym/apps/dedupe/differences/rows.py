@@ -18,7 +18,7 @@ NEAR = 1.5  # the largest ratio of two quantities that differ by a little
 SAME_SPOT = 0.002  # degrees, or some 200 m
 SHORTEST_CODE, RAREST = 5, 3  # a code vouches for a pair if it has so many characters, and at most so many rows have it
 COMMON = 0.02  # a value that this share of the rows have, and more than a few, does not identify one
-MOST_CATEGORIES = 20  # values of a column such as a source or a status
+MOST_CATEGORIES = 20  # so many values fill nearly all of a column such as a source or a status
 
 
 class _TextColumn:
@@ -28,7 +28,8 @@ class _TextColumn:
         self.cells = [by_number[number] for number in self.numbers.tolist()]
         self.is_given = np.array(list(map(bool, by_number)))[self.numbers]
         uses = np.bincount(self.numbers)[self.numbers]
-        self.is_category = len(distinct) <= min(MOST_CATEGORIES, len(column) / 4)
+        commonest = np.sort(np.bincount(self.numbers[self.is_given]))[::-1][: min(MOST_CATEGORIES, len(column) // 4)]
+        self.is_category = commonest.sum() >= 0.9 * self.is_given.sum()
         self.is_common = uses > max(COMMON * len(column), RAREST)
 
 
@@ -62,7 +63,8 @@ class RowComparison:
         return flags
 
     def _of_texts(self, name: str, pairs: np.ndarray) -> np.ndarray:
-        column, is_long = self._texts[name], name in self._long
+        column = self._texts[name]
+        compared = cells.compared_descriptions if name in self._long else cells.compared
         is_given = column.is_given[pairs].all(axis=1)
         is_equal = column.numbers[pairs[:, 0]] == column.numbers[pairs[:, 1]]
         flags = (is_given & is_equal & ~column.is_common[pairs[:, 0]]) * cells.AGREES
@@ -72,9 +74,7 @@ class RowComparison:
                 cells.CellInRow(column.cells[i], self._rows[i]),
                 cells.CellInRow(column.cells[j], self._rows[j]),
             )
-            # Two sources describe one thing each in its own words. Descriptions conflict only as variants of one text.
-            if not is_long or len(set(first.cell) ^ set(second.cell)) <= 2 * cells.FEW:
-                flags[place] = cells.compared(first, second, self._uses, self._rare_codes)
+            flags[place] = compared(first, second, self._uses, self._rare_codes)
         return flags | is_given * cells.GIVEN | ~is_equal * cells.UNEQUAL
 
     def _of_quantities(self, name: str, pairs: np.ndarray) -> np.ndarray:

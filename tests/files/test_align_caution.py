@@ -68,6 +68,14 @@ def test_any_shared_language_counts_and_a_label_without_one_fits_all(saved, othe
     assert len(labels(*paths)) == count
 
 
+@both_modes
+def test_synonyms_alone_make_two_lists_related(saved, many_to_one):
+    source = saved("id,label,synonyms\n1,Heart attack,Myocardial infarction\n2,Flu,Influenza", "a.csv")
+    target = saved("id,label\na,Myocardial infarction\nb,Influenza", "b.csv")
+    expected = {("Heart attack", "Myocardial infarction"), ("Flu", "Influenza")}
+    assert labels(source, target, many_to_one=many_to_one) == expected
+
+
 def test_a_shared_acronym_is_no_proof(saved):
     assert labels("abbr_a.obo", "abbr_b.obo") == {("disorder", "disorder"), ("gout", "gout")}
     source = saved("id,label,synonyms\n1,MS,multiple sclerosis\n2,deoxyribonucleic acid,DNA\n3,gout,", "a.csv")

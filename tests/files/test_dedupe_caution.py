@@ -77,6 +77,9 @@ def test_a_few_confirmed_pairs_show_that_a_column_is_noisy(tmp_path):
         ("1/2 in", "12 in"),
         ("5 mg", "5 g"),
         ("$5.00", "€5.00"),
+        ("1.2.13", "1.21.3"),
+        ("192.168.1.11", "192.168.11.1"),
+        ("London to Paris", "Paris to London"),
         ("A+", "A-"),
         ("XL", "XXL"),
         ("7 x 9", "9 x 7"),
@@ -94,6 +97,40 @@ def test_a_sign_a_size_or_a_number_keeps_rows_apart(clusters, first, second):
 )
 def test_how_a_number_is_written_does_not_count(first, second):
     assert tokens(first) == tokens(second)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Mario Rossi,9 Oak Way,Hull", "Maria Rossi,9 Oak Way,Hull"),
+        ("Daniel Okafor,5 Elm Road,Bath", "Daniela Okafor,5 Elm Road,Bath"),
+        ("Sodium nitrate 1 g,powder,Merck", "Sodium nitrite 1 g,powder,Merck"),
+        ("Dunmere Rovers,Pellham Town,league", "Pellham Town,Dunmere Rovers,league"),
+        ("Bob Stone,,London", ",zoe@example.org,London"),
+    ],
+)
+def test_a_pair_that_little_speaks_for_stays_apart(clusters, first, second):
+    assert clusters("a,b,c", first, second, "Ann Lee,ann@example.org,Oslo") == [1, 2, 3]
+
+
+def test_one_other_letter_is_a_slip_in_a_table_that_has_slips(clusters):
+    rows = ("Ann Smith,9 Oak Way", "Ann Smyth,9 Oak Way", "Jon Okafor,5 Elm Road", "John Okafor,5 Elm Rd")
+    assert clusters("name,street", *rows) == [1, 1, 2, 2]
+
+
+def test_two_months_invoices_to_the_same_firms_are_not_linked():
+    firms = ("Taylor Bakery", "Boone Dental", "Scott Motors", "Gallagher Foods", "Hines Print", "Okafor Glass")
+    months = [
+        [{"customer": firm + form, "date": date, "amount": f"10{k}.50"} for k, firm in enumerate(firms)]
+        for form, date in (("", "2024-01-01"), (" Ltd", "2024-02-01"))
+    ]
+    assert benchmark.merged(benchmark.deduplicated(Case("invoices", months, [], one_to_one=True))) == 0
+
+
+def test_a_placeholder_is_no_identifier(saved):
+    first = saved("firm,tax_id\nOlson Inc,pending\nIBM,13-0871985\n3M,41-0417775", "a.csv")
+    second = saved("firm,tax_id\nKing Motors,pending\nBig Blue,13-0871985\nAcme,77-1234560", "b.csv")
+    assert mapgym.dedupe(first, second).cluster_ids == [1, 2, 3, 4, 2, 5]
 
 
 def test_marks_that_are_letters_in_other_scripts_count():

@@ -6,7 +6,7 @@ The classifiers judge a pair beside its rivals. So they find a best target for e
 import numpy as np
 
 from mapgym.learning import text
-from mapgym.tasks.ontology.taxonomy import Taxonomy, TaxonomyPair
+from mapgym.tasks.ontology.taxonomy import Concept, TaxonomyPair
 from mapgym.tasks.ontology.wording import spaced, words_of
 from mapgym.tasks.pairwise import Evidence
 
@@ -24,8 +24,7 @@ def unfounded(problem: TaxonomyPair, evidence: Evidence) -> np.ndarray:
     np.maximum.at(best, evidence.pairs.T.ravel(), np.tile(likeness, 2))
     sources, targets = np.split(best, [len(problem.source.items)])
     is_related = (sources.mean() + targets.mean()) / 2 >= RELATED
-    has_same_name = (likeness >= SAME_WORDS) | (evidence.columns.get("equal", 0) > 0)
-    return ~(is_related | has_same_name)
+    return ~(is_related | (likeness >= SAME_WORDS))
 
 
 def without_a_trace(evidence: Evidence) -> np.ndarray:
@@ -40,10 +39,11 @@ def without_a_trace(evidence: Evidence) -> np.ndarray:
 def _likeness(problem: TaxonomyPair, evidence: Evidence) -> np.ndarray:
     """By pair, from 0 to 1: by the whole words of their names, by their instances, or by their meaning."""
     sides, columns = (problem.source, problem.target), evidence.columns
-    vectors = text.tfidf([words for side in sides for words in _words(side)], str.split)
+    by_item = [_names(side.concepts[item]) for side in sides for item in side.items]
+    vectors = text.tfidf([names[0] for names in by_item], str.split)
     found = [text.dots(vectors, vectors, evidence.pairs)]
-    if "equal" in columns:  # of any of their synonyms
-        found.append(columns["equal"])
+    names = text.tfidf(["|".join(names) for names in by_item], lambda joined: list(filter(None, joined.split("|"))))
+    found.append(text.dots(names, names, evidence.pairs) > 0)  # any synonym will do
     if all(any(concept.instances for concept in side.concepts) for side in sides):
         found.append(columns["instances"])
     if "embedding" in columns:
@@ -51,5 +51,6 @@ def _likeness(problem: TaxonomyPair, evidence: Evidence) -> np.ndarray:
     return np.max(found, axis=0)
 
 
-def _words(side: Taxonomy) -> list[str]:
-    return [" ".join(words_of(spaced(side.concepts[item].name))) for item in side.items]
+def _names(concept: Concept) -> list[str]:
+    """Each as its sorted words, with the label first."""
+    return [" ".join(sorted(words_of(spaced(name)))) for name in (concept.name, *concept.synonyms)]

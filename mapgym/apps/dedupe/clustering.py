@@ -57,6 +57,7 @@ def clustered(
     likely = LikelyPairs(
         size=problem.size,
         repeats=repeats,
+        is_quantity=comparison.is_quantity,
         is_category=comparison.is_category,
         pairs=pairs[chosen],
         logit=logit[chosen],

@@ -34,7 +34,7 @@ class Conflicts:
 
     def __init__(self, likely: LikelyPairs) -> None:
         self._likely = likely
-        self._standing = np.full(likely.flags.shape[1], cells.CONFLICT, np.uint16)  # by column
+        self._standing = np.full(likely.flags.shape[1], cells.CONFLICT, np.uint32)  # by column
         self._standing_if_tidy = self._standing.copy()
         self._follow_the_user()
         self._excuse_volatile_columns()
@@ -72,9 +72,9 @@ class Conflicts:
 
     def _excuse(self, conflict: Conflict, *, if_tidy: bool) -> None:
         column, kind = conflict
-        self._standing[column] &= ~np.uint16(kind)
+        self._standing[column] &= ~np.uint32(kind)
         if if_tidy:
-            self._standing_if_tidy[column] &= ~np.uint16(kind)
+            self._standing_if_tidy[column] &= ~np.uint32(kind)
 
     def _follow_the_user(self) -> None:
         for conflict in self._open():
@@ -84,13 +84,17 @@ class Conflicts:
                 self._excuse(conflict, if_tidy=bool(is_tidy(self._likely.flags[confirmed]).any()))
 
     def _excuse_volatile_columns(self) -> None:
-        """Prices, sources and dates of entry differ between most duplicates. So do a rent's dates, in tidy pairs."""
+        """Prices, sources and dates of entry differ between most duplicates. So do a rent's dates, in tidy pairs.
+
+        A name alone does not outweigh a date or a code: it may be one customer's, on two invoices.
+        """
         likely = self._likely
         flags = likely.flags[likely.is_closest]
         differing, given = (np.count_nonzero(flags & kinds, axis=0) for kinds in (likely.changeable, cells.GIVEN))
         volatile = np.where(differing > OCCASIONAL * given, likely.changeable, 0)  # by column
         is_otherwise_fine = anywhere(flags, volatile) & ~anywhere(flags, self._standing & ~volatile)
-        witnesses = (is_otherwise_fine & likely.is_marked[likely.is_closest]).sum()
+        is_witness = likely.is_marked & (likely.agreeing_texts >= 1 + volatile[~likely.is_quantity].any())
+        witnesses = (is_otherwise_fine & is_witness[likely.is_closest]).sum()
         fewest = np.clip(likely.size / 3, FEWEST_WITNESSES, MANY_WITNESSES)
         if witnesses >= max(fewest, VOLATILE * is_otherwise_fine.sum(), MARKED * len(flags)):
             for column, kind in self._open():
@@ -106,11 +110,18 @@ class Conflicts:
         is_vouched, is_untidy = likely.is_vouched & likely.is_closest, ~is_tidy(likely.flags)
         for column, kind in self._open() if is_vouched.any() else ():
             has = self._has((column, kind))
-            witnesses = (has & is_vouched & (is_untidy | (kind == cells.NEAR_QUANTITY))).sum()
+            is_witness = has & is_vouched & (is_untidy | (kind == cells.NEAR_QUANTITY))
+            if not likely.is_quantity[column] and kind & cells.NUMBERS and self._seldom_agrees(column, is_vouched):
+                is_witness &= (likely.agreeing_texts >= 2) | anywhere(likely.flags, cells.SAME_CODE)
+            witnesses = is_witness.sum()
             share = witnesses / is_vouched.sum()
             least = RARE if likely.is_anchor.any() else max(RARE, has[likely.is_closest].mean() / 2)
             if witnesses >= max(FEWEST_WITNESSES, MARKED * (has & is_vouched).sum()) and share >= least:
                 self._excuse((column, kind), if_tidy=share >= USUAL)
+
+    def _seldom_agrees(self, column: int, chosen: np.ndarray) -> bool:
+        given, differing = (self._has((column, kinds))[chosen].sum() for kinds in (cells.GIVEN, cells.NUMBERS))
+        return bool(given - differing < OCCASIONAL * given)
 
     def _excuse_by_marked_pairs(self) -> None:
         """What marked pairs have now and then, where nothing else speaks against them."""

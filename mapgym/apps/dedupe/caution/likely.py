@@ -18,6 +18,7 @@ class LikelyPairs:
 
     size: int  # the number of items
     repeats: int  # the number of further rows, which equal one of them
+    is_quantity: np.ndarray  # by column
     is_category: np.ndarray  # by column: whether it has only a few values
     pairs: np.ndarray
     logit: np.ndarray
@@ -29,7 +30,7 @@ class LikelyPairs:
     @property
     def changeable(self) -> np.ndarray:
         """By column: the conflicts that a thing's second entry could have as a rule. Another name is none of them."""
-        return np.where(self.is_category, cells.NUMBERS | cells.OTHER_WORD, cells.NUMBERS).astype(np.uint16)
+        return np.where(self.is_category, cells.NUMBERS | cells.OTHER_WORD, cells.NUMBERS).astype(np.uint32)
 
     @functools.cached_property
     def is_closest(self) -> np.ndarray:
@@ -56,3 +57,8 @@ class LikelyPairs:
     def is_marked(self) -> np.ndarray:
         """Whether it bears the marks of a second entry, which variants of one entry seldom do."""
         return anywhere(self.flags, cells.RESPELLED | cells.SLIP)
+
+    @functools.cached_property
+    def agreeing_texts(self) -> np.ndarray:
+        """The number of columns, quantities aside, in which its rows resemble each other."""
+        return np.count_nonzero(self.flags[:, ~self.is_quantity] & (cells.AGREES | cells.MARKS), axis=1)

@@ -11,12 +11,17 @@ from mapgym.apps.dedupe.differences import cells
 from mapgym.apps.dedupe.differences.cells import anywhere
 
 PER_WITNESS = 6  # a table may have this many unsure pairs for each witness, before their wording is doubted
+PER_TYPO = 2  # and this many that hang on one letter for each sure duplicate with a mark
 LOOSE = cells.WORDING | cells.SAME_CODE
 
 
 def unsupported(likely: LikelyPairs, in_conflict: np.ndarray) -> np.ndarray:
     """By pair: whether its wording puts it in doubt."""
     is_sure = _is_sure(likely) & ~in_conflict
+    hangs_on_a_letter = is_sure & _hangs_on_a_letter(likely)
+    marked = (is_sure & ~hangs_on_a_letter & likely.is_marked & likely.is_closest).sum()
+    if PER_TYPO * marked < (hangs_on_a_letter & likely.is_closest).sum():
+        is_sure &= ~hangs_on_a_letter
     witnesses = (likely.is_closest & ~in_conflict & _shows_loose_writing(likely.flags, is_sure)).sum()
     witnesses += min(likely.repeats, witnesses)  # exact copies alone do not show that anything is ever reworded
     support = PER_WITNESS * witnesses / max((likely.is_closest & ~is_sure).sum(), 1)
@@ -25,6 +30,13 @@ def unsupported(likely: LikelyPairs, in_conflict: np.ndarray) -> np.ndarray:
     logits = np.sort(likely.logit[likely.is_closest & ~is_sure & ~in_conflict])[::-1]
     believed = int(support**3 * len(logits))  # the likeliest. A few chance witnesses must count for next to nothing.
     return ~is_sure & (likely.logit <= (logits[believed] if believed else np.inf))
+
+
+def _hangs_on_a_letter(likely: LikelyPairs) -> np.ndarray:
+    """Whether its only mark is a letter for another, in rows that say little: sodium nitrate and sodium nitrite."""
+    is_only_mark = np.count_nonzero(likely.flags & cells.MARKS, axis=1) == 1
+    is_only_mark &= anywhere(likely.flags, cells.OTHER_LETTER) & ~anywhere(likely.flags, cells.RESPELLED)
+    return is_only_mark & (likely.agreeing_texts <= 3) & ~likely.is_vouched & ~likely.together
 
 
 def _shows_loose_writing(flags: np.ndarray, is_sure: np.ndarray) -> np.ndarray:

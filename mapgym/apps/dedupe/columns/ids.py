@@ -47,7 +47,7 @@ def shared_identifiers(name: str, first: Sequence[str], second: Sequence[str]) -
     rows = []
     for cells in (first, second):
         ids = [(re.sub(r"\W", "", cell).casefold(), row) for row, cell in enumerate(cells)]
-        ids = [(text, row) for text, row in ids if len(text) >= SHORTEST_IDENTIFIER and len(set(text)) > 1]
+        ids = [(text, row) for text, row in ids if len(text) >= SHORTEST_IDENTIFIER and re.search("[1-9]", text)]
         if len(dict(ids)) < len(ids) or _counts_up([text for text, _ in ids]):
             return []
         rows.append(dict(ids))

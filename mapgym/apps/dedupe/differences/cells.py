@@ -1,5 +1,6 @@
 """The ways in which two cells differ, as flags."""
 
+import re
 from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
@@ -21,18 +22,19 @@ EXTRA_NUMBER = 1 << 6  # one cell adds a short number or a sign, as a volume or 
 NEAR_NUMBER = 1 << 7  # a number, code or date differs by one character, or by its end
 OTHER_NUMBER = 1 << 8
 NEAR_QUANTITY = 1 << 9
-LONE_SLIP = 1 << 10  # a word differs as by a slip, and nothing else identifies the rows: Iceland and Ireland
+TOO_LITTLE = 1 << 10  # nothing identifies the rows: they share a town, or differ as Iceland and Ireland do
 # Further facts
 GIVEN = 1 << 11  # neither cell is empty
 UNEQUAL = 1 << 12  # they are written differently, or only one is empty
 AGREES = 1 << 13  # they have a word in common; or they are equal, and the value is not a common one
 SWAPPED_LETTERS = 1 << 14  # a slip that hardly ever gives another word
-NEARLY_ALL = 1 << 15  # the words that differ are few among many
+OTHER_LETTER = 1 << 15  # a slip that often does: nitrate and nitrite
+NEARLY_ALL = 1 << 16  # the words that differ are few among many
 
 MARKS = RESPELLED | SLIP | SAME_CODE
 WORDING = EXTRA_WORDS | REWORDED
 NUMBERS = NEAR_NUMBER | OTHER_NUMBER | NEAR_QUANTITY
-CONFLICTS = (OTHER_WORD, EXTRA_NUMBER, NEAR_NUMBER, OTHER_NUMBER, NEAR_QUANTITY, LONE_SLIP)
+CONFLICTS = (OTHER_WORD, EXTRA_NUMBER, NEAR_NUMBER, OTHER_NUMBER, NEAR_QUANTITY, TOO_LITTLE)
 CONFLICT = sum(CONFLICTS)
 
 FEW = 2  # words
@@ -40,6 +42,8 @@ MANY = 16  # words in two cells, for each that differs
 MOST_LEFT = 12  # with more words that the other cell lacks, none is tried as a slip
 ESTABLISHED = 3  # rows. Two words that both occur so often are no slips of each other, as Mark and Mary are not,
 STRAY = 20  # unless one occurs this many times as often as the other
+_GENDER = re.compile("[ao\u0430]$")  # the endings that tell Mario from Maria, and Daniel from Daniela
+_DIRECTED = frozenset({"to", "into", "from", "vs"})
 
 Tokens = Sequence[str]
 
@@ -60,14 +64,15 @@ def compared(first: CellInRow, second: CellInRow, uses: Mapping[str, int], rare_
     """The flags of two cells that are written differently. `uses` counts the rows that have each token."""
     own, other = _lacking(first.cell, second.cell), _lacking(second.cell, first.cell)
     if not own and not other:
-        return OTHER_NUMBER if _numbers_change_places(first.cell, second.cell) else RESPELLED | AGREES
+        return _of_order(first.cell, second.cell)
     flags = AGREES if len(own) < len(set(first.cell)) else 0
     own, other = _without_joins(first.cell, own, other)
     other, own = _without_joins(second.cell, other, own)
     if own and other and len(own) <= MOST_LEFT >= len(other):
         own, other, slips = _without_slips(own, other, uses)
         flags |= slips
-    if len(first.cell) > 1 or len(second.cell) > 1:  # a word may have moved to another column
+    is_replaced = len(own) == len(first.cell) <= FEW + 1 and len(other) == len(second.cell) <= FEW + 1
+    if not is_replaced:  # a word may have moved to another column. A whole cell has not: home and away differ.
         own, other = _not_in(second.row, own, other), _not_in(first.row, other, own)
     if not own and not other:
         return flags if flags & SLIP else flags | RESPELLED
@@ -101,10 +106,16 @@ def _not_in(row: Container[str], tokens: list[str], rivals: list[str]) -> list[s
     return [token for token in tokens if token not in row or (len(token) < 3 and is_number(token) in has_rival)]
 
 
-def _numbers_change_places(first: Tokens, second: Tokens) -> bool:
-    """Season 1, episode 2 is not season 2, episode 1."""
+def _of_order(first: Tokens, second: Tokens) -> int:
+    """Of cells with the same tokens. Their order counts in "season 1, episode 2" and in "London to Paris"."""
     moved = [(a, b) for a, b in zip(first, second, strict=False) if a != b]
-    return len(first) == len(second) and bool(moved) and all(is_number(a) and is_number(b) for a, b in moved)
+    if len(first) == len(second) and moved and all(is_number(a) and is_number(b) for a, b in moved):
+        return OTHER_NUMBER
+    for word in _DIRECTED.intersection(first[1:-1], second[1:-1]):
+        own, other = first.index(word), second.index(word)
+        if first[own - 1] in second[other + 1 :] and second[other - 1] in first[own + 1 :]:
+            return OTHER_WORD | AGREES
+    return RESPELLED | AGREES
 
 
 def _without_joins(cell: Tokens, own: list[str], other: list[str]) -> tuple[list[str], list[str]]:
@@ -129,6 +140,7 @@ def _without_slips(own: list[str], other: list[str], uses: Mapping[str, int]) ->
             other = [each for each in other if each != partner]
             flags |= SLIP | SWAPPED_LETTERS * (len(token) > 4 and sorted(token) == sorted(partner))
             flags |= RESPELLED * (abs(len(token) - len(partner)) > 1)  # an abbreviation is no accident
+            flags |= OTHER_LETTER * _has_other_letter(token, partner)
     return left, other, flags
 
 
@@ -142,12 +154,21 @@ def _is_slip(first: str, second: str, uses: Mapping[str, int]) -> bool:
     is_stray = commoner >= STRAY * rarer
     if not is_stray and rarer >= ESTABLISHED:
         return False
+    if not is_stray and _GENDER.sub("", short) == _GENDER.sub("", long):
+        return False
     edits = OSA.distance(first, second, score_cutoff=2)
     if edits == 1:
         return len(long) >= (3 if is_stray else 4)
     return (
         edits == 2 and short[0] == long[0] and (len(short) >= 6 or (len(short) >= 4 and sorted(short) == sorted(long)))
     )
+
+
+def _has_other_letter(first: str, second: str) -> bool:
+    """Of a slip: whether it does more than drop a letter, swap some, or abbreviate."""
+    short, long = sorted((first, second), key=len)
+    is_dropped = len(long) == len(short) + 1 and LCSseq.similarity(short, long) == len(short)
+    return not (is_dropped or sorted(short) == sorted(long) or _abbreviates(short, long))
 
 
 def _are_spellings(short: str, long: str) -> bool:
@@ -160,7 +181,7 @@ def _are_spellings(short: str, long: str) -> bool:
 
 def _abbreviates(short: str, long: str) -> bool:
     """As J., Univ., Rd and Dept do."""
-    if short[0] != long[0] or len(long) < max(len(short) + 2, 4) or LCSseq.similarity(short, long) < len(short):
+    if short[0] != long[0] or len(long) < len(short) + 2 or LCSseq.similarity(short, long) < len(short):
         return False
     return long.startswith(short) or set(short[1:]).isdisjoint("aeiou") or (len(short) == 4 and short[-1] == long[-1])
 

@@ -18,6 +18,7 @@ NEAR = 1.5  # the largest ratio of two quantities that differ by a little
 SAME_SPOT = 0.002  # degrees, or some 200 m
 SHORTEST_CODE, RAREST = 5, 3  # a code vouches for a pair if it has so many characters, and at most so many rows have it
 COMMON = 0.02  # a value that this share of the rows have, and more than a few, does not identify one
+TELLING = 0.75  # a column alone identifies rows if its values vary this much, beside the most varied one
 MOST_CATEGORIES = 20  # so many values fill nearly all of a column such as a source or a status
 
 
@@ -30,6 +31,7 @@ class _TextColumn:
         uses = np.bincount(self.numbers)[self.numbers]
         commonest = np.sort(np.bincount(self.numbers[self.is_given]))[::-1][: min(MOST_CATEGORIES, len(column) // 4)]
         self.is_category = commonest.sum() >= 0.9 * self.is_given.sum()
+        self.variety = len(np.unique(self.numbers[self.is_given])) / max(self.is_given.sum(), 1)
         self.is_common = uses > max(COMMON * len(column), RAREST)
 
 
@@ -48,19 +50,22 @@ class RowComparison:
         self._rare_codes = {token for token, count in uses.items() if 1 < count <= RAREST and _is_code(token)}
         self._forms = {name: _forms(columns[name], measure) for name, measure in self._quantities.items()}
         self.names = [*self._texts, *self._quantities]
+        self.is_quantity = np.arange(len(self.names)) >= len(self._texts)
+        variety = np.array([column.variety for column in self._texts.values()] + [0] * len(self._quantities))
+        self._is_telling = variety >= TELLING * variety.max()
         self.is_category = np.array([name in self._texts and self._texts[name].is_category for name in self.names])
 
     def flags(self, pairs: np.ndarray) -> np.ndarray:
         """Those of `cells`, by pair and column."""
         texts = [self._of_texts(name, pairs) for name in self._texts]
         quantities = [self._of_quantities(name, pairs) for name in self._quantities]
-        flags = np.column_stack([*texts, *quantities]).astype(np.uint16)
-        is_lone = ~(flags & (cells.AGREES | cells.SWAPPED_LETTERS)).any(axis=1) & (
-            np.count_nonzero(flags & cells.SLIP, axis=1) == 1
-        )
-        lone = flags[is_lone]
-        flags[is_lone] = np.where(lone & cells.SLIP, lone & ~np.uint16(cells.MARKS) | cells.LONE_SLIP, lone)
-        return flags
+        flags = np.column_stack([*texts, *quantities]).astype(np.uint32)
+        is_lone_slip = ~cells.anywhere(flags, cells.AGREES | cells.SWAPPED_LETTERS)
+        is_lone_slip &= np.count_nonzero(flags & cells.SLIP, axis=1) == 1
+        is_given = flags & cells.GIVEN > 0
+        is_lone_column = (is_given.sum(axis=1) == 1) & ~(is_given & self._is_telling).any(axis=1)
+        is_thin = is_lone_slip | is_lone_column
+        return np.where(is_thin[:, None] & is_given, flags & ~np.uint32(cells.MARKS) | cells.TOO_LITTLE, flags)
 
     def _of_texts(self, name: str, pairs: np.ndarray) -> np.ndarray:
         column = self._texts[name]

@@ -21,6 +21,7 @@ _MAY_BE_SIGNED = re.compile(r"[<>≤≥$€£¥+#\u2212]|[.,]\d|(?<![^\s($€£�
 _IN_BRACKETS = re.compile(r"\(([$€£¥]?[\d,]+\.\d\d)\)")  # a negative amount
 _IN_GROUPS = re.compile(r"\+?(?:\(?\d+\)?[ ./-]*){3,}+|\(?\d{3,}\)?[ -]+\d{4,}")  # a telephone number, or a date
 _LONG_WORD = re.compile(r"(?<![^/-])[^\W\d]{4,}(?![^/-])")  # between hyphens or slashes
+_VERSION = re.compile(r"v?\d{1,3}(\.\d{1,3}){2,3}")  # or a network address
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _DECIMAL = re.compile(r"(\d*)(?:[.,](\d+))?([a-z]*)")  # perhaps with a unit
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
@@ -40,7 +41,11 @@ def tokens(cell: str) -> tuple[str, ...]:
         return tuple([_SAME_AS.get(word, word) for word in cell.split()])
     if negative := _IN_BRACKETS.fullmatch(cell):
         cell = f"-{negative[1]}"
-    elif _IN_GROUPS.fullmatch(cell) and len(digits := "".join(_DIGIT.findall(cell))) >= FEWEST_GROUPED:
+    elif (
+        _IN_GROUPS.fullmatch(cell)
+        and not _VERSION.fullmatch(cell)
+        and len(digits := "".join(_DIGIT.findall(cell))) >= FEWEST_GROUPED
+    ):
         return (digits.lstrip("0") or "0",)
     found = []
     for token in _TOKEN.findall(cell):
@@ -74,6 +79,8 @@ def _without_marks(cell: str) -> str:
 
 def _number(token: str) -> str:
     """007 is 7, 1,200.50 is 1200.5, 21st is 21, and CB-192 is CB192."""
+    if _VERSION.fullmatch(token):
+        return token.lstrip("v")
     if _THOUSANDS.fullmatch(token):
         token = token.replace(",", "")
     if ordinal := _ORDINAL.fullmatch(token):

@@ -165,7 +165,7 @@ def test_sure_duplicates_overrule_a_column_that_differs_between_them_all():
     rng, rows = random.Random(0), people(200)
     rows = [
         row | {"added": f"20{rng.randint(10, 25)}-03-{rng.randint(10, 28)}"}
-        for row in rows + [*map(mistyped, rows[:20])]
+        for row in [*rows, *map(mistyped, rows[:20])]
     ]
     assert benchmark.deduplicated(Case("customers", [rows], []))[200:] == list(range(1, 21))
 

@@ -56,12 +56,12 @@ def anchored(sides: np.ndarray, scored: Scored, comparison: RowComparison) -> An
     logit = logit + max(
         SURE - np.median(scored.unadapted[is_anchor]), 0
     )  # the classifier may not know tables of this kind
-    scored = np.flatnonzero(((best_rank(pairs, cosine) < CANDIDATES) & (cosine > LEAST_COSINE)) | (logit > 0))
-    is_rival = np.isin(pairs[scored], pairs[is_anchor]).any(axis=1) & ~is_anchor[scored]
-    by_columns = _log_ratios(comparison.flags(evidence.pairs[scored]), is_anchor[scored], is_rival)
-    score = LEAD * lead[scored] + CLASSIFIER * np.clip(logit[scored], -6, 6) + COLUMNS * by_columns + BIAS
+    chosen = np.flatnonzero(((best_rank(pairs, cosine) < CANDIDATES) & (cosine > LEAST_COSINE)) | (logit > 0))
+    is_rival = np.isin(pairs[chosen], pairs[is_anchor]).any(axis=1) & ~is_anchor[chosen]
+    by_columns = _log_ratios(comparison.flags(evidence.pairs[chosen]), is_anchor[chosen], is_rival)
+    score = LEAD * lead[chosen] + CLASSIFIER * np.clip(logit[chosen], -6, 6) + COLUMNS * by_columns + BIAS
     logit = np.minimum(logit, -SURE)
-    logit[scored] = score + gain_of_linking(sizes, score[is_mutual_best(pairs[scored], score)])
+    logit[chosen] = score + gain_of_linking(sizes, score[is_mutual_best(pairs[chosen], score)])
     return Anchored(logit, is_anchor)
 
 

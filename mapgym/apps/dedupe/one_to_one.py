@@ -53,9 +53,8 @@ def anchored(sides: np.ndarray, scored: Scored, comparison: RowComparison) -> An
     if anchors < max(FEWEST_ANCHORS, min(OVERLAP * sizes.min(), CLEAR * leaders)):
         return Anchored(logit, np.zeros(len(pairs), bool))
 
-    logit = logit + max(
-        SURE - np.median(scored.unadapted[is_anchor]), 0
-    )  # the classifier may not know tables of this kind
+    # The classifier may not know tables of this kind, and so doubt even the anchors.
+    logit = logit + max(SURE - np.median(scored.unadapted[is_anchor]), 0)
     chosen = np.flatnonzero(((best_rank(pairs, cosine) < CANDIDATES) & (cosine > LEAST_COSINE)) | (logit > 0))
     is_rival = np.isin(pairs[chosen], pairs[is_anchor]).any(axis=1) & ~is_anchor[chosen]
     by_columns = _log_ratios(comparison.flags(evidence.pairs[chosen]), is_anchor[chosen], is_rival)

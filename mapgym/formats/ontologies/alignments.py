@@ -107,7 +107,11 @@ def read_statements(path: File) -> list[Statement]:
 
 
 def _confidence(written: str) -> float | None:
-    return float(written.replace(",", ".")) if re.fullmatch(r"0?[.,][0-9]+|0|1([.,]0*)?", written) else None
+    try:
+        value = float(written.replace(",", "."))
+    except ValueError:
+        return None
+    return value if 0 <= value <= 1 else None
 
 
 def _relation(written: str) -> str:

@@ -60,12 +60,13 @@ def test_labels_match_within_a_language(many_to_one):
 
 
 @pytest.mark.parametrize(("other", "count"), [("'Gift'@de", 0), ("'Gift'", 1), ("'present'@en, 'Geschenk'@de", 1)])
-def test_any_shared_language_counts_and_a_label_without_one_fits_all(saved, other, count):
+def test_any_shared_language_counts_and_a_label_without_one_fits_all(saved, capsys, other, count):
     own = "'gift'@en" + ", 'Geschenk'@de" * ("Geschenk" in other)
     paths = (
         saved(f"{PREFIXES}:c1 a owl:Class ; rdfs:label {names} .", name) for name, names in (("a", own), ("b", other))
     )
     assert len(labels(*paths)) == count
+    assert ("no language in common (en; de)" in capsys.readouterr().err) == (count == 0)
 
 
 @both_modes

@@ -108,7 +108,7 @@ def _by_the_rules(linked: np.ndarray, problem: TaxonomyPair, scored: Scored, log
     if scored.refused is None:
         return linked
     ends = problem.exclusive_ends(scored.evidence.pairs)
-    sure = (logit > 0) & (scored.sure is not None and scored.sure)
+    sure = np.zeros(len(logit), bool) if scored.sure is None else scored.sure & (logit > 0)
     for items in ends.T:
         sure &= logit > best_rival(items, logit, -np.inf)
     is_displaced = np.isin(ends, ends[sure]).any(axis=1)

@@ -62,10 +62,8 @@ def doubt_lookalike_names(problem: TaxonomyPair, scored: Scored) -> Scored:
 
 def doubt_unrelated_ontologies(problem: TaxonomyPair, scored: Scored) -> Scored:
     """If the two are not about the same things, only concepts of the same name are linked."""
-    evidence = scored.evidence
-    return doubted(
-        scored, relatedness.unfounded(evidence.for_rules.respelled, evidence) & ~evidence.for_rules.is_namesake
-    )
+    names = scored.evidence.for_rules
+    return doubted(scored, relatedness.unfounded(names.respelled, scored.evidence) & ~names.is_namesake)
 
 
 def doubt_targets_by_default(problem: TaxonomyPair, scored: Scored) -> Scored:

@@ -39,6 +39,12 @@ class Sides:
             Ontology(own, kinds, str(path), id_names=id_names, foreign=False, synonyms=without_acronyms(own, other))
             for path, own, other in zip(paths, read, read[::-1], strict=True)
         )
+        own, other = ({tag for entity in side for tags in entity.languages.values() for tag in tags} for side in read)
+        if own and other and own.isdisjoint(other):
+            say(
+                f"mapgym: the files' labels have no language in common ({', '.join(sorted(own))}; "
+                f"{', '.join(sorted(other))}), so only a multilingual --encoder can compare them."
+            )
         both = (self.source, self.target)
         for side in both:
             if not side.taxonomy.items:

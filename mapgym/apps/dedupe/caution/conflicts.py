@@ -10,7 +10,7 @@ from mapgym.apps.dedupe.differences import cells
 from mapgym.apps.dedupe.differences.cells import anywhere
 from mapgym.graphs.arrays import components
 
-# A witness is a sure duplicate that has the conflict.
+# A witness is a sure duplicate that has the conflict. A pair is tidy if it has no other kind of difference.
 FEWEST_WITNESSES, MANY_WITNESSES = 3, 12
 # Shares of the sure duplicates that are witnesses
 RARE = 0.01  # from here on, the conflict is excused in untidy pairs
@@ -93,7 +93,8 @@ class Conflicts:
         differing, given = (np.count_nonzero(flags & kinds, axis=0) for kinds in (likely.changeable, cells.GIVEN))
         volatile = np.where(differing > OCCASIONAL * given, likely.changeable, 0)  # by column
         is_otherwise_fine = anywhere(flags, volatile) & ~anywhere(flags, self._standing & ~volatile)
-        is_witness = likely.is_marked & (likely.agreeing_texts >= 1 + volatile[~likely.is_quantity].any())
+        fewest_agreeing = 2 if volatile[~likely.is_quantity].any() else 1
+        is_witness = likely.is_marked & (likely.agreeing_texts >= fewest_agreeing)
         witnesses = (is_otherwise_fine & is_witness[likely.is_closest]).sum()
         fewest = np.clip(likely.size / 3, FEWEST_WITNESSES, MANY_WITNESSES)
         if witnesses >= max(fewest, VOLATILE * is_otherwise_fine.sum(), MARKED * len(flags)):

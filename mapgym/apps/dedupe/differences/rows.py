@@ -23,6 +23,8 @@ MOST_CATEGORIES = 20  # so many values fill nearly all of a column such as a sou
 
 
 class _TextColumn:
+    """`numbers`, `cells`, `is_given` and `is_common` go by row. Equal cells have the same number."""
+
     def __init__(self, column: Sequence[str]) -> None:
         distinct, self.numbers = text.numbered(column)
         by_number = list(map(tokens, distinct))
@@ -75,10 +77,8 @@ class RowComparison:
         flags = (is_given & is_equal & ~column.is_common[pairs[:, 0]]) * cells.AGREES
         differing = np.flatnonzero(is_given & ~is_equal)
         for place, (i, j) in zip(differing.tolist(), pairs[differing].tolist(), strict=True):
-            first, second = (
-                cells.CellInRow(column.cells[i], self._rows[i]),
-                cells.CellInRow(column.cells[j], self._rows[j]),
-            )
+            first = cells.CellInRow(column.cells[i], self._rows[i])
+            second = cells.CellInRow(column.cells[j], self._rows[j])
             flags[place] = compared(first, second, self._uses, self._rare_codes)
         return flags | is_given * cells.GIVEN | ~is_equal * cells.UNEQUAL
 

@@ -44,7 +44,7 @@ class Deduplicated:
     doubtful: int = 0
 
 
-class _Request(NamedTuple):
+class _Deduplication(NamedTuple):
     """All but the columns to compare."""
 
     sheets: InputTables
@@ -99,13 +99,13 @@ def dedupe(
     columns = chosen_fields(sheets.tables, [fields] if isinstance(fields, str) else fields or (), labels)
     excerpts = excerpts_of(sheets.places, Records(columns.with_ids().compared).texts())
     decisions = read_decisions(files.several(reviewed), excerpts)
-    request = _Request(sheets, _row_labels(sheets, labels), decisions, one_to_one, agent, featurizer)
+    given = _Deduplication(sheets, _row_labels(sheets, labels), decisions, one_to_one, agent, featurizer)
 
-    items, answer = _cluster(request, columns)
+    items, answer = _cluster(given, columns)
     merged_items = len(answer.cluster) - len(np.unique(answer.cluster))
     if telling := columns.telling_ids(sheets.sides, merged_items):
         columns = columns.with_ids(telling)
-        items, answer = _cluster(request, columns)
+        items, answer = _cluster(given, columns)
     columns.name_those_left_out()
     cluster_ids = _cluster_ids(answer, items)
     doubtful = sum(not doubt.linked for doubt in _doubts(answer, IN_DOUBT, exclusive=one_to_one))
@@ -141,22 +141,22 @@ def _row_labels(sheets: InputTables, column: str | None) -> list[str]:
     return labels
 
 
-def _cluster(request: _Request, columns: Fields) -> tuple[Items, ClusteredItems]:
-    records, decisions = Records(columns.compared), request.decisions
-    apart = range(records.size) if request.one_to_one else {row for pair in decisions.refused for row in pair}
-    items = distinct_items(records, request.labels, apart)
-    sides = [request.sheets.sides[row] for row in items.first_rows] if request.one_to_one else None
-    labels = [request.labels[row] for row in items.first_rows]
+def _cluster(given: _Deduplication, columns: Fields) -> tuple[Items, ClusteredItems]:
+    records, decisions = Records(columns.compared), given.decisions
+    apart = range(records.size) if given.one_to_one else {row for pair in decisions.refused for row in pair}
+    items = distinct_items(records, given.labels, apart)
+    sides = [given.sheets.sides[row] for row in items.first_rows] if given.one_to_one else None
+    labels = [given.labels[row] for row in items.first_rows]
     known = Known(labels, items.pairs(decisions.confirmed), items.pairs(decisions.refused), sides)
     if (clash := known.contradiction()) is not None:
-        first, second = (request.sheets.places[items.first_rows[item]] for item in clash)
+        first, second = (given.sheets.places[items.first_rows[item]] for item in clash)
         raise UsageError(f"The labels and decisions put rows {first} and {second} both together and apart.")
 
     same_id = items.pairs(columns.same_id)
     hints = [*known.hints(), *((first, second) for first, second in same_id.tolist() if first != second)]
     cells = {name: [column[row] for row in items.first_rows] for name, column in records.fields.items()}
     problem = Records(cells, sides=sides, hints=hints)
-    return items, clustered(problem, known, same_id, records.size - problem.size, request.agent, request.featurizer)
+    return items, clustered(problem, known, same_id, records.size - problem.size, given.agent, given.featurizer)
 
 
 def _cluster_ids(answer: ClusteredItems, items: Items) -> list[int]:

@@ -184,3 +184,11 @@ def test_bad_input_is_refused_with_its_cause(run, monkeypatch, files, options, c
     status, _, error = run(*ALIGN, "--train", "known.csv", *options)
     assert (status, Path("out.csv").exists()) == (2, False)
     assert cause in " ".join(error.split())
+
+
+def test_a_close_match_is_a_known_link(run):
+    for name, base in (("a.nt", A), ("b.nt", B)):
+        Path(name).write_text(n_triples(base, [("ann", "knows", "bo")]))
+    Path("known.tsv").write_text(f"subject_id\tpredicate_id\tobject_id\n{A}ann\tskos:closeMatch\t{B}ann\n")
+    assert run(*ALIGN, "--train", "known.tsv")[0] == 0
+    assert ("ann", "ann") in written()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from mapgym.errors import FileFormatError
-from mapgym.formats.ontologies.alignments import EQUAL, NO_TERM, Statement, read_statements
+from mapgym.formats.ontologies.alignments import EQUAL, NO_TERM, Statement, read_statements, usable_relations
 from mapgym.formats.ontologies.entities import local_name, split_iri
 from mapgym.formats.ontologies.knowledge_graphs import KnowledgeGraph, read_same_as
 from mapgym.formats.text import File
@@ -80,7 +80,7 @@ def _equivalences(path: File, sides: _BothIndividuals) -> list[Statement]:
     """`owl:sameAs` has no direction, and often also leads to other collections."""
     if (pairs := read_same_as(path)) is None:
         statements = read_statements(path)
-        usable = [each for each in statements if each.relation in ("", EQUAL)]
+        usable = [each for each in statements if each.relation in usable_relations()]
         others, cause = len(statements) - len(usable), "of another relation than equivalence"
     else:
         pairs = {pair[::-1] if pair[1] in sides[0].iris and pair[0] not in sides[0].iris else pair for pair in pairs}

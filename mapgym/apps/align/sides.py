@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from mapgym.apps.align.false_friends import without_acronyms
 from mapgym.errors import FileFormatError, UsageError
 from mapgym.formats.ontologies import alignments
-from mapgym.formats.ontologies.alignments import BROADER, CLOSE, EQUAL, INVERSES, NO_TERM, Statement
+from mapgym.formats.ontologies.alignments import BROADER, INVERSES, NO_TERM, Statement
 from mapgym.formats.ontologies.reading import read_ontology
 from mapgym.formats.text import File
 from mapgym.progress import say
@@ -33,7 +33,7 @@ class Sides:
     def __init__(
         self, paths: Sequence[File], sheet: str | None, kinds: Sequence[str], *, crosswalk: bool, id_names: bool
     ) -> None:
-        self._relations = (EQUAL, CLOSE, BROADER) if crosswalk else (EQUAL, CLOSE)
+        self._relations = alignments.usable_relations(crosswalk=crosswalk)
         read = [read_ontology(path, sheet) for path in paths]
         self.source, self.target = (
             Ontology(own, kinds, str(path), id_names=id_names, foreign=False, synonyms=without_acronyms(own, other))
@@ -70,7 +70,7 @@ class Sides:
             if placed is None:
                 continue
             relation = INVERSES.get(link.relation, link.relation) if placed.is_turned else link.relation
-            if (relation or EQUAL) not in self._relations:
+            if relation not in self._relations:
                 others += 1
             elif placed.source in self._sources and placed.target in self._targets:
                 pair = self._sources[placed.source], self._targets[placed.target]
@@ -110,7 +110,7 @@ class Sides:
         _, _, is_source, item = max(found)
         is_turned = is_source != (statement.target == NO_TERM)
         relation = INVERSES.get(statement.relation, statement.relation) if is_turned else statement.relation
-        if item >= 0 and (relation or EQUAL) in self._relations:
+        if item >= 0 and relation in self._relations:
             said.unmatched.add(item)
         return []
 

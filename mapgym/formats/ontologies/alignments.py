@@ -66,9 +66,13 @@ class Statement(NamedTuple):
     confidence: float | None = None
 
 
+def usable_relations(*, crosswalk: bool = False) -> tuple[str, ...]:
+    """Those that make a statement a link, as none at all does. In a `crosswalk`, a broader target counts too."""
+    return ("", EQUAL, CLOSE, BROADER) if crosswalk else ("", EQUAL, CLOSE)
+
+
 def read_links(path: File, *, crosswalk: bool = False) -> Links:
-    """In a `crosswalk`, a link to a broader target counts too."""
-    relations = ("", EQUAL, CLOSE, BROADER) if crosswalk else ("", EQUAL, CLOSE)
+    relations = usable_relations(crosswalk=crosswalk)
     statements = [each for each in read_statements(path) if NO_TERM not in each[:2]]
     usable = [each for each in statements if each.relation in relations]
     linked = [each[:2] for each in usable if not each.negated]

@@ -50,11 +50,12 @@ def decide(
 
     def scored_by(own: PairFeaturizer) -> Scored:
         scored = own.scored(problem)
-        if by_spelling is not None:
-            scored = _no_lower_than(by_spelling.scored(problem), scored)
+        if floor is not None:
+            scored = _no_lower_than(floor, scored)
         return own.rescored(_without_false_friends(scored, sides, by_meaning=bool(own.knowledge.embeddings)))
 
     announce(f"comparing {sides.count:,} concepts with {problem.size - sides.count:,}")
+    floor = None if by_spelling is None else by_spelling.scored(problem)._replace(rows=np.empty(0))
     scored = scored_by(featurizer)
     if known:  # the weights are fitted before the known names join the glossary, which would give them away
         announce("learning from the known links")

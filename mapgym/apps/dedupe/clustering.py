@@ -20,7 +20,7 @@ from mapgym.apps.dedupe.records import Records
 from mapgym.apps.matching import feedback
 from mapgym.apps.matching.search import search
 from mapgym.learning.logistic import sigmoid
-from mapgym.tasks.pairwise import PairFeaturizer, Scored
+from mapgym.tasks.pairwise import PairFeaturizer
 
 # What is left of the probability of a pair that is held back. A review asks about the likelier kind first.
 UNSUPPORTED, IN_CONFLICT = 0.45, 0.35
@@ -42,12 +42,17 @@ def clustered(
 
     `same_id` has pairs of items. `repeats` counts the rows that are no items, since they equal one.
     """
-    featurizer, scored = _scored(problem, known, featurizer)
-    evidence, logit = scored.evidence, scored.logit
-    files.use_featurizer(agent, featurizer)
-    pairs, comparison = evidence.pairs, RowComparison(problem)
+    scored = featurizer.scored(problem)
+    pairs = scored.evidence.pairs
     together, apart = known.decided(pairs)
-    is_anchor = np.zeros(len(pairs), bool)
+    if (together | apart).any():
+        featurizer = feedback.learn(featurizer, scored, together, apart, sides=1, volunteered=known.labelled(pairs))
+        scored = featurizer.rescored(scored)
+    scored = scored._replace(rows=np.empty(0))  # they take much of the memory, and only learning reads them
+    files.use_featurizer(agent, featurizer)
+
+    comparison = RowComparison(problem)
+    logit, is_anchor = scored.logit, np.zeros(len(pairs), bool)
     if problem.sides is not None:
         logit, is_anchor = anchored(np.asarray(problem.sides), scored, comparison)
     has_same_id = feedback.among(pairs, same_id.tolist())
@@ -70,7 +75,7 @@ def clustered(
     found = conflicts.found(likely.pairs, likely.flags) & ~likely.together[:, None]
     logit[chosen] = _held_back(likely, found.any(axis=1))
 
-    cluster = search(agent, featurizer.instance(problem, evidence, logit))
+    cluster = search(agent, featurizer.instance(problem, scored.evidence, logit))
     if isinstance(featurizer, TypedColumnsFeaturizer) and problem.sides is None:
         cluster = joined(cluster, pairs, sigmoid(logit))
     is_inside = cluster[pairs[:, 0]] == cluster[pairs[:, 1]]
@@ -82,17 +87,6 @@ def clustered(
     cluster = known.clusters(pairs[linked[np.argsort(-logit[linked], kind="stable")]])
     sole_conflicts = dict(zip(comparison.names, _sole_conflicts(likely, found), strict=True))
     return ClusteredItems(cluster, pairs, logit, ~together & ~apart, sole_conflicts)
-
-
-def _scored(problem: Records, known: Known, featurizer: PairFeaturizer) -> tuple[PairFeaturizer, Scored]:
-    """The featurizer after it has learned from what is known, and its scores."""
-    scored = featurizer.scored(problem)
-    pairs = scored.evidence.pairs
-    together, apart = known.decided(pairs)
-    if (together | apart).any():
-        featurizer = feedback.learn(featurizer, scored, together, apart, sides=1, volunteered=known.labelled(pairs))
-        scored = featurizer.rescored(scored)
-    return featurizer, scored._replace(rows=np.empty(0))  # they take much of the memory, and only learning reads them
 
 
 def _held_back(likely: LikelyPairs, in_conflict: np.ndarray) -> np.ndarray:

@@ -1,7 +1,8 @@
 """Which columns of one or two tables are compared."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -31,14 +32,13 @@ class Fields:
     ids: dict[str, _IdColumn]  # those that are left out
     same_id: list[tuple[int, int]]  # a row of each table
 
-    def with_ids(self, keys: Iterable[str] | None = None) -> Self:
-        """With these ids among the compared columns; by default, with all that could tell rows apart."""
-        keys = self._possibly_telling() if keys is None else list(keys)
+    def with_ids(self, keys: Sequence[str]) -> Self:
+        """With these ids among the compared columns."""
         compared = self.compared | {each: self.ids[each].cells for each in keys}
         ids = {each: column for each, column in self.ids.items() if each not in keys}
         return dataclasses.replace(self, compared=dict(sorted(compared.items())), ids=ids)
 
-    def _possibly_telling(self) -> list[str]:
+    def possibly_telling(self) -> list[str]:
         return [each for each, column in self.ids.items() if column.kind != IdKind.OF_THE_ROW]
 
     def telling_ids(self, sides: Sequence[int], merged_items: int) -> list[str]:
@@ -46,12 +46,15 @@ class Fields:
 
         Where enough unequal rows were merged, the duplicates themselves show that one thing can have several ids.
         """
-        telling, keys = [], self._possibly_telling()
-        rows = list(zip(sides, row_keys(self.compared.values()), strict=True)) if keys else []
+        telling, keys = [], self.possibly_telling()
+        if not keys:
+            return []
+        rows = list(zip(sides, row_keys(self.compared.values()), strict=True))
+        is_filled = [any(cells) for _, cells in rows]
+        distinct = len(set(itertools.compress(rows, is_filled)))
         for each in keys:
             column = self.ids[each]
-            told_apart = len({row for row in zip(rows, column.cells, strict=True) if any(row[0][1])})
-            told_apart -= len({row for row in rows if any(row[1])})
+            told_apart = len(set(itertools.compress(zip(rows, column.cells, strict=True), is_filled))) - distinct
             is_row_number = column.kind == IdKind.ROW_NUMBER and 2 * told_apart <= len(rows)
             if told_apart > EQUAL_PER_MERGE * merged_items and not is_row_number:
                 telling.append(each)
@@ -92,7 +95,7 @@ def chosen_fields(tables: Sequence[Table], named: Sequence[str], labels: str | N
         raise UsageError(
             f"{first.path} has {len(fields.compared)} columns to compare, and the limit is {MOST_FIELDS}. Use --fields."
         )
-    return fields.with_ids(())
+    return dataclasses.replace(fields, compared=dict(sorted(fields.compared.items())))
 
 
 def _evidence(cells: Sequence[str]) -> Sequence[str]:

@@ -97,7 +97,7 @@ def dedupe(
 
     sheets = InputTables([table] if other is None else [table, other], sheet, not check_flag("no_header", no_header))
     columns = chosen_fields(sheets.tables, [fields] if isinstance(fields, str) else fields or (), labels)
-    excerpts = excerpts_of(sheets.places, Records(columns.with_ids().compared).texts())
+    excerpts = excerpts_of(sheets.places, Records(columns.with_ids(columns.possibly_telling()).compared).texts())
     decisions = read_decisions(files.several(reviewed), excerpts)
     given = _Deduplication(sheets, _row_labels(sheets, labels), decisions, one_to_one, agent, featurizer)
 

@@ -119,9 +119,11 @@ def read_conll(path: str | os.PathLike[str]) -> ConllFile:
 
 def _is_comment(line: str, row: list[str], may_be_a_word: bool) -> bool:
     """In CoNLL-2004 and 2005 the word comes first, and can be "#" itself."""
+    if not line.startswith("#"):
+        return False
     bracketed = any(re.fullmatch(r"(\([A-Z][\w$-]*)*\*[\w)-]*", cell) for cell in row[1:])
     is_named = re.match(r"#(begin|end)\b|# ?[\w.-]+( id)?( =|: )", line) is not None
-    return line.startswith("#") and (is_named or not bracketed or not may_be_a_word)
+    return is_named or not bracketed or not may_be_a_word
 
 
 def _read_block(block: Block, layout: ConllLayout) -> None:

@@ -32,8 +32,7 @@ class Measure:
         self.written = values
         given = values[~np.isnan(values)]
         # Coordinates have more decimals than prices do.
-        are_degrees = (np.abs(given) <= 180).mean() >= 0.99 and (given.round(2) != given).mean() > 0.5
-        self.degrees = values if are_degrees else None
+        self.are_degrees = (np.abs(given) <= 180).mean() >= 0.99 and (given.round(2) != given).mean() > 0.5
         if given.min() >= 0 and given.max() > SKEWED * np.median(given) > 0:
             values = np.arcsinh(values * SKEWED**2 / np.median(given))
         self.values = values
@@ -67,7 +66,7 @@ def close_pairs(measures: Sequence[Measure]) -> np.ndarray:
 
 def far_apart(measures: Sequence[Measure], pairs: np.ndarray) -> np.ndarray:
     """Where a table has two coordinates: whether one is far off, both on the earth and beside the other rows."""
-    coordinates = [(measure, measure.degrees) for measure in measures if measure.degrees is not None]
+    coordinates = [(measure, measure.written) for measure in measures if measure.are_degrees]
     is_far = np.zeros(len(pairs), bool)
     for measure, degrees in coordinates if len(coordinates) == 2 else ():
         is_far |= (np.abs(degrees[pairs[:, 0]] - degrees[pairs[:, 1]]) > FAR) & (measure.closeness(pairs) <= 1)

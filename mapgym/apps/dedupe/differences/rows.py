@@ -86,7 +86,7 @@ class RowComparison:
         measure = self._quantities[name]
         first, second = measure.written[pairs].T
         distance = np.abs(first - second)
-        if measure.degrees is not None and len(self._quantities) > 1:
+        if measure.are_degrees and len(self._quantities) > 1:
             is_same = (distance <= SAME_SPOT) | ((distance <= measures.FAR) & (measure.closeness(pairs) >= 2))
             flags = np.where(is_same, cells.AGREES, cells.OTHER_NUMBER)
         else:
@@ -102,7 +102,7 @@ class RowComparison:
 def _forms(column: Sequence[str], measure: measures.Measure) -> np.ndarray:
     """By row: a number for its unit, since 5 mg is not 5 g, or -1 if it has none. A range or a fraction has its own."""
     units = text.each_distinct(lambda cell: "".join(re.findall(r"[^\W\d]|[$€£¥]", cell)).casefold(), column)
-    if measure.degrees is not None:  # the letters are compass points
+    if measure.are_degrees:  # the letters are compass points
         units = [""] * len(column)
     for row in np.flatnonzero(np.isnan(measure.written)).tolist():
         units[row] = column[row] if re.search(r"\d", column[row]) else ""

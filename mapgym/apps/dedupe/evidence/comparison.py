@@ -64,13 +64,14 @@ def _similarity(field: _PreparedField, pairs: np.ndarray) -> np.ndarray:
     if len(differing):
         keys, place = np.unique(np.sort(codes[differing], axis=1) @ [len(field.texts), 1], return_inverse=True)
         a, b = np.divmod(keys, len(field.texts))
-        first, second = field.texts[a], field.texts[b]
+        first, second, text_pairs = field.texts[a], field.texts[b], np.column_stack([a, b])
         edits = process.cpdist(first, second, scorer=OSA.normalized_similarity)
-        shared = 0 if field.numeric else text.dots(field.runs, field.runs, np.column_stack([a, b]))
+        shared = 0 if field.numeric else text.dots(field.runs, field.runs, text_pairs)
         alike = np.minimum(np.maximum(edits**2, shared), 0.99)
         if field.is_exact:
             slips = process.cpdist(first, second, scorer=OSA.distance)
-            is_part = [own in other or other in own for own, other in zip(first, second, strict=True)]
+            texts = field.texts.tolist()
+            is_part = text.contains(texts, texts, text_pairs)
             alike = np.minimum(alike, SLIP ** np.where(is_part, 1, slips))
         found[differing] = alike[place]
     return found

@@ -124,7 +124,7 @@ def _print_result(result: "SolveResult", output: Path | None, as_json: bool, int
 
 
 def _summary(result: "SolveResult", interrupted: bool) -> str:
-    scale = f" ({result.model.OBJECTIVE_SCALE})" if result.model.OBJECTIVE_SCALE else ""
+    scale = f" ({result.model.objective_meaning})" if result.model.objective_meaning else ""
     verdict = "proven optimal" if result.proven else "not proven optimal"
     if not result.proven and result.bound is not None:
         verdict += f" (no answer exceeds {result.bound:.10g})"

@@ -1,5 +1,6 @@
-"""What an exact solver may spend."""
+"""What a solver may spend."""
 
+import math
 import time
 from numbers import Real
 from typing import Any, Self
@@ -13,11 +14,13 @@ UNLIMITED = 2**31 - 1
 class Budget:
     """Nodes of branch and bound, which are the same on every machine. The clock is only a backstop."""
 
-    def __init__(self, nodes: int, seconds: float) -> None:
+    def __init__(self, nodes: int, seconds: float, within: "Budget | None" = None) -> None:
+        """It ends no later than `within` does."""
         self.nodes = nodes
         self.spent = 0
         self.timed_out = False
         self._deadline = time.monotonic() + seconds
+        self._within = within
 
     @classmethod
     def checked(cls, node_limit: Any, time_limit: Any) -> Self:
@@ -32,7 +35,16 @@ class Budget:
 
     @property
     def seconds_left(self) -> float:
-        return self._deadline - time.monotonic()
+        own = self._deadline - time.monotonic()
+        return own if self._within is None else min(own, self._within.seconds_left)
+
+    def part(self, seconds: float) -> "Budget":
+        """At most so many of its seconds, with any number of nodes."""
+        return Budget(UNLIMITED, seconds, self)
+
+    def cancel(self) -> None:
+        """Its time is up at once, and that of its parts. Any thread may call this."""
+        self._deadline = -math.inf
 
     def has_time(self) -> bool:
         """If not, that is noted in `timed_out`."""

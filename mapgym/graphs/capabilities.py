@@ -5,7 +5,7 @@ Callers ask with `isinstance(instance, Solvable)`, or demand with `require`. The
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar
 
@@ -20,6 +20,7 @@ from mapgym.tracks import LEARNING, SEARCH
 
 if TYPE_CHECKING:  # Pillow is slow to import
     from mapgym.graphs.canvas import Box, Canvas, Legend, ShownState
+    from mapgym.graphs.walks.cooling import Cooling
 
 
 class Capability:
@@ -283,6 +284,46 @@ class Perturbable(Capability, ABC):
     @abstractmethod
     def perturbed(self, answer: Assignment, rng: np.random.Generator) -> Assignment:
         """The answer with a large random change, which annealing at a low temperature would not make."""
+
+
+class Vectorisable(Capability, ABC):
+    WHAT = "an annealer that works on sixteen numbers at once"
+
+    @property
+    @abstractmethod
+    def suits_lanes(self) -> bool:
+        """Whether that annealer is the better one for this model."""
+
+    @abstractmethod
+    def lane_cooling(self, start: Assignment, rng: np.random.Generator) -> "Cooling":
+        """The state of one of its runs."""
+
+
+class Relaxable(Capability, ABC):
+    WHAT = "message passing"
+
+    @abstractmethod
+    def relaxed(self, budget: Budget) -> Iterator[Solution]:
+        """An answer and a bound after each round, until the bound stands still."""
+
+
+class Branchable(Capability, ABC):
+    WHAT = "a search by toulbar2"
+
+    @property
+    @abstractmethod
+    def suits_toulbar2(self) -> bool:
+        """Whether it is installed, and the model is not too large for it."""
+
+    @abstractmethod
+    def branched(
+        self, around: Assignment | None, eliminates: bool, seed: int
+    ) -> Generator[Solution | None, None, None]:
+        """Branch and bound; or, around an answer, variable neighbourhood search. Closing the generator ends it.
+
+        It yields many times a second: a better answer than before, or else None. With `eliminates`, variables with
+        few neighbours are eliminated first, which alone solves a model of small width.
+        """
 
 
 class Reduction(NamedTuple):

@@ -106,7 +106,7 @@ def _gset_edges(text: str) -> tuple[int, np.ndarray, np.ndarray]:
 
 def _parsed_arrays(path: Path, name: str) -> list[np.ndarray]:
     data = _archived_model(path, name) if path.suffix == ".tgz" else read_unpacked(path).data
-    tables = uai.parse_tables(decode(data, path).text, path)
+    tables = uai.parse_tables(decode(data, path).text, path).unshared()
     return [tables.domains, tables.arities, tables.scopes, tables.entries]
 
 

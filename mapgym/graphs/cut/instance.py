@@ -1,7 +1,6 @@
 """`MaxCut`: the methods that hand a weighted graph to decoders, solvers and episodes."""
 
 import functools
-import math
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
@@ -11,16 +10,18 @@ from numpy.typing import ArrayLike
 from mapgym.errors import UsageError, check_choice
 from mapgym.graphs.arrays import as_labels
 from mapgym.graphs.budget import Budget
-from mapgym.graphs.capabilities import AnnealingRun, Crossable, Drawable
+from mapgym.graphs.capabilities import AnnealingRun, Crossable, Drawable, Vectorisable
 from mapgym.graphs.cut import draws
 from mapgym.graphs.cut.sides import Cut, sides_at
 from mapgym.graphs.interface import Assignment, Settings, Solution, printable
 from mapgym.graphs.walks import neighbour_columns
+from mapgym.graphs.walks.cooling import fits_single_precision
 from mapgym.graphs.walks.instance import RESOLUTION
 from mapgym.graphs.walks.proposer import Shares
 from mapgym.graphs.walks.search import WalkSearch
 from mapgym.graphs.weighted.adjacency import Adjacency, adjacency_of
 from mapgym.graphs.weighted.instance import WeightedGraph
+from mapgym.graphs.weighted.replicas import Replicas
 from mapgym.tracks import MAX_CUT
 
 SHOWN_VERTICES = 100  # of a side
@@ -34,7 +35,7 @@ class CutSearch(WalkSearch):
         return _checked_sides("A move", after)
 
 
-class MaxCut(WeightedGraph, Drawable, Crossable):
+class MaxCut(WeightedGraph, Drawable, Crossable, Vectorisable):
     """The objective is the sum of the weights of the edges whose ends are on different sides.
 
     Args:
@@ -69,11 +70,8 @@ class MaxCut(WeightedGraph, Drawable, Crossable):
     def as_assignment(self, values: ArrayLike) -> Assignment:
         return _checked_sides("An assignment", as_labels("An assignment", values, self.size))
 
-    def _is_cut(self, sides: Assignment) -> np.ndarray:
-        return sides[self.pairs[:, 0]] != sides[self.pairs[:, 1]]
-
-    def objective(self, assignment: ArrayLike) -> float:
-        return math.fsum(self.weights[self._is_cut(self.as_assignment(assignment))].tolist())
+    def counted_pairs(self, answer: Assignment) -> np.ndarray:
+        return answer[self.pairs[:, 0]] != answer[self.pairs[:, 1]]
 
     def describe(self, assignment: Assignment) -> str:
         lines = ["sides, with their sizes:"]
@@ -134,10 +132,17 @@ class MaxCut(WeightedGraph, Drawable, Crossable):
             ends_chosen = is_chosen[self.pairs]
             region = component_numbers(self.size, self.pairs[ends_chosen.all(axis=1)])
             leaves = ends_chosen[:, 0] != ends_chosen[:, 1]
-            terms = np.where(self._is_cut(first), -self.weights, self.weights)[leaves]
+            terms = np.where(self.counted_pairs(first), -self.weights, self.weights)[leaves]
             gains = np.bincount(region[self.pairs[leaves][ends_chosen[leaves]]], terms, self.size)
             answer = max(first ^ (is_chosen & (gains[region] >= 0)), answer, key=self.objective)
         return max(answer, second, key=self.objective)
+
+    @functools.cached_property
+    def suits_lanes(self) -> bool:
+        return fits_single_precision(self.weights, self.typical_weight)
+
+    def lane_cooling(self, start: Assignment, rng: np.random.Generator) -> Replicas:
+        return Replicas(self._adjacency, self.typical_weight, start, rng)
 
     # For the kernels
 

@@ -16,11 +16,12 @@ from mapgym.graphs import precision
 from mapgym.graphs.budget import Budget
 from mapgym.graphs.connectivity import grouped
 from mapgym.graphs.factored import messages, program
+from mapgym.graphs.factored.evidence import allowed_labels
 from mapgym.graphs.factored.fusion import fused, linked_components
 from mapgym.graphs.factored.incidence import incidence_of
 from mapgym.graphs.factored.labels import labels_at
-from mapgym.graphs.factored.pruning import allowed_labels, pruned
-from mapgym.graphs.factored.tables import Tables
+from mapgym.graphs.factored.pruning import pruned
+from mapgym.graphs.factored.tables import Tables, spans
 from mapgym.graphs.interface import Assignment, Solution
 from mapgym.graphs.walks import sweeps
 
@@ -54,11 +55,11 @@ class _Proof:
         tables = self.tables
         if not len(tables):
             return 0.0, True
-        highest = np.maximum.reduceat(tables.entries, tables.table_first[:-1])
+        highest = tables.highest(tables.entries)
         if highest.min() == -np.inf:
             return -math.inf, True
         simple_bound = precision.rounded_up(highest.tolist())
-        losses = np.repeat(highest, np.diff(tables.table_first)) - tables.entries
+        losses = np.repeat(highest, tables.sizes) - tables.entries
         while (loss := math.fsum(losses[tables.selected(self.best)].tolist())) > 0:
             if not budget.allows_more():
                 return simple_bound, False
@@ -80,7 +81,7 @@ class _Proof:
     def _can_resolve(self, affordable: np.ndarray, largest: float) -> bool:
         """The weights that count are those by which another answer can differ from the best one in a single table."""
         tables = self.tables
-        selected = np.repeat(tables.entries[tables.selected(self.best)], np.diff(tables.table_first))[affordable]
+        selected = np.repeat(tables.entries[tables.selected(self.best)], tables.sizes)[affordable]
         differences = np.abs(tables.entries[affordable] - selected)
         differs = differences > precision.NOISE * np.abs(selected)
         magnitude = (differences + np.abs(selected))[differs].max(initial=0)
@@ -161,12 +162,7 @@ class _Proof:
 
 def _region(tables: Tables, factors: np.ndarray) -> tuple[np.ndarray, Tables]:
     """The variables of these factors, and a model of just those."""
-    variables, scopes = np.unique(tables.scopes[_spans(tables.scope_first, factors)], return_inverse=True)
-    entries = tables.entries[_spans(tables.table_first, factors)]
+    places = spans(tables.scope_first[factors], tables.arities[factors])
+    variables, scopes = np.unique(tables.scopes[places], return_inverse=True)
+    entries = tables.entries[spans(tables.starts[factors], tables.sizes[factors])]
     return variables, Tables(tables.domains[variables], tables.arities[factors], scopes, entries)
-
-
-def _spans(firsts: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """All numbers from `firsts[k]` up to `firsts[k + 1]`, for each chosen k."""
-    lengths = firsts[chosen + 1] - firsts[chosen]
-    return np.arange(lengths.sum()) + np.repeat(firsts[chosen + 1] - np.cumsum(lengths), lengths)

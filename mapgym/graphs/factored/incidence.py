@@ -13,7 +13,7 @@ STAND_IN_RATIO = 1e6  # this many times the typical entry above that, and more t
 
 
 class Incidence(Record, Immutable):
-    """A *place* is one variable of one factor. The fields from `scope_first` to `table_first` are those of `Tables`."""
+    """A *place* is one variable of one factor. The fields from `scope_first` to `strides` are those of `Tables`."""
 
     domains: Ints
     is_movable: Bytes
@@ -22,7 +22,6 @@ class Incidence(Record, Immutable):
     scopes: Ints
     owners: Ints
     strides: Longs
-    table_first: Longs
     entries: Floats  # all finite
     typical_spread: float  # of a table
     has_huge: Fixed
@@ -49,7 +48,6 @@ def incidence_of(tables: Tables, is_movable: np.ndarray) -> Incidence:
         scopes=tables.scopes,
         owners=tables.owners,
         strides=tables.strides,
-        table_first=tables.table_first,
         entries=entries,
         typical_spread=typical_spread,
         has_huge=bool(max(entries.max(initial=0), -entries.min(initial=0)) >= huge_weights.HUGE * typical_spread),
@@ -90,12 +88,11 @@ def ruled_out(tables: Tables) -> np.ndarray:
 
 
 def lowest_and_spread(tables: Tables, is_zero: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each table's lowest allowed entry, and how far its highest is above that. Both are 0 if it has none."""
+    """Each factor's lowest allowed entry, and how far its highest is above that. Both are 0 if it has none."""
     if not len(tables):
         return np.zeros(0), np.zeros(0)
-    firsts = tables.table_first[:-1]
-    highest = np.maximum.reduceat(np.where(is_zero, -np.inf, tables.entries), firsts)
-    lowest = np.minimum.reduceat(np.where(is_zero, np.inf, tables.entries), firsts)
+    highest = tables.highest(np.where(is_zero, -np.inf, tables.entries))
+    lowest = -tables.highest(np.where(is_zero, -np.inf, -tables.entries))
     allows_any = np.isfinite(highest)
     return np.where(allows_any, lowest, 0.0), np.where(allows_any, highest - lowest, 0.0)
 
@@ -104,7 +101,5 @@ def _penalised(tables: Tables, is_zero: np.ndarray) -> np.ndarray:
     """A forbidden entry lies below its table's lowest by as much as an average variable's factors can vary in all."""
     lowest, spread = lowest_and_spread(tables, is_zero)
     penalty = spread[tables.owners].sum() / len(tables.domains) or 1.0
-    entries = tables.entries.copy()
-    places = np.flatnonzero(is_zero)
-    entries[places] = lowest[np.searchsorted(tables.table_first, places, "right") - 1] - penalty
-    return entries
+    by_table = lowest[np.unique(tables.starts, return_index=True)[1]]
+    return np.where(is_zero, np.repeat(by_table - penalty, np.diff(tables.table_first)), tables.entries)

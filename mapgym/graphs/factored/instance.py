@@ -1,31 +1,49 @@
 """`FactorGraph`: the data, and the methods that hand it to decoders, solvers and episodes."""
 
+import copy
 import functools
 import math
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from types import MappingProxyType
+from collections.abc import Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mapgym.errors import UsageError, check_choice, check_integer, unknown
+from mapgym.errors import UsageError, check_choice
 from mapgym.graphs.arrays import as_labels
 from mapgym.graphs.budget import Budget
-from mapgym.graphs.capabilities import AnnealingRun, Conditionable, Crossable, Drawable, Reducible, Reduction, Viewable
-from mapgym.graphs.factored import conversion, draws, neighbours
+from mapgym.graphs.capabilities import (
+    AnnealingRun,
+    Branchable,
+    Conditionable,
+    Crossable,
+    Drawable,
+    Reducible,
+    Reduction,
+    Relaxable,
+    Vectorisable,
+    Viewable,
+)
+from mapgym.graphs.factored import conversion, draws, ising, messages, neighbours, toulbar2
+from mapgym.graphs.factored.evidence import Positions, allowed_labels, numbered
 from mapgym.graphs.factored.incidence import Incidence, incidence_of
 from mapgym.graphs.factored.labels import Labels, labels_at
 from mapgym.graphs.factored.tables import Tables, tables_of
 from mapgym.graphs.factored.view import FactorGraphView
 from mapgym.graphs.interface import Assignment, Settings, Solution, printable
+from mapgym.graphs.precision import rounded_up
+from mapgym.graphs.walks.cooling import Cooling, fits_single_precision
 from mapgym.graphs.walks.instance import RESOLUTION, check_distinct, checked_names
 from mapgym.graphs.walks.proposer import Shares
 from mapgym.graphs.walks.search import WalkSearch
 from mapgym.graphs.walks.solving import SolvableWalk
+from mapgym.graphs.weighted.adjacency import Adjacency
 
 SHOWN_VARIABLES = 400
 PER_LINE = 40
+MOST_PRUNED = 40_000_000  # entries, with each factor's counted. Pruning works on copies of them.
+LEAST_PRUNED = 0.1  # of the entries. For less, it does not pay to give each factor a table of its own.
+ILP_ENTRIES_PER_SECOND = 2_000_000
 
 
 class LabelsSearch(WalkSearch):
@@ -39,14 +57,16 @@ class LabelsSearch(WalkSearch):
         return before if ((after != before) & (graph.is_movable == 0)).any() else after
 
 
-class FactorGraph(SolvableWalk, Viewable, Drawable, Crossable, Reducible, Conditionable):
+class FactorGraph(
+    SolvableWalk, Viewable, Drawable, Crossable, Reducible, Relaxable, Branchable, Vectorisable, Conditionable
+):
     """A Markov or Bayesian network. The objective is the sum of the log potentials that an answer selects.
 
     Args:
         domains: how many labels each variable has.
         factors: pairs of a list of variables and their table of log potentials, with an axis for each variable.
             A flat table has its last variable changing fastest. An entry of `-inf` forbids its combination.
-        evidence: a dict from variables to the labels that they must have: numbers, or names that are strings.
+        evidence: a dict from variables to the labels that they must have. Each is a name, or else a number.
         names: the variables' own names, if they have any.
         label_names: for each variable, the names of its labels.
 
@@ -58,8 +78,6 @@ class FactorGraph(SolvableWalk, Viewable, Drawable, Crossable, Reducible, Condit
     SEARCH_CLASS = LabelsSearch
     RULE: ClassVar[Mapping[str, float]] = {"log_age": 0.2, "age_8": -0.5, "next_gain": 0.6}
     VIEW = FactorGraphView
-    OBJECTIVE_SCALE = "log10"
-    FIRST_TURN = 0.25
 
     def __init__(
         self,
@@ -79,7 +97,7 @@ class FactorGraph(SolvableWalk, Viewable, Drawable, Crossable, Reducible, Condit
         self.size = len(self.domains)
         self.names = checked_names(names, self.size)
         self.label_names = self._checked_label_names(label_names)
-        self._evidence = self._checked_evidence(evidence)
+        self._evidence = numbered(evidence, self.domains, self.names, self.label_names)
         self.name = str(name)
         self.family = str(family)
 
@@ -90,7 +108,7 @@ class FactorGraph(SolvableWalk, Viewable, Drawable, Crossable, Reducible, Condit
         return cls(
             [len(names) for names in states.values()],
             factors,
-            evidence=conversion.numbered_evidence(evidence, states),
+            evidence=Positions(conversion.numbered_evidence(evidence, states)),
             names=states,
             label_names=states.values(),
             name=M.name or "factor graph",
@@ -108,37 +126,17 @@ class FactorGraph(SolvableWalk, Viewable, Drawable, Crossable, Reducible, Condit
             check_distinct(f"label of variable {self.item_name(variable)}", names)
         return listed
 
-    def _checked_evidence(self, evidence: object) -> dict[int, int]:
-        if not isinstance(evidence, Mapping | None):
-            raise UsageError(f"evidence must be a dict from variables to labels, not a {type(evidence).__name__}.")
-        checked = {}
-        for key, label in (evidence or {}).items():
-            if isinstance(key, str) and self.names is not None:
-                key = _number_of("variable", key, self.names)
-            variable = check_integer("A variable of the evidence", key, 0, self.size - 1)
-            if isinstance(label, str) and self.label_names is not None:
-                label = _number_of(f"label of {self.item_name(variable)}:", label, self.label_names[variable])
-            if variable in checked:
-                raise UsageError(f"The evidence names variable {self.item_name(variable)} twice.")
-            what = f"The evidence's label for variable {variable}"
-            checked[variable] = check_integer(what, label, 0, int(self.domains[variable]) - 1)
-        return dict(sorted(checked.items()))
-
     @property
     def evidence(self) -> Mapping[int, int]:
-        return MappingProxyType(self._evidence)
+        return Positions(self._evidence)
 
     def with_evidence(self, evidence: Mapping[Any, Any]) -> Self:
         """The same model, with this evidence in place of its own."""
-        return type(self)(
-            self.domains,
-            self.tables,
-            evidence=evidence,
-            names=self.names,
-            label_names=self.label_names,
-            name=self.name,
-            family=self.family,
-        )
+        model = copy.copy(self)
+        model._evidence = numbered(evidence, self.domains, self.names, self.label_names)
+        for cached in ("digest", "unit", "suits_lanes"):
+            vars(model).pop(cached, None)
+        return model
 
     @property
     def factors(self) -> list[tuple[tuple[int, ...], np.ndarray]]:
@@ -149,10 +147,10 @@ class FactorGraph(SolvableWalk, Viewable, Drawable, Crossable, Reducible, Condit
         return f"<FactorGraph {self.name!r}: {self.size:,} variables, {len(self.tables):,} factors>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "incidence"}
+        return {name: value for name, value in vars(self).items() if name not in ("incidence", "_cut_graph")}
 
     def to_state(self) -> dict[str, Any]:
-        tables = self.tables
+        tables = self.tables.unshared()
         return {
             "domains": tables.domains,
             "arities": tables.arities,
@@ -264,12 +262,52 @@ class FactorGraph(SolvableWalk, Viewable, Drawable, Crossable, Reducible, Condit
 
     def reduced(self, start: Assignment, budget: Budget) -> Reduction | None:
         """Without the labels that the evidence rules out, or that no optimum needs."""
-        from mapgym.graphs.factored.pruning import allowed_labels, pruned
+        from mapgym.graphs.factored.pruning import pruned
 
-        core = pruned(self.tables, allowed_labels(self.tables, self.evidence), start, budget)
-        return None if core is None else Reduction(FactorGraph(core.tables.domains, core.tables), core.restored)
+        entries = self.tables.sizes.sum()
+        if entries <= MOST_PRUNED:
+            core = pruned(self.tables, allowed_labels(self.tables, self._evidence), start, budget)
+            if core is None:
+                return None
+            if self.tables.table_of is None or len(core.tables.entries) < (1 - LEAST_PRUNED) * entries:
+                return Reduction(FactorGraph(core.tables.domains, core.tables), core.restored)
+        return Reduction(self, restored=lambda answer: answer)
+
+    def simple_bound(self) -> float:
+        highest = self.tables.highest(self.tables.entries)
+        return -math.inf if np.isneginf(highest).any() else rounded_up(highest.tolist())
+
+    def least_ilp_seconds(self, answer: Assignment) -> float:
+        entries = int(self.tables.sizes.sum())
+        return entries / ILP_ENTRIES_PER_SECOND if entries <= MOST_PRUNED else math.inf
+
+    def relaxed(self, budget: Budget) -> Iterator[Solution]:
+        for answer, bound in messages.rounds(self.tables, allowed_labels(self.tables, self._evidence), budget):
+            answer = self.local_optimum(answer)
+            yield Solution(answer, self.objective(answer), bound, proven=False)
+
+    @property
+    def suits_toulbar2(self) -> bool:
+        return toulbar2.can_search(self.tables)
+
+    def branched(
+        self, around: Assignment | None, eliminates: bool, seed: int
+    ) -> Generator[Solution | None, None, None]:
+        return toulbar2.search(self.tables, self._evidence, around, eliminates, seed)
+
+    @functools.cached_property
+    def suits_lanes(self) -> bool:
+        is_ising = not self._evidence and ising.is_ising(self.tables)
+        return is_ising and fits_single_precision(self._cut_graph.weights, self.typical_weight)
+
+    def lane_cooling(self, start: Assignment, rng: np.random.Generator) -> Cooling:
+        return ising.IsingReplicas(self._cut_graph, self.typical_weight, start, rng)
 
     # For the kernels
+
+    @functools.cached_property
+    def _cut_graph(self) -> Adjacency:
+        return ising.cut_graph(self.tables)
 
     @property
     def typical_weight(self) -> float:
@@ -298,12 +336,6 @@ class FactorGraph(SolvableWalk, Viewable, Drawable, Crossable, Reducible, Condit
 def _is_list(value: object) -> bool:
     """Of any kind. A set has no order, so it is none."""
     return isinstance(value, Iterable) and not isinstance(value, set | frozenset)
-
-
-def _number_of(what: str, name: str, names: tuple[Hashable, ...]) -> int:
-    if name not in names:
-        raise unknown(what, name, [repr(known) for known in names[:SHOWN_VARIABLES]])
-    return names.index(name)
 
 
 def _check_labels(what: str, labels: np.ndarray, domains: np.ndarray) -> None:

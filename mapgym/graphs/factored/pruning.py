@@ -4,7 +4,6 @@ A label goes if a factor forbids it whatever the other variables do, or if anoth
 as good whatever they do. The second rule is known as dead-end elimination, with Goldstein's criterion.
 """
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,15 @@ import numpy as np
 from mapgym.compiled.jit import compiled, kernel
 from mapgym.compiled.records import Bytes, Floats, Longs, Record
 from mapgym.graphs.budget import Budget
-from mapgym.graphs.factored.slices import Slices, label_firsts, slices_of, stretches, strike_out, write_hopes
+from mapgym.graphs.factored.slices import (
+    Slices,
+    all_labels,
+    label_firsts,
+    slices_of,
+    stretches,
+    strike_out,
+    write_hopes,
+)
 from mapgym.graphs.factored.tables import Tables
 from mapgym.graphs.interface import Assignment
 
@@ -42,22 +49,10 @@ class _Contest(Record):
     sizes: Floats  # of the terms of that sum
 
 
-def allowed_labels(tables: Tables, evidence: Mapping[int, int]) -> np.ndarray:
-    """By variable and label: whether it agrees with the evidence."""
-    required = np.full(len(tables.domains), -1)
-    required[list(evidence)] = list(evidence.values())
-    required = np.repeat(required, tables.domains)
-    return (required < 0) | (required == _all_labels(tables))
-
-
-def _all_labels(tables: Tables) -> np.ndarray:
-    firsts = label_firsts(tables)
-    return np.arange(firsts[-1]) - np.repeat(firsts[:-1], tables.domains)
-
-
 def pruned(tables: Tables, is_allowed: np.ndarray, start: Assignment, budget: Budget) -> Core | None:
     """None if some variable is left without a label, so that no valid answer exists."""
-    whole = Core(tables, _all_labels(tables), start)
+    tables = tables.unshared()
+    whole = Core(tables, all_labels(tables), start)
     core = whole if is_allowed.all() else _restricted(whole, slices_of(tables), is_allowed)
     while core is not None and budget.allows_more():
         tables = core.tables
@@ -130,7 +125,7 @@ def _write_leads(slices: Slices, contest: _Contest, variable: int, rival: int) -
         factor, stride = slices.owners[slices.places[k]], slices.strides[slices.places[k]]
         for label in range(labels):
             slices.by_label[label] = -np.inf
-        for block in range(slices.table_first[factor], slices.table_first[factor + 1], stride * labels):
+        for block in range(slices.starts[factor], slices.ends[factor], stride * labels):
             for label in range(labels):
                 for entry in range(block, block + stride):
                     lead = entries[entry + label * stride] - entries[entry + rival * stride]

@@ -13,7 +13,7 @@ STRETCH_ENTRIES = 1_000_000  # that a kernel visits between two looks at the clo
 
 
 class Slices(Record):
-    """The fields are those of `Incidence`, but the entries are a copy to work on, and may be minus infinity."""
+    """The fields are those of `Incidence`, but the entries may be minus infinity."""
 
     domains: Ints
     label_first: Longs
@@ -21,7 +21,8 @@ class Slices(Record):
     scopes: Ints
     owners: Ints
     strides: Longs
-    table_first: Longs
+    starts: Longs  # by factor: where its table begins in `entries`
+    ends: Longs
     entries: Floats
     place_first: Longs
     places: Ints
@@ -33,6 +34,12 @@ def label_firsts(tables: Tables) -> np.ndarray:
     return np.append(0, np.cumsum(tables.domains))
 
 
+def all_labels(tables: Tables) -> np.ndarray:
+    """Those of each variable in turn, counted from 0."""
+    firsts = label_firsts(tables)
+    return np.arange(firsts[-1]) - np.repeat(firsts[:-1], tables.domains)
+
+
 def slices_of(tables: Tables) -> Slices:
     return Slices(
         domains=tables.domains,
@@ -41,8 +48,9 @@ def slices_of(tables: Tables) -> Slices:
         scopes=tables.scopes,
         owners=tables.owners,
         strides=tables.strides,
-        table_first=tables.table_first,
-        entries=tables.entries.copy(),
+        starts=tables.starts,
+        ends=tables.starts + tables.sizes,
+        entries=tables.entries,
         place_first=np.append(0, np.cumsum(np.bincount(tables.scopes, minlength=len(tables.domains)))),
         places=np.argsort(tables.scopes, kind="stable"),
         by_label=np.zeros(tables.domains.max()),
@@ -52,7 +60,7 @@ def slices_of(tables: Tables) -> Slices:
 def stretches(tables: Tables) -> Iterator[tuple[int, int]]:
     """The first and the end of each run of variables whose tables have about `STRETCH_ENTRIES` entries."""
     size = len(tables.domains)
-    work = np.cumsum(np.bincount(tables.scopes, np.diff(tables.table_first)[tables.owners], size))
+    work = np.cumsum(np.bincount(tables.scopes, tables.sizes[tables.owners], size))
     return itertools.pairwise([0, *(np.flatnonzero(np.diff(work // STRETCH_ENTRIES)) + 1).tolist(), size])
 
 
@@ -63,24 +71,12 @@ def write_highest(slices: Slices, place: int) -> None:
     labels = slices.domains[slices.scopes[place]]
     for label in range(labels):
         slices.by_label[label] = -np.inf
-    for block in range(slices.table_first[factor], slices.table_first[factor + 1], stride * labels):
+    for block in range(slices.starts[factor], slices.ends[factor], stride * labels):
         for label in range(labels):
             highest = slices.by_label[label]
             for entry in range(block + label * stride, block + (label + 1) * stride):
                 highest = max(highest, slices.entries[entry])
             slices.by_label[label] = highest
-
-
-@compiled
-def add_by_label(slices: Slices, place: int) -> None:
-    """Add to each slice its number in `by_label`."""
-    factor, stride = slices.owners[place], slices.strides[place]
-    labels = slices.domains[slices.scopes[place]]
-    for block in range(slices.table_first[factor], slices.table_first[factor + 1], stride * labels):
-        for label in range(labels):
-            added = slices.by_label[label]
-            for entry in range(block + label * stride, block + (label + 1) * stride):
-                slices.entries[entry] += added
 
 
 @kernel
@@ -102,7 +98,7 @@ def strike_out(slices: Slices, is_alive: np.ndarray, is_kept: np.ndarray) -> Non
     for place in range(len(slices.scopes)):
         factor, stride, variable = slices.owners[place], slices.strides[place], slices.scopes[place]
         labels = slices.domains[variable]
-        for block in range(slices.table_first[factor], slices.table_first[factor + 1], stride * labels):
+        for block in range(slices.starts[factor], slices.ends[factor], stride * labels):
             for label in range(labels):
                 if not is_alive[slices.label_first[variable] + label]:
                     for entry in range(block + label * stride, block + (label + 1) * stride):

@@ -1,12 +1,14 @@
 """The factors of a model in flat arrays, and their checks."""
 
 import functools
+import hashlib
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mapgym.errors import UsageError, check_integer
 from mapgym.graphs.arrays import as_labels, read_only
@@ -14,21 +16,25 @@ from mapgym.graphs.walks.instance import LARGEST_WEIGHT, MOST_ITEMS, as_numbers
 
 MOST_LABELS = 20_000_000  # of all variables together
 MOST_FACTORS = 5_000_000
-MOST_ENTRIES = 100_000_000  # of all tables together
+MOST_ENTRIES = 100_000_000  # of all tables together, where equal ones count once
+SHARED_FROM = 16  # entries. A smaller table is not worth looking up.
+BATCH_ENTRIES = 2**20  # that are gathered before equal tables are dropped
 MOST_ARITY = 64  # the most axes that a NumPy array has
 
 
 @dataclass(frozen=True, eq=False)
 class Tables:
-    """Factor `f` is over the next `arities[f]` variables of `scopes`. Its log potentials are the next of `entries`.
+    """Factor `f` is over the next `arities[f]` variables of `scopes`. The tables follow each other in `entries`.
 
-    Within a table the last variable changes fastest. The arrays become this object's, and are closed to writing.
+    Each factor has a table of its own, unless `table_of` gives their numbers. Within a table the last variable changes
+    fastest. The arrays become this object's, and are closed to writing.
     """
 
     domains: np.ndarray  # by variable: how many labels it has
     arities: np.ndarray
     scopes: np.ndarray
-    entries: np.ndarray
+    entries: np.ndarray  # log potentials
+    table_of: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         for name in ("domains", "arities", "scopes", "entries"):
@@ -52,13 +58,38 @@ class Tables:
         return np.repeat(np.arange(len(self)), self.arities)
 
     @functools.cached_property
-    def table_first(self) -> np.ndarray:
-        """Where each factor's table begins in `entries`, and at last where they all end."""
+    def sizes(self) -> np.ndarray:
+        """By factor: how many entries its table has."""
         sizes = np.ones(len(self))
         np.multiply.at(sizes, self.owners, self.domains[self.scopes])
-        if sizes.sum() > MOST_ENTRIES:
-            raise UsageError(f"The tables have {sizes.sum():,.0f} entries in all, and the limit is {MOST_ENTRIES:,}.")
-        return np.append(0, np.cumsum(sizes.astype(np.int64)))
+        check_entry_count(sizes.max(initial=0))
+        return sizes.astype(np.int64)
+
+    @functools.cached_property
+    def table_first(self) -> np.ndarray:
+        """Where each table begins in `entries`, and at last where they all end."""
+        sizes = self.sizes if self.table_of is None else self.sizes[np.unique(self.table_of, return_index=True)[1]]
+        check_entry_count(sizes.sum())
+        return np.append(0, np.cumsum(sizes))
+
+    @functools.cached_property
+    def starts(self) -> np.ndarray:
+        """By factor: where its table begins in `entries`."""
+        return self.by_factor(self.table_first[:-1])
+
+    def by_factor(self, by_table: np.ndarray) -> np.ndarray:
+        return by_table if self.table_of is None else by_table[self.table_of]
+
+    def highest(self, entries: np.ndarray) -> np.ndarray:
+        """By factor: the highest of these numbers, which are laid out as `entries` is."""
+        return self.by_factor(np.maximum.reduceat(entries, self.table_first[:-1]))
+
+    def unshared(self) -> "Tables":
+        """With a table for each factor."""
+        if self.table_of is None:
+            return self
+        check_entry_count(self.sizes.sum())
+        return Tables(self.domains, self.arities, self.scopes, self.entries[spans(self.starts, self.sizes)])
 
     @functools.cached_property
     def strides(self) -> np.ndarray:
@@ -72,12 +103,12 @@ class Tables:
     def factor(self, index: int) -> tuple[tuple[int, ...], np.ndarray]:
         """Its variables, and its table with an axis for each."""
         scope = self.scopes[self.scope_first[index] : self.scope_first[index + 1]]
-        table = self.entries[self.table_first[index] : self.table_first[index + 1]]
+        table = self.entries[self.starts[index] : self.starts[index] + self.sizes[index]]
         return tuple(scope.tolist()), table.reshape(self.domains[scope])
 
     def selected(self, labels: np.ndarray) -> np.ndarray:
         """For each factor, the place in `entries` that these labels select."""
-        places = self.table_first[:-1].copy()
+        places = self.starts.copy()
         np.add.at(places, self.owners, self.strides * labels[self.scopes])
         return places
 
@@ -103,10 +134,51 @@ class Tables:
             raise UsageError(f"The scopes call for {self.table_first[-1]:,} table entries, not {entries.size:,}.")
         if (unusable := ~(np.abs(entries) <= LARGEST_WEIGHT) & (entries != -np.inf)).any():
             place = unusable.argmax()
+            factor = np.argmax((self.starts <= place) & (place < self.starts + self.sizes))
             raise UsageError(
-                f"Factor {np.searchsorted(self.table_first, place, 'right') - 1} has the log potential "
-                f"{entries[place]}. Each must be a number of size at most {LARGEST_WEIGHT:g}, or -inf to forbid it."
+                f"Factor {factor} has the log potential {entries[place]}. Each must be a number of size at most "
+                f"{LARGEST_WEIGHT:g}, or -inf to forbid it."
             )
+
+
+class TablePool:
+    """Takes the factors' tables in order, and stores equal ones once."""
+
+    def __init__(self) -> None:
+        self._first_with: dict[bytes, int] = {}  # by a table's digest: the first factor that has it
+        self._originals = [np.empty(0, np.int64)]  # that number, for each factor
+        self._kept = [np.empty(0)]
+        self._factors = 0
+        self._entries = 0
+
+    def add(self, entries: np.ndarray, sizes: np.ndarray) -> None:
+        """Tables of these sizes, one after another."""
+        own = self._factors + np.arange(len(sizes))
+        originals = own.copy()
+        ends = np.cumsum(sizes)
+        for k in np.flatnonzero(sizes >= SHARED_FROM).tolist():
+            digest = hashlib.sha256(entries[ends[k] - sizes[k] : ends[k]].data).digest()
+            originals[k] = self._first_with.setdefault(digest, self._factors + k)
+        self._originals.append(originals)
+        self._kept.append(entries[np.repeat(originals == own, sizes)])
+        self._factors += len(sizes)
+        self._entries += len(self._kept[-1])
+        check_entry_count(self._entries)
+
+    def tables(self, domains: ArrayLike, arities: ArrayLike, scopes: ArrayLike) -> Tables:
+        distinct, table_of = np.unique(np.concatenate(self._originals), return_inverse=True)
+        shape = np.asarray(domains), np.asarray(arities), np.asarray(scopes)
+        return Tables(*shape, np.concatenate(self._kept), table_of if len(distinct) < len(table_of) else None)
+
+
+def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The numbers of these ranges, one range after another."""
+    return np.arange(lengths.sum()) + np.repeat(starts + lengths - np.cumsum(lengths), lengths)
+
+
+def check_entry_count(count: float) -> None:
+    if count > MOST_ENTRIES:
+        raise UsageError(f"The tables have at least {count:,} entries in all, and the limit is {MOST_ENTRIES:,}.")
 
 
 def check_domains(domains: np.ndarray) -> None:
@@ -125,8 +197,9 @@ def tables_of(domains: Any, factors: Any) -> Tables:
     sizes = domains.tolist()
     arities = []
     scopes: list[int] = []
-    tables = [np.empty(0)]
-    entries = 0
+    pool = TablePool()
+    batch: list[np.ndarray] = []
+    entries = 0  # of the batch
     for index, factor in enumerate(factors):
         if not isinstance(factor, tuple | list) or len(factor) != 2:
             raise UsageError(f"Factor {index} must be a pair of its variables and its table, not {factor!r:.80}.")
@@ -134,7 +207,7 @@ def tables_of(domains: Any, factors: Any) -> Tables:
         if strangers := [variable for variable in scope if not 0 <= variable < len(sizes)]:
             raise UsageError(f"Factor {index} names variable {strangers[0]}, but they run from 0 to {len(sizes) - 1}.")
         shape = tuple(sizes[variable] for variable in scope)
-        entries = check_integer("The number of all tables' entries", entries + math.prod(shape), 1, MOST_ENTRIES)
+        check_entry_count(math.prod(shape))
         table = as_numbers(f"The table of factor {index}", factor[1])
         if table.shape not in (shape, (math.prod(shape),)):
             raise UsageError(
@@ -142,5 +215,11 @@ def tables_of(domains: Any, factors: Any) -> Tables:
             )
         arities.append(len(scope))
         scopes += scope
-        tables.append(table.ravel())
-    return Tables(domains, np.array(arities), np.array(scopes), np.concatenate(tables))
+        batch.append(table.ravel())
+        entries += table.size
+        if entries >= BATCH_ENTRIES:
+            pool.add(np.concatenate(batch), np.array([len(table) for table in batch]))
+            batch, entries = [], 0
+    if batch:
+        pool.add(np.concatenate(batch), np.array([len(table) for table in batch]))
+    return pool.tables(domains, arities, scopes)

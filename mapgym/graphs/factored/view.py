@@ -31,9 +31,8 @@ class FactorGraphView(View):
     def __init__(self, instance: Any) -> None:
         graph = instance.incidence
         arities = instance.tables.arities
-        starts = graph.table_first[:-1]
-        highest = np.maximum.reduceat(graph.entries, starts)
-        spreads = all_in_units(highest - np.minimum.reduceat(graph.entries, starts), instance.unit)
+        highest = instance.tables.highest(graph.entries)
+        spreads = all_in_units(highest + instance.tables.highest(-graph.entries), instance.unit)
 
         factors = [np.empty(0, np.int64)]
         edges = [np.empty((0, 2), np.int64)]

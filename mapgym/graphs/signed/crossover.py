@@ -10,6 +10,7 @@ from mapgym.graphs.connectivity import component_numbers
 from mapgym.graphs.interface import Assignment
 
 BLOCK_HOTS = (0.15, 0.8)  # in the unit of the graph of blocks
+SHRINKING = 2.0**42  # of the weights of the graph of blocks, so that no sum passes the limit on a weight
 SPLIT_SHARE = 0.3  # of the clusters
 
 
@@ -18,7 +19,7 @@ def crossed(model: Any, first: Assignment, second: Assignment, anneal: Annealing
     a, b = model.pairs.T
     in_first, in_second = first[a] == first[b], second[a] == second[b]
     block = component_numbers(model.size, model.pairs[in_first & in_second])
-    blocks = _contracted(model, block)
+    blocks = contracted(model, block)
     start = np.zeros(blocks.size, np.int64)
     start[block] = _better_by_region(model, in_first, in_second)
     annealed = anneal(blocks, start, BLOCK_HOTS)
@@ -33,12 +34,12 @@ def _better_by_region(graph: Any, in_first: np.ndarray, in_second: np.ndarray) -
     return component_numbers(graph.size, graph.pairs[np.where(gains[region] >= 0, in_second, in_first)])
 
 
-def _contracted(graph: Any, block: np.ndarray) -> Any:
-    """The graph with an item for each block. Its weights are scaled, so that no sum passes the limit on a weight."""
+def contracted(graph: Any, block: np.ndarray) -> Any:
+    """The graph with an item for each block."""
     size = int(block.max()) + 1
     a, b = block[graph.pairs[:, 0]], block[graph.pairs[:, 1]]
     codes = (np.minimum(a, b) * size + np.maximum(a, b))[a != b]
-    weights = graph.weights[a != b] / 2**32
+    weights = graph.weights[a != b] / SHRINKING
     if size * size <= 4 * len(codes):  # which saves sorting them
         sums = np.bincount(codes, weights)
         codes = np.flatnonzero(sums)

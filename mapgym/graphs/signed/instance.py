@@ -10,22 +10,23 @@ from numpy.typing import ArrayLike
 from mapgym.errors import check_choice
 from mapgym.graphs.arrays import as_labels, canonical, components, with_free_numbers
 from mapgym.graphs.budget import Budget
-from mapgym.graphs.capabilities import AnnealingRun, Crossable, Drawable, Perturbable
+from mapgym.graphs.capabilities import AnnealingRun, Crossable, Drawable, Perturbable, Vectorisable
 from mapgym.graphs.compiled_search import SavedSearch
 from mapgym.graphs.interface import Assignment, Settings, Solution, printable
 from mapgym.graphs.signed import crossover, draws, neighbours  # noqa: F401 (it registers kernels)
+from mapgym.graphs.signed.dense_cooling import DenseCooling, weight_rows
 from mapgym.graphs.signed.merging import merge_greedily
 from mapgym.graphs.signed.partition import SignedPartition, partition_at
-from mapgym.graphs.walks.instance import (
-    RESOLUTION,
-)
+from mapgym.graphs.walks.cooling import fits_single_precision
+from mapgym.graphs.walks.instance import RESOLUTION
 from mapgym.graphs.walks.proposer import Shares
 from mapgym.graphs.walks.search import WalkSearch
-from mapgym.graphs.weighted.adjacency import Adjacency, adjacency_of
+from mapgym.graphs.weighted.adjacency import CELLS_PER_PAIR, Adjacency, adjacency_of
 from mapgym.graphs.weighted.instance import WeightedGraph
 
 SHOWN_CLUSTERS = 20
 QUICKLY_MERGED = 20_000  # pairs
+LANES_FROM = 150  # items
 
 
 class PartitionSearch(WalkSearch):
@@ -50,7 +51,7 @@ class PartitionSearch(WalkSearch):
         return with_free_numbers(after, before)
 
 
-class SignedGraph(WeightedGraph, Drawable, Crossable, Perturbable):
+class SignedGraph(WeightedGraph, Drawable, Crossable, Perturbable, Vectorisable):
     """Clique partitioning, or correlation clustering. The objective is the sum of the weights inside clusters.
 
     Args:
@@ -85,9 +86,8 @@ class SignedGraph(WeightedGraph, Drawable, Crossable, Perturbable):
     def repair(self, assignment: ArrayLike) -> Assignment:
         return canonical(self.as_assignment(assignment))
 
-    def objective(self, assignment: ArrayLike) -> float:
-        cluster = self.as_assignment(assignment)
-        return math.fsum(self.weights[cluster[self.pairs[:, 0]] == cluster[self.pairs[:, 1]]].tolist())
+    def counted_pairs(self, answer: Assignment) -> np.ndarray:
+        return answer[self.pairs[:, 0]] == answer[self.pairs[:, 1]]
 
     def describe(self, assignment: Assignment) -> str:
         numbers, sizes = np.unique(assignment, return_counts=True)
@@ -155,7 +155,19 @@ class SignedGraph(WeightedGraph, Drawable, Crossable, Perturbable):
     def perturbed(self, answer: Assignment, rng: np.random.Generator) -> Assignment:
         return crossover.split_up(self, answer, rng)
 
+    @functools.cached_property
+    def suits_lanes(self) -> bool:
+        is_dense = self.size**2 <= CELLS_PER_PAIR * len(self.pairs)
+        return is_dense and self.size >= LANES_FROM and fits_single_precision(self.weights, self.typical_weight)
+
+    def lane_cooling(self, start: Assignment, rng: np.random.Generator) -> DenseCooling:
+        return DenseCooling(self._weight_rows, self.typical_weight, self.unit, start, rng)
+
     # For the kernels
+
+    @functools.cached_property
+    def _weight_rows(self) -> np.ndarray:
+        return weight_rows(self.size, self.pairs, self.weights / self.typical_weight)
 
     def _telling_items(self, local_optimum: Assignment) -> np.ndarray:
         """Not those that are alone. All their moves may be ruled out by a huge weight, which no search should pay."""

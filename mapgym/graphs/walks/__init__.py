@@ -12,4 +12,5 @@
 | `kernels`   | one step of an episode                                         |
 | `search`    | an episode, as Python sees it                                  |
 | `sweeps`    | annealing and descent, which need no rows                      |
+| `cooling`   | the state of one annealing run of `solve`                      |
 """

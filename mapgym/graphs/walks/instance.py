@@ -35,10 +35,12 @@ class WalkInstance(Instance, GivenObjective, Enumerable, HasOwnScore, HasRule):
     TIMED_COLUMNS = len(columns.TIMED)
     SEARCH_CLASS: ClassVar[type[WalkSearch]]
     RULE: ClassVar[Mapping[str, float]] = {"log_age": 0.15, "age_8": -2.0, "next_gain": 0.6}  # chosen on dev
-    OBJECTIVE_SCALE: ClassVar[str] = ""  # what `mapgym solve` says of the objective of a file, such as "log10"
 
     family = ""
     names: tuple[Hashable, ...] | None = None  # the user's own, for the items
+    # A file's reader may set these two, for `solve`.
+    objective_meaning = ""  # such as "log10"
+    must_exceed = -math.inf  # an answer with a lower objective is not valid
 
     # What a structure defines, beside `objective`
 

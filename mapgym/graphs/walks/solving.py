@@ -1,7 +1,6 @@
 """What the walks that have an integer linear program share."""
 
 from abc import abstractmethod
-from typing import ClassVar
 
 from numpy.typing import ArrayLike
 
@@ -13,7 +12,13 @@ from mapgym.graphs.walks.instance import WalkInstance
 
 
 class SolvableWalk(WalkInstance, Decodable, Solvable):
-    FIRST_TURN: ClassVar[float] = 0.05  # the share of its time that `solve` gives the ILP early on
+    @abstractmethod
+    def simple_bound(self) -> float:
+        """The objective if every weight or table had its way."""
+
+    @abstractmethod
+    def least_ilp_seconds(self, answer: Assignment) -> float:
+        """Roughly the time below which the ILP gets nowhere, given a good answer."""
 
     @abstractmethod
     def solve_exactly(self, start: Assignment, budget: Budget) -> Solution:

@@ -1,6 +1,8 @@
 """The base of `SignedGraph` and `MaxCut`: their data, and its checks."""
 
 import functools
+import math
+from abc import abstractmethod
 from collections.abc import Hashable, Iterable
 from typing import Any, ClassVar, Self
 
@@ -10,7 +12,8 @@ from numpy.typing import ArrayLike
 from mapgym.errors import UsageError, check_integer
 from mapgym.graphs.arrays import as_pairs, read_only
 from mapgym.graphs.capabilities import Viewable
-from mapgym.graphs.interface import printable
+from mapgym.graphs.interface import Assignment, printable
+from mapgym.graphs.precision import rounded_up
 from mapgym.graphs.walks.instance import LARGEST_WEIGHT, MOST_ITEMS, as_numbers, checked_names
 from mapgym.graphs.walks.solving import SolvableWalk
 from mapgym.graphs.weighted import conversion
@@ -18,6 +21,7 @@ from mapgym.graphs.weighted.adjacency import typical_weight
 from mapgym.graphs.weighted.view import WeightedView
 
 MOST_PAIRS = 25_000_000
+MISTAKES_PER_SECOND = 1000  # that the ILP can at best account for
 
 
 class WeightedGraph(SolvableWalk, Viewable):
@@ -77,10 +81,24 @@ class WeightedGraph(SolvableWalk, Viewable):
         return f"<{type(self).__name__} {self.name!r}: {self.size:,} items, {len(self.pairs):,} pairs>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_adjacency"}
+        return {name: value for name, value in vars(self).items() if name not in ("_adjacency", "_weight_rows")}
 
     def to_state(self) -> dict[str, Any]:
         return {"size": self.size, "pairs": self.pairs, "weights": self.weights}
+
+    def simple_bound(self) -> float:
+        return rounded_up(self.weights[self.weights > 0].tolist())
+
+    def least_ilp_seconds(self, answer: Assignment) -> float:
+        """A proof needs an inequality for each pair that does not have its way."""
+        return np.count_nonzero(self.counted_pairs(answer) != (self.weights > 0)) / MISTAKES_PER_SECOND
+
+    @abstractmethod
+    def counted_pairs(self, answer: Assignment) -> np.ndarray:
+        """By pair: whether the objective counts its weight."""
+
+    def objective(self, assignment: ArrayLike) -> float:
+        return math.fsum(self.weights[self.counted_pairs(self.as_assignment(assignment))].tolist())
 
     @functools.cached_property
     def typical_weight(self) -> float:

@@ -16,7 +16,7 @@ import typer
 
 from mapgym.cli import display
 from mapgym.cli.arguments import AGENT_FORMS, Seed
-from mapgym.errors import check_integer, check_number
+from mapgym.errors import UsageError, check_integer, check_number
 from mapgym.graphs.interface import printable
 from mapgym.progress import say
 
@@ -24,40 +24,72 @@ if TYPE_CHECKING:
     from mapgym.apps.solve import SolveResult
 
 app = typer.Typer()
+FORMATS = "If FILE is unclear: uai, pgmpy-uai, lg, wcsp, cfn, bif, qubo, qpbo, pace, cp-lib or edges."
 INTERRUPTED = 130  # the exit status after Ctrl-C, as in a shell
 
 
 @app.command()
 def solve(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A UAI model, a CP-Lib file, or a table of edges.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A factor graph, a QUBO, or a table of edges.")],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="OUT", help=".csv, .tsv, .xlsx, or .mpe for a UAI result.")
     ] = None,
-    evidence: Annotated[Path | None, typer.Option(metavar="FILE", help="A UAI evidence file.")] = None,
+    problem: Annotated[
+        str | None, typer.Option(metavar="KIND", help="What a list of edges is for: cluster, max-cut or qubo.")
+    ] = None,
+    absent: Annotated[
+        float | None, typer.Option(metavar="WEIGHT", help="To cluster: the weight of the pairs that are not listed.")
+    ] = None,
+    weights: Annotated[
+        str | None, typer.Option(metavar="KIND", help="To cluster: whether the numbers are a similarity or a distance.")
+    ] = None,
+    threshold: Annotated[
+        float | None, typer.Option(help="To cluster: the number at which two items neither attract nor repel.")
+    ] = None,
+    evidence: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Fixes variables. By default, the .evid file beside a UAI model."),
+    ] = None,
+    no_evidence: Annotated[bool, typer.Option("--no-evidence", help="Ignore the .evid file beside the model.")] = False,
     seconds: Annotated[float, typer.Option(help="The time for solving. A proof ends it sooner.")] = 10,
     agent: Annotated[str | None, typer.Option(metavar="NAME", help=f"Run an agent's episodes: {AGENT_FORMS}")] = None,
     seed: Seed = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     format: Annotated[
-        str | None, typer.Option(metavar="KIND", help="uai, cp-lib or edges, if FILE is unclear.")
+        str | None,
+        typer.Option(metavar="KIND", help=FORMATS),
     ] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet to read of a workbook.")] = None,
+    header: Annotated[bool | None, typer.Option(help="Whether a table's first row names its columns.")] = None,
 ) -> None:
-    """Find the best labels of a factor graph, or clusters of a signed graph. Ctrl-C keeps the best answer so far."""
+    """Find the best labels of a factor graph, or clusters or cut of a graph. Ctrl-C keeps the best answer so far."""
     from mapgym.apps import solve as solving
     from mapgym.apps.files import check_outputs
     from mapgym.formats import models
+    from mapgym.formats.models.evidence import evidence_beside
 
     check_number("seconds", seconds, 0, exclusive=True)
     check_integer("seed", seed, 0)
-    check_outputs([file, evidence, agent], [output])
-    model = models.read_model(file, evidence=evidence, format=format, sheet=sheet)
+    if no_evidence and evidence is not None:
+        raise UsageError("Give --evidence or --no-evidence, not both.")
+    check_outputs([file, evidence, evidence_beside(file), agent], [output])
+    model = models.read_model(
+        file,
+        evidence={} if no_evidence else evidence,
+        format=format,
+        sheet=sheet,
+        problem=problem,
+        absent=absent,
+        weights=weights,
+        threshold=threshold,
+        header=header,
+    )
     if output is not None:
         models.check_output(output, model)
 
     interrupted = False
     try:
-        with display.progress(f"solving {printable(str(file))}: {model.size:,} items") as update:
+        with display.progress(f"solving {printable(str(file))}: a {model.STRUCTURE} of {model.size:,} items") as update:
             result = solving.solve(model, seconds, seed=seed, agent=agent, progress=_every_second(update, seconds))
     except solving.Interrupted as interruption:
         atexit.register(_leave_highs_behind)

@@ -20,7 +20,6 @@ from mapgym.tracks import LEARNING, SEARCH
 
 if TYPE_CHECKING:  # Pillow is slow to import
     from mapgym.graphs.canvas import Box, Canvas, Legend, ShownState
-    from mapgym.graphs.walks.cooling import Cooling
 
 
 class Capability:
@@ -284,19 +283,6 @@ class Perturbable(Capability, ABC):
     @abstractmethod
     def perturbed(self, answer: Assignment, rng: np.random.Generator) -> Assignment:
         """The answer with a large random change, which annealing at a low temperature would not make."""
-
-
-class Vectorisable(Capability, ABC):
-    WHAT = "an annealer that works on sixteen numbers at once"
-
-    @property
-    @abstractmethod
-    def suits_lanes(self) -> bool:
-        """Whether that annealer is the better one for this model."""
-
-    @abstractmethod
-    def lane_cooling(self, start: Assignment, rng: np.random.Generator) -> "Cooling":
-        """The state of one of its runs."""
 
 
 class Relaxable(Capability, ABC):

@@ -6,6 +6,7 @@ import pytest
 
 from mapgym import MapgymError, read_model
 
+from .test_model_formats import FILES
 from .test_signed_files import TABLES
 from .test_uai import FORMS, MODEL
 
@@ -19,7 +20,13 @@ SCRAPS = [
     "sep=;\n",
     "weight",
 ]
-SAMPLES = [*FORMS.items(), *TABLES.items(), ("cp.txt", "4\n1 -2 0\n4 -5\n6\n"), ("e.evid", "1\n2 0 1 2 2\n")]
+SAMPLES = [
+    *FORMS.items(),
+    *TABLES.items(),
+    *FILES.items(),
+    ("cp.txt", "4\n1 -2 0\n4 -5\n6\n"),
+    ("e.evid", "1\n2 0 1 2 2\n"),
+]
 
 
 def damaged(content, rng):

@@ -6,7 +6,7 @@ import pytest
 
 from mapgym import read_model
 from mapgym.errors import FileFormatError, UsageError
-from mapgym.formats.models import edge_rows, edges
+from mapgym.formats.models import edge_items, edge_rows, edges
 from mapgym.formats.tables import workbooks
 
 EDGES = [("007", "7", 1.5), ("7", "b", -2.0), ("c", "007", 1250.0)]
@@ -104,9 +104,11 @@ def test_names_are_kept_exactly(saved, text, expected):
         ("a,b,1\nb,c,-2\nb,a,1\nc,b,-2\n", 3, [1, -2], "It counts once"),
         ("a,b,1\nc,c,5\n", 3, [1], "left out 1 edge from an item to itself, as in line 2"),
         ("a,a,5\n", 1, [], "left out 1 edge"),
-        ("a,b,distance\nx,y,2\n", 2, [2], "Negate it"),
-        ("1,2.0,1\n2,3.0,-1\n", 4, [1, -1], "'2.0' and '2' look alike"),
-        ("9 1\n1 2 -1\n", 2, [-1], "declares 9 items"),
+        ("a,b,1\nb,c,-1\nb,a,2\n", 3, [3, -1], "add up"),
+        ("a,b,1\na,b,1\n", 2, [2], "add up"),
+        ("a,b,1\nb,a,1\nb,c,-1\n", 3, [2, -1], "add up"),
+        ("0,1,2\na,b,1.5\n", 2, [1.5], "0, 1, 2 is taken to name the columns"),
+        ("0,1,2\n1,2,2.0\n1,3,-4.0\n", 3, [2, -4], "0, 1, 2 is taken to name the columns"),
     ],
 )
 def test_a_choice_that_was_made_is_mentioned(saved, capsys, text, size, weights, note):
@@ -134,14 +136,11 @@ def test_a_choice_that_was_made_is_mentioned(saved, capsys, text, size, weights,
         ("a;b;1,250\nb;c;3\n", "line 1: the weight '1,250' is ambiguous: it may mean 1250 or 1.250"),
         ("a;b;1.250\nb;c;3\n", "line 1: the weight '1.250' is ambiguous"),
         ("a;b;1,5\nb;c;2.5\n", "line 2: the weight '2.5' has another decimal mark than '1,5'"),
-        ("a,b,1\nb,c,1\nb,a,2\n", "line 3: the pair of 'b' and 'a' has the weight 2 here, and 1 in line 1"),
-        ("a,b,1\na,b,1\n", "line 2: .* ambiguous whether they add up"),
-        ("a,b,1\nb,a,1\nb,c,1\n", "line 2: .* ambiguous whether they add up"),
         ("1,2,3,4\n2,3,4,5\n", "line 1: it is ambiguous which of"),
         ("source,target,x,y\na,b,1,2\n", "line 1: it is ambiguous which of 'source', 'target', 'x', 'y'"),
         ("source,target,weight,weight\na,b,1,2\n", "line 1: it is ambiguous which of"),
         ("0.5,1,2\n-1.5,2,3\n", "line 1: it is ambiguous which columns"),
-        ("0,1,2\na,b,1.5\n", "line 1: it is ambiguous whether 0, 1, 2 is an edge"),
+        ("0,1,2\n1,2,-1.5\n", "line 1: it is ambiguous whether 0, 1, 2 is an edge.* --header"),
         ("a b 1\n#b c 2\n", "line 2: this is ambiguous: '#b' may be a name"),
         ("3 3\n1 2 1\n2 3 1\n", "line 1: .* declares 3 edges, but the file has 2"),
     ],
@@ -154,7 +153,7 @@ def test_a_bad_or_ambiguous_table_is_named(saved, text, cause):
 def test_a_table_past_a_limit_is_refused(saved, monkeypatch):
     path = saved("".join(f"{k},{k + 1},1\n" for k in range(300)), "long.csv")
     for module, name, limit, cause in [
-        (edges, "MOST_ITEMS", 9, "line 9: there are more items than the limit of 9"),
+        (edge_items, "MOST_ITEMS", 9, "line 9: there are more items than the limit of 9"),
         (edges, "MOST_PAIRS", 9, "line 10: there are more edges than the limit of 9"),
         (edge_rows, "MOST_PAIRS", 9, "more lines than the limit of 9"),
     ]:
@@ -182,9 +181,7 @@ def test_a_workbook_with_two_tables_needs_a_sheet(tmp_path):
     ("text", "note"),
     [
         ("source,target,year\na,b,2001\nb,c,-2002\n", "'year' is taken for it"),
-        ("id,source,target\n1,a,b\n2,b,c\n", "'id' is taken for it"),
         ("source,target,weight\na,b,0.2\nb,c,0.9\n", "no negative weight"),
-        ("0,1,2\n1,2,2.0\n1,3,-4.0\n", "0, 1, 2, is read as an edge"),
     ],
 )
 def test_a_guess_is_told(saved, text, note, capsys):

@@ -126,7 +126,7 @@ def test_potentials_beyond_a_float_keep_their_logarithms(saved):
         (MODEL + "\n7\n", "line 15: the file goes on with 7"),
         (MODEL + "END\n", "line 14: 'END' is not a number"),
         (MODEL.replace("0.1", "0,1"), "line 9: '0,1' is not a number. Use a decimal point"),
-        (MODEL.replace("100 0", "100 -2"), "line 12: the table of factor 1 has the potential -2.* no logarithms"),
+        (MODEL.replace("100 0", "100 -2"), "line 12: the table of factor 1 has the potential -2.* --format lg"),
         (MODEL.replace("0.1", "NaN"), "line 9: the table of factor 0 has the potential NaN"),
         (MODEL.replace("0.1", "inf"), "line 9: the table of factor 0 has the potential inf"),
         (MODEL.replace("0.1", "-1e-400"), "line 9: the table of factor 0 has the potential -1e-400"),

@@ -6,6 +6,8 @@ import math
 import numpy as np
 
 from mapgym import FactorGraph, SignedGraph
+from mapgym.apps.solve.annealing import Annealer
+from mapgym.graphs.budget import UNLIMITED, Budget
 
 # Each draws weights of a shape
 WEIGHTS = {
@@ -26,13 +28,13 @@ def signed_graph(seed, kind="gaussian", size=7):
     return SignedGraph(size, pairs, WEIGHTS[kind](rng, len(pairs)))
 
 
-def factor_graph(seed, kind="gaussian", size=6):
-    """With up to three variables to a factor, zeros and evidence. Some have no valid answer."""
+def factor_graph(seed, kind="gaussian", size=6, arities=(0, 1, 2, 2, 2, 2, 3, 3)):
+    """With zeros and evidence. Some have no valid answer."""
     rng = np.random.default_rng(seed)
     domains = rng.choice([1, 2, 2, 3, 3, 3], size)
     zeros = rng.choice([0, 0.1, 0.25])
     factors = []
-    for arity in rng.choice([0, 1, 2, 2, 2, 2, 3, 3], 2 * size):
+    for arity in rng.choice(arities, 2 * size):
         scope = rng.choice(size, arity, replace=False)
         shape = tuple(domains[scope])
         is_zero = rng.random(shape) < zeros * (arity > 1)
@@ -44,6 +46,10 @@ def pigeons(count, holes):
     """No two may share a hole."""
     apart = np.where(np.eye(holes, dtype=bool), -np.inf, 0)
     return FactorGraph([holes] * count, [(pair, apart) for pair in itertools.combinations(range(count), 2)])
+
+
+def annealer():
+    return Annealer(np.random.default_rng(0), Budget(UNLIMITED, math.inf), lambda: None)
 
 
 def optimum(model):

@@ -11,8 +11,9 @@ import mapgym
 from mapgym import FactorGraph, SignedGraph
 from mapgym.graphs.budget import UNLIMITED, Budget
 from mapgym.graphs.factored import messages, program
+from mapgym.graphs.factored.evidence import allowed_labels
 from mapgym.graphs.factored.fusion import fused
-from mapgym.graphs.factored.pruning import allowed_labels, pruned
+from mapgym.graphs.factored.pruning import pruned
 from mapgym.graphs.signed import ilp as signed_ilp
 from mapgym.tasks import cliques, factors
 from tests.solving.models import WEIGHTS, factor_graph, optimum, pigeons, signed_graph

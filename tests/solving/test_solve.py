@@ -13,13 +13,13 @@ import pytest
 import mapgym
 from mapgym import FactorGraph, SignedGraph
 from mapgym.apps.solve import Interrupted, NoValidAnswer
-from mapgym.apps.solve.annealing import Annealer
+from mapgym.apps.solve.leader import Leader
 from mapgym.apps.solve.restarts import Restarts
 from mapgym.errors import UsageError
 from mapgym.graphs import solver
 from mapgym.graphs.signed.crossover import split_up
 from mapgym.tasks import cliques, factors
-from tests.solving.models import factor_graph, optimum, pigeons, signed_graph
+from tests.solving.models import annealer, factor_graph, optimum, pigeons, signed_graph
 
 FOREVER = 3600  # only a proof or Ctrl-C ends such a run
 EDGES = "source,target,weight\nAda,Bo,3\nBo,Cy,2\nAda,Cy,-4\nCy,Di,1\n"
@@ -51,14 +51,15 @@ def test_any_time_gives_a_valid_answer(model, seconds):
 
 
 @pytest.mark.parametrize("env_id", ["CliquePartition-v0", "FactorGraph-v0"])
-def test_three_rounds_come_near_the_best_known_values(env_id):
+def test_four_rounds_come_near_the_best_known_values(env_id):
     env = gym.make(env_id, split="dev").unwrapped
     scores = []
     for index in range(6):
-        search = Restarts(env.instances[index], np.random.default_rng(0), FOREVER, lambda answer: None)
-        for _ in range(3):
-            search.play_round(math.inf)
-        scores.append(env.instances[index].score(search.best, env.golds[index].value))
+        leader = Leader(env.instances[index], lambda answer, objective: None)
+        search = Restarts(leader, annealer(), FOREVER)
+        for _ in range(4):
+            search.play_round()
+        scores.append(env.instances[index].score(leader.best.answer, env.golds[index].value))
     assert np.mean(scores) > 0.99
 
 
@@ -68,7 +69,7 @@ def test_a_crossing_is_no_worse_than_either_answer(model):
     gains = []
     for _ in range(5):
         parents = [model.local_optimum(model.start("random", rng)) for _ in range(2)]
-        child = model.crossed(*parents, lambda part, start, hots: Annealer(rng).run(part, start, 10, hots[0]))
+        child = model.crossed(*parents, lambda part, start, hots: annealer().run(part, start, 10, hots))
         gains.append(model.objective(child) - max(map(model.objective, parents)))
     assert min(gains) >= 0
     assert max(gains) > 0

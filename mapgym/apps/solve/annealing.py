@@ -7,9 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from mapgym.graphs.budget import Budget
-from mapgym.graphs.capabilities import Vectorisable
 from mapgym.graphs.interface import Assignment
-from mapgym.graphs.walks.cooling import COLD, Cooling, SingleMoves
+from mapgym.graphs.walks.cooling import COLD, Cooling, SingleMoves, Vectorisable
 from mapgym.graphs.walks.instance import WalkInstance
 
 FROZEN = 0.01  # the last few proposals cool to this, for the parts of a model that have weaker weights than most

@@ -19,8 +19,8 @@ from mapgym.apps.solve.incumbent import Incumbent
 from mapgym.apps.solve.leader import Leader
 from mapgym.apps.solve.restarts import Restarts
 from mapgym.graphs.budget import UNLIMITED, Budget
-from mapgym.graphs.capabilities import Branchable, Reducible, Reduction, Relaxable, Vectorisable
-from mapgym.graphs.walks.cooling import SingleMoves
+from mapgym.graphs.capabilities import Branchable, Reducible, Reduction, Relaxable
+from mapgym.graphs.walks.cooling import SingleMoves, Vectorisable
 from mapgym.graphs.walks.instance import WalkInstance
 from mapgym.graphs.walks.solving import SolvableWalk
 

@@ -10,7 +10,8 @@ from mapgym import storage
 from mapgym.errors import UsageError
 from mapgym.formats import compression, tables
 from mapgym.formats.models import uai
-from mapgym.formats.models.reading import TABLE_SUFFIXES, check_path
+from mapgym.formats.models.detection import TABLE_SUFFIXES
+from mapgym.formats.models.reading import check_path
 from mapgym.formats.tables import workbooks
 from mapgym.formats.text import File
 from mapgym.graphs.factored import FactorGraph

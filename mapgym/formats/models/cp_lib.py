@@ -26,12 +26,9 @@ def parse_weights(text: str, path: File) -> tuple[int, np.ndarray, np.ndarray]:
             f"the file ends after {len(weights):,} of the {count:,} weights that a CP-Lib file of {size:,} items has. "
             "It may be truncated."
         )
-    if not numbers.at_end():
-        raise numbers.error(
-            f"the file goes on with {numbers.word(numbers.place)}, after the {count:,} weights that a CP-Lib file of "
-            f"{size:,} items has. It lists only those above the diagonal.",
-            numbers.place,
-        )
+    numbers.check_end(
+        f"the {count:,} weights that a CP-Lib file of {size:,} items has. It lists only those above the diagonal"
+    )
     if (unusable := ~(np.abs(weights) <= LARGEST_WEIGHT)).any():
         place = 1 + int(unusable.argmax())
         raise numbers.error(

@@ -27,6 +27,7 @@ class EdgeRow(NamedTuple):
 class EdgeRows(NamedTuple):
     path: File
     rows: list[EdgeRow]  # those that hold something, and are no comment
+    comments: list[EdgeRow]  # those that begin with # or %, some of which may turn out to be edges or a header
     separator: str  # empty for a workbook, and a space for any white space
 
     def error(self, line: int, cause: str) -> FileFormatError:
@@ -38,7 +39,7 @@ class EdgeRows(NamedTuple):
 
 def from_workbook(data: bytes, path: File, sheet: str | None) -> EdgeRows:
     grid, _ = workbooks.read(data, path, sheet)
-    return EdgeRows(path, _filled(EdgeRow(line, list(map(_cell, row))) for line, row in enumerate(grid, start=1)), "")
+    return _table(path, (EdgeRow(line, list(map(_cell, row))) for line, row in enumerate(grid, start=1)), "")
 
 
 def _cell(value: Any) -> Cell:
@@ -49,14 +50,10 @@ def from_text(content: str, path: File, known: Collection[str]) -> EdgeRows:
     """`known` are the names that a header is likely to have."""
     if max(content.count("\n"), content.count("\r")) > MOST_PAIRS + tables.SAMPLE:
         raise FileFormatError(f"{path} has more lines than the limit of {MOST_PAIRS:,} pairs.")
-    if content.startswith("%%MatrixMarket"):
-        raise FileFormatError(
-            f"{path} is a Matrix Market file, which is not read. Give a row for each pair: two items and a weight."
-        )
     separator = _separator(content, path, known)
     if separator == " ":
-        return _without_hidden_edges(EdgeRows(path, _filled(_spaced_rows(content)), separator))
-    return EdgeRows(path, _filled(_delimited_rows(content, separator, path)), separator)
+        return _without_hidden_edges(_table(path, _spaced_rows(content), separator))
+    return _table(path, _delimited_rows(content, separator, path), separator)
 
 
 def _separator(content: str, path: File, known: Collection[str]) -> str:
@@ -84,27 +81,27 @@ def _delimited_rows(content: str, separator: str, path: File) -> Iterator[EdgeRo
 def _spaced_rows(content: str) -> Iterator[EdgeRow]:
     for number, line in enumerate(text.lines_of(_NETWORKX_WEIGHT.sub(r"\1", content)), start=1):
         words: list[Any] = [quoted or bare for quoted, bare in _WORD.findall(line)] if '"' in line else line.split()
-        if "#" in words:
+        if "#" in words[1:] and words[0] != "#":
             del words[words.index("#") :]
         yield EdgeRow(number, words)
 
 
-def _filled(rows: Iterable[EdgeRow]) -> list[EdgeRow]:
-    kept = []
+def _table(path: File, rows: Iterable[EdgeRow], separator: str) -> EdgeRows:
+    table = EdgeRows(path, [], [], separator)
     for row in rows:
         while row.cells and row.cells[-1] == "":
             row.cells.pop()
-        if row.cells and not _is_comment(row):
-            kept.append(row)
-    return kept
+        if row.cells:
+            (table.comments if _is_comment(row, separator) else table.rows).append(row)
+    return table
 
 
-def _is_comment(row: EdgeRow) -> bool:
+def _is_comment(row: EdgeRow, separator: str) -> bool:
     """A name may begin with # too. A row that could be an edge, or a header, is a comment only if a space follows."""
     first = row.cells[0]
     if not isinstance(first, str) or not first.startswith(("#", "%")):
         return False
-    if first == "#" and len(row.cells) > EDGE_CELLS and not any(map(is_decimal, row.cells)):
+    if first == "#" and separator != " " and len(row.cells) > EDGE_CELLS and not any(map(is_decimal, row.cells)):
         return False  # the heading of a column of row numbers
     return bool(_COMMENT.match(first)) or len(row.cells) < EDGE_CELLS
 
@@ -123,3 +120,33 @@ def _without_hidden_edges(table: EdgeRows) -> EdgeRows:
                 "comment, or save the edges as CSV.",
             )
     return table._replace(rows=[row for row in table.rows if not str(row.cells[0]).startswith("#")])
+
+
+def with_marked_edges(table: EdgeRows, width: int, heading: EdgeRow | None, commented: EdgeRow | None) -> EdgeRows:
+    """A comment that has the form of an edge may be one, of an item such as "% fat". Below a header, it is."""
+    top = heading or commented
+    below = [row for row in table.comments if top is None or row.line > top.line]
+    marked = [row for row in below if _has_form_of_edge(row, width, table.separator)]
+    if not marked:
+        return table
+    cells = {tables.as_text(cell) for row in table.rows + marked for cell in row.cells[1:]}
+    firsts = {tables.as_text(row.cells[0]) for row in table.rows}
+    edges = []
+    for row in marked:
+        name = str(row.cells[0])
+        bare = name.lstrip("#% ")
+        is_commented_out = bare in cells or bare in firsts or is_decimal(bare)
+        if name in cells or (heading and not is_commented_out):
+            edges.append(row)
+        elif heading or not is_commented_out:
+            advice = "Remove the row, or rename the item." if heading else "Remove the row, or give the table a header."
+            raise table.error(row.line, f"this is ambiguous: {name!r:.40} may be a name, or begin a comment. {advice}")
+    return table._replace(rows=sorted(table.rows + edges, key=lambda row: row.line))
+
+
+def _has_form_of_edge(row: EdgeRow, width: int, separator: str) -> bool:
+    if separator == " " and not str(row.cells[0]).strip("#%"):
+        return False
+    if width == 2:
+        return len(row.cells) == 2
+    return len(row.cells) >= EDGE_CELLS and any(map(is_decimal, row.cells[1:]))

@@ -1,110 +1,103 @@
-"""A table of weighted edges, as a signed graph with the user's own names for its items."""
+"""A table of edges as numbers, before it is known what they are meant as."""
 
-import re
-import unicodedata
+from typing import NamedTuple
 
 import numpy as np
 
 from mapgym.formats.models.edge_columns import EdgeLayout, cell_of, layout_of
+from mapgym.formats.models.edge_items import numbered_items
 from mapgym.formats.models.edge_rows import EdgeRows
 from mapgym.formats.tables import as_text
 from mapgym.formats.tables.decimals import Cell, parse_column
-from mapgym.graphs.signed import SignedGraph
-from mapgym.graphs.walks.instance import LARGEST_WEIGHT, MOST_ITEMS
+from mapgym.graphs.walks.instance import LARGEST_WEIGHT
 from mapgym.graphs.weighted.instance import MOST_PAIRS
-from mapgym.progress import counted, say
+
+_SIGN_WORDS = {
+    **dict.fromkeys(["+", "pos", "positive"], 1.0),
+    **dict.fromkeys(["-", "\N{MINUS SIGN}", "neg", "negative"], -1.0),
+}
 
 
-def signed_graph_of(table: EdgeRows, name: str) -> SignedGraph:
-    layout = layout_of(table)
+class EdgeList(NamedTuple):
+    """A row for each of the table's. A pair may come many times, and an item may be paired with itself."""
+
+    table: EdgeRows
+    layout: EdgeLayout
+    names: list[str]
+    pairs: np.ndarray
+    weights: np.ndarray  # all 1, if the table has none
+
+    @property
+    def is_unweighted(self) -> bool:
+        return self.layout.weight is None and self.layout.sign is None
+
+    @property
+    def is_loop(self) -> np.ndarray:
+        return self.pairs[:, 0] == self.pairs[:, 1]
+
+    def line(self, edge: int) -> int:
+        return self.layout.edges[edge].line
+
+
+def edge_list_of(table: EdgeRows, has_header: bool | None) -> EdgeList:
+    layout = layout_of(table, has_header)
     if len(layout.edges) > MOST_PAIRS:
         raise table.error(layout.edges[MOST_PAIRS].line, f"there are more edges than the limit of {MOST_PAIRS:,}.")
-    names, pairs = _numbered_items(table, layout)
-    _mention_lookalikes(table, names)
-    weights = _weights(table, layout)
-    lines = np.array([row.line for row in layout.edges])
-
-    is_loop = pairs[:, 0] == pairs[:, 1]
-    if is_loop.any():
-        say(
-            f"mapgym: {table.path}: left out {counted(int(is_loop.sum()), 'edge')} from an item to itself, as in "
-            f"{table.place(lines[is_loop][0])}. Such a weight is the same for every answer."
-        )
-    pairs, weights, lines = pairs[~is_loop], weights[~is_loop], lines[~is_loop]
-    kept = _one_edge_per_pair(table, names, pairs, weights, lines)
-    if len(weights) and weights.min() >= 0:
-        say(
-            f"mapgym: {table.path} has no negative weight, so nothing keeps connected items apart. If the weights are "
-            "similarities, subtract a threshold from them."
-        )
-    return SignedGraph(len(names), pairs[kept], weights[kept], names=names, name=name)
+    names, pairs = numbered_items(table, layout)
+    weights = np.ones(len(pairs))
+    if layout.weight is not None:
+        weights = _numbers(table, layout, "weight", [cell_of(row, layout.weight) for row in layout.edges])
+    if layout.sign is not None:
+        weights = _signed(table, layout, layout.sign, weights)
+    return EdgeList(table, layout, names, pairs, weights)
 
 
-def _numbered_items(table: EdgeRows, layout: EdgeLayout) -> tuple[list[str], np.ndarray]:
-    """The names in order of first appearance, and each edge's two items."""
-    numbers: dict[str, int] = {}
-    ends = []
-    columns = sorted([layout.first, layout.second])
-    for row in layout.edges:
-        for column in columns:
-            cell = cell_of(row, column)
-            if cell == "":
-                raise table.error(row.line, f"an edge needs two items and a weight, but column {column + 1} is empty.")
-            ends.append(numbers.setdefault(cell if isinstance(cell, str) else as_text(cell), len(numbers)))
-        if len(numbers) > MOST_ITEMS:
-            raise table.error(row.line, f"there are more items than the limit of {MOST_ITEMS:,}.")
-    return list(numbers), np.array(ends).reshape(-1, 2)
-
-
-def _mention_lookalikes(table: EdgeRows, names: list[str]) -> None:
-    """Programs write one name as 1 and as 1.0, or with other code points for the same letters and spaces."""
-    seen: dict[str, str] = {}
-    for name in names:
-        plain = re.sub(r"^(\d+)\.0$", r"\1", unicodedata.normalize("NFKC", name))
-        if seen.setdefault(plain, name) != name:
-            say(f"mapgym: {table.path}: {seen[plain][:40]!a} and {name[:40]!a} look alike, but are read as two items.")
-            return
-
-
-def _weights(table: EdgeRows, layout: EdgeLayout) -> np.ndarray:
-    cells: list[Cell] = [cell_of(row, layout.weight) for row in layout.edges]
+def _numbers(table: EdgeRows, layout: EdgeLayout, what: str, cells: list[Cell]) -> np.ndarray:
     if "" in cells:
-        raise table.error(layout.edges[cells.index("")].line, "this edge has no weight.")
-    weights = np.array(
+        raise table.error(layout.edges[cells.index("")].line, f"this edge has no {what}.")
+    numbers = np.array(
         parse_column(
             cells,
-            lambda index, cause: table.error(layout.edges[index].line, f"the weight {cause}"),
+            lambda index, cause: table.error(layout.edges[index].line, f"the {what} {cause}"),
             expect_commas=table.separator == ";",
         )
     )
-    if (unusable := ~(np.abs(weights) <= LARGEST_WEIGHT)).any():
+    if (unusable := ~(np.abs(numbers) <= LARGEST_WEIGHT)).any():
         index = int(unusable.argmax())
         raise table.error(
-            layout.edges[index].line, f"a weight's size must be at most {LARGEST_WEIGHT:g}, not {cells[index]!s:.40}."
+            layout.edges[index].line, f"a {what}'s size must be at most {LARGEST_WEIGHT:g}, not {cells[index]!s:.40}."
         )
-    return weights
+    return numbers
 
 
-def _one_edge_per_pair(
-    table: EdgeRows, names: list[str], pairs: np.ndarray, weights: np.ndarray, lines: np.ndarray
-) -> np.ndarray:
-    """The edges that count. A pair may come twice only in a symmetric table, which has all of them both ways."""
-    codes = pairs.min(axis=1) * len(names) + pairs.max(axis=1)
-    _, firsts, inverse, counts = np.unique(codes, return_index=True, return_inverse=True, return_counts=True)
-    if len(firsts) == len(pairs):
-        return np.arange(len(pairs))
-    earlier = firsts[inverse]
-    repeats = np.flatnonzero(earlier != np.arange(len(pairs)))
-    differs = weights[repeats] != weights[earlier[repeats]]
-    is_reversed = pairs[repeats, 0] != pairs[earlier[repeats], 0]
-    if (counts == 2).all() and is_reversed.all() and not differs.any():
-        say(f"mapgym: {table.path} has every pair in both directions, with one weight. It counts once.")
-        return np.sort(firsts)
-    edge = repeats[differs.argmax()]
-    a, b = (names[item][:40] for item in pairs[edge])
-    raise table.error(
-        lines[edge],
-        f"the pair of {a!r} and {b!r} has the weight {weights[edge]:g} here, and {weights[earlier[edge]]:g} in "
-        f"{table.place(lines[earlier[edge]])}. It is ambiguous whether they add up. Give each pair once, in either "
-        "direction.",
-    )
+def _signed(table: EdgeRows, layout: EdgeLayout, column: int, weights: np.ndarray) -> np.ndarray:
+    cells = [cell_of(row, column) for row in layout.edges]
+    signs = _numbers(table, layout, "sign", [_SIGN_WORDS.get(as_text(cell).lower(), cell) for cell in cells])
+    if layout.weight is None:
+        return signs
+    if (odd := ~np.isin(signs, (-1, 0, 1)) | ((signs == 0) & (weights != 0))).any():
+        edge = int(odd.argmax())
+        raise table.error(layout.edges[edge].line, f"a sign must be 1 or -1, or + or -, not {cells[edge]!s:.40}.")
+    if weights.min() < 0 and (differs := weights * signs < 0).any():
+        raise table.error(
+            layout.edges[int(differs.argmax())].line,
+            "this is ambiguous: the weights have signs of their own, and this one's differs from the column of signs. "
+            "Remove that column, or make the weights positive.",
+        )
+    return np.abs(weights) * signs
+
+
+def summed(size: int, pairs: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair once, where and as it first appears, with the sum of its weights."""
+    codes = pairs.min(axis=1) * size + pairs.max(axis=1)
+    _, firsts, inverse = np.unique(codes, return_index=True, return_inverse=True)
+    order = np.argsort(firsts)
+    return pairs[firsts[order]], np.bincount(inverse, weights, len(firsts))[order]
+
+
+def is_symmetric(size: int, pairs: np.ndarray, weights: np.ndarray) -> bool:
+    """Whether each pair comes once in either direction, with one weight."""
+    forward, backward = pairs[:, 0] * size + pairs[:, 1], pairs[:, 1] * size + pairs[:, 0]
+    one, other = np.argsort(forward), np.argsort(backward)
+    is_mirrored = np.array_equal(forward[one], backward[other]) and np.array_equal(weights[one], weights[other])
+    return bool(len(pairs) and is_mirrored and np.diff(forward[one]).all())

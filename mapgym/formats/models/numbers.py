@@ -9,6 +9,7 @@ import numpy as np
 
 from mapgym.errors import FileFormatError
 from mapgym.formats.text import File
+from mapgym.graphs.walks.instance import LARGEST_WEIGHT
 
 PIECE = 2**18  # characters that are turned into numbers at a time
 _SPACE = re.compile(r"\s")
@@ -74,6 +75,44 @@ class Numbers:
         span = f"of at least {least}" if is_limit else f"from {least} to {most}"
         raise self.error(f"{what} must be a whole number {span}, not {word}.")
 
+    def number(self, what: str) -> float:
+        """The next one, which must be finite."""
+        if self.at_end():
+            raise self.error(f"the file ends before {what}. It may be truncated.")
+        value = float(self.take(1)[0])
+        if not abs(value) <= LARGEST_WEIGHT:
+            raise self.error(f"{what} must be a finite number, not {self.word(self.place - 1)}.")
+        return value
+
+    def rows(self, count: int, ranges: list[range], has_weights: bool, what: str) -> tuple[np.ndarray, np.ndarray]:
+        """Rows that have a whole number from each range, counted from its start, and then a weight or else 1."""
+        first_place, width = self.place, len(ranges) + has_weights
+        values = self.take(count * width)
+        if len(values) < count * width:
+            found = len(values) // width
+            raise self.error(f"the file ends after {found:,} of the {count:,} {what}. It may be truncated.")
+        values = values.reshape(count, width)
+        whole = values[:, : len(ranges)] - [span.start for span in ranges]
+        is_usable = np.abs(values) <= LARGEST_WEIGHT
+        is_usable[:, : len(ranges)] = (whole >= 0) & (whole < [len(span) for span in ranges]) & (whole == whole.round())
+        if not is_usable.all():
+            index = int(is_usable.argmin())
+            wanted = "a finite number"
+            if (column := index % width) < len(ranges):
+                wanted = f"a whole number from {ranges[column][0]} to {ranges[column][-1]}"
+            place = first_place + index
+            raise self.error(f"one of the {what} has {self.word(place)} in place of {wanted}.", place)
+        return whole.astype(np.int64), values[:, -1] if has_weights else np.ones(count)
+
+    def rest_as_edges(self, count: int, items: range, *, has_weights: bool) -> tuple[np.ndarray, np.ndarray]:
+        edges = self.rows(count, [items, items], has_weights, "pairs that it declares")
+        self.check_end(f"the {count:,} pairs that it declares")
+        return edges
+
+    def check_end(self, after: str) -> None:
+        if not self.at_end():
+            raise self.error(f"the file goes on with {self.word(self.place)}, after {after}.", self.place)
+
     def take(self, count: int) -> np.ndarray:
         """The next numbers: fewer than `count` if the text ends."""
         parts = [np.empty(0)]
@@ -109,6 +148,15 @@ class Numbers:
     def error(self, cause: str, place: int | None = None) -> FileFormatError:
         """At the line of that place, by default of the number that was read last."""
         return FileFormatError(f"{self.path}, line {self.line(self.place - 1 if place is None else place)}: {cause}")
+
+
+def after_problem_line(text: str, path: File, kind: str) -> Numbers:
+    """For a file in the style of DIMACS: the numbers after `p` and its kind. Lines that begin with c are comments."""
+    text = without_comments(re.sub(r"(?<![^\r\n])[ \t]*[cC][^\r\n]*", "", text))
+    line = re.match(rf"\s*p\s+{kind}", text)
+    if line is None:
+        raise FileFormatError(f"{path} does not begin with the line that names its problem, such as p cep or p qubo.")
+    return Numbers(text, path, line.end())
 
 
 def is_number(word: str) -> bool:

@@ -1,55 +1,90 @@
 """A user's model from a file of any kind that mapgym reads."""
 
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from mapgym.errors import FileFormatError, UsageError, check_choice
 from mapgym.formats import compression
-from mapgym.formats.models import cp_lib, edge_columns, edge_rows, edges, uai
-from mapgym.formats.models.numbers import is_number, without_comments
+from mapgym.formats.models import (
+    bif,
+    cfn,
+    cp_lib,
+    detection,
+    edge_columns,
+    edge_problems,
+    edge_rows,
+    pace,
+    qubo,
+    uai,
+    wcsp,
+)
+from mapgym.formats.models.edges import edge_list_of
+from mapgym.formats.models.evidence import evidence_beside, with_evidence_file
+from mapgym.formats.models.question import CLUSTER, MAX_CUT, QUBO, Question
 from mapgym.formats.tables import workbooks
-from mapgym.formats.text import File, decode, lines_of
+from mapgym.formats.text import File, decode
+from mapgym.graphs.cut import MaxCut
 from mapgym.graphs.factored import FactorGraph
 from mapgym.graphs.signed import SignedGraph
+from mapgym.graphs.signed.completed import with_absent
+from mapgym.progress import counted, say
 
-UAI = "uai"
-CP_LIB = "cp-lib"
-EDGES = "edges"
-FORMATS = (UAI, CP_LIB, EDGES)
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
-_BEGINNING = 1_000_000  # characters that tell the format
+AnyModel = SignedGraph | MaxCut | FactorGraph
+_UAI_FORMATS = (detection.UAI, detection.PGMPY_UAI, detection.LG)
+_NETWORK_READERS = {
+    detection.WCSP: wcsp.parse_network,
+    detection.CFN: cfn.parse_network,
+    detection.BIF: bif.parse_network,
+}
 
 
 def read_model(
     path: File,
     *,
-    evidence: File | Mapping[int, int] | None = None,
+    evidence: File | Mapping[Any, Any] | None = None,
     format: str | None = None,
     sheet: str | None = None,
-) -> SignedGraph | FactorGraph:
-    """A UAI model, whose tables become log10 of its potentials; a CP-Lib file; or a table of weighted edges.
+    problem: str | None = None,
+    absent: float | None = None,
+    weights: str | None = None,
+    threshold: float | None = None,
+    header: bool | None = None,
+) -> AnyModel:
+    """The model that a file holds. If it can mean two things, the error names the option that decides.
 
     Args:
         path: the file, which may be compressed with gzip, bzip2, xz or zstd, or be the only one in a ZIP archive.
-        evidence: for a UAI model: an evidence file, or a dict from variables to labels.
-        format: "uai", "cp-lib" or "edges". By default the file's name and content tell.
+        evidence: for a factor graph: an evidence file, or a dict from variables to labels. By default a UAI model gets
+            that of the `.evid` file beside it; with `{}` it gets none.
+        format: one of `detection.FORMATS`. By default the file's name and content tell.
         sheet: for a workbook with several tables, the name of the one to read.
+        problem: what a list of edges is for: "cluster", "max-cut" or "qubo".
+        absent: for clustering, the weight of the pairs that the file does not list.
+        weights: for clustering, "similarity" if a high number draws two items together, or "distance".
+        threshold: for clustering, the similarity or distance at which two items neither attract nor repel.
+        header: whether a table's first row names its columns.
     """
     check_path("path", path)
     if format is not None:
-        check_choice("format", format, FORMATS)
-    model = _parsed(path, format, sheet)
+        check_choice("format", format, detection.FORMATS)
+    model, format = _parsed(path, format, sheet, Question(problem, absent, weights, threshold, header))
+    if evidence is None and format in _UAI_FORMATS and (beside := evidence_beside(path)):
+        assert isinstance(model, FactorGraph)
+        model = with_evidence_file(model, beside)
+        if model.evidence:
+            say(f"mapgym: {beside} fixes {counted(len(model.evidence), 'variable')}. To ignore it, give --no-evidence.")
     if evidence is None:
         return model
-    if isinstance(model, SignedGraph):
-        raise UsageError(f"Evidence fixes the variables of a UAI model, but {path} holds a signed graph.")
-    if not isinstance(evidence, Mapping):
-        check_path("evidence, unless it is a dict,", evidence)
-        text = decode(compression.read_unpacked(evidence).data, evidence).text
-        evidence = uai.parse_evidence(text, evidence, model.domains.tolist())
-    return model.with_evidence(evidence)
+    if not isinstance(model, FactorGraph):
+        raise UsageError(f"Evidence fixes the variables of a factor graph, but {path} holds a {model.STRUCTURE}.")
+    if isinstance(evidence, Mapping):
+        return model.with_evidence(evidence)
+    check_path("evidence, unless it is a dict,", evidence)
+    return with_evidence_file(model, evidence)
 
 
 def check_path(what: str, path: object) -> None:
@@ -57,47 +92,65 @@ def check_path(what: str, path: object) -> None:
         raise UsageError(f"{what} must be the name of a file, not {path!r:.80}.")
 
 
-def _parsed(path: File, format: str | None, sheet: str | None) -> SignedGraph | FactorGraph:
+def _parsed(path: File, format: str | None, sheet: str | None, question: Question) -> tuple[AnyModel, str]:
+    """The model, and the file's format."""
+    if format is None:
+        detection.refuse_other_suffix(Path(path).suffix.lower(), path)
     data, file_name = compression.read_unpacked(path)
-    name = Path(file_name).stem
-    if format in (None, EDGES) and workbooks.is_workbook(data, path):
-        return edges.signed_graph_of(edge_rows.from_workbook(data, path, sheet), name)
+    name, suffix = Path(file_name).stem, Path(file_name).suffix.lower()
+    if format is None:
+        detection.refuse_other_suffix(suffix, path)
+    if format in (None, detection.EDGES) and workbooks.is_workbook(data, path):
+        edges = edge_list_of(edge_rows.from_workbook(data, path, sheet), question.header)
+        return edge_problems.model_of(edges, question, file_name), detection.EDGES
     if sheet is not None:
         raise UsageError(f"{path} is not read as a workbook, so it has no sheet {sheet!r}.")
     text = decode(data, path).text
     del data  # it may be large
-    format = format or _format_of(text, Path(file_name).suffix.lower(), path)
-    if format == UAI:
-        factors = uai.parse_tables(text, path)
-        return FactorGraph(factors.domains, factors, name=name)
-    if format == CP_LIB:
-        return SignedGraph(*cp_lib.parse_weights(text, path), name=name)
-    return edges.signed_graph_of(edge_rows.from_text(text, path, edge_columns.KNOWN), name)
+    is_given = format is not None
+    format = format or detection.format_of(text, suffix, path)
+    if format != detection.EDGES:
+        return _in_format(format, text, path, name, question), format
+    try:
+        edges = edge_list_of(edge_rows.from_text(text, path, edge_columns.KNOWN), question.header)
+    except FileFormatError:
+        if not is_given:
+            detection.refuse_fallback_suffix(suffix, path)
+        raise
+    return edge_problems.model_of(edges, question, file_name), format
 
 
-def _format_of(text: str, suffix: str, path: File) -> str:
-    if suffix == ".uai":
-        return UAI
-    if suffix == ".evid":
-        raise FileFormatError(f"{path} is named as an evidence file. Give the model, and this file as its evidence.")
-    rows = [row for line in lines_of(without_comments(text[:_BEGINNING])) if (row := line.split())]
-    if not rows:
-        return EDGES
-    first = rows[0]
-    if first[0].upper() in uai.KINDS and len(first) != edge_rows.EDGE_CELLS and all(map(is_number, first[1:])):
-        return UAI
-    is_one_line = len(rows) == 1 and len(first) > edge_rows.EDGE_CELLS and all(map(is_number, first))
-    if not re.fullmatch(r"[-+]?\d+", first[0]) or not (len(first) == 1 or is_one_line):
-        return EDGES
-    if len(rows) > 1 and not is_number(rows[1][0]) and suffix in TABLE_SUFFIXES:
-        return EDGES  # below a title that is a number
-    if len(rows) > 2 and all(map(_may_be_an_edge, rows[1:])):
-        raise FileFormatError(
-            f"{path}, line 1: this is ambiguous: the file may be a CP-Lib file, or a list of edges below a count. "
-            "Give its format: cp-lib or edges."
-        )
-    return CP_LIB
+def _in_format(format: str, text: str, path: File, name: str, question: Question) -> AnyModel:
+    kind = f"in the format {format}"
+    if format == detection.CP_LIB:
+        return _from_cp_lib(text, path, name, question)
+    if format == detection.PACE:
+        return _from_pace(text, path, name, question)
+    if format in (detection.QUBO, detection.QPBO):
+        question.allow_only(path, kind, problem=QUBO)
+        return (qubo.parse_qbsolv if format == detection.QUBO else qubo.parse_qpbo)(text, path, name)
+    question.allow_only(path, kind)
+    if format in _NETWORK_READERS:
+        return _NETWORK_READERS[format](text, path, name)
+    tables = uai.parse_tables(text, path, has_logs=format == detection.LG, is_pgmpys=format == detection.PGMPY_UAI)
+    model = FactorGraph(tables.domains, tables, name=name)
+    model.objective_meaning = "log10"
+    return model
 
 
-def _may_be_an_edge(words: list[str]) -> bool:
-    return len(words) == edge_rows.EDGE_CELLS and not any(word.startswith("-") for word in words[:2])
+def _from_cp_lib(text: str, path: File, name: str, question: Question) -> SignedGraph | MaxCut:
+    if question.problem == MAX_CUT:
+        question.allow_only(path, "a CP-Lib file", problem=MAX_CUT)
+        return MaxCut(*cp_lib.parse_weights(text, path), name=name)
+    question.allow_only(path, "a CP-Lib file", problem=CLUSTER)
+    return SignedGraph(*cp_lib.parse_weights(text, path), name=name)
+
+
+def _from_pace(text: str, path: File, name: str, question: Question) -> SignedGraph | MaxCut:
+    problem = MAX_CUT if question.problem == MAX_CUT else CLUSTER
+    question.allow_only(path, "a PACE graph", "absent", problem=problem)
+    names, pairs = pace.parse_edges(text, path)
+    if problem == MAX_CUT:
+        return MaxCut(len(names), pairs, np.ones(len(pairs)), names=names, name=name)
+    graph = SignedGraph(len(names), pairs, np.ones(len(pairs)), names=names, name=name)
+    return with_absent(graph, pace.ABSENT if question.absent is None else question.absent)

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from mapgym.errors import UsageError, check_choice
 from mapgym.graphs.arrays import as_labels
 from mapgym.graphs.budget import Budget
-from mapgym.graphs.capabilities import AnnealingRun, Crossable, Drawable, Vectorisable
+from mapgym.graphs.capabilities import AnnealingRun, Crossable, Drawable
 from mapgym.graphs.cut import draws
 from mapgym.graphs.cut.sides import Cut, sides_at
 from mapgym.graphs.interface import Assignment, Settings, Solution, printable
 from mapgym.graphs.walks import neighbour_columns
-from mapgym.graphs.walks.cooling import fits_single_precision
+from mapgym.graphs.walks.cooling import Vectorisable, fits_single_precision
 from mapgym.graphs.walks.instance import RESOLUTION
 from mapgym.graphs.walks.proposer import Shares
 from mapgym.graphs.walks.search import WalkSearch

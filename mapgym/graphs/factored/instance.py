@@ -21,7 +21,6 @@ from mapgym.graphs.capabilities import (
     Reducible,
     Reduction,
     Relaxable,
-    Vectorisable,
     Viewable,
 )
 from mapgym.graphs.factored import conversion, draws, ising, messages, neighbours, toulbar2
@@ -32,7 +31,7 @@ from mapgym.graphs.factored.tables import Tables, tables_of
 from mapgym.graphs.factored.view import FactorGraphView
 from mapgym.graphs.interface import Assignment, Settings, Solution, printable
 from mapgym.graphs.precision import rounded_up
-from mapgym.graphs.walks.cooling import Cooling, fits_single_precision
+from mapgym.graphs.walks.cooling import Cooling, Vectorisable, fits_single_precision
 from mapgym.graphs.walks.instance import RESOLUTION, check_distinct, checked_names
 from mapgym.graphs.walks.proposer import Shares
 from mapgym.graphs.walks.search import WalkSearch

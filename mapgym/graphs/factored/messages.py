@@ -7,7 +7,7 @@ so that few entries tie. The tables are not changed: a *shift* is what has been 
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def levelled(tables: Tables) -> Levelled:
     return Levelled(Tables(tables.domains, tables.arities, tables.scopes, lowered), math.fsum(highest.tolist()))
 
 
-class _Weights(Record):
+class _ShiftedTables(Record):
     slices: Slices
     spreads: Floats  # by factor: from its lowest entry to its highest
     shift_first: Longs  # by place: where the shifts of its labels begin
@@ -61,7 +61,7 @@ class Messages:
         shift_first = np.append(0, np.cumsum(tables.domains[tables.scopes]))
         with np.errstate(invalid="ignore"):  # for a table that allows nothing
             spreads = tables.highest(tables.entries) + tables.highest(-tables.entries)
-        self._weights = _Weights(
+        self._weights = _ShiftedTables(
             slices=slices_of(tables),
             spreads=np.nan_to_num(spreads, nan=np.inf, posinf=np.inf),
             shift_first=shift_first,
@@ -83,7 +83,8 @@ class Messages:
 
     def decoded(self, budget: Budget) -> Assignment | None:
         """Each variable in turn takes its best label, given those that the earlier ones took."""
-        weights = _Weights(**self._weights.__getstate__() | {"shifts": self._weights.shifts.copy()})
+        fields: dict[str, Any] = self._weights.__getstate__() | {"shifts": self._weights.shifts.copy()}
+        weights = _ShiftedTables(**fields)
         answer = np.zeros(len(self.tables.domains), np.int64)
         worths = np.zeros(self.tables.domains.max())
         for first, end in self._runs:
@@ -144,7 +145,7 @@ def tightened(tables: Tables, budget: Budget) -> tuple[Levelled, Assignment]:
 
 
 @kernel
-def _pass(weights: _Weights, first: int, end: int, direction: int) -> float:
+def _pass(weights: _ShiftedTables, first: int, end: int, direction: int) -> float:
     """Each variable draws on the factors behind it, and shares what it then holds among those ahead."""
     slices, beliefs = weights.slices, weights.beliefs
     removed = 0.0
@@ -191,7 +192,7 @@ def _reaches(slices: Slices, place: int, direction: int) -> bool:
 
 
 @inlined
-def _draw(weights: _Weights, place: int) -> None:
+def _draw(weights: _ShiftedTables, place: int) -> None:
     """Move the highest entry of each slice into the belief in its label."""
     slices = weights.slices
     variable, own = slices.scopes[place], weights.shift_first[place]
@@ -203,7 +204,7 @@ def _draw(weights: _Weights, place: int) -> None:
 
 
 @compiled
-def _write_reach(weights: _Weights, place: int) -> None:
+def _write_reach(weights: _ShiftedTables, place: int) -> None:
     """Into `by_label`: the highest entry of each slice, with the shifts of the factor's other variables."""
     slices = weights.slices
     factor, stride = slices.owners[place], slices.strides[place]
@@ -234,7 +235,7 @@ def _raise_reach(slices: Slices, entry: int, stride: int, labels: int, shift: fl
 
 
 @inlined
-def _shift_of(weights: _Weights, factor: int, within: int, left_out: int) -> float:
+def _shift_of(weights: _ShiftedTables, factor: int, within: int, left_out: int) -> float:
     """The sum of the shifts of an entry of the factor's table, but for that of one place."""
     slices = weights.slices
     total = 0.0
@@ -246,7 +247,7 @@ def _shift_of(weights: _Weights, factor: int, within: int, left_out: int) -> flo
 
 
 @kernel
-def _add_shifts(weights: _Weights, entries: np.ndarray) -> None:
+def _add_shifts(weights: _ShiftedTables, entries: np.ndarray) -> None:
     slices = weights.slices
     entry = 0
     for factor in range(len(slices.starts)):
@@ -256,7 +257,7 @@ def _add_shifts(weights: _Weights, entries: np.ndarray) -> None:
 
 
 @kernel
-def _decode(weights: _Weights, first: int, end: int, worths: np.ndarray, answer: np.ndarray) -> None:
+def _decode(weights: _ShiftedTables, first: int, end: int, worths: np.ndarray, answer: np.ndarray) -> None:
     """The labels that a variable does not take are ruled out in its factors."""
     slices = weights.slices
     for variable in range(first, end):
@@ -279,7 +280,7 @@ def _decode(weights: _Weights, first: int, end: int, worths: np.ndarray, answer:
 
 
 @kernel
-def _write_highest_entries(weights: _Weights, highest: np.ndarray) -> None:
+def _write_highest_entries(weights: _ShiftedTables, highest: np.ndarray) -> None:
     """By factor, with its shifts."""
     slices = weights.slices
     for factor in range(len(highest)):
@@ -295,7 +296,7 @@ def _write_highest_entries(weights: _Weights, highest: np.ndarray) -> None:
 
 
 @kernel
-def _take_shifts_from(weights: _Weights, by_label: np.ndarray) -> None:
+def _take_shifts_from(weights: _ShiftedTables, by_label: np.ndarray) -> None:
     """For the labels that are not ruled out."""
     slices = weights.slices
     for place in range(len(slices.scopes)):

@@ -17,6 +17,7 @@ from mapgym.graphs.walks.instance import LARGEST_WEIGHT, MOST_ITEMS, as_numbers
 MOST_LABELS = 20_000_000  # of all variables together
 MOST_FACTORS = 5_000_000
 MOST_ENTRIES = 100_000_000  # of all tables together, where equal ones count once
+MOST_COUNTED_ENTRIES = 1_000_000_000  # where each factor's count
 SHARED_FROM = 16  # entries. A smaller table is not worth looking up.
 BATCH_ENTRIES = 2**20  # that are gathered before equal tables are dropped
 MOST_ARITY = 64  # the most axes that a NumPy array has
@@ -176,9 +177,9 @@ def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.arange(lengths.sum()) + np.repeat(starts + lengths - np.cumsum(lengths), lengths)
 
 
-def check_entry_count(count: float) -> None:
-    if count > MOST_ENTRIES:
-        raise UsageError(f"The tables have at least {count:,} entries in all, and the limit is {MOST_ENTRIES:,}.")
+def check_entry_count(count: float, limit: int = MOST_ENTRIES) -> None:
+    if count > limit:
+        raise UsageError(f"The tables have more entries in all than the limit: they may have at most {limit:,}.")
 
 
 def check_domains(domains: np.ndarray) -> None:
@@ -200,6 +201,7 @@ def tables_of(domains: Any, factors: Any) -> Tables:
     pool = TablePool()
     batch: list[np.ndarray] = []
     entries = 0  # of the batch
+    counted = 0  # of all factors
     for index, factor in enumerate(factors):
         if not isinstance(factor, tuple | list) or len(factor) != 2:
             raise UsageError(f"Factor {index} must be a pair of its variables and its table, not {factor!r:.80}.")
@@ -207,7 +209,9 @@ def tables_of(domains: Any, factors: Any) -> Tables:
         if strangers := [variable for variable in scope if not 0 <= variable < len(sizes)]:
             raise UsageError(f"Factor {index} names variable {strangers[0]}, but they run from 0 to {len(sizes) - 1}.")
         shape = tuple(sizes[variable] for variable in scope)
+        counted += math.prod(shape)
         check_entry_count(math.prod(shape))
+        check_entry_count(counted, MOST_COUNTED_ENTRIES)
         table = as_numbers(f"The table of factor {index}", factor[1])
         if table.shape not in (shape, (math.prod(shape),)):
             raise UsageError(

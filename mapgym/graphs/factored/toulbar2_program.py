@@ -70,6 +70,7 @@ def _add_factors(network: Any, model: dict[str, Any]) -> None:
         network.AddFunction([variable], np.where(np.arange(domains[variable]) == label, 0, np.inf).tolist())
     for factor, (start, size) in enumerate(zip(model["starts"].tolist(), model["sizes"].tolist(), strict=True)):
         scope = model["scopes"][model["scope_first"][factor] : model["scope_first"][factor + 1]].tolist()
+        scope = [variable for variable in scope if domains[variable] > 1]  # toulbar2 can crash on the others
         table = costs[start : start + size]
         if np.isinf(table).all():
             raise network.Contradiction

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mapgym.errors import UsageError
+from mapgym.errors import UsageError, check_number
 from mapgym.graphs.arrays import canonical
 from mapgym.graphs.budget import Budget
 from mapgym.graphs.capabilities import AnnealingRun
@@ -20,7 +20,7 @@ from mapgym.graphs.precision import rounded_up
 from mapgym.graphs.signed import crossover, partition
 from mapgym.graphs.signed.instance import SignedGraph
 from mapgym.graphs.signed.mass_partition import MassPartition
-from mapgym.graphs.walks.instance import LARGEST_WEIGHT, RESOLUTION
+from mapgym.graphs.walks.instance import LARGEST_WEIGHT, RESOLUTION, WalkInstance
 from mapgym.graphs.weighted.adjacency import Adjacency, adjacency_of, typical_weight
 
 MOST_BUILT = 200  # items of a graph or of a component whose pairs are all built
@@ -28,10 +28,11 @@ DENSE = 0.25  # a graph that lists this share of its pairs has the others built 
 MOST_PROVEN_PAIRS = 500_000
 
 
-def with_absent(graph: SignedGraph, absent: float) -> SignedGraph:
+def with_absent(graph: WalkInstance, absent: float) -> SignedGraph:
     """The graph in which each pair that it does not list has this weight."""
-    if not abs(absent) <= LARGEST_WEIGHT:
-        raise UsageError(f"absent must be a finite number of size at most {LARGEST_WEIGHT:g}, not {absent}.")
+    absent = check_number("absent", absent, -LARGEST_WEIGHT, LARGEST_WEIGHT)
+    if not isinstance(graph, SignedGraph):
+        raise UsageError(f"absent is for clustering a signed graph, and this model is a {graph.STRUCTURE}.")
     if isinstance(graph, CompletedGraph):
         graph = SignedGraph(graph.size, graph.pairs, graph.weights, names=graph.names, name=graph.name)
     if absent == 0:

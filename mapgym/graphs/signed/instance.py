@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike
 from mapgym.errors import check_choice
 from mapgym.graphs.arrays import as_labels, canonical, components, with_free_numbers
 from mapgym.graphs.budget import Budget
-from mapgym.graphs.capabilities import AnnealingRun, Crossable, Drawable, Perturbable, Vectorisable
+from mapgym.graphs.capabilities import AnnealingRun, Crossable, Drawable, Perturbable
 from mapgym.graphs.compiled_search import SavedSearch
 from mapgym.graphs.interface import Assignment, Settings, Solution, printable
 from mapgym.graphs.signed import crossover, draws, neighbours  # noqa: F401 (it registers kernels)
 from mapgym.graphs.signed.dense_cooling import DenseCooling, weight_rows
 from mapgym.graphs.signed.merging import merge_greedily
 from mapgym.graphs.signed.partition import SignedPartition, partition_at
-from mapgym.graphs.walks.cooling import fits_single_precision
+from mapgym.graphs.walks.cooling import Vectorisable, fits_single_precision
 from mapgym.graphs.walks.instance import RESOLUTION
 from mapgym.graphs.walks.proposer import Shares
 from mapgym.graphs.walks.search import WalkSearch

@@ -8,6 +8,7 @@ import numpy as np
 from mapgym.compiled import lanes
 from mapgym.compiled.jit import inlined
 from mapgym.compiled.rng import Rng, below
+from mapgym.graphs.capabilities import Capability
 from mapgym.graphs.interface import Assignment
 from mapgym.graphs.walks import sweeps
 from mapgym.graphs.walks.best import best_at
@@ -29,6 +30,19 @@ class Cooling(ABC):
     @abstractmethod
     def best(self) -> Assignment:
         """The best answer visited. The start does not count, so that a run from a good one can end somewhere else."""
+
+
+class Vectorisable(Capability, ABC):
+    WHAT = "an annealer that works on sixteen numbers at once"
+
+    @property
+    @abstractmethod
+    def suits_lanes(self) -> bool:
+        """Whether that annealer is the better one for this model."""
+
+    @abstractmethod
+    def lane_cooling(self, start: Assignment, rng: np.random.Generator) -> Cooling:
+        """The state of one of its runs."""
 
 
 class SingleMoves(Cooling):

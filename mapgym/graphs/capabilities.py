@@ -273,8 +273,8 @@ class Crossable(Capability, ABC):
     WHAT = "a crossover"
 
     @abstractmethod
-    def crossed(self, first: Assignment, second: Assignment, anneal: AnnealingRun | None) -> Assignment:
-        """An answer that is no worse than either. `anneal` is None once the time is up."""
+    def crossed(self, first: Assignment, second: Assignment, anneal: AnnealingRun) -> Assignment:
+        """An answer that is no worse than either."""
 
 
 class Perturbable(Capability, ABC):
@@ -283,6 +283,14 @@ class Perturbable(Capability, ABC):
     @abstractmethod
     def perturbed(self, answer: Assignment, rng: np.random.Generator) -> Assignment:
         """The answer with a large random change, which annealing at a low temperature would not make."""
+
+
+class Penalised(Capability, ABC):
+    WHAT = "a penalty for forbidden combinations"
+
+    @abstractmethod
+    def stiffened(self, stiffness: float) -> Self:
+        """The same model, on which a search pays this many times the usual penalty."""
 
 
 class Relaxable(Capability, ABC):
@@ -307,8 +315,8 @@ class Branchable(Capability, ABC):
     ) -> Generator[Solution | None, None, None]:
         """Branch and bound; or, around an answer, variable neighbourhood search. Closing the generator ends it.
 
-        It yields many times a second: a better answer than before, or else None. With `eliminates`, variables with
-        few neighbours are eliminated first, which alone solves a model of small width.
+        It yields many times a second: a better answer than before, or else None. With `eliminates`, variables are
+        eliminated first if most have few neighbours. That alone solves a model of small width.
         """
 
 

@@ -30,7 +30,7 @@ PASSING = 0.7  # messages
 OPENING = 0.03  # the search before the ILP's first turn
 FIRST_TURN = 0.05
 TRIAL = 0.1  # after which annealing gives way, if toulbar2 is ahead
-FIRST_VALID = 0.25  # after which it gives way, if there is no valid answer
+FIRST_VALID = 0.25  # after which it gives way, if it gets no nearer to a valid answer
 FINDING = 0.5  # that toulbar2 then has
 STALL = 0.15  # without a better answer
 
@@ -90,8 +90,11 @@ class _Portfolio:
             search.play_round()
         self._prove(FIRST_TURN * incumbent.seconds)
 
-        while not incumbent.is_done and not incumbent.is_valid and not incumbent.has_passed(FIRST_VALID):
+        while not incumbent.is_done and not incumbent.is_valid:
+            before = self.leader.best.rank
             search.play_round()
+            if self.leader.best.rank == before and incumbent.has_passed(FIRST_VALID):
+                break
         if toulbar2 and not incumbent.is_done and not incumbent.is_valid:
             toulbar2.find_valid(FINDING, rng)
         while not incumbent.is_done and not self._is_stuck():
@@ -121,7 +124,7 @@ class _Portfolio:
             fruitless = 0 if solution.objective > leader.best.objective else fruitless + 1
             leader.offer(solution.assignment)
             incumbent.lower_bound(solution.bound)
-            if fruitless == FRUITLESS_ROUNDS:
+            if fruitless == FRUITLESS_ROUNDS or solution.objective == -math.inf:
                 return
 
     def _is_stuck(self) -> bool:

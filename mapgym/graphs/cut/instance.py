@@ -123,7 +123,7 @@ class MaxCut(WeightedGraph, Drawable, Crossable, Vectorisable):
         """With the first vertex on side 0."""
         return assignment ^ assignment[0]
 
-    def crossed(self, first: Assignment, second: Assignment, anneal: AnnealingRun | None) -> Assignment:
+    def crossed(self, first: Assignment, second: Assignment, anneal: AnnealingRun) -> Assignment:
         """From `first`, flip each region that the two answers place differently or alike, if that gains."""
         from mapgym.graphs.connectivity import component_numbers  # SciPy is slow to import
 

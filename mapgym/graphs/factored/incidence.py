@@ -33,11 +33,12 @@ class Incidence(Record, Immutable):
     neighbours: Ints  # the movable variables that share a factor with each variable
 
 
-def incidence_of(tables: Tables, is_movable: np.ndarray) -> Incidence:
+def incidence_of(tables: Tables, is_movable: np.ndarray, stiffness: float = 1) -> Incidence:
+    """`stiffness` multiplies the penalty."""
     size = len(tables.domains)
     is_zero = ruled_out(tables)
     has_zeros = bool(is_zero.any())
-    entries = _penalised(tables, is_zero) if has_zeros else tables.entries
+    entries = _penalised(tables, is_zero, stiffness) if has_zeros else tables.entries
     typical_spread = huge_weights.typical_size(lowest_and_spread(tables, is_zero)[1])
     variables, neighbours = _neighbour_pairs(tables, is_movable)
     return Incidence(
@@ -97,9 +98,9 @@ def lowest_and_spread(tables: Tables, is_zero: np.ndarray) -> tuple[np.ndarray, 
     return np.where(allows_any, lowest, 0.0), np.where(allows_any, highest - lowest, 0.0)
 
 
-def _penalised(tables: Tables, is_zero: np.ndarray) -> np.ndarray:
+def _penalised(tables: Tables, is_zero: np.ndarray, stiffness: float) -> np.ndarray:
     """A forbidden entry lies below its table's lowest by as much as an average variable's factors can vary in all."""
     lowest, spread = lowest_and_spread(tables, is_zero)
     penalty = spread[tables.owners].sum() / len(tables.domains) or 1.0
     by_table = lowest[np.unique(tables.starts, return_index=True)[1]]
-    return np.where(is_zero, np.repeat(by_table - penalty, np.diff(tables.table_first)), tables.entries)
+    return np.where(is_zero, np.repeat(by_table - stiffness * penalty, np.diff(tables.table_first)), tables.entries)

@@ -18,6 +18,7 @@ from mapgym.graphs.capabilities import (
     Conditionable,
     Crossable,
     Drawable,
+    Penalised,
     Reducible,
     Reduction,
     Relaxable,
@@ -57,7 +58,16 @@ class LabelsSearch(WalkSearch):
 
 
 class FactorGraph(
-    SolvableWalk, Viewable, Drawable, Crossable, Reducible, Relaxable, Branchable, Vectorisable, Conditionable
+    SolvableWalk,
+    Viewable,
+    Drawable,
+    Crossable,
+    Penalised,
+    Reducible,
+    Relaxable,
+    Branchable,
+    Vectorisable,
+    Conditionable,
 ):
     """A Markov or Bayesian network. The objective is the sum of the log potentials that an answer selects.
 
@@ -77,6 +87,7 @@ class FactorGraph(
     SEARCH_CLASS = LabelsSearch
     RULE: ClassVar[Mapping[str, float]] = {"log_age": 0.2, "age_8": -0.5, "next_gain": 0.6}
     VIEW = FactorGraphView
+    _stiffness = 1.0
 
     def __init__(
         self,
@@ -254,7 +265,7 @@ class FactorGraph(
             return assignment.tolist()
         return [names[label] for names, label in zip(self.label_names, assignment.tolist(), strict=True)]
 
-    def crossed(self, first: Assignment, second: Assignment, anneal: AnnealingRun | None) -> Assignment:
+    def crossed(self, first: Assignment, second: Assignment, anneal: AnnealingRun) -> Assignment:
         from mapgym.graphs.factored.fusion import fused  # SciPy is slow to import
 
         return fused(self.tables, first, second)
@@ -271,6 +282,11 @@ class FactorGraph(
             if self.tables.table_of is None or len(core.tables.entries) < (1 - LEAST_PRUNED) * entries:
                 return Reduction(FactorGraph(core.tables.domains, core.tables), core.restored)
         return Reduction(self, restored=lambda answer: answer)
+
+    def stiffened(self, stiffness: float) -> Self:
+        model = self.with_evidence(self.evidence)
+        model._stiffness = stiffness
+        return model
 
     def simple_bound(self) -> float:
         highest = self.tables.highest(self.tables.entries)
@@ -325,7 +341,7 @@ class FactorGraph(
         """The model as the kernels read it."""
         is_movable = self.domains > 1
         is_movable[list(self._evidence)] = False
-        return incidence_of(self.tables, is_movable)
+        return incidence_of(self.tables, is_movable, self._stiffness)
 
     def position(self, start: Assignment) -> Labels:
         start = self.repair(start)

@@ -5,6 +5,7 @@ Its argument is the descriptor of a file with the model. It prints each better a
 """
 
 import contextlib
+import itertools
 import math
 import os
 import signal
@@ -16,6 +17,7 @@ MIN_FILL = "-3"  # and that for an order of elimination
 MOST_ELIMINATED_DEGREE = 8
 MOST_ELIMINATED_ENTRIES = 20_000  # of a table that elimination makes of typical variables
 ELIMINATION_MEGABYTES = 200
+LEAST_ELIMINATED = 0.75  # of the variables. The large tables that it leaves slow the search on the others.
 
 
 def main() -> None:
@@ -41,7 +43,7 @@ def search(descriptor: int) -> bool:
     around = model["around"].tolist()
     network = pytoulbar2.CFN(vns=FIRST_DESCENT if around else None, seed=int(model["seed"]))
     if model["eliminates"]:
-        _choose_elimination(network.Option, float(np.quantile(model["domains"], 0.9)))
+        _choose_elimination(network.Option, model)
     for variable, labels in enumerate(model["domains"].tolist()):
         network.AddVariable(f"x{variable}", range(labels))
     with contextlib.suppress(network.Contradiction):  # which means that no answer is valid
@@ -53,13 +55,39 @@ def search(descriptor: int) -> bool:
     return not network.Option.limited
 
 
-def _choose_elimination(options: Any, typical_labels: float) -> None:
+def _choose_elimination(options: Any, model: dict[str, Any]) -> None:
     """The more labels, the fewer neighbours an eliminated variable may have."""
-    degree = int(math.log(MOST_ELIMINATED_ENTRIES, max(typical_labels, 2))) - 1
-    if degree > 2:
-        options.elimDegree_preprocessing = min(degree, MOST_ELIMINATED_DEGREE)
+    domains = sorted(model["domains"].tolist())
+    typical_labels = max(domains[len(domains) * 9 // 10], 2)
+    degree = min(int(math.log(MOST_ELIMINATED_ENTRIES, typical_labels)) - 1, MOST_ELIMINATED_DEGREE)
+    if degree > 2 and _eliminated_share(model, degree) >= LEAST_ELIMINATED:
+        options.elimDegree_preprocessing = degree
         options.elimSpaceMaxMB = ELIMINATION_MEGABYTES
         options.setVarOrder(MIN_FILL)
+
+
+def _eliminated_share(model: dict[str, Any], most_neighbours: int) -> float:
+    """If those with the fewest neighbours go first, and an eliminated variable's neighbours become each other's."""
+    neighbours: dict[int, set[int]] = {}
+    for scope in _scopes(model):
+        for variable in scope:
+            neighbours.setdefault(variable, set()).update(scope)
+    size = len(neighbours)
+    for degree in [*range(most_neighbours + 1), most_neighbours]:
+        for variable in list(neighbours):
+            if len(neighbours[variable]) <= degree + 1:
+                others = neighbours.pop(variable) - {variable}
+                for other in others:
+                    neighbours[other] |= others
+                    neighbours[other].remove(variable)
+    return 1 - len(neighbours) / max(size, 1)
+
+
+def _scopes(model: dict[str, Any]) -> list[list[int]]:
+    """Without the variables that have one label, on which toulbar2 can crash."""
+    domains, variables = model["domains"].tolist(), model["scopes"].tolist()
+    spans = itertools.pairwise(model["scope_first"].tolist())
+    return [[variable for variable in variables[first:end] if domains[variable] > 1] for first, end in spans]
 
 
 def _add_factors(network: Any, model: dict[str, Any]) -> None:
@@ -68,9 +96,7 @@ def _add_factors(network: Any, model: dict[str, Any]) -> None:
     domains, costs = model["domains"], model["costs"]
     for variable, label in model["evidence"].tolist():
         network.AddFunction([variable], np.where(np.arange(domains[variable]) == label, 0, np.inf).tolist())
-    for factor, (start, size) in enumerate(zip(model["starts"].tolist(), model["sizes"].tolist(), strict=True)):
-        scope = model["scopes"][model["scope_first"][factor] : model["scope_first"][factor + 1]].tolist()
-        scope = [variable for variable in scope if domains[variable] > 1]  # toulbar2 can crash on the others
+    for scope, start, size in zip(_scopes(model), model["starts"].tolist(), model["sizes"].tolist(), strict=True):
         table = costs[start : start + size]
         if np.isinf(table).all():
             raise network.Contradiction

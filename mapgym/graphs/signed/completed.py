@@ -123,9 +123,9 @@ class CompletedGraph(SignedGraph):
         bound = objective if proven else rounded_up([objective, part.bound, -part.objective, *losses])
         return Solution(answer, objective, bound, proven, part.nodes, part.timed_out)
 
-    def crossed(self, first: Assignment, second: Assignment, anneal: AnnealingRun | None) -> Assignment:
+    def crossed(self, first: Assignment, second: Assignment, anneal: AnnealingRun) -> Assignment:
         """As for any signed graph, but the blocks have masses."""
-        if anneal is None or self.absent > 0:
+        if self.absent > 0:
             return max(second, first, key=self.objective)
         in_first, in_second = self.counted_pairs(first), self.counted_pairs(second)
         region = component_numbers(self.size, self.pairs[in_first | in_second])

@@ -147,9 +147,7 @@ class SignedGraph(WeightedGraph, Drawable, Crossable, Perturbable, Vectorisable)
         """From 0, as the clusters first appear."""
         return np.unique(canonical(assignment), return_inverse=True)[1]
 
-    def crossed(self, first: Assignment, second: Assignment, anneal: AnnealingRun | None) -> Assignment:
-        if anneal is None:
-            return max(second, first, key=self.objective)
+    def crossed(self, first: Assignment, second: Assignment, anneal: AnnealingRun) -> Assignment:
         return crossover.crossed(self, first, second, anneal)
 
     def perturbed(self, answer: Assignment, rng: np.random.Generator) -> Assignment:

@@ -62,7 +62,7 @@ def search(
         "eliminates": eliminates,
         "seed": seed,
     }
-    with _running(task) as output:
+    with contextlib.suppress(OSError), _running(task) as output:  # such as a full disk
         for lines in _polled(output):
             if found := next((line for line in reversed(lines) if _is_answer(line, size)), None):
                 best = np.array(found.split(), np.int64)

@@ -2,12 +2,13 @@
 
     python benchmarks/peers.py [--data NAME ...] [--split test] [--seconds 10] [--solvers NAME ...] [--match TEXT]
 
-Each solver has one core, and its clock starts once it holds the model. Every answer is scored by mapgym's own
-objective, as a gap to the best known value. A peer that is not installed is left out:
-`pip install pycombo dwave-samplers pytoulbar2`.
+Each solver has two cores, and its clock starts once it holds the model. A peer runs twice at once, with two seeds or,
+for toulbar2, two searches, and its better answer counts. Every answer is scored by mapgym's own objective, as a gap to
+the best known value. A peer that is not installed is left out: `pip install pycombo dwave-samplers`.
 """
 
 import argparse
+import functools
 import importlib.util
 import itertools
 import math
@@ -16,8 +17,7 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from multiprocessing.connection import Connection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -34,8 +34,8 @@ IDS = {
 SOLVERS = {
     "cp-lib": ("mapgym", "pycombo"),
     "gset": ("mapgym", "dwave-anneal", "dwave-tabu"),
-    "grids": ("mapgym", "toulbar2", "toulbar2-vns"),
-    "proteins": ("mapgym", "toulbar2", "toulbar2-vns"),
+    "grids": ("mapgym", "toulbar2"),
+    "proteins": ("mapgym", "toulbar2"),
 }
 PACKAGES = {
     "mapgym": "mapgym",
@@ -43,12 +43,11 @@ PACKAGES = {
     "dwave-anneal": "dwave",
     "dwave-tabu": "dwave",
     "toulbar2": "pytoulbar2",
-    "toulbar2-vns": "pytoulbar2",
 }
 TIE = 1e-7  # as a share of the best known value
 TRIAL_SWEEPS = 1000
 MOST_SEPARATE = 300  # items
-PATIENCE = 60  # seconds past its limit, after which toulbar2 is taken to have no answer
+PATIENCE = 60  # seconds past its limit, after which a peer is taken to have no answer
 
 
 class Run(NamedTuple):
@@ -112,48 +111,51 @@ def run_dwave(graph: MaxCut, seconds: float, seed: int, tabu: bool = False) -> R
     return Run(np.array([int(spins[vertex] > 0) for vertex in range(graph.size)]), False, time.monotonic() - started)
 
 
-def run_toulbar2(model: FactorGraph, seconds: float, seed: int, vns: bool = False) -> Run:
-    """In a process of its own, since it keeps its options and its timer in global state."""
-    receiver, sender = multiprocessing.Pipe(duplex=False)
-    process = multiprocessing.get_context("spawn").Process(target=_toulbar2, args=(model, seconds, seed, vns, sender))
-    process.start()
-    sender.close()
-    try:
-        receiver.recv()  # it holds the model
-        return receiver.recv() if receiver.poll(seconds + PATIENCE) else Run(None, False, seconds + PATIENCE)
-    finally:
-        process.kill()
-        process.join()
-
-
-def _toulbar2(model: FactorGraph, seconds: float, seed: int, vns: bool, sender: Connection) -> None:
-    """Best-first branch and bound with virtual arc consistency; or its variable neighbourhood search."""
+def run_toulbar2(model: FactorGraph, seconds: float, seed: int) -> Run:
+    """With an odd seed, variable neighbourhood search; otherwise branch and bound with virtual arc consistency."""
     import pytoulbar2
 
-    options = {"vns": 0} if vns else {"vac": 1}
+    options = {"vns": 0} if seed % 2 else {"vac": 1}
     network = pytoulbar2.CFN(resolution=6, seed=seed + 1, **options)
     for variable, labels in enumerate(model.domains.tolist()):
         network.AddVariable(f"x{variable}", range(labels))
     for scope, table in model.factors:
         costs = np.where(np.isfinite(table), table.max() - table, network.Top)
         network.AddFunction(list(scope), costs.ravel().tolist())
-    sender.send(None)
+    for variable, label in model.evidence.items():
+        network.Assign(variable, label)
     started = time.monotonic()
     processor_started = time.process_time()
     found = network.Solve(timeLimit=math.ceil(seconds))
     has_finished = time.process_time() - processor_started < 0.9 * math.ceil(seconds)  # it does not say so itself
     spent = time.monotonic() - started
-    sender.send(Run(np.array(found[0]) if found else None, has_finished, spent))
+    return Run(np.array(found[0]) if found else None, has_finished, spent)
 
 
 RUNNERS: dict[str, Callable[..., Run]] = {
     "mapgym": run_mapgym,
     "pycombo": run_pycombo,
     "dwave-anneal": run_dwave,
-    "dwave-tabu": lambda model, seconds, seed: run_dwave(model, seconds, seed, tabu=True),
+    "dwave-tabu": functools.partial(run_dwave, tabu=True),
     "toulbar2": run_toulbar2,
-    "toulbar2-vns": lambda model, seconds, seed: run_toulbar2(model, seconds, seed, vns=True),
 }
+
+
+def on_two_cores(peer: str, model: Any, seconds: float, seed: int) -> list[Run]:
+    """In fresh processes, since toulbar2 keeps its options and its timer in global state."""
+    with multiprocessing.get_context("spawn").Pool(2, maxtasksperchild=1) as pool:
+        jobs = [pool.apply_async(RUNNERS[peer], (model, seconds, 2 * seed + core)) for core in (0, 1)]
+        deadline = time.monotonic() + seconds + PATIENCE
+        for job in jobs:
+            job.wait(deadline - time.monotonic())
+        return [job.get() if job.ready() else Run(None, False, seconds + PATIENCE) for job in jobs]
+
+
+def best_run(solver: str, model: Any, seconds: float, seed: int) -> Run:
+    if solver == "mapgym":
+        return run_mapgym(model, seconds, seed)
+    runs = on_two_cores(solver, model, seconds, seed)
+    return max(runs, key=lambda run: (-math.inf if run.answer is None else model.objective(run.answer), run.proven))
 
 
 def compare(data: str, solvers: list[str], options: argparse.Namespace) -> None:
@@ -164,7 +166,7 @@ def compare(data: str, solvers: list[str], options: argparse.Namespace) -> None:
     for model, reference in zip(env.instances, env.golds, strict=True):
         if options.match and not any(text in model.name for text in options.match):
             continue
-        runs = {solver: RUNNERS[solver](model, options.seconds, options.seed) for solver in solvers}
+        runs = {solver: best_run(solver, model, options.seconds, options.seed) for solver in solvers}
         gaps = {
             solver: math.inf if run.answer is None else 1 - model.score(run.answer, reference.value)
             for solver, run in runs.items()

@@ -68,7 +68,15 @@ def ring(size, weight):
         ("from,to,travel cost\na,b,-1\nb,c,2\n", {}, "--weights"),
         ("from,to,distance\na,b,1\n", {"weights": "distance"}, "--threshold"),
         ("from,to,probability\na,b,0.9\nb,c,0.1\n", {}, "--threshold"),
-        ("id,source,target\n1,a,b\n2,b,c\n", {}, "no negative weight"),
+        ("id,source,target\n1,a,b\n2,b,c\n", {}, "these have none"),
+        ("a,b,euclidean\nx,y,1\ny,z,9\n", {"threshold": 5}, "--weights"),
+        ("0,1\n0,2\n", {"absent": -1}, "--header"),
+        ("0,1,2\n1,7,9\n2,7,8\n3,8,9\n4,1,9\n", {"absent": -1, "header": False}, "numbers the rows"),
+        ("1 -2 3\n0 -1 2\n0 0 -4\n", {"problem": "qubo"}, "matrix"),
+        ("3 4\n1 2\n2 3\n", {"problem": "max-cut"}, "truncated"),
+        ("0 1 {'distance': 2}\n", {}, "which of the attributes"),
+        ("from,to,weight\n% fat,b,NaN\nb,c,-1\n", {}, "'NaN' is not a number"),
+        ("a,b,match\nx,y,True\ny,z,False\n", {}, "'True' is not a number"),
         ("from,to,kind,weight\na,b,friend,1\nb,c,enemy,2\n", {}, "no negative weight"),
         (ring(3, lambda k: 1), {}, "--problem max-cut"),
         (ring(60, lambda k: (-1) ** k), {}, "--problem max-cut"),
@@ -106,6 +114,17 @@ def test_a_file_that_can_mean_two_things_is_refused(saved, text, options, cause)
         ("caf\xe9,b,1\ncafe\u0301,c,-1\n", {}, ["caf\xe9", "b", "c"], [1, -1]),
         ("source,target\na,b\nb,c\n", {"absent": -2}, "abc", [1, -2, 1]),
         ("# FromNodeId\tToNodeId\n0\t1\n1\t0\n1\t2\n2\t1\n", {"absent": -1}, "012", [1, -1, 1]),
+        ("from,to,score,distance\na,b,.1,9\nb,c,.9,1\n", {"weights": "distance", "threshold": 5}, "abc", [-4, 4]),
+        ("a,b,0.5\nb,a,0.5000000000000001\n", {"absent": -1}, "ab", [0.5]),
+        ("Source,Target,Type,Id\na,b,Undirected,0\nb,c,Undirected,1\n", {"absent": -1}, "abc", [1, -1, 1]),
+        ("1 2 1082040961\n2 3 1082155839\n", {"absent": -1}, "123", [1, -1, 1]),
+        (",source,target\n0,7,8\n1,8,9\n", {"absent": -1}, "789", [1, -1, 1]),
+        ("0,1\n7,8\n8,9\n", {"absent": -1}, "789", [1, -1, 1]),
+        ("level_0,level_1,0\na,b,0.5\nb,c,-1\n", {}, "abc", [0.5, -1]),
+        ("1e+00,2,1\n1,3,-2\n", {}, "123", [1, -2]),
+        ("2 1 {}\n1 0 {}\n", {"problem": "max-cut"}, "012", [1, 1]),
+        ("0 1 {'a': 1, 'weight': 3, 'c': 'red'}\n1 2 {'sign': -1}\n", {}, "012", [3, -1]),
+        ("4 4 3\n1 2 1\n2 3 -2\n1 3 1\n", {}, "1234", [1, -2, 1]),
         ("4 2\n1 2\n2 3\n", {"problem": "max-cut"}, "1234", [1, 1]),
         (ring(3, lambda k: 1), {"problem": "cluster"}, "123", [1, 1, 1]),
     ],
@@ -135,6 +154,8 @@ def test_the_evidence_beside_a_model_is_an_input(run, saved):
 def test_evidence_goes_by_names_before_positions():
     model = FactorGraph([2, 2], [((0, 1), [1, 5, 4, 1])], names=[1, 2], label_names=[[1, 2]] * 2)
     assert mapgym.solve(model, evidence={1: 1}).named == {1: 1, 2: 2}
+    from_file = FactorGraph([2], [], label_names=[["1", "0"]])
+    assert mapgym.solve(from_file, evidence={0: 1}).named == {0: "1"}
     fixed = model.with_evidence({2: 2})
     assert fixed.evidence == model.with_evidence(fixed.evidence).evidence == {1: 1}
     assert mapgym.solve(fixed, evidence={1: 2}).named == {1: 2, 2: 2}

@@ -36,11 +36,10 @@ FILES = {
 }
 BY_TOULBAR2 = """
 import json, sys, pytoulbar2
-for name in sys.argv[1:]:
-    network = pytoulbar2.CFN()
-    network.Read(name)
-    network.Option.qpbo = False  # or else its Python interface refuses to solve
-    print("optimum", json.dumps(network.Solve()[0]))
+network = pytoulbar2.CFN()
+network.Read(sys.argv[1])
+network.Option.qpbo = False  # or else its Python interface refuses to solve
+print(json.dumps(network.Solve()[0]))
 """
 
 
@@ -48,14 +47,13 @@ def objectives(model):
     return [model.objective(labels) for labels in itertools.product(*map(range, model.domains))]
 
 
-def test_the_optima_are_those_of_toulbar2s_own_readers(saved):
+@pytest.mark.parametrize("name", list(FILES)[:6])
+def test_the_optimum_is_that_of_toulbar2s_own_reader(saved, name):
     pytest.importorskip("pytoulbar2")
-    paths = [saved(FILES[name], name) for name in list(FILES)[:6]]
-    printed = subprocess.run([sys.executable, "-c", BY_TOULBAR2, *paths], capture_output=True, text=True).stdout
-    optima = [json.loads(line.split(" ", 1)[1]) for line in printed.splitlines() if line.startswith("optimum")]
-    for path, labels in zip(paths, optima, strict=True):
-        model = read_model(path)
-        assert model.objective(labels) == max(objectives(model)), path.name
+    path = saved(FILES[name], name)
+    labels = json.loads(subprocess.check_output([sys.executable, "-c", BY_TOULBAR2, path]).splitlines()[-1])
+    model = read_model(path)
+    assert model.objective(labels) == max(objectives(model))
 
 
 @pytest.mark.parametrize(
@@ -97,7 +95,7 @@ def test_pgmpys_files_give_the_networks_own_answer(saved, tmp_path):
 
     network = DiscreteBayesianNetwork([("a", "c"), ("b", "c")])
     network.get_random_cpds({"a": 2, "b": 3, "c": 4}, inplace=True, seed=0)
-    expected = objectives(read_model(saved(str(BIFWriter(network)), "n.bif")))
+    expected = objectives(read_model(saved(str(BIFWriter(network)).strip().replace("\n", " \r\n"), "n.bif")))
     joint = math.prod(cpd.to_factor() for cpd in network.cpds)
     values = joint.values.transpose([joint.variables.index(name) for name in "abc"])
     assert expected == pytest.approx(np.log10(values).ravel())

@@ -180,7 +180,7 @@ def test_a_workbook_with_two_tables_needs_a_sheet(tmp_path):
 @pytest.mark.parametrize(
     ("text", "note"),
     [
-        ("source,target,year\na,b,2001\nb,c,-2002\n", "'year' is taken for it"),
+        ("source,target,lod\na,b,1\nb,c,-2\n", "'lod' is taken for it"),
         ("source,target,weight\na,b,0.2\nb,c,0.9\n", "no negative weight"),
     ],
 )

@@ -5,7 +5,7 @@ import math
 import re
 
 from mapgym.errors import FileFormatError
-from mapgym.formats.text import File
+from mapgym.formats.text import File, lines_of
 from mapgym.graphs.factored import FactorGraph
 
 
@@ -16,7 +16,7 @@ def parse_network(text: str, path: File, name: str) -> FactorGraph:
     except ImportError:
         raise FileFormatError(f"{path} is a BIF network. To read it, run: pip install pgmpy") from None
     try:
-        network = BIFReader(string=text).get_model()
+        network = BIFReader(string="".join(f"{line.rstrip()}\n" for line in lines_of(text))).get_model()
         network.check_model()
         natural = FactorGraph.from_pgmpy(network)
     except Exception as error:  # pgmpy raises whatever its parser runs into

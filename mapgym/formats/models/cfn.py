@@ -19,7 +19,7 @@ from mapgym.graphs.factored import FactorGraph
 from mapgym.graphs.factored.tables import check_domains, check_entry_count
 
 _TOKEN = re.compile(r'"([^"\n]*)"|([\[\]{}]|[^\s\[\]{},:"]+)')
-_COMMENT = re.compile(r"^#.*", re.MULTILINE)
+_COMMENT = re.compile(r"(?<![^\r\n])#[^\r\n]*")
 _TAGS = ("scope", "defaultcost", "costs")
 _LAYOUT = "a CFN file has a problem with its name and mustbe, then variables, and then functions."
 

@@ -6,13 +6,13 @@ import unicodedata
 import numpy as np
 
 from mapgym.errors import FileFormatError
-from mapgym.formats.models.edge_columns import EdgeLayout, cell_of
-from mapgym.formats.models.edge_rows import EdgeRows
+from mapgym.formats.models.edge_columns import EdgeLayout
+from mapgym.formats.models.edge_rows import EdgeRows, cell_of
 from mapgym.formats.tables import as_text
 from mapgym.graphs.walks.instance import MOST_ITEMS
 
 _WHOLE = re.compile(r"0|[1-9][0-9]{0,17}")
-_FLOAT = re.compile(r"(0|[1-9][0-9]{0,14})\.0+|[0-9]\.[0-9]+e\+(0[0-9]|1[0-4])")  # the latter as NumPy writes it
+_FLOAT = re.compile(r"(0|[1-9][0-9]{0,14})\.0+|[0-9](\.[0-9]+)?[eE]\+(0[0-9]|1[0-4])")  # or as NumPy and R write it
 
 
 def numbered_items(table: EdgeRows, layout: EdgeLayout) -> tuple[list[str], np.ndarray]:
@@ -28,6 +28,14 @@ def numbered_items(table: EdgeRows, layout: EdgeLayout) -> tuple[list[str], np.n
 
 def are_numbers(names: list[str]) -> bool:
     return all(map(_WHOLE.fullmatch, names))
+
+
+def in_order_of_numbers(names: list[str], pairs: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """If the names are numbers."""
+    if not are_numbers(names):
+        return names, pairs
+    order = np.argsort(list(map(int, names)))
+    return [names[item] for item in order], np.argsort(order)[pairs]
 
 
 def _as_written(table: EdgeRows, layout: EdgeLayout) -> tuple[list[str], np.ndarray]:
@@ -52,7 +60,7 @@ def _one_spelling(table: EdgeRows, names: list[str]) -> list[str]:
     for name, key in zip(names, plain, strict=True):
         first_spelling.setdefault(key, name)
     if are_numbers(plain):
-        return plain if len(first_spelling) < len(names) else names
+        return plain if len(first_spelling) < len(names) or any("+" in name for name in names) else names
     for name, key in zip(names, plain, strict=True):
         if first_spelling[key] != name and _WHOLE.fullmatch(key):
             raise FileFormatError(

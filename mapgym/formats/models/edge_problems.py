@@ -7,10 +7,10 @@ import numpy as np
 
 from mapgym.errors import FileFormatError
 from mapgym.formats.models import qubo
-from mapgym.formats.models.edge_columns import LIKELY_WEIGHTS, WEIGHTS
-from mapgym.formats.models.edge_items import are_numbers
+from mapgym.formats.models.edge_items import are_numbers, in_order_of_numbers
+from mapgym.formats.models.edge_names import DISTANCE, LIKELY_WEIGHTS, SIMILARITY, WEIGHTS
 from mapgym.formats.models.edges import EdgeList, is_symmetric, summed
-from mapgym.formats.models.question import CLUSTER, DISTANCE, MAX_CUT, QUBO, Question
+from mapgym.formats.models.question import CLUSTER, MAX_CUT, QUBO, Question
 from mapgym.formats.tables import key
 from mapgym.graphs.connectivity import component_numbers
 from mapgym.graphs.cut import MaxCut
@@ -21,7 +21,6 @@ from mapgym.graphs.walks.instance import LARGEST_WEIGHT
 from mapgym.progress import counted, say
 
 _PROBLEM_BY_SUFFIX = {".mc": MAX_CUT, ".rudy": MAX_CUT, ".gset": MAX_CUT, ".maxcut": MAX_CUT, ".qubo": QUBO}
-_REPELLING = re.compile(r"dist|dissim|\b(cost|penalty|length|divergence|loss|error|energy|km|miles|p ?val(ue)?)s?\b")
 _GSET_ITEMS = 800  # of its smallest graphs
 _BENCHMARK_ITEMS = 50  # from which a counted list of unit weights is as likely a benchmark of max-cut
 
@@ -35,6 +34,12 @@ def model_of(edges: EdgeList, question: Question, file_name: str) -> SignedGraph
             "an edge needs two items and a weight, and these have none. For edges of weight 1, give --problem max-cut; "
             "or, to cluster, a weight for the other pairs, such as --absent -1.",
         )
+    column = edges.layout.weight_name
+    if question.weights is None and key(column) not in ("", *WEIGHTS, *LIKELY_WEIGHTS):
+        say(f"mapgym: {edges.table.path}: no column is named weight, so {column[:40]!r} is taken for it.")
+    if problem != CLUSTER:
+        names, pairs = in_order_of_numbers(edges.names, edges.pairs)
+        edges = edges._replace(names=names, pairs=pairs)
     if problem == QUBO:
         return qubo.model_of(edges.names, edges.pairs, edges.weights, name, has_spins=_vartype(edges) == "SPIN")
     if problem == MAX_CUT:
@@ -88,15 +93,14 @@ def _own_problem(edges: EdgeList, file_name: str) -> str:
 def _attractions(edges: EdgeList, question: Question) -> np.ndarray:
     """Each row's weight, where a positive one draws its items together."""
     path, name = edges.table.path, edges.layout.weight_name
-    if question.weights is None and _REPELLING.search(key(name)):
+    weights = edges.weights
+    is_unknown = name and key(name) not in (*WEIGHTS, *LIKELY_WEIGHTS) and not SIMILARITY.search(key(name))
+    if question.weights is None and (DISTANCE.search(key(name)) or (is_unknown and weights.min() >= 0)):
         raise FileFormatError(
             f"{path} is ambiguous: a high {name[:40]!r} may draw two items together, or keep them apart. Give "
-            "--weights distance with a --threshold below which items attract, or --weights similarity."
+            "--weights similarity or --weights distance, with the --threshold at which it does neither."
         )
-    if question.weights is None and name and key(name) not in (*WEIGHTS, *LIKELY_WEIGHTS):
-        say(f"mapgym: {path}: no column is named weight, so {name[:40]!r} is taken for it.")
-    weights = edges.weights
-    if question.weights != DISTANCE:
+    if not question.has_distances:
         return weights - (question.threshold or 0)
     if question.threshold is None and not (weights < 0).any():
         raise FileFormatError(f"{path} has no negative distance, so give a --threshold below which items attract.")

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from mapgym.errors import FileFormatError
 from mapgym.formats import tables, text
+from mapgym.formats.models.numbers import line_at
 from mapgym.formats.tables import workbooks
 from mapgym.formats.tables.decimals import Cell, is_decimal
 from mapgym.formats.text import File
@@ -15,7 +16,8 @@ from mapgym.graphs.weighted.instance import MOST_PAIRS
 
 EDGE_CELLS = 3  # two items and a weight
 _COMMENT = re.compile(r"[#%]+(\s|$)")
-_NETWORKX_WEIGHT = re.compile(r"\{'weight': (?:np\.\w+\()?([^\s,(){}]+)\)?\}")  # as `write_edgelist` writes it
+_ATTRIBUTES = re.compile(r"\{('[^{}\r\n]*)?\}(?=[ \t]*(\r|\n|\Z))")  # as networkx's `write_edgelist` writes them
+_ATTRIBUTE = re.compile(r"'(\w+)': (?:np\.\w+\()?([^\s,(){}]+)")
 _WORD = re.compile(r'"([^"]*)"(?!\S)|(\S+)')
 
 
@@ -37,6 +39,18 @@ class EdgeRows(NamedTuple):
         return f"line {line}" if self.separator else f"row {line}"
 
 
+def cell_of(row: EdgeRow, column: int) -> Cell:
+    return row.cells[column] if column < len(row.cells) else ""
+
+
+def count_filled(row: EdgeRow) -> int:
+    return len(row.cells) - row.cells.count("")
+
+
+def holds_numbers(edges: list[EdgeRow], column: int) -> bool:
+    return all(is_decimal(cell_of(row, column)) for row in edges)
+
+
 def from_workbook(data: bytes, path: File, sheet: str | None) -> EdgeRows:
     grid, _ = workbooks.read(data, path, sheet)
     return _table(path, (EdgeRow(line, list(map(_cell, row))) for line, row in enumerate(grid, start=1)), "")
@@ -50,10 +64,22 @@ def from_text(content: str, path: File, known: Collection[str]) -> EdgeRows:
     """`known` are the names that a header is likely to have."""
     if max(content.count("\n"), content.count("\r")) > MOST_PAIRS + tables.SAMPLE:
         raise FileFormatError(f"{path} has more lines than the limit of {MOST_PAIRS:,} pairs.")
+    content = _ATTRIBUTES.sub(lambda attributes: _weight_among(attributes, path), content)
     separator = _separator(content, path, known)
     if separator == " ":
         return _without_hidden_edges(_table(path, _spaced_rows(content), separator))
     return _table(path, _delimited_rows(content, separator, path), separator)
+
+
+def _weight_among(attributes: re.Match[str], path: File) -> str:
+    values = dict(_ATTRIBUTE.findall(attributes[0]))
+    weights = [values[name] for name in ("weight", "sign") if name in values]
+    if values and len(weights) != 1:
+        raise FileFormatError(
+            f"{path}, line {line_at(attributes.string, attributes.start())}: it is ambiguous which of the attributes "
+            f"{attributes[0]:.80} is the weight. Write the edges with data=['name'] for that one."
+        )
+    return "".join(weights)
 
 
 def _separator(content: str, path: File, known: Collection[str]) -> str:
@@ -79,7 +105,7 @@ def _delimited_rows(content: str, separator: str, path: File) -> Iterator[EdgeRo
 
 
 def _spaced_rows(content: str) -> Iterator[EdgeRow]:
-    for number, line in enumerate(text.lines_of(_NETWORKX_WEIGHT.sub(r"\1", content)), start=1):
+    for number, line in enumerate(text.lines_of(content), start=1):
         words: list[Any] = [quoted or bare for quoted, bare in _WORD.findall(line)] if '"' in line else line.split()
         if "#" in words[1:] and words[0] != "#":
             del words[words.index("#") :]
@@ -126,11 +152,13 @@ def with_marked_edges(table: EdgeRows, width: int, heading: EdgeRow | None, comm
     """A comment that has the form of an edge may be one, of an item such as "% fat". Below a header, it is."""
     top = heading or commented
     below = [row for row in table.comments if top is None or row.line > top.line]
-    marked = [row for row in below if _has_form_of_edge(row, width, table.separator)]
-    if not marked:
+    below = [row for row in below if len(row.cells) > 1 and (table.separator != " " or str(row.cells[0]).strip("#%"))]
+    if not below:
         return table
-    cells = {tables.as_text(cell) for row in table.rows + marked for cell in row.cells[1:]}
     firsts = {tables.as_text(row.cells[0]) for row in table.rows}
+    cells = {tables.as_text(cell) for row in table.rows for cell in row.cells[1:]}
+    marked = [row for row in below if _has_form_of_edge(row, width) or row.cells[1] in firsts or row.cells[1] in cells]
+    cells.update(tables.as_text(cell) for row in marked for cell in row.cells[1:])
     edges = []
     for row in marked:
         name = str(row.cells[0])
@@ -144,9 +172,7 @@ def with_marked_edges(table: EdgeRows, width: int, heading: EdgeRow | None, comm
     return table._replace(rows=sorted(table.rows + edges, key=lambda row: row.line))
 
 
-def _has_form_of_edge(row: EdgeRow, width: int, separator: str) -> bool:
-    if separator == " " and not str(row.cells[0]).strip("#%"):
-        return False
+def _has_form_of_edge(row: EdgeRow, width: int) -> bool:
     if width == 2:
         return len(row.cells) == 2
     return len(row.cells) >= EDGE_CELLS and any(map(is_decimal, row.cells[1:]))

@@ -4,14 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mapgym.formats.models.edge_columns import EdgeLayout, cell_of, layout_of
+from mapgym.formats.models.edge_columns import EdgeLayout, layout_of
 from mapgym.formats.models.edge_items import numbered_items
-from mapgym.formats.models.edge_rows import EdgeRows
+from mapgym.formats.models.edge_rows import EdgeRows, cell_of
+from mapgym.formats.models.question import Question
 from mapgym.formats.tables import as_text
 from mapgym.formats.tables.decimals import Cell, parse_column
 from mapgym.graphs.walks.instance import LARGEST_WEIGHT
 from mapgym.graphs.weighted.instance import MOST_PAIRS
 
+ROUNDING = 1e-6  # by which the two halves of a symmetric matrix may differ, even in single precision
 _SIGN_WORDS = {
     **dict.fromkeys(["+", "pos", "positive"], 1.0),
     **dict.fromkeys(["-", "\N{MINUS SIGN}", "neg", "negative"], -1.0),
@@ -39,8 +41,8 @@ class EdgeList(NamedTuple):
         return self.layout.edges[edge].line
 
 
-def edge_list_of(table: EdgeRows, has_header: bool | None) -> EdgeList:
-    layout = layout_of(table, has_header)
+def edge_list_of(table: EdgeRows, question: Question) -> EdgeList:
+    layout = layout_of(table, question)
     if len(layout.edges) > MOST_PAIRS:
         raise table.error(layout.edges[MOST_PAIRS].line, f"there are more edges than the limit of {MOST_PAIRS:,}.")
     names, pairs = numbered_items(table, layout)
@@ -99,5 +101,7 @@ def is_symmetric(size: int, pairs: np.ndarray, weights: np.ndarray) -> bool:
     """Whether each pair comes once in either direction, with one weight."""
     forward, backward = pairs[:, 0] * size + pairs[:, 1], pairs[:, 1] * size + pairs[:, 0]
     one, other = np.argsort(forward), np.argsort(backward)
-    is_mirrored = np.array_equal(forward[one], backward[other]) and np.array_equal(weights[one], weights[other])
+    is_mirrored = np.array_equal(forward[one], backward[other]) and np.allclose(
+        weights[one], weights[other], ROUNDING, 0
+    )
     return bool(len(pairs) and is_mirrored and np.diff(forward[one]).all())

@@ -7,7 +7,7 @@ from mapgym.errors import UsageError, check_choice, check_flag, check_number
 from mapgym.formats.text import File
 
 CLUSTER, MAX_CUT, QUBO = PROBLEMS = ("cluster", "max-cut", "qubo")
-SIMILARITY, DISTANCE = WEIGHT_KINDS = ("similarity", "distance")
+WEIGHT_KINDS = ("similarity", "distance")
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,10 @@ class Question:
     @property
     def implies_clustering(self) -> bool:
         return (self.absent, self.weights, self.threshold) != (None, None, None)
+
+    @property
+    def has_distances(self) -> bool:
+        return self.weights == "distance"
 
     def allow_only(self, path: File, kind: str, *options: str, problem: str | None = None) -> None:
         """For a kind of file that takes only these options, and perhaps the name of its own problem."""

@@ -14,7 +14,7 @@ from mapgym.formats.models import (
     cfn,
     cp_lib,
     detection,
-    edge_columns,
+    edge_names,
     edge_problems,
     edge_rows,
     pace,
@@ -101,7 +101,7 @@ def _parsed(path: File, format: str | None, sheet: str | None, question: Questio
     if format is None:
         detection.refuse_other_suffix(suffix, path)
     if format in (None, detection.EDGES) and workbooks.is_workbook(data, path):
-        edges = edge_list_of(edge_rows.from_workbook(data, path, sheet), question.header)
+        edges = edge_list_of(edge_rows.from_workbook(data, path, sheet), question)
         return edge_problems.model_of(edges, question, file_name), detection.EDGES
     if sheet is not None:
         raise UsageError(f"{path} is not read as a workbook, so it has no sheet {sheet!r}.")
@@ -112,7 +112,7 @@ def _parsed(path: File, format: str | None, sheet: str | None, question: Questio
     if format != detection.EDGES:
         return _in_format(format, text, path, name, question), format
     try:
-        edges = edge_list_of(edge_rows.from_text(text, path, edge_columns.KNOWN), question.header)
+        edges = edge_list_of(edge_rows.from_text(text, path, edge_names.KNOWN), question)
     except FileFormatError:
         if not is_given:
             detection.refuse_fallback_suffix(suffix, path)

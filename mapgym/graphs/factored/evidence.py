@@ -1,6 +1,7 @@
 """The labels that some variables must have."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from numbers import Integral
 
 import numpy as np
 
@@ -65,6 +66,8 @@ def _positions(names: Sequence[Hashable] | None) -> dict[Hashable, int]:
 def _position(what: str, given: object, positions: dict[Hashable, int]) -> object:
     if isinstance(given, Hashable) and given in positions:
         return positions[given]
+    if isinstance(given, Integral) and str(given) in positions:  # a file's names are all text
+        return positions[str(given)]
     if isinstance(given, str) and positions:
         raise unknown(what, given, [repr(name) for name in list(positions)[:SUGGESTED_NAMES]])
     return given

@@ -1,5 +1,6 @@
 """Files of evidence: UAI's, by numbers, and lines of `variable = label`, by names."""
 
+import os
 from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 
@@ -17,7 +18,7 @@ def evidence_beside(path: File) -> Path | None:
     path = Path(path)
     plain = path.with_suffix("") if path.suffix.lower() in compression.SUFFIXES else path
     candidates = (path.parent / f"{name}.evid" for name in (path.name, plain.name, plain.stem))
-    return next((file for file in candidates if file.is_file() and file.stat().st_size), None)
+    return next((file for file in candidates if os.path.isfile(file) and os.path.getsize(file)), None)
 
 
 def with_evidence_file(model: FactorGraph, path: File) -> FactorGraph:

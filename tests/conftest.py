@@ -34,10 +34,12 @@ SLOW = "|".join(
         "every_kernel_runs",  # it compiles every kernel again, or runs it as plain Python
         r"example_runs.*(stable_baselines|cleanrl|optuna)",
         "conllu_roles_on_head_words|conference_by_leaving_both|a_cluster_that_loses_a_worker",
-        r"visits_five_items.*\[free-|what_it_writes_it_reads\[out\.(sssom|xlsx)",
+        r"test_propbank_is_whole|test_subprocess_environments|holds_the_gil\[SIG(TERM|INT)",
+        r"visits_five_items.*\[(free-|constrained-single)|what_it_writes_it_reads\[out\.(sssom|xlsx)",
         r"every_agent_runs_on_every_id.*\[gnn-(?!Coreference-v0|SRL-v0)",
         r"tables_and_plots\[(conference|feedback|inference|restarts|graph-alignment)",
-        r"every_agent.*\[(?!ilp-|q-lambda-|samplerank-).*(Anatomy|WebDirectory|CoNLL04|Cora)-v0",
+        r"every_agent.*\[(?!ilp-|q-lambda-|samplerank-).*(Anatomy|Cora)-v0",
+        r"every_agent.*\[(?!q-lambda-).*(WebDirectory|CoNLL04)-v0",
     ]
 )
 

@@ -63,6 +63,14 @@ def test_four_rounds_come_near_the_best_known_values(env_id):
     assert np.mean(scores) > 0.99
 
 
+def test_runs_stop_growing_where_nothing_can_move():
+    leader = Leader(FactorGraph([1], [([0], [0.1])]), lambda answer, objective: None)
+    search = Restarts(leader, annealer(), FOREVER)
+    for _ in range(30):
+        search.play_round()
+    assert leader.confirmations > 0
+
+
 @hard
 def test_a_crossing_is_no_worse_than_either_answer(model):
     rng = np.random.default_rng(0)

@@ -18,6 +18,7 @@ FRESH_HOTS = (0.2, 0.45)
 REHEAT_HOTS = (0.13, 0.35)
 PERTURBED_HOTS = (0.03, 0.2)
 FIRST_LENGTH = 24  # sweeps
+MOST_LENGTH = 1e9  # which only a model reaches that has nothing to move
 GROWTH = 4
 LEAST_GROWTH = 1.5  # that is worth starting a round again
 LONGEST_RUN = 0.05  # as a share of all the time, unless that is too little for
@@ -77,7 +78,7 @@ class Restarts:
         if room * self._length < ENOUGH_SWEEPS:
             room = min(ENOUGH_SWEEPS / self._length, LONG_RUN * self._annealer.budget.seconds_left / run_seconds)
             return max(room, 1)
-        return min(max(room, 1), GROWTH)
+        return min(max(room, 1), GROWTH, MOST_LENGTH / self._length)
 
     def _adapt_penalty(self, is_valid: bool) -> None:
         """A low one lets the search pass through forbidden combinations, but it may then stay in them."""

@@ -8,12 +8,15 @@ import pytest
 
 import mapgym
 from mapgym import FactorGraph, SignedGraph, generators
+from mapgym.apps.solve.leader import Leader
+from mapgym.apps.solve.restarts import Restarts
 from mapgym.errors import UsageError
 from mapgym.graphs.budget import UNLIMITED, Budget
 from mapgym.graphs.factored import ising
 from mapgym.graphs.signed.completed import CompletedGraph, with_absent
 from mapgym.graphs.walks import sweeps
 from mapgym.graphs.walks.cooling import SingleMoves
+from mapgym.tasks.search_track import grid_pairs
 from tests.solving.models import WEIGHTS, annealer, factor_graph, optimum, signed_graph
 
 
@@ -46,6 +49,29 @@ def test_messages_solve_a_chain():
     model = potts_chain(7).with_evidence({3: 1})
     *_, last = model.relaxed(unlimited())
     assert last.objective == optimum(model) == pytest.approx(last.bound)
+
+
+def test_messages_come_near_the_optimum_of_a_noisy_potts_grid():
+    costs = np.random.default_rng(0).integers(1, 7, (1600, 16)).astype(float)
+    costs[np.arange(1600), np.arange(1600) // 400] -= 1
+    unary = [([variable], -row) for variable, row in enumerate(costs)]
+    model = FactorGraph([16] * 1600, unary + [(pair, 2 * np.eye(16) - 2) for pair in grid_pairs(1600, wrapped=False)])
+    *_, third = itertools.islice(model.relaxed(unlimited()), 3)
+    assert third.objective == pytest.approx(third.bound, rel=0.002)
+    assert model.objective(model.greedy()) < 1.02 * third.bound
+
+
+def test_the_penalty_rises_until_annealing_finds_a_valid_answer():
+    rng = np.random.default_rng(0)
+    colours, pairs = rng.integers(4, size=1000), rng.integers(1000, size=(3500, 2))
+    apart = [(pair, np.where(np.eye(4), -np.inf, 0)) for pair in pairs if np.ptp(colours[pair])]
+    model = FactorGraph([4] * 1000, [([variable], rng.random(4)) for variable in range(1000)] + apart)
+    assert model.objective(annealer().run(model, model.plain_answer(), 400, (0.3, 0.3))) == -math.inf
+    leader = Leader(model, lambda answer, objective: None)
+    search = Restarts(leader, annealer(), 3600)
+    for _ in range(3):
+        search.play_round()
+    assert leader.best.objective > -math.inf
 
 
 @pytest.mark.parametrize("kind", WEIGHTS)

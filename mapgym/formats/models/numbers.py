@@ -53,7 +53,7 @@ class Numbers:
         self._first_places.append(self.place + len(words))
         self._used = 0
         try:
-            self._piece = list(map(float, words))
+            self._piece = _parsed(words)
         except ValueError:
             place = self.place + next(index for index, word in enumerate(words) if not is_number(word))
             word = self.word(place)
@@ -148,6 +148,14 @@ class Numbers:
     def error(self, cause: str, place: int | None = None) -> FileFormatError:
         """At the line of that place, by default of the number that was read last."""
         return FileFormatError(f"{self.path}, line {self.line(self.place - 1 if place is None else place)}: {cause}")
+
+
+def _parsed(words: list[str]) -> list[float]:
+    """Most large models have few distinct numbers, and to look one up is several times as fast as to parse it."""
+    distinct = set(words)
+    if 2 * len(distinct) > len(words):
+        return list(map(float, words))
+    return list(map({word: float(word) for word in distinct}.__getitem__, words))
 
 
 def after_problem_line(text: str, path: File, kind: str) -> Numbers:

@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import core
-from mapgym.compiled.rng import Rng
+from mapgym.compiled.rng import stream_of
 from mapgym.envs.engine.meter import REWARD
 from mapgym.envs.observations import Observation
 from mapgym.errors import UsageError, check_integer, check_number
@@ -93,7 +93,7 @@ class Anneal(BuiltinAgent):
             search.meter.spend(0, proposals)
         position = instance.position(search.assignment)
         best = best_at(position)
-        stream = Rng(state=int(rng.integers(2**63)))
+        stream = stream_of(rng)
         hot, cold = schedule.hot * instance.unit, schedule.cold * instance.unit
         quenching = round(QUENCH_SHARE * proposals)
         sweeps.anneal(position, best, stream, proposals - quenching, hot, cold)

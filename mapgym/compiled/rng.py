@@ -10,6 +10,11 @@ class Rng(Record):
     state: int
 
 
+def stream_of(rng: np.random.Generator) -> Rng:
+    """One that is seeded by a draw from NumPy's."""
+    return Rng(state=int(rng.integers(2**63)))
+
+
 @inlined
 def uniform(rng: Rng) -> float:
     """A draw from [0, 1)."""

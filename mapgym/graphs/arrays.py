@@ -81,13 +81,23 @@ def components(size: int, pairs: np.ndarray) -> Assignment:
     return np.array([find(item) for item in range(size)], np.int64)
 
 
+def pair_codes(size: int, pairs: np.ndarray) -> np.ndarray:
+    """A number for each pair of items, which is the same in either order."""
+    return pairs.min(axis=1) * size + pairs.max(axis=1)
+
+
+def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The numbers of these ranges, one range after another."""
+    return np.arange(lengths.sum()) + np.repeat(starts + lengths - np.cumsum(lengths), lengths)
+
+
 def group_pairs(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """All index pairs (i, j) with `left[i] == right[j]`, sorted by i."""
     order = np.argsort(right, kind="stable")
     first = np.searchsorted(right[order], left, "left")
     counts = np.searchsorted(right[order], left, "right") - first
     i = np.repeat(np.arange(len(left)), counts)
-    return i, order[np.arange(len(i)) - np.repeat(np.cumsum(counts) - counts - first, counts)]
+    return i, order[spans(first, counts)]
 
 
 def log_odds(probability: float) -> float:

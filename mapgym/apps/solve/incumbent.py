@@ -73,12 +73,15 @@ class Incumbent:
             if objective > self.best.objective:
                 self.best = _ScoredAnswer(assignment, objective)
                 self.improved_at = self.elapsed
-        self.lower_bound(math.inf)
+        self._stop_if_proven()
         self.show_progress()
 
     def lower_bound(self, bound: float) -> None:
         with self._lock:
             self.bound = min(self.bound, bound)
+        self._stop_if_proven()
+
+    def _stop_if_proven(self) -> None:
         if self.proven:
             self.budget.cancel()
 

@@ -27,7 +27,7 @@ def network_of(
         least += ROUNDING * math.ulp(least)
     highest = tables.highest(tables.entries)
     if np.isfinite(highest).all():
-        own = np.repeat(np.maximum.reduceat(tables.entries, tables.table_first[:-1]), np.diff(tables.table_first))
+        own = tables.highest_by_entry(tables.entries)
         at_best = tables.entries + (math.fsum(highest.tolist()) - own)
         tables = dataclasses.replace(tables, entries=np.where(at_best > least, tables.entries, -np.inf))
     model = FactorGraph(tables.domains, tables, names=names, label_names=label_names, name=name)

@@ -68,7 +68,7 @@ def _own_problem(edges: EdgeList, file_name: str) -> str:
         return _PROBLEM_BY_SUFFIX[file.suffix]
     if _vartype(edges):
         return QUBO
-    if edges.table.rows[0].cells == ["MULTICUT"] or not are_numbers(edges.names):
+    if edges.is_multicut or not are_numbers(edges.names):
         return CLUSTER
     is_counted = edges.layout.declared_items is not None
     diagonal = np.unique(np.abs(edges.weights[edges.is_loop & (edges.weights != 0)]))
@@ -130,7 +130,7 @@ def _distinct(edges: EdgeList, weights: np.ndarray) -> tuple[np.ndarray, np.ndar
 def _check_all_attract(edges: EdgeList, graph: SignedGraph) -> None:
     """All connected items then belong together. That is taken as meant only of a plain list of links with no cycle."""
     layout, path = edges.layout, edges.table.path
-    if (edges.weights < 0).any() or layout.sign is not None or edges.table.rows[0].cells == ["MULTICUT"]:
+    if (edges.weights < 0).any() or layout.sign is not None or edges.is_multicut:
         return
     is_plain = key(layout.weight_name) in ("", "score", *WEIGHTS) and not layout.has_more_columns
     components = component_numbers(graph.size, graph.pairs).max() + 1

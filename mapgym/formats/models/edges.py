@@ -10,6 +10,7 @@ from mapgym.formats.models.edge_rows import EdgeRows, cell_of
 from mapgym.formats.models.question import Question
 from mapgym.formats.tables import as_text
 from mapgym.formats.tables.decimals import Cell, parse_column
+from mapgym.graphs.arrays import pair_codes
 from mapgym.graphs.walks.instance import LARGEST_WEIGHT
 from mapgym.graphs.weighted.instance import MOST_PAIRS
 
@@ -32,6 +33,11 @@ class EdgeList(NamedTuple):
     @property
     def is_unweighted(self) -> bool:
         return self.layout.weight is None and self.layout.sign is None
+
+    @property
+    def is_multicut(self) -> bool:
+        """By its title."""
+        return self.table.rows[0].cells == ["MULTICUT"]
 
     @property
     def is_loop(self) -> np.ndarray:
@@ -91,8 +97,7 @@ def _signed(table: EdgeRows, layout: EdgeLayout, column: int, weights: np.ndarra
 
 def summed(size: int, pairs: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each pair once, where and as it first appears, with the sum of its weights."""
-    codes = pairs.min(axis=1) * size + pairs.max(axis=1)
-    _, firsts, inverse = np.unique(codes, return_index=True, return_inverse=True)
+    _, firsts, inverse = np.unique(pair_codes(size, pairs), return_index=True, return_inverse=True)
     order = np.argsort(firsts)
     return pairs[firsts[order]], np.bincount(inverse, weights, len(firsts))[order]
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from mapgym.compiled.jit import compiled, inlined
 from mapgym.compiled.records import Bytes, Fixed, Ints, Record
-from mapgym.compiled.rng import Rng, below
+from mapgym.compiled.rng import Rng, below, stream_of
 from mapgym.graphs.alignment import blocks, shortlists
 from mapgym.graphs.alignment.draws import draw_target, log_chance
 from mapgym.graphs.alignment.evidence import LinkEvidence
@@ -41,7 +41,7 @@ def new_sweep(graph: TwoGraphs, proposals: Proposals, rng: np.random.Generator) 
     block_rows, following_rows = _reserved_rows(proposals)
     return LinkSweep(
         mode=EXHAUSTIVE if proposals.exhaustive else MODES[proposals.proposer],
-        rng=Rng(state=int(rng.integers(2**63))),
+        rng=stream_of(rng),
         order=rng.permutation(np.flatnonzero(graph.given[: graph.sources] == NOBODY)),
         position=0,
         done=0,

@@ -13,6 +13,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from mapgym.graphs import precision
+from mapgym.graphs.arrays import spans
 from mapgym.graphs.budget import Budget
 from mapgym.graphs.connectivity import grouped
 from mapgym.graphs.factored import messages, program
@@ -21,7 +22,7 @@ from mapgym.graphs.factored.fusion import fused, linked_components
 from mapgym.graphs.factored.incidence import incidence_of
 from mapgym.graphs.factored.labels import labels_at
 from mapgym.graphs.factored.pruning import pruned
-from mapgym.graphs.factored.tables import Tables, spans
+from mapgym.graphs.factored.tables import Tables
 from mapgym.graphs.interface import Assignment, Solution
 from mapgym.graphs.walks import sweeps
 

@@ -198,7 +198,7 @@ class FactorGraph(
         """Exact. It is minus infinity if the answer holds a forbidden combination, or goes against the evidence."""
         if self.violations(assignment):
             return -math.inf
-        return math.fsum(self.tables.entries[self.tables.selected(self.as_assignment(assignment))].tolist())
+        return self.tables.total(self.as_assignment(assignment))
 
     def penalised_objective(self, assignment: ArrayLike) -> float:
         return math.fsum(self.incidence.entries[self.tables.selected(self.as_assignment(assignment))].tolist())

@@ -14,8 +14,8 @@ import numpy as np
 from mapgym.compiled.jit import compiled, inlined, kernel
 from mapgym.compiled.records import Floats, Longs, Record
 from mapgym.graphs.budget import Budget
-from mapgym.graphs.factored.slices import Slices, slices_of, stretches
-from mapgym.graphs.factored.tables import Tables, spans
+from mapgym.graphs.factored.slices import Slices, label_firsts, slices_of, stretches
+from mapgym.graphs.factored.tables import Tables
 from mapgym.graphs.interface import Assignment
 
 FORWARD, BACKWARD, EVEN = 1, -1, 0
@@ -110,7 +110,7 @@ class Messages:
         """The tables with their shifts added, and one more for each variable's beliefs."""
         tables, weights = self.tables, self._weights
         size = len(tables.domains)
-        entries = tables.entries[spans(tables.starts, tables.sizes)]
+        entries = tables.unshared().entries.copy()
         _add_shifts(weights, entries)
         arities, scopes = np.append(tables.arities, np.ones(size)), np.append(tables.scopes, np.arange(size))
         return Tables(tables.domains, arities, scopes, np.append(entries, weights.beliefs))
@@ -140,7 +140,7 @@ def tightened(tables: Tables, budget: Budget) -> tuple[Levelled, Assignment]:
     shifted = messages.shifted()
     result = levelled(shifted)
     order = np.lexsort((-shifted.entries[-labels:], np.repeat(np.arange(len(tables.domains)), tables.domains)))
-    firsts = np.cumsum(tables.domains) - tables.domains
+    firsts = label_firsts(tables)[:-1]
     return result._replace(bound=math.fsum([result.bound, *messages.progress])), order[firsts] - firsts
 
 

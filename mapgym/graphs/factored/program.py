@@ -29,7 +29,7 @@ class LeastLoss(NamedTuple):
 
 
 def loss_of(tables: Tables, answer: Assignment) -> float:
-    return -math.fsum(tables.entries[tables.selected(answer)].tolist())
+    return -tables.total(answer)
 
 
 def least_loss(tables: Tables, start: Assignment, budget: Budget) -> LeastLoss:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mapgym.errors import UsageError, check_integer
-from mapgym.graphs.arrays import as_labels, read_only
+from mapgym.graphs.arrays import as_labels, read_only, spans
 from mapgym.graphs.walks.instance import LARGEST_WEIGHT, MOST_ITEMS, as_numbers
 
 MOST_LABELS = 20_000_000  # of all variables together
@@ -85,6 +85,10 @@ class Tables:
         """By factor: the highest of these numbers, which are laid out as `entries` is."""
         return self.by_factor(np.maximum.reduceat(entries, self.table_first[:-1]))
 
+    def highest_by_entry(self, entries: np.ndarray) -> np.ndarray:
+        """The same, for each entry of a table."""
+        return np.repeat(np.maximum.reduceat(entries, self.table_first[:-1]), np.diff(self.table_first))
+
     def unshared(self) -> "Tables":
         """With a table for each factor."""
         if self.table_of is None:
@@ -112,6 +116,10 @@ class Tables:
         places = self.starts.copy()
         np.add.at(places, self.owners, self.strides * labels[self.scopes])
         return places
+
+    def total(self, labels: np.ndarray) -> float:
+        """The exact sum of the entries that these labels select."""
+        return math.fsum(self.entries[self.selected(labels)].tolist())
 
     def _check_scopes(self) -> None:
         check_integer("The number of factors", len(self), 0, MOST_FACTORS)
@@ -170,11 +178,6 @@ class TablePool:
         distinct, table_of = np.unique(np.concatenate(self._originals), return_inverse=True)
         shape = np.asarray(domains), np.asarray(arities), np.asarray(scopes)
         return Tables(*shape, np.concatenate(self._kept), table_of if len(distinct) < len(table_of) else None)
-
-
-def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The numbers of these ranges, one range after another."""
-    return np.arange(lengths.sum()) + np.repeat(starts + lengths - np.cumsum(lengths), lengths)
 
 
 def check_entry_count(count: float, limit: int = MOST_ENTRIES) -> None:

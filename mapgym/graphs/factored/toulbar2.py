@@ -66,7 +66,7 @@ def search(
         for lines in _polled(output):
             if found := next((line for line in reversed(lines) if _is_answer(line, size)), None):
                 best = np.array(found.split(), np.int64)
-                yield Solution(best, _objective(tables, best), math.inf, proven=False)
+                yield Solution(best, tables.total(best), math.inf, proven=False)
             else:
                 yield None
             if b"stopped" in lines:
@@ -82,13 +82,9 @@ def _is_answer(line: bytes, size: int) -> bool:
     return line.count(b" ") == size and line.replace(b" ", b"").isdigit()
 
 
-def _objective(tables: Tables, answer: Assignment) -> float:
-    return math.fsum(tables.entries[tables.selected(answer)].tolist())
-
-
 def _proof(tables: Tables, best: Assignment | None) -> Iterator[Solution]:
     if best is not None:
-        objective = _objective(tables, best)
+        objective = tables.total(best)
         yield Solution(best, objective, objective, proven=True)
     elif (ruled_out(tables) == np.isneginf(tables.entries)).all():  # or else an answer with a huge loss is valid
         yield Solution(np.zeros(len(tables.domains), np.int64), -math.inf, -math.inf, proven=True)
@@ -97,7 +93,7 @@ def _proof(tables: Tables, best: Assignment | None) -> Iterator[Solution]:
 def whole_costs(tables: Tables) -> WholeCosts:
     is_allowed = ~ruled_out(tables)
     allowed = np.where(is_allowed, tables.entries, -np.inf)
-    highest = np.repeat(np.maximum.reduceat(allowed, tables.table_first[:-1]), np.diff(tables.table_first))
+    highest = tables.highest_by_entry(allowed)
     losses = highest[is_allowed] - allowed[is_allowed]
     sizes = np.unique(losses[losses > 0])
     largest = float(sizes.max(initial=0)) or 1.0

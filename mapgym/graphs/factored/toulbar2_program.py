@@ -40,14 +40,14 @@ def search(descriptor: int) -> bool:
     with open(descriptor, "rb") as file:
         file.seek(0)
         model = dict(np.load(file))
-    around = model["around"].tolist()
+    around, scopes = model["around"].tolist(), _scopes(model)
     network = pytoulbar2.CFN(vns=FIRST_DESCENT if around else None, seed=int(model["seed"]))
     if model["eliminates"]:
-        _choose_elimination(network.Option, model)
+        _choose_elimination(network.Option, model["domains"].tolist(), scopes)
     for variable, labels in enumerate(model["domains"].tolist()):
         network.AddVariable(f"x{variable}", range(labels))
     with contextlib.suppress(network.Contradiction):  # which means that no answer is valid
-        _add_factors(network, model)
+        _add_factors(network, model, scopes)
         for variable, label in enumerate(around):
             network.CFN.wcsp.setBestValue(variable, label)
         if found := network.Solve(showSolutions=1):
@@ -55,21 +55,20 @@ def search(descriptor: int) -> bool:
     return not network.Option.limited
 
 
-def _choose_elimination(options: Any, model: dict[str, Any]) -> None:
+def _choose_elimination(options: Any, domains: list[int], scopes: list[list[int]]) -> None:
     """The more labels, the fewer neighbours an eliminated variable may have."""
-    domains = sorted(model["domains"].tolist())
-    typical_labels = max(domains[len(domains) * 9 // 10], 2)
+    typical_labels = max(sorted(domains)[len(domains) * 9 // 10], 2)
     degree = min(int(math.log(MOST_ELIMINATED_ENTRIES, typical_labels)) - 1, MOST_ELIMINATED_DEGREE)
-    if degree > 2 and _eliminated_share(model, degree) >= LEAST_ELIMINATED:
+    if degree > 2 and _eliminated_share(scopes, degree) >= LEAST_ELIMINATED:
         options.elimDegree_preprocessing = degree
         options.elimSpaceMaxMB = ELIMINATION_MEGABYTES
         options.setVarOrder(MIN_FILL)
 
 
-def _eliminated_share(model: dict[str, Any], most_neighbours: int) -> float:
+def _eliminated_share(scopes: list[list[int]], most_neighbours: int) -> float:
     """If those with the fewest neighbours go first, and an eliminated variable's neighbours become each other's."""
     neighbours: dict[int, set[int]] = {}
-    for scope in _scopes(model):
+    for scope in scopes:
         for variable in scope:
             neighbours.setdefault(variable, set()).update(scope)
     size = len(neighbours)
@@ -90,13 +89,13 @@ def _scopes(model: dict[str, Any]) -> list[list[int]]:
     return [[variable for variable in variables[first:end] if domains[variable] > 1] for first, end in spans]
 
 
-def _add_factors(network: Any, model: dict[str, Any]) -> None:
+def _add_factors(network: Any, model: dict[str, Any], scopes: list[list[int]]) -> None:
     import numpy as np
 
     domains, costs = model["domains"], model["costs"]
     for variable, label in model["evidence"].tolist():
         network.AddFunction([variable], np.where(np.arange(domains[variable]) == label, 0, np.inf).tolist())
-    for scope, start, size in zip(_scopes(model), model["starts"].tolist(), model["sizes"].tolist(), strict=True):
+    for scope, start, size in zip(scopes, model["starts"].tolist(), model["sizes"].tolist(), strict=True):
         table = costs[start : start + size]
         if np.isinf(table).all():
             raise network.Contradiction

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mapgym.errors import UsageError, check_number
-from mapgym.graphs.arrays import canonical
+from mapgym.graphs.arrays import canonical, pair_codes
 from mapgym.graphs.budget import Budget
 from mapgym.graphs.capabilities import AnnealingRun
 from mapgym.graphs.connectivity import component_numbers, grouped
@@ -44,9 +44,8 @@ def with_absent(graph: WalkInstance, absent: float) -> SignedGraph:
 
 
 def _weights_of(graph: SignedGraph, pairs: np.ndarray, absent: float) -> np.ndarray:
-    """For pairs that have their lower item first."""
-    listed = graph.pairs.min(axis=1) * graph.size + graph.pairs.max(axis=1)
-    _, ours, theirs = np.intersect1d(listed, pairs[:, 0] * graph.size + pairs[:, 1], True, return_indices=True)
+    listed, asked = pair_codes(graph.size, graph.pairs), pair_codes(graph.size, pairs)
+    _, ours, theirs = np.intersect1d(listed, asked, assume_unique=True, return_indices=True)
     weights = np.full(len(pairs), float(absent))
     weights[theirs] = graph.weights[ours]
     return weights
@@ -132,11 +131,8 @@ class CompletedGraph(SignedGraph):
         first, second = (component_numbers(self.size, self.pairs[inside]) for inside in (in_first, in_second))
         takes_second = self._by_region(second, region) >= self._by_region(first, region)
         block = component_numbers(self.size, self.pairs[in_first & in_second])
-        blocks = self._contracted(block)
-        start = np.zeros(blocks.size, np.int64)
-        start[block] = np.where(takes_second[region], second + self.size, first)
-        annealed = anneal(blocks, start, crossover.BLOCK_HOTS)
-        return self.local_optimum(max(annealed, blocks.local_optimum(start), key=blocks.objective)[block])
+        start = np.where(takes_second[region], second + self.size, first)
+        return crossover.with_blocks_annealed(self, self._contracted(block), block, start, anneal)
 
     def _by_region(self, cluster: Assignment, region: np.ndarray) -> np.ndarray:
         """The objective in each, if no cluster spans two."""

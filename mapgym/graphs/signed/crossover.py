@@ -19,9 +19,16 @@ def crossed(model: Any, first: Assignment, second: Assignment, anneal: Annealing
     a, b = model.pairs.T
     in_first, in_second = first[a] == first[b], second[a] == second[b]
     block = component_numbers(model.size, model.pairs[in_first & in_second])
-    blocks = contracted(model, block)
+    start = _better_by_region(model, in_first, in_second)
+    return with_blocks_annealed(model, contracted(model, block), block, start, anneal)
+
+
+def with_blocks_annealed(
+    model: Any, blocks: Any, block: np.ndarray, answer: Assignment, anneal: AnnealingRun
+) -> Assignment:
+    """An answer that is no worse than this one, which splits no block. `blocks` is the graph of the blocks."""
     start = np.zeros(blocks.size, np.int64)
-    start[block] = _better_by_region(model, in_first, in_second)
+    start[block] = answer
     annealed = anneal(blocks, start, BLOCK_HOTS)
     return model.local_optimum(max(annealed, blocks.local_optimum(start), key=blocks.objective)[block])
 

@@ -12,9 +12,9 @@ import numpy as np
 from mapgym.compiled import lanes
 from mapgym.compiled.jit import inlined, kernel
 from mapgym.compiled.records import Fixed, Ints, LaneTable, Record, zero_table
-from mapgym.compiled.rng import Rng, below
+from mapgym.compiled.rng import Rng, below, stream_of
 from mapgym.graphs.interface import Assignment
-from mapgym.graphs.walks.cooling import COLD, Cooling, drawn, exponential_noise, stream_of
+from mapgym.graphs.walks.cooling import COLD, Cooling, drawn, exponential_noise
 
 NEW = -1  # in place of a cluster's number
 SETTLING_SWEEPS = 10  # that lead to that local optimum

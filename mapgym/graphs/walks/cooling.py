@@ -7,7 +7,7 @@ import numpy as np
 
 from mapgym.compiled import lanes
 from mapgym.compiled.jit import inlined
-from mapgym.compiled.rng import Rng, below
+from mapgym.compiled.rng import Rng, below, stream_of
 from mapgym.graphs.capabilities import Capability
 from mapgym.graphs.interface import Assignment
 from mapgym.graphs.walks import sweeps
@@ -62,10 +62,6 @@ class SingleMoves(Cooling):
 
 def fits_single_precision(weights: np.ndarray, typical: float) -> bool:
     return bool(np.abs(weights).max(initial=0) <= WIDEST_RANGE * typical)
-
-
-def stream_of(rng: np.random.Generator) -> Rng:
-    return Rng(state=int(rng.integers(2**63)))
 
 
 @functools.cache

@@ -7,7 +7,7 @@ import numpy as np
 
 from mapgym.compiled.jit import compiled, inlined
 from mapgym.compiled.records import Fixed, Floats, Ints, Record
-from mapgym.compiled.rng import Rng, below, uniform
+from mapgym.compiled.rng import Rng, below, stream_of, uniform
 from mapgym.graphs.interface import Proposals
 from mapgym.graphs.moves import Moves, close, discard, has_room, no_moves, open_length, put
 from mapgym.graphs.walks import item_set, ranking
@@ -86,7 +86,7 @@ def new_proposer(proposals: Proposals, position: Position, shares: Shares, rng: 
         near_rows=near_rows,
         block_rows=min(round(shares.blocks * rest), rest - best_rows - near_rows) if has_blocks else 0,
         plain_blocks=PLAIN_BLOCKS if has_blocks else 0.0,
-        rng=Rng(state=int(rng.integers(2**63))),
+        rng=stream_of(rng),
         ranking=ranking.empty_ranking(size),
         gains=np.zeros(size),
         tie_break=rng.random(size) * (TIE_BREAK * position.tolerance),

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mapgym.errors import UsageError, check_integer
-from mapgym.graphs.arrays import as_pairs, read_only
+from mapgym.graphs.arrays import as_pairs, pair_codes, read_only
 from mapgym.graphs.capabilities import Viewable
 from mapgym.graphs.interface import Assignment, printable
 from mapgym.graphs.precision import rounded_up
@@ -67,7 +67,7 @@ class WeightedGraph(SolvableWalk, Viewable):
                 f"A weight must be a finite number of size at most {LARGEST_WEIGHT:g}, but that of "
                 f"{self._pair_name(*pairs[index])} is {weights[index]}."
             )
-        codes = np.sort(pairs.min(axis=1) * self.size + pairs.max(axis=1))
+        codes = np.sort(pair_codes(self.size, pairs))
         if (repeated := codes[1:] == codes[:-1]).any():
             raise UsageError(
                 f"The pair of {self._pair_name(*divmod(codes[repeated.argmax()], self.size))} is given more than once. "

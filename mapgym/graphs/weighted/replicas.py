@@ -10,9 +10,9 @@ import numpy as np
 from mapgym.compiled import lanes
 from mapgym.compiled.jit import inlined, kernel
 from mapgym.compiled.records import Floats, Ints, LaneTable, Longs, Record
-from mapgym.compiled.rng import Rng, uniform
+from mapgym.compiled.rng import Rng, stream_of, uniform
 from mapgym.graphs.interface import Assignment
-from mapgym.graphs.walks.cooling import Cooling, drawn, exponential_noise, stream_of
+from mapgym.graphs.walks.cooling import Cooling, drawn, exponential_noise
 from mapgym.graphs.weighted.adjacency import Adjacency
 
 FALL_PER_COPY = 0.01  # of the logarithm of the temperature

@@ -81,7 +81,7 @@ def _own_problem(edges: EdgeList, file_name: str) -> str:
     if is_counted and has_unit_weights and size >= _GSET_ITEMS and re.fullmatch(r"g\d+", file.stem):
         say(f"mapgym: {path} is read as a Gset graph, for max-cut. To cluster it, give --problem cluster.")
         return MAX_CUT
-    is_named_so = re.search(r"max.?cut|qubo|ising", file.name) and "cluster" not in file.name
+    is_named_so = re.search(r"max.?cut|qubo|(?<![a-z])ising", file.name) and "cluster" not in file.name
     if is_named_so or (is_counted and has_unit_weights and size >= _BENCHMARK_ITEMS):
         raise FileFormatError(
             f"{path} is ambiguous: its name or its layout suggests another problem than clustering. Give --problem "

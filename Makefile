@@ -4,6 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 TOOLS := .venv/tools-installed
 EXAMPLES := .venv/examples-installed
+DOCS := .venv/docs-installed
 EXTRAS := dev,sb3,dask,embeddings
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 SEARCH_AGENTS := q-lambda q-lambda:gamma=0 tabu anneal climb greedy random
@@ -20,7 +21,7 @@ INDEX = $(or $(PIP_INDEX_URL),$(shell $(BIN)/python -m pip config get global.ind
 UV = $(if $(INDEX),UV_DEFAULT_INDEX='$(INDEX)') $(BIN)/uv pip install --quiet --python $(BIN)/python
 install = @echo 'Installing $(1)'; $(UV) --editable '$(1)' || $(PIP) --editable '$(1)'
 
-.PHONY: run test test-all test-bounds lint format benchmark weights standings wheel
+.PHONY: run test test-all test-bounds lint format benchmark weights standings docs wheel
 
 run: $(INSTALLED)
 	$(BIN)/mapgym leaderboard --env GraphAlign-v0 --train-steps 50000 $(GRAPH_AGENTS:%=--agent %)
@@ -68,6 +69,9 @@ weights: $(TOOLS)
 standings: $(TOOLS)
 	$(BIN)/python scripts/build_standings.py $(ARGS)
 
+docs: $(DOCS)
+	$(BIN)/python scripts/build_site.py
+
 wheel: $(TOOLS)
 	$(BIN)/python -m build
 
@@ -81,6 +85,10 @@ $(INSTALLED): pyproject.toml
 $(TOOLS): $(INSTALLED)
 	$(PIP) torch==2.13.0
 	$(call install,.[$(EXTRAS)])
+	touch $@
+
+$(DOCS): $(INSTALLED)
+	$(call install,.[docs])
 	touch $@
 
 # A step of its own, since Tianshou takes pandas back to version 2, and Minari brings JAX.

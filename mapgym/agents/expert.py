@@ -19,10 +19,12 @@ ROUNDING = 1e-12  # a smaller advantage over keeping is none
 
 @dataclass(kw_only=True, eq=False)
 class Expert(BuiltinAgent):
-    """Takes the row with the best true reward, and keeps when no row is better than that. It is never ranked.
+    """Takes the row with the best true reward, and keeps when no row is better than that. It is not ranked.
 
     The rewards are in no observation, so it asks the environment. To play step by step, call `attach(env)` once and
     then `act(observation)` with that environment's latest observation. `fit` and `solve` attach it too.
+
+    On the search track the rewards need no gold, so there it is an ordinary agent, which climbs.
     """
 
     NAME = "expert"
@@ -40,6 +42,7 @@ class Expert(BuiltinAgent):
         if isinstance(search.options.reward, str) and search.options.reward == "goal":
             raise UsageError("reward='goal' is -1 for every row, so expert has nothing to choose by. Use 'distance'.")
         self._env = search
+        self.reads_gold = not search.objective.IS_GIVEN
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
         self.attach(env)

@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from mapgym.agent import core
+from mapgym.compiled import clock
 from mapgym.compiled.rng import stream_of
 from mapgym.envs.engine.meter import REWARD
 from mapgym.envs.observations import Observation
@@ -25,6 +26,9 @@ COLDS = (0.08, 0.02, 0.04, 0.12, 0.18)
 # The last proposals cool much faster. Without them, a schedule that ends warm would leave easy gains untaken.
 QUENCH_SHARE = 0.1
 QUENCH_FACTOR = 10
+# Under a limit of seconds, a short run measures the speed, and a long one then takes most of the time.
+TRIAL_SHARE = 0.1  # of the usual proposals
+LONG_SHARE = 0.9  # of the seconds left
 
 
 class Schedule(NamedTuple):
@@ -41,7 +45,7 @@ class Anneal(BuiltinAgent):
     Hyperparameters:
         hot, cold: the first temperature and the one before the quench, in units. `fit` tunes those that are None.
         rounds: the training episodes on which the schedules are compared.
-        effort: multiplies the number of proposals, for comparisons at equal time.
+        effort: multiplies the number of proposals. Under `test_seconds`, it makes as many as fit.
     """
 
     NAME = "anneal"
@@ -71,7 +75,7 @@ class Anneal(BuiltinAgent):
 
     def _fit(self, env: gym.Env, rng: np.random.Generator) -> dict[str, np.ndarray]:
         def play(schedule: Schedule, observation: Observation) -> np.ndarray:
-            return self._annealed(env, schedule, rng)
+            return self._annealed(env, schedule, self.effort, rng)
 
         if len(schedules := self._schedules()) > 1:
             trials = Trials(env, rng)
@@ -83,12 +87,20 @@ class Anneal(BuiltinAgent):
 
     def _solve(self, env: gym.Env, observation: Observation, seed: int) -> np.ndarray:
         schedule = self._schedules()[0]._replace(**self.chosen)
-        return self._annealed(env, schedule, np.random.default_rng(seed))
+        search, rng = core(env), np.random.default_rng(seed)
+        if (before := search.seconds_left) is None:
+            return self._annealed(env, schedule, self.effort, rng)
+        trial = self._annealed(env, schedule, TRIAL_SHARE, rng)
+        left = search.seconds_left or 0.0
+        trials_that_fit = LONG_SHARE * left / max(before - left, clock.PROCESSOR_TICK)
+        if trials_that_fit <= 1:
+            return trial
+        return self._annealed(env, schedule, TRIAL_SHARE * trials_that_fit, rng)
 
-    def _annealed(self, env: gym.Env, schedule: Schedule, rng: np.random.Generator) -> np.ndarray:
+    def _annealed(self, env: gym.Env, schedule: Schedule, effort: float, rng: np.random.Generator) -> np.ndarray:
         search = core(env)
         instance: Any = search.instance
-        proposals = round(self.effort * search.max_steps * (search.proposals.rows - 1))
+        proposals = round(effort * search.max_steps * (search.proposals.rows - 1))
         if search.meter is not None:
             search.meter.spend(0, proposals)
         position = instance.position(search.assignment)

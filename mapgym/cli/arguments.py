@@ -14,3 +14,6 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of the
 AGENT_FORMS = "NAME, A+B, NAME:key=value,..., module:Class or an agent file."
 EPISODES = typer.Option(metavar="N", help="Test episodes for each instance. The score is their mean.")
 BEST_OF = typer.Option(metavar="N", help="On the search track: each answer is the best of N episodes.")
+TEST_SECONDS = typer.Option(
+    metavar="S", help="On the search track: S processor seconds for each answer, starting again until they are spent."
+)

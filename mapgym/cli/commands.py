@@ -10,7 +10,17 @@ import typer
 import mapgym
 from mapgym import registry
 from mapgym.cli import display, ranking, solving, user_files
-from mapgym.cli.arguments import AGENT_FORMS, BEST_OF, EPISODES, AsJson, EnvironmentId, EnvOptionsFlag, Seed, Split
+from mapgym.cli.arguments import (
+    AGENT_FORMS,
+    BEST_OF,
+    EPISODES,
+    TEST_SECONDS,
+    AsJson,
+    EnvironmentId,
+    EnvOptionsFlag,
+    Seed,
+    Split,
+)
 from mapgym.data import downloads
 from mapgym.errors import UsageError, check_choice, check_integer, check_number
 from mapgym.progress import say
@@ -99,6 +109,7 @@ def evaluate(
     seed: Seed = 0,
     episodes: Annotated[int, EPISODES] = 1,
     best_of: Annotated[int, BEST_OF] = 1,
+    test_seconds: Annotated[float | None, TEST_SECONDS] = None,
     option: EnvOptionsFlag = None,
     as_json: AsJson = False,
 ) -> None:
@@ -110,7 +121,7 @@ def evaluate(
 
     env_id = registry.environment_id(env_id)
     options = entrants.parse_settings(option or [])
-    if clashes := [name for name in ("split", "seed", "episodes", "best_of") if name in options]:
+    if clashes := [name for name in ("split", "seed", "episodes", "best_of", "test_seconds") if name in options]:
         raise UsageError(f"Give the {clashes[0]} as --{clashes[0].replace('_', '-')}, not as an --option.")
     if file and option_form:
         raise UsageError(f"Give one agent, not both {file!r} and --agent {option_form!r}.")
@@ -125,7 +136,9 @@ def evaluate(
     if agent.featurizer is not None and agent.featurizer.is_raw and "features" not in options:
         say(f"mapgym: {file} was trained with features=raw, so it is scored on those.")
     with display.progress(f"{env_id}: evaluating {agent.name}"):
-        result = mapgym.evaluate(agent, env_id, split, seed, episodes=episodes, best_of=best_of, **options)
+        result = mapgym.evaluate(
+            agent, env_id, split, seed, episodes=episodes, best_of=best_of, test_seconds=test_seconds, **options
+        )
     objective = OBJECTIVES[result.objective](result.metric)
     interval = None
     if result.score is not None:

@@ -7,7 +7,7 @@ import typer
 
 import mapgym
 from mapgym.cli import display
-from mapgym.cli.arguments import AGENT_FORMS, BEST_OF, EPISODES, AsJson, EnvOptionsFlag
+from mapgym.cli.arguments import AGENT_FORMS, BEST_OF, EPISODES, TEST_SECONDS, AsJson, EnvOptionsFlag
 from mapgym.graphs.interface import printable
 from mapgym.progress import counted, say
 
@@ -22,13 +22,6 @@ Results = Annotated[
 ]
 
 
-def _means_published(folder: Path) -> bool:
-    """A folder of that name comes first."""
-    from mapgym.leaderboard.protocols import PUBLISHED
-
-    return folder == Path(PUBLISHED) and not folder.exists()
-
-
 def _print(leaderboard: "PrintableTables", as_json: bool) -> None:
     from mapgym.leaderboard.reports import table_panels, terminal, text_formats
 
@@ -39,7 +32,7 @@ def _print(leaderboard: "PrintableTables", as_json: bool) -> None:
 
 
 def _say_written(folder: Path) -> None:
-    say(f"Wrote {folder / 'leaderboard.html'}, and the same as .md, .csv and .json")
+    say(f"Wrote {folder / 'leaderboard.html'}, the same as .md, .csv, .json and .tex, and {folder / 'figures'}")
 
 
 @app.command()
@@ -61,8 +54,10 @@ def leaderboard(
     ] = None,
     episodes: Annotated[int | None, EPISODES] = None,
     best_of: Annotated[int | None, BEST_OF] = None,
+    test_seconds: Annotated[float | None, TEST_SECONDS] = None,
     protocol: Annotated[
-        str | None, typer.Option(metavar="NAME", help="standard-v1 fixes the seeds, the split and the budgets.")
+        str | None,
+        typer.Option(metavar="NAME", help="standard-v2 or public-v1: they fix the seeds, episodes and budgets."),
     ] = None,
     against: Annotated[
         str | None, typer.Option(metavar="published|DIR", help="Rank the agents beside these stored results.")
@@ -88,6 +83,7 @@ def leaderboard(
             train_steps=train_steps or None,
             episodes=episodes,
             best_of=best_of,
+            test_seconds=test_seconds,
             protocol=protocol,
             against=against,
             workers=workers,
@@ -113,14 +109,13 @@ def leaderboard(
 @app.command()
 def report(folder: Results, as_json: AsJson = False) -> None:
     """Print the leaderboard of all that DIR holds, and write its reports afresh unless it is read-only."""
-    from mapgym.leaderboard.protocols import PUBLISHED
     from mapgym.leaderboard.reports.files import refresh_reports
     from mapgym.leaderboard.reports.terminal import PrintableTables
-    from mapgym.leaderboard.rivals import Rivals
+    from mapgym.leaderboard.store import published
     from mapgym.leaderboard.store.folder import Store
 
-    if _means_published(folder):
-        _print(PrintableTables(Rivals(PUBLISHED).runs), as_json)
+    if published.is_meant_by(folder):
+        _print(mapgym.report(folder), as_json)
         return
     tables = PrintableTables(Store(folder).runs())
     _print(tables, as_json)
@@ -168,15 +163,14 @@ def verify(
     workers: Annotated[int | None, typer.Option(metavar="N", help="Local processes. Default: one per core.")] = None,
 ) -> None:
     """Replay the stored actions and score the answers again. Exits with status 1 if anything differs."""
-    from mapgym.leaderboard.protocols import PUBLISHED_FOLDER
-
     with display.progress("verifying") as update:
-        store = PUBLISHED_FOLDER if _means_published(folder) else folder
-        verdict = mapgym.verify(store, workers=workers, progress=update)
+        verdict = mapgym.verify(folder, workers=workers, progress=update)
     for problem in verdict.problems:
         print(printable(problem, 700))
     outcome = "OK" if verdict else f"NOT VERIFIED ({counted(len(verdict.problems), 'problem')})"
-    counts = [f"{verdict.verified} runs replay to their scores"]
+    counts = [f"{verdict.verified} runs replay to their scores"] if verdict.verified or not verdict.published else []
+    if verdict.published:
+        counts.append(f"{verdict.published} published runs are checked by their scores, and have no actions to replay")
     if verdict.other_dynamics:
         counts.append(f"{verdict.other_dynamics} were made under other dynamics")
     if verdict.failed:

@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium import spaces
 
 from mapgym import registry
-from mapgym.envs.engine import transition, watchers
+from mapgym.envs.engine import transition, watched_models, watchers
 from mapgym.envs.engine.accounts import Accounts
 from mapgym.envs.engine.guard import ThreadGuard, in_use
 from mapgym.envs.engine.instance_cache import InstanceCache
@@ -99,7 +99,6 @@ class SearchEnv(gym.Env[Any, Any]):
             raise UsageError("An environment that is given its parts takes no options. Pass them to `assemble`.")
         self._parts = parts
         self.options = parts.options
-        self.instances = parts.instances
         self.proposals = parts.proposals
         self.objective = parts.objective
         self.observer = parts.observer
@@ -309,7 +308,19 @@ class SearchEnv(gym.Env[Any, Any]):
 
     @property
     def instance(self) -> Instance:
-        return self.runner.prepared.instance
+        return self._handed_out(self.runner.prepared.instance)
+
+    @property
+    def instances(self) -> Sequence[Instance]:
+        instances = self._parts.instances
+        return watched_models.WatchedInstances(instances) if self._are_models_watched else instances
+
+    @property
+    def _are_models_watched(self) -> bool:
+        return bool(watchers.active) and self.objective.IS_GIVEN and watched_models.is_watching()
+
+    def _handed_out(self, instance: Instance) -> Instance:
+        return watched_models.watched(instance) if self._are_models_watched else instance
 
     @property
     def instance_index(self) -> int:
@@ -350,11 +361,11 @@ class SearchEnv(gym.Env[Any, Any]):
 
     def instance_at(self, index: int) -> Instance:
         """The one that `reset` gives for this value of its option `instance`."""
-        return self._cache[index].instance
+        return self._handed_out(self._cache[index].instance)
 
     def size_of(self, index: int) -> int:
         """The number of items in one of `instances`."""
-        return self.instance_at(index).size
+        return self._cache[index].instance.size
 
     # What the gold tells, which the meter notes
 
@@ -396,6 +407,12 @@ class SearchEnv(gym.Env[Any, Any]):
         """What is left of the training budget, if there is one. A step past it raises `BudgetSpent`."""
         return self.accounts.steps_left
 
+    @property
+    def seconds_left(self) -> float | None:
+        """The processor seconds left for this answer, under `test_seconds`. A step past them raises `BudgetSpent`."""
+        journal = self.accounts.journal
+        return None if journal is None else journal.seconds_left
+
     def render(self) -> Any:
         if self.render_mode is None:
             gym.logger.warn(
@@ -403,7 +420,7 @@ class SearchEnv(gym.Env[Any, Any]):
             )
             return None
         runner = self.runner
-        instance = self.instance
+        instance = runner.prepared.instance
         value = runner.episode.value
         trajectory = self._trajectory()
         if self.render_mode == "rgb_array":
@@ -425,7 +442,7 @@ class SearchEnv(gym.Env[Any, Any]):
         if runner.trajectory is None:
             return None
         runner.note_trajectory()  # a compiled loop may have taken the last step
-        instance: Any = self.instance
+        instance: Any = runner.prepared.instance
         reference = getattr(runner.prepared.gold, "value", None)
         return Trajectory(
             instance, np.array(runner.trajectory.values), np.array(runner.trajectory.bests), self.answer, reference

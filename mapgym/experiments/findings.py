@@ -1,6 +1,5 @@
 """What an experiment gives, and what it is given. Both papers report F1, and the search track has gaps."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -72,14 +71,14 @@ class Finding:
 
     def add(self, setting: str | int, series: str, found: SeedCounts, **more: float) -> None:
         self.seeds = max(self.seeds, len(found.counts))
-        estimate = statistics.estimate(F1, found.counts, found.groups, f"{setting}{series}")
+        estimate = statistics.estimate(F1, found.counts, found.groups)
         self.lines.append(Line(str(setting), series, estimate, more))
 
     def add_gap(self, setting: str, series: str, found: SeedCounts) -> None:
         """`add` for the search track, in percent."""
         self.seeds = max(self.seeds, len(found.counts))
-        score = statistics.estimate(SCORE, found.counts, found.groups, f"{setting}{series}")
-        gap = Estimate(100 * (1 - score.value), 100 * (1 - score.draws), 100 * (1 - score.most), math.inf)
+        score = statistics.estimate(SCORE, found.counts, found.groups)
+        gap = statistics.exactly(1).minus(score).times(100)
         self.lines.append(Line(setting, series, gap))
 
     def add_scores(self, setting: str | int, series: str, found: SeedCounts, **more: float) -> None:

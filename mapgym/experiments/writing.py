@@ -90,7 +90,7 @@ def panel(finding: Finding) -> Panel:
     ]
     notes = []
     if finding.against:
-        notes.append(f"The vs column is {finding.quantity} less that of {finding.against!r}, on the same resamples.")
+        notes.append(f"The vs column is {finding.quantity} less that of {finding.against!r}, paired by instance.")
     return Panel(finding.title, finding.caption, columns, notes)
 
 
@@ -98,7 +98,7 @@ def _plot(finding: Finding) -> bytes:
     """Settings that lie on a scale run along the x axis. Others are listed down the y axis."""
     from matplotlib.figure import Figure
 
-    from mapgym.leaderboard.reports.plots import COLOURS
+    from mapgym.leaderboard.reports.drawing import COLOURS
 
     settings = list(dict.fromkeys(line.setting for line in finding.lines))
     series = list(dict.fromkeys(line.series for line in finding.lines))

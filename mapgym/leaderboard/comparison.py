@@ -19,9 +19,11 @@ from mapgym.leaderboard.reports.terminal import PrintableTables
 from mapgym.leaderboard.resuming import Featurizers, resume, save
 from mapgym.leaderboard.rivals import Rivals
 from mapgym.leaderboard.running import schedulers
+from mapgym.leaderboard.running.computed_references import computed_references
 from mapgym.leaderboard.running.entrants import Entrant, default_entrants, entrants_of, members, refusal
 from mapgym.leaderboard.running.environments import EnvFactory
 from mapgym.leaderboard.running.jobs import Job, ProgressCallback
+from mapgym.leaderboard.store import published
 from mapgym.leaderboard.store.folder import Folder, Store
 from mapgym.machine import available_cores
 from mapgym.progress import say
@@ -47,6 +49,7 @@ def compare(
     train_steps: Iterable[int] | int | None = None,
     episodes: int | None = None,
     best_of: int | None = None,
+    test_seconds: float | None = None,
     protocol: str | None = None,
     against: Folder | None = None,
     workers: int | None = None,
@@ -69,8 +72,12 @@ def compare(
         train_steps: the same budget of training steps for every agent; or a list of budgets, for a table each.
         episodes: test episodes for each instance and seed, by default 1. The score is their mean.
         best_of: on the search track, each answer is the best of so many episodes.
-        protocol: the name of one, such as "standard-v1". It fixes the seeds, the split and each id's budget.
+        test_seconds: on the search track, the processor seconds for each answer. An agent starts again until they
+            are spent, and its best attempt counts.
+        protocol: the name of one, such as "standard-v2". It fixes the seeds, the split, and each id's budgets,
+            options and episodes.
         against: "published", or a folder of results. The agents run as those did, and are ranked beside them.
+            With "published", each id brings its own protocol.
         workers: the number of local processes; by default one per core. 0 runs jobs in this one, for a debugger.
         scheduler: the address of a Dask scheduler, to use in their place.
         timeout: the seconds after which a job counts as hung.
@@ -86,21 +93,21 @@ def compare(
         instances=instances,
         episodes=None if episodes is None else check_integer("episodes", episodes, 1),
         best_of=None if best_of is None else check_integer("best_of", best_of, 1),
+        test_seconds=None if test_seconds is None else check_number("test_seconds", test_seconds, 0, exclusive=True),
     )
     schedule = _scheduler(workers, scheduler, check_number("timeout", timeout, 0, exclusive=True))
     announce = progress or _ignore_progress
-    rivals = None if against is None else _rivals(against, agents, out)
-    if protocol is None and rivals is not None and rivals.are_published:
-        protocol = protocols.STANDARD.name
+    if against is not None and agents is None:
+        raise UsageError(
+            f"--against needs agents of yours: name them with --agent. `mapgym report {against}` prints the others."
+        )
 
-    line_ups, skipped = _line_ups(_plans(request, protocol, rivals), agents, rivals)
+    planned, rivals = _plans_and_rivals(request, protocol, against, out)
+    line_ups, skipped = _line_ups(planned, agents, rivals)
     if workers == 0 or scheduler is not None:  # the code that runs is then that which this process has loaded
         line_ups = [(plan, [entrant.as_loaded() for entrant in entrants]) for plan, entrants in line_ups]
     jobs, featurizers = _jobs(line_ups, announce)
-    settings = [job.setting for job in jobs]
-    if protocol is not None:
-        protocols.named(protocol).check(settings)
-    rival_runs = [] if rivals is None else rivals.under(settings)
+    rival_runs = [] if rivals is None else rivals.under([job.setting for job in jobs])
 
     store = None if out is None else Store(out, create=True)
     if store is not None and rivals is not None:
@@ -123,7 +130,13 @@ def compare(
 
 
 def report(folder: Folder) -> PrintableTables:
-    """The leaderboard of all that a folder holds. Its report files are written afresh, unless it is read-only."""
+    """The leaderboard of all that a folder holds. Its report files are written afresh, unless it is read-only.
+
+    The folder "published" stands for the results that ship with mapgym, under the current protocols.
+    """
+    if published.is_meant_by(folder):
+        files = [(protocol.name, env_id) for protocol in protocols.CURRENT for env_id in protocol.ids]
+        return PrintableTables(run for file in files for run in published.read(*file))
     runs = Store(folder).runs()
     if not runs:
         raise FileFormatError(f"None of the results in {folder} can be read. Its reports are left as they are.")
@@ -157,23 +170,19 @@ def _scheduler(workers: int | None, address: str | None, timeout: float) -> Sche
     return functools.partial(schedulers.run_on_cluster, address=address, timeout=timeout)
 
 
-def _rivals(against: Folder, agents: Any, out: Folder | None) -> Rivals:
-    rivals = Rivals(against)
-    if agents is None:
-        raise UsageError(
-            f"--against needs agents of yours: name them with --agent. `mapgym report {against}` prints the others."
-        )
-    if out is not None:
-        rivals.check_apart_from(out)
-    return rivals
-
-
-def _plans(request: plans.Request, protocol: str | None, rivals: Rivals | None) -> list[Plan]:
+def _plans_and_rivals(
+    request: plans.Request, protocol_name: str | None, against: Folder | None, out: Folder | None
+) -> tuple[list[Plan], Rivals | None]:
+    protocol = None if protocol_name is None else protocols.named(protocol_name)
+    if isinstance(against, str) and against == published.PUBLISHED:
+        planned = plans.under_protocol(request, protocol)
+        return planned, Rivals.published_for(planned)
+    rivals = None if against is None else Rivals.in_folder(against, out)
     if protocol is not None:
-        return plans.under_protocol(request, protocols.named(protocol))
+        return plans.under_protocol(request, protocol), rivals
     if rivals is not None:
-        return plans.like_runs(request, rivals.runs, rivals.name)
-    return plans.as_requested(request)
+        return plans.like_runs(request, rivals.runs, rivals.name), rivals
+    return plans.as_requested(request), None
 
 
 def _line_ups(planned: Sequence[Plan], agents: Any, rivals: Rivals | None) -> tuple[list[LineUp], list[Skip]]:
@@ -198,18 +207,20 @@ def _jobs(line_ups: Sequence[LineUp], announce: ProgressCallback) -> tuple[list[
     jobs = []
     featurizers = {}
     total = sum(len(plan.budgets) * len(plan.seeds) * len(entrants) for plan, entrants in line_ups)
-    for (factory, budgets, seeds, repeats), entrants in line_ups:
+    for (factory, budgets, seeds, repeats, protocol), entrants in line_ups:
         announce(f"{factory.env_id}: preparing", 0, total)
         digest = None
         if (featurizer := _rehearse(factory, entrants)) is not None:
             digest = featurizer.digest
             featurizers[digest] = featurizer
-        unlimited = factory.setting(None)
+        unlimited = factory.setting(None).repeated(repeats)
+        if unlimited.objective_is_given:  # so that no job waits for them, or hits its time limit
+            computed_references(factory.env_id, factory.testing()[0], factory.instances)
         sources = factory.sources()
         for budget in budgets:
-            setting = dataclasses.replace(
-                unlimited, train_steps=budget, episodes=repeats.episodes, best_of=repeats.best_of
-            )
+            setting = dataclasses.replace(unlimited, train_steps=budget)
+            if protocol is not None:
+                protocol.check(setting)
             jobs += [Job(factory, setting, entrant, seed, digest, sources) for entrant in entrants for seed in seeds]
     return jobs, featurizers
 

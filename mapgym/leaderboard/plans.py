@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from mapgym import registry
 from mapgym.envs.spec import spec_of
 from mapgym.errors import UsageError, check_integer
-from mapgym.leaderboard.protocols import Protocol
+from mapgym.leaderboard import protocols
+from mapgym.leaderboard.protocols import Protocol, TableTerms, Terms
 from mapgym.leaderboard.running.environments import EnvFactory, described
 from mapgym.leaderboard.store.repeats import Repeats
 from mapgym.leaderboard.store.runs import Run, Setting
@@ -28,6 +29,7 @@ class Request(NamedTuple):
     instances: Mapping[str, Any] | None
     episodes: int | None = None
     best_of: int | None = None
+    test_seconds: float | None = None
 
 
 class Plan(NamedTuple):
@@ -37,6 +39,7 @@ class Plan(NamedTuple):
     budgets: Sequence[int | None]
     seeds: Sequence[int]
     repeats: Repeats = Repeats()
+    protocol: Protocol | None = None
 
 
 def checked_ids(envs: Iterable[str] | str | None) -> list[str] | None:
@@ -76,53 +79,81 @@ def as_requested(request: Request) -> list[Plan]:
             EnvFactory(env_id, split, request.options, request.instances, request.test_options),
             request.budgets or [None],
             range(request.seeds or SEEDS),
-            Repeats.checked(request.episodes or 1, request.best_of or 1, registry.track_of(env_id) == SEARCH),
+            Repeats.checked(
+                request.episodes or 1, request.best_of or 1, request.test_seconds, registry.track_of(env_id) == SEARCH
+            ),
         )
         for env_id in request.envs or _default_ids(request)
     ]
 
 
 def _default_ids(request: Request) -> list[str]:
-    needs_objective = (request.best_of or 1) > 1
+    needs_objective = (request.best_of or 1) > 1 or request.test_seconds is not None
     return [env_id for env_id in registry.offline_ids() if not needs_objective or registry.track_of(env_id) == SEARCH]
 
 
-def under_protocol(request: Request, protocol: Protocol) -> list[Plan]:
-    """The request may choose among its ids, and may repeat what it fixes."""
-    envs = request.envs or list(protocol.ids)
-    if contradiction := _contradiction(request, protocol, envs):
+def under_protocol(request: Request, protocol: Protocol | None) -> list[Plan]:
+    """The request may choose among a protocol's ids and tables, and may repeat what it fixes.
+
+    Without a protocol, each id brings its own. Without ids, it takes all that have the tables which are asked for.
+    """
+    envs = request.envs
+    if envs is None:
+        protocol = protocol or protocols.STANDARD
+        envs = [env_id for env_id, terms in protocol.ids.items() if _tables(request, terms)] or list(protocol.ids)
+    return [_plan_under(request, protocol or protocols.of_id(env_id), env_id) for env_id in envs]
+
+
+def _plan_under(request: Request, protocol: Protocol, env_id: str) -> Plan:
+    if contradiction := _contradiction(request, protocol, env_id):
         raise UsageError(
             f"The protocol {protocol.name} {contradiction}. Leave that argument out, or compare without "
             "--protocol and --against published."
         )
-    return [
-        Plan(EnvFactory(env_id, protocol.split, {}), [protocol.ids[env_id].train_steps], range(protocol.seeds))
-        for env_id in envs
-    ]
+    terms = protocol.ids[env_id]
+    tables = _tables(request, terms)
+    factory = EnvFactory(env_id, protocol.split, terms.options)
+    return Plan(factory, [table.train_steps for table in tables], range(protocol.seeds), tables[0].repeats, protocol)
 
 
-def _contradiction(request: Request, protocol: Protocol, envs: Sequence[str]) -> str | None:
-    for env_id in envs:
-        if env_id not in protocol.ids:
-            return f"covers {', '.join(protocol.ids)}, so --env cannot be {env_id}"
-        budget = protocol.ids[env_id].train_steps
-        if request.budgets not in ([], [budget]):
-            return f"fixes --train-steps at {budget:,} on {env_id}"
+def _tables(request: Request, terms: Terms) -> list[TableTerms]:
+    """Those that the request picks: none, unless there is one for each of its budgets."""
+    by_budget = {table.train_steps: table for table in terms.tables if table.repeats.seconds == request.test_seconds}
+    budgets = request.budgets or [terms.train_steps]
+    return [by_budget[budget] for budget in budgets] if by_budget.keys() >= set(budgets) else []
+
+
+def _contradiction(request: Request, protocol: Protocol, env_id: str) -> str | None:
+    if env_id not in protocol.ids:
+        return f"covers {', '.join(protocol.ids)}, so --env cannot be {env_id}"
+    terms = protocol.ids[env_id]
+    tables = _tables(request, terms)
+    if not tables:
+        return _missing_table(request, protocol, env_id)
     if request.seeds not in (None, protocol.seeds):
         return f"fixes --seeds at {protocol.seeds}"
     if request.split not in (None, protocol.split):
         return f"fixes --split at {protocol.split}"
-    if request.episodes not in (None, 1) or request.best_of not in (None, 1):
-        return "fixes --episodes and --best-of at 1"
+    if request.episodes not in (None, tables[0].repeats.episodes) or request.best_of not in (None, 1):
+        return f"fixes --episodes at {tables[0].repeats.episodes} and --best-of at 1 on {env_id}"
     if "observation" in request.options:
         return "takes no --option (an agent chooses what it observes in its `env_options`)"
-    if request.options:
+    if any(name not in terms.options or terms.options[name] != value for name, value in request.options.items()):
         return "takes no --option"
     if request.test_options:
         return "takes no --test-option"
     if request.instances is not None:
         return "takes no instances"
     return None
+
+
+def _missing_table(request: Request, protocol: Protocol, env_id: str) -> str:
+    tables = protocol.ids[env_id].tables
+    if budgets := [table.train_steps for table in tables if table.repeats.seconds == request.test_seconds]:
+        return f"fixes --train-steps at {' or '.join(f'{budget:,}' for budget in budgets)} on {env_id}"
+    if timed := [other for other, terms in protocol.ids.items() if terms.has_timed_table]:
+        return f"takes only --test-seconds {protocols.AT_EQUAL_TIME.seconds:g}, on {', '.join(timed)}"
+    return "takes no --test-seconds"
 
 
 def like_runs(request: Request, runs: Sequence[Run], source: str) -> list[Plan]:
@@ -157,6 +188,7 @@ def _agrees(setting: Setting, request: Request) -> bool:
         and (not request.budgets or setting.train_steps in request.budgets)
         and request.episodes in (None, setting.episodes)
         and request.best_of in (None, setting.best_of)
+        and request.test_seconds in (None, setting.seconds_per_answer)
         and options.items() <= setting.options.items()
         and described(request.test_options, None)[0].items() <= setting.test_options.items()
         and request.test_options.keys() <= setting.test_options.keys()  # an object is in no table's

@@ -1,16 +1,15 @@
 """Stored runs that a comparison ranks its own beside, without running them again."""
 
-import dataclasses
 import os
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
+from typing import Self
 
-from mapgym import storage
 from mapgym.errors import UsageError
 from mapgym.leaderboard.merging import gather_featurizers
-from mapgym.leaderboard.protocols import PUBLISHED, PUBLISHED_FOLDER
+from mapgym.leaderboard.plans import Plan
 from mapgym.leaderboard.running.entrants import Entrant
+from mapgym.leaderboard.store import published
 from mapgym.leaderboard.store.folder import Folder, Store
 from mapgym.leaderboard.store.runs import Run, Setting
 
@@ -18,21 +17,26 @@ from mapgym.leaderboard.store.runs import Run, Setting
 class Rivals:
     """The finished rows of a folder, or of the published results."""
 
-    def __init__(self, source: Folder) -> None:
-        if not isinstance(source, str | os.PathLike):
-            raise UsageError(f"against must be {PUBLISHED!r} or a folder of results, not {source!r:.200}.")
-        self.are_published = source == PUBLISHED
-        self.name = "The published store" if self.are_published else str(source)
-        self._store = Store(PUBLISHED_FOLDER if self.are_published else source)
-        runs = self._store.runs()
+    def __init__(self, name: str, runs: Sequence[Run], stores: Sequence[Store] = ()) -> None:
+        """`stores` hold any featurizers that the runs need."""
+        self.name = name
+        self._stores = stores
         failed = {run.row_key for run in runs if run.failure}
         self.runs = [run for run in runs if run.row_key not in failed]
-        if self.are_published:
-            self.runs = with_one_version_each(self.runs)
 
-    def check_apart_from(self, out: Folder) -> None:
-        if Path(out).resolve() == self._store.folder.resolve():
+    @classmethod
+    def in_folder(cls, folder: Folder, out: Folder | None) -> Self:
+        if not isinstance(folder, str | os.PathLike):
+            raise UsageError(f"against must be {published.PUBLISHED!r} or a folder of results, not {folder!r:.200}.")
+        store = Store(folder)
+        if out is not None and Path(out).resolve() == store.folder.resolve():
             raise UsageError(f"{out} cannot be both --against and --out. To add to it, give it as --out alone.")
+        return cls(str(folder), store.runs(), [store])
+
+    @classmethod
+    def published_for(cls, plans: Iterable[Plan]) -> Self:
+        files = [(plan.protocol.name, plan.factory.env_id) for plan in plans if plan.protocol is not None]
+        return cls("The published store", [run for file in files for run in published.read(*file)])
 
     def told_apart(self, entrant: Entrant) -> Entrant:
         """One that has a rival's name gets another."""
@@ -55,17 +59,7 @@ class Rivals:
 
     def copy_to(self, target: Store, runs: Sequence[Run]) -> None:
         """With their featurizers, so that the target verifies on its own."""
-        gather_featurizers(runs, [self._store], target)
+        gather_featurizers(runs, self._stores, target)
         for run in runs:
             if target.finished(run.key) is None:
                 target.add(run)
-
-
-def with_one_version_each(runs: Iterable[Run]) -> list[Run]:
-    """Published rows are rebuilt a few at a time, so an agent's fingerprint may vary. It is still one agent."""
-    runs = list(runs)
-    fingerprints = defaultdict(set)
-    for run in runs:
-        fingerprints[run.agent].add(run.fingerprint)
-    joint = {agent: storage.digest(sorted(versions)) for agent, versions in fingerprints.items()}
-    return [dataclasses.replace(run, fingerprint=joint[run.agent]) for run in runs]

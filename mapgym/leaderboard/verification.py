@@ -1,6 +1,7 @@
 """Checking a store: that each run replays to its record."""
 
 import contextlib
+import functools
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,12 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from mapgym import registry
+from mapgym.data import downloads
 from mapgym.envs.spec import spec_of
 from mapgym.errors import check_integer
+from mapgym.leaderboard import protocols, published_checks
 from mapgym.leaderboard.running import replay_pool
 from mapgym.leaderboard.running.environments import object_fingerprint
 from mapgym.leaderboard.running.jobs import ProgressCallback
 from mapgym.leaderboard.running.replaying import Replayer, environment_key
+from mapgym.leaderboard.store import published
 from mapgym.leaderboard.store.folder import Folder, Store
 from mapgym.leaderboard.store.runs import Run, Setting
 from mapgym.progress import counted, say
@@ -28,6 +32,7 @@ class Verdict:
     failed: int = 0  # jobs that were stored as failed, and have no score to check
     problems: list[str] = field(default_factory=list)
     other_dynamics: int = 0  # runs that this mapgym cannot replay, because its id has another fingerprint
+    published: int = 0  # runs that ship with mapgym, and have scores but no actions
 
     def __bool__(self) -> bool:
         return not self.problems
@@ -44,10 +49,12 @@ def verify(
     """No agent is needed. Instances and options that were Python objects are not stored, so give them again.
 
     `workers` is the number of runs that are replayed at once; 0 or 1 replays them in this process. By default it is one
-    per core, unless the store is small.
+    per core, unless the store is small. The folder "published" stands for the results that ship with mapgym.
     """
     if workers is not None:
         workers = check_integer("workers", workers, 0)
+    if published.is_meant_by(folder):
+        return _verify_published(progress)
     options = options or {}
     store = Store(folder)
     verdict = Verdict()
@@ -55,11 +62,16 @@ def verify(
     faults: dict[Path, list[str]] = {}
     replayable: dict[Path, Run] = {}
     other_dynamics: Counter[tuple[str, str]] = Counter()
+    shipped_digests = functools.cache(published_checks.shipped_digests)
     for path, run in runs.items():
         is_misnamed = path != store.path(run.key)
         faults[path] = ["its agent, seed or setting is not that of its file's name"] if is_misnamed else []
         if run.failure:
             verdict.failed += 1
+        elif run.published and run.trace is None:
+            if published_checks.digest_of(run) not in shipped_digests(run.setting.env):
+                faults[path].append("it has no actions, and is not one of the runs that this mapgym publishes")
+            verdict.published += not faults[path]
         elif not _has_other_dynamics(run.setting):
             replayable[path] = run
         elif not is_misnamed:
@@ -88,6 +100,25 @@ def verify(
             f"{env_id}: {counted(count, 'run')} made under other dynamics (fingerprint {fingerprint}) than this "
             f"mapgym's ({spec_of(env_id).fingerprint}) cannot be replayed here. Verify with the mapgym that was used."
         )
+    return verdict
+
+
+def _verify_published(progress: ProgressCallback | None) -> Verdict:
+    """It downloads nothing, so an id's data is checked only where it is at hand."""
+    verdict = Verdict()
+    files = [(protocol, env_id) for protocol in protocols.CURRENT for env_id in protocol.ids]
+    for done, (protocol, env_id) in enumerate(files, start=1):
+        runs = published.read(protocol.name, env_id)
+        verdict.published += len(runs)
+        verdict.problems += published_checks.faults_of_rows(protocol, runs)
+        if not runs:
+            verdict.problems.append(f"{env_id} has no published runs.")
+        elif (data := registry.ENVIRONMENTS[env_id].data) is None or downloads.find(data):
+            verdict.problems += published_checks.faults_of_data(protocol, env_id, runs)
+        else:
+            say(f"mapgym: {env_id} is not checked against its data. `mapgym data download {data}` fetches that.")
+        if progress:
+            progress(env_id, done, len(files))
     return verdict
 
 

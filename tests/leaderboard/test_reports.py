@@ -11,6 +11,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 import mapgym
+from mapgym.leaderboard.reports.columns import score_cell
+from mapgym.leaderboard.reports.drawing import pens_for
+from mapgym.leaderboard.reports.panel import LEADING
 from tests.conftest import missing
 from tests.leaderboard import agents
 
@@ -49,9 +52,34 @@ def test_names_stay_text_in_csv_and_markdown(results):
 
 def test_the_page_stands_alone(results):
     text = (results[0] / "leaderboard.html").read_text("utf-8")
-    assert (text.count("<script"), text.count("<svg")) == (1, 2 + 3 + 3)
+    assert (text.count("<script"), text.count("<svg")) == (1, 1 + 2 + 2)
     assert not re.search(r'(src|href)="[^#]|url\([^#]|@import|https?://', text)
-    assert text.count(f">{html.escape(NAMES[2])}</text>") == 8  # in every plot
+    assert text.count(f">{html.escape(NAMES[2])}</text>") == 5  # in every plot
+    assert text[: text.index("<table")].count("<svg") == 2  # each id's intervals lead
+
+
+def test_each_figure_is_a_file_and_the_tables_are_latex(results):
+    folder, _ = results
+    files = {path.name: path.read_bytes() for path in (folder / "figures").iterdir()}
+    assert len(files) == 2 * 5
+    assert all(content.startswith(b"%PDF" if name.endswith(".pdf") else b"<?xml") for name, content in files.items())
+    latex = (folder / "leaderboard.tex").read_text("utf-8")
+    assert latex.count(r"\begin{tabular}") == latex.count(r"\end{tabular}") == 3
+    assert latex.count(r"& \_a|b{*} \$x\textasciicircum{}\$ {[}c{]}(d) &") == 3
+
+
+def test_no_two_curves_share_a_colour_and_the_users_agent_is_among_them():
+    pens = pens_for([f"agent {number}" for number in range(17)], own=["agent 16"])
+    assert len({pen.colour for pen in pens.values()}) == len(pens) == 8
+    assert [agent for agent, pen in pens.items() if pen.is_own] == ["agent 16"]
+
+
+def test_only_a_score_that_beats_all_the_others_is_marked():
+    tables = mapgym.report("published").tables
+    for table in tables:
+        marked = [row.agent for row in table.rows if score_cell(row).style == LEADING]
+        assert marked == [row.agent for row in table.ranked if row.rank_high == 1]
+    assert any(len(table.firsts) > 1 for table in tables)
 
 
 def test_the_tables_sort_in_a_browser(results, tmp_path):

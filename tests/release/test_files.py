@@ -19,7 +19,10 @@ def test_a_stored_file_gives_the_same_answers(release, kind, tmp_path, monkeypat
         by_local_scores = functools.partialmethod(mapgym.LabelingInstance.optimise, interactions=False)
         monkeypatch.setattr(mapgym.LabelingInstance, "optimise", by_local_scores)
     found = files.USES[kind](release / "files", tmp_path)
-    assert_same(read(release / "answers.json")[kind], found, TOLERANCE)
+    recorded = read(release / "answers.json")[kind]
+    if kind == "store":  # the method of the intervals is no promise
+        recorded, found = ({row: [*each[:2], each[-1]] for row, each in rows.items()} for rows in (recorded, found))
+    assert_same(recorded, found, TOLERANCE)
 
 
 def test_the_store_is_replayed(release, tmp_path):

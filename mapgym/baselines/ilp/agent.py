@@ -11,6 +11,7 @@ from mapgym.agent import core
 from mapgym.baselines.decoders import Decoder
 from mapgym.baselines.ilp.classifier import retrained_featurizer
 from mapgym.baselines.ilp.thresholds import best_threshold
+from mapgym.compiled import clock
 from mapgym.envs.observations import Observation
 from mapgym.envs.search import SearchEnv
 from mapgym.errors import UsageError, check_choice, check_flag, check_integer, check_number
@@ -154,7 +155,8 @@ class Ilp(Decoder):
         if not issubclass(search.instance_class, WeightedFactors):
             self._refuse_labeling_options(search.structure)
             threshold = self._threshold if isinstance(instance, Thresholded) else self.threshold
-            self.solution = instance.optimise(threshold, self.time_limit, search.assignment, node_limit=self.node_limit)
+            seconds = self.time_limit if (left := search.seconds_left) is None else max(left, clock.PROCESSOR_TICK)
+            self.solution = instance.optimise(threshold, seconds, search.assignment, node_limit=self.node_limit)
         elif self.inference:
             self.solution = instance.optimise(
                 self._threshold,

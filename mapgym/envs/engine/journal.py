@@ -85,6 +85,11 @@ class Journal:
         return self._now().seconds
 
     @property
+    def seconds_left(self) -> float | None:
+        """A subclass may set a limit."""
+        return None
+
+    @property
     def proposals(self) -> int:
         return self._now().proposals
 

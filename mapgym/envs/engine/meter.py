@@ -12,7 +12,7 @@ NOTHING, REWARD, ROW_REWARDS, LABELS = SUPERVISION
 
 
 class BudgetSpent(MapgymError):
-    """A training step was asked for after the last one allowed."""
+    """A step was asked for after the training budget, or the seconds for an answer, had run out."""
 
 
 class UnscoredEnding(NamedTuple):

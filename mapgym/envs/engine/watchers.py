@@ -10,12 +10,16 @@ class Watcher:
 
     meter: Meter | None = None
     thread: int | None = None  # whose job it watches; None for the whole process
+    watches_models = False  # whether it is told of `read_model`, which makes each use of an instance slower
 
     def opened(self, split: str) -> None:
         """An environment has been made."""
 
     def used(self, split: str, holds_gold: bool, is_step: bool) -> None:
         """An environment is reset, stepped or asked for its gold."""
+
+    def read_model(self) -> None:
+        """The weights or the objective of a search instance have been read, other than through observations."""
 
     def loaded_agent(self) -> None:
         """An agent file has been read."""

@@ -1,4 +1,4 @@
-"""Scoring runs whose instances have no reference values: the best value that any of them found stands in."""
+"""Scoring runs whose instances have no reference values. Computed ones stand in, or else the best values found."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -19,12 +19,15 @@ def scored(runs: Sequence[Run]) -> list[Run]:
     unscored = {run for run in finished if run.measurements.score is None}
     if not unscored:
         return list(runs)
-    competing = [run for run in finished if not run.ceiling]
-    references = best_found([run.values for run in competing or finished])
-    return [_against(run, references) if run in unscored else run for run in runs]
+    if computed := [run.computed_references for run in finished if run.computed_references is not None]:
+        references = np.max(computed, axis=0)  # they differ only between kinds of processor, and then slightly
+    else:
+        competing = [run for run in finished if not run.ceiling]
+        references = best_found([run.values for run in competing or finished])
+    return [_against(run, references, bool(computed)) if run in unscored else run for run in runs]
 
 
-def _against(run: Run, references: np.ndarray) -> Run:
+def _against(run: Run, references: np.ndarray, are_computed: bool) -> Run:
     scores = run.values.scores(references)
     tallies = np.column_stack([scores[-1], np.ones(len(references))])
     total = tallies.sum(axis=0)
@@ -35,6 +38,6 @@ def _against(run: Run, references: np.ndarray) -> Run:
         breakdown=BestKnown.gaps_by_family(run.values.families, scores[-1]),
         tallies=tallies,
         curve_scores=scores.mean(axis=1),
-        values=dataclasses.replace(run.values, references=references, are_best_found=True),
+        values=dataclasses.replace(run.values, references=references, are_best_found=not are_computed),
     )
-    return dataclasses.replace(run, measured=measured)
+    return dataclasses.replace(run, measured=measured, computed_references=references if are_computed else None)

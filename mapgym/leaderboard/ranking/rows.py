@@ -8,6 +8,7 @@ from typing import Any
 
 from mapgym.envs.engine.meter import SUPERVISION
 from mapgym.envs.objectives import OBJECTIVES
+from mapgym.leaderboard import protocols
 from mapgym.leaderboard.ranking import statistics
 from mapgym.leaderboard.ranking.placing import first_of, placing
 from mapgym.leaderboard.ranking.statistics import Estimate
@@ -16,6 +17,7 @@ from mapgym.leaderboard.store.objective_values import scores_against
 from mapgym.leaderboard.store.runs import UNCOUNTED_STEPS, Run
 
 BEST_KNOWN = "best known"  # the references are the instances' own
+COMPUTED = "computed"  # they are generated at another size, and annealing gave each a reference
 BEST_FOUND = "best found"  # they have none, so the best value among the table's answers stands in for each
 
 
@@ -31,7 +33,7 @@ class ScoreRow:
     agent: str
     status: str = "ok"  # or "failed"
     reason: str = ""
-    rank: int | None = None  # by the score alone. A ceiling has none
+    rank: int | None = None  # by the score alone. None if it read the gold, or took more than its seconds
     f1: float | None = None
     precision: float | None = None
     recall: float | None = None
@@ -41,7 +43,7 @@ class ScoreRow:
     behind: float | None = None  # the score less that of the first, with its paired interval
     behind_low: float | None = None
     behind_high: float | None = None
-    beats: dict[str, float] = field(default_factory=dict)  # the probability, for each other agent
+    beats: dict[str, float] = field(default_factory=dict)  # for each other agent, the confidence that this is better
     gap: float | None = None  # per instance, from the answer's value to the proven optimum of the agent's model
     optimal: float | None = None  # the share of answers that reach that optimum
     proven: float | None = None  # the share of instances on which it is proven, and which those two cover
@@ -71,17 +73,23 @@ class ScoreRow:
     track: str = ""
     test_steps: float | None = None
     # On the search track
-    solver: bool | None = None  # whether any answer was not reached by steps within the budget
-    reference: str = ""  # what the score is against: BEST_KNOWN or BEST_FOUND
+    solver: bool | None = None  # whether it read the model, or any answer was not reached by steps within the budget
+    reference: str = ""  # what the score is against: BEST_KNOWN, COMPUTED or BEST_FOUND
     bound: float | None = None  # how far the agent's upper bounds lie above the references, in the manner of a gap
     objectives_by_seed: list[list[float]] = field(default_factory=list)  # and by instance
     # On both tracks
     rank_low: int | None = None  # the best rank that the paired test allows
     rank_high: int | None = None  # and the worst
     flags: list[str] = field(default_factory=list)  # why its score may not compare with the others'
-    ceiling: bool = False  # it read the gold at test time, so it is not ranked
+    ceiling: bool = False  # it read the gold on the learning track, and no ranked agent is above it
     budget: int | None = None  # of training steps. Without one, each agent takes its default
     test_options: dict[str, Any] = field(default_factory=dict)
+    episodes: int = 1
+    best_of: int = 1
+    seconds_per_answer: float | None = None
+    reads_gold: bool = False  # at test time, so it is not ranked
+    published: bool = False  # it ships with mapgym, so its seconds are another machine's
+    protocol: str = ""  # whose setting and seeds it has
 
     @property
     def has_interval(self) -> bool:
@@ -125,6 +133,7 @@ class OverallRow:
 def row_of(agent: str, runs: Sequence[Run], estimate: Estimate | None, ranked: Mapping[str, Estimate]) -> ScoreRow:
     """`estimate` is None if a run failed. `ranked` has those of the table's agents that are ranked."""
     setting = runs[0].setting
+    protocol = protocols.followed_by(setting, (run.seed for run in runs))
     row = ScoreRow(
         env=setting.env,
         agent=agent,
@@ -137,14 +146,19 @@ def row_of(agent: str, runs: Sequence[Run], estimate: Estimate | None, ranked: M
         env_fingerprint=setting.env_fingerprint,
         track=setting.track,
         flags=sorted({flag for run in runs for flag in run.flags}),
-        ceiling=any(run.ceiling for run in runs),
         budget=setting.train_steps,
         test_options=setting.test_options,
+        episodes=setting.episodes,
+        best_of=setting.best_of,
+        seconds_per_answer=setting.seconds_per_answer,
+        reads_gold=any(run.ceiling for run in runs),
+        published=all(run.published for run in runs),
+        protocol="" if protocol is None else protocol.name,
     )
     if estimate is None:
         failed = next(run for run in runs if run.failure)
         return dataclasses.replace(row, status="failed", reason=f"seed {failed.seed}: {failed.failure}")
-    row = _as_ceiling(row, estimate, ranked) if row.ceiling else dataclasses.replace(row, **placing(agent, ranked))
+    row = dataclasses.replace(row, **placing(agent, ranked)) if agent in ranked else _unranked(row, estimate, ranked)
     row = _with_scores(row, runs)
     row = _with_objectives(row, runs) if setting.objective_is_given else _with_gap(row, runs)
     row = _with_costs(row, runs)
@@ -153,10 +167,12 @@ def row_of(agent: str, runs: Sequence[Run], estimate: Estimate | None, ranked: M
     return row
 
 
-def _as_ceiling(row: ScoreRow, estimate: Estimate, ranked: Mapping[str, Estimate]) -> ScoreRow:
-    """It has no rank, but its lead over the first says how much room is left."""
+def _unranked(row: ScoreRow, estimate: Estimate, ranked: Mapping[str, Estimate]) -> ScoreRow:
+    """A ceiling's lead over the first says how much room is left."""
     ci_low, ci_high = estimate.interval()
-    row = dataclasses.replace(row, score=estimate.value, ci_low=ci_low, ci_high=ci_high)
+    is_beaten = any(other.value > estimate.value + statistics.TIE for other in ranked.values())
+    ceiling = row.reads_gold and not (is_beaten or row.shows_gap)
+    row = dataclasses.replace(row, score=estimate.value, ci_low=ci_low, ci_high=ci_high, ceiling=ceiling)
     if not ranked:
         return row
     lead = estimate.minus(first_of(ranked))
@@ -169,7 +185,7 @@ def _with_scores(row: ScoreRow, runs: Sequence[Run]) -> ScoreRow:
     figures = means(run.measurements.figures for run in runs)
     group_count = int(statistics.group_numbers(first.groups).max()) + 1
     covered = []
-    if group_count > 1:
+    if group_count >= statistics.FEWEST_GROUPS:
         covered.append("instances")
     if len(runs) > 1:
         covered.append("seeds")
@@ -209,15 +225,22 @@ def _with_objectives(row: ScoreRow, runs: Sequence[Run]) -> ScoreRow:
         gap=row.figures["gap"],
         proven=row.extra.get("proven"),
         solver=any(map(_is_solver, runs)),
-        reference=BEST_FOUND if runs[0].values.are_best_found else BEST_KNOWN,
+        reference=_kind_of_reference(runs[0]),
         bound=fmean(bounds) if len(bounds) == len(runs) else None,
         objectives_by_seed=[run.values.objectives.tolist() for run in runs],
     )
 
 
+def _kind_of_reference(run: Run) -> str:
+    if run.values.are_best_found:
+        return BEST_FOUND
+    return BEST_KNOWN if run.computed_references is None else COMPUTED
+
+
 def _is_solver(run: Run) -> bool:
-    """Steps on copies of the environment count against the budget too."""
-    return run.measurements.stepped < 1 or run.test_steps > run.values.steps_allowed
+    """Steps on copies of the environment count against the budget too. At equal time, every agent starts again."""
+    took_more_steps = run.test_steps > run.values.steps_allowed and run.setting.seconds_per_answer is None
+    return run.read_model or run.measurements.stepped < 1 or took_more_steps
 
 
 def _train_steps(row: ScoreRow, runs: Sequence[Run]) -> float | None:

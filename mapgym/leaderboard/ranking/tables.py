@@ -1,6 +1,7 @@
 """From runs to tables: one for each setting, their series over budgets, and the aggregate across environments."""
 
 import dataclasses
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
@@ -42,6 +43,10 @@ class ScoreTable(NamedTuple):
         return self.setting.track
 
     @property
+    def is_timed(self) -> bool:
+        return self.setting.seconds_per_answer is not None
+
+    @property
     def reference(self) -> str:
         """See `ScoreRow.reference`."""
         return self.rows[0].reference
@@ -55,8 +60,25 @@ class ScoreTable(NamedTuple):
         return [row for row in self.rows if row.rank is not None]
 
     @property
+    def firsts(self) -> list[ScoreRow]:
+        """The ranked rows that no other is significantly above."""
+        return [row for row in self.ranked if row.rank_low == 1]
+
+    @property
+    def own_agents(self) -> list[str]:
+        """The user's: beside published rows all the others, and otherwise those that are not built in."""
+        if any(row.published for row in self.rows):
+            return [row.agent for row in self.rows if not row.published]
+        return [row.agent for row in self.rows if not _is_builtin_name(row.agent)]
+
+    @property
+    def published_under(self) -> str:
+        """The protocol, if all the rows are published ones."""
+        return self.rows[0].protocol if all(row.published for row in self.rows) else ""
+
+    @property
     def finished(self) -> list[ScoreRow]:
-        """The ranked rows, and then any ceilings."""
+        """The ranked rows, and then any others that have a score."""
         return [row for row in self.rows if row.status == "ok"]
 
 
@@ -67,9 +89,9 @@ class Series(NamedTuple):
     tables: list[ScoreTable]
 
     @property
-    def last(self) -> ScoreTable:
-        """The table that stands for them all in a summary."""
-        return self.tables[-1]
+    def main(self) -> ScoreTable:
+        """The table that stands for them all in a summary: of those with the most agents, the last."""
+        return max(reversed(self.tables), key=lambda table: len(table.rows))
 
     @property
     def by_budget(self) -> dict[int, ScoreTable]:
@@ -77,7 +99,7 @@ class Series(NamedTuple):
 
 
 class OverallTable(NamedTuple):
-    """The ranking over the last table of each series of one objective."""
+    """The ranking over the main table of each series of one objective."""
 
     objective: type[Objective]
     tables: list[ScoreTable]
@@ -86,6 +108,15 @@ class OverallTable(NamedTuple):
     @property
     def track(self) -> str:
         return self.tables[0].track
+
+    @property
+    def scope(self) -> str:
+        protocol = self.tables[0].published_under
+        return f"the {self.track} track of {protocol}" if protocol else f"the {self.track} track"
+
+    @property
+    def own_agents(self) -> list[str]:
+        return self.tables[0].own_agents
 
 
 class ScoreTables(list[ScoreRow]):
@@ -99,22 +130,27 @@ class ScoreTables(list[ScoreRow]):
         self.skipped = list(skipped)
         self.series = _series(list(runs), self.skipped)
         self.tables = [table for series in self.series for table in series.tables]
-        candidates = map(overall_of, self.by_objective.values())
-        self.overall_tables = [overall_table for overall_table in candidates if overall_table.rows]
+        self.summaries = list(map(overall_of, _summarised(self.series)))
+        self.overall_tables = [overall_table for overall_table in self.summaries if overall_table.rows]
         self.overall = [row for overall_table in self.overall_tables for row in overall_table.rows]
         super().__init__(row for table in self.tables for row in table.rows)
 
     @property
-    def by_objective(self) -> dict[type[Objective], list[ScoreTable]]:
-        """The last table of each series."""
-        tables = defaultdict(list)
-        for series in self.series:
-            tables[series.last.objective].append(series.last)
-        return dict(tables)
-
-    @property
     def failed(self) -> list[ScoreRow]:
         return [row for row in self if row.status != "ok"]
+
+
+def _is_builtin_name(agent: str) -> bool:
+    chained = re.sub(r" \[\w+\]$", "", agent).partition(":")[0]
+    return all(name in registry.AGENTS for name in chained.split("+"))
+
+
+def _summarised(series: Iterable[Series]) -> list[list[ScoreTable]]:
+    """The main tables, by objective and published protocol. Timed ones count only where there are no others."""
+    groups = defaultdict(list)
+    for table in (each.main for each in series):
+        groups[table.objective, table.published_under].append(table)
+    return [[table for table in tables if not table.is_timed] or tables for tables in groups.values()]
 
 
 def place_of_id(env_id: str) -> int:
@@ -144,7 +180,7 @@ def _series(runs: Sequence[Run], skipped: Sequence[Skip]) -> list[Series]:
             grouped[run.setting.key][agent_names[run.agent, run.fingerprint]].append(run)
         tables = [_table(titles[key], dict(runs_by_agent), skips) for key, runs_by_agent in grouped.items()]
         found.append(Series(series_titles[series_key], tables))
-    return sorted(found, key=lambda series: (place_of_id(series.last.setting.env), series.title))
+    return sorted(found, key=lambda series: (place_of_id(series.main.setting.env), series.main.is_timed, series.title))
 
 
 def _titles(settings: Iterable[Setting]) -> dict[str, str]:
@@ -179,11 +215,11 @@ def _table(title: str, runs_by_agent: dict[str, list[Run]], skipped: Sequence[Sk
             continue
         tallies = [run.measurements.tallies for run in runs]
         groups = runs[0].measurements.groups
-        estimates[agent] = statistics.estimate(runs[0].objective, tallies, groups, title + agent)
-        if not any(run.ceiling for run in runs):
+        estimates[agent] = statistics.estimate(runs[0].objective, tallies, groups, runs[0].setting.scored_instances)
+        if all(run.is_ranked for run in runs):
             ranked[agent] = estimates[agent]
     rows = [row_of(agent, runs, estimates.get(agent), ranked) for agent, runs in runs_by_agent.items()]
-    rows.sort(key=lambda row: (row.status != "ok", row.ceiling, row.rank or 0))
+    rows.sort(key=lambda row: (row.status != "ok", row.rank is None, row.rank or 0))
     setting = runs_by_agent[rows[0].agent][0].setting
     return ScoreTable(title, setting, rows, runs_by_agent, estimates, skipped)
 

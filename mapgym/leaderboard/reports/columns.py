@@ -1,11 +1,11 @@
 """The columns with which the tables of both tracks lead. On the search track they show a score as its gap."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from mapgym.envs.objectives import Objective, percent
 from mapgym.graphs.interface import printable
 from mapgym.leaderboard.ranking.rows import OverallRow, ScoreRow
-from mapgym.leaderboard.reports.panel import EMPTY, FLAGGED, LEADING, UNRANKED, Column, PanelCell, probability
+from mapgym.leaderboard.reports.panel import EMPTY, FLAGGED, LEADING, OWN, UNRANKED, Column, PanelCell, probability
 from mapgym.leaderboard.store.runs import UNCOUNTED_STEPS
 
 RANK = "rank"
@@ -19,16 +19,12 @@ def quantity(objective: type[Objective]) -> str:
     return "gap" if objective.IS_GIVEN else objective.LABEL
 
 
-def is_ceiling(row: ScoreRow | OverallRow) -> bool:
-    return isinstance(row, ScoreRow) and row.ceiling
-
-
 def style_of(row: ScoreRow | OverallRow) -> str:
     if row.flags:
         return FLAGGED
     if row.rank is None:
         return UNRANKED
-    return LEADING if row.rank_low == 1 and row.has_interval else ""
+    return LEADING if row.rank_high == 1 and row.beats else ""
 
 
 def rank_cell(row: ScoreRow | OverallRow) -> PanelCell:
@@ -39,19 +35,26 @@ def rank_cell(row: ScoreRow | OverallRow) -> PanelCell:
     return PanelCell(text, row.rank)
 
 
-def name_cell(agent: str, rows: Sequence[ScoreRow | OverallRow]) -> PanelCell:
+def agents(rows_by_agent: Mapping[str, Sequence[ScoreRow | OverallRow]], own: Container[str]) -> Column:
+    cells = [_name_cell(agent, rows, agent in own) for agent, rows in rows_by_agent.items()]
+    return Column("agent", cells, numeric=False)
+
+
+def _name_cell(agent: str, rows: Sequence[ScoreRow | OverallRow], is_own: bool) -> PanelCell:
     """The name, with the marks that any of these rows of the agent has."""
+    sighted = [row for row in rows if isinstance(row, ScoreRow) and row.reads_gold]
     text = printable(agent)
     if any(isinstance(row, ScoreRow) and row.timed_out for row in rows):
         text += " *"
     marks = {
         "solver": any(row.solver for row in rows),
-        "ceiling": any(map(is_ceiling, rows)),
+        "ceiling": bool(sighted) and all(row.ceiling for row in sighted),
+        "reads gold": not all(row.ceiling for row in sighted),
         "flagged": any(row.flags for row in rows),
     }
     if held := [mark for mark, holds in marks.items() if holds]:
         text += f" ({', '.join(held)})"
-    return PanelCell(text, style=FLAGGED if marks["flagged"] else "")
+    return PanelCell(text, style=FLAGGED if marks["flagged"] else OWN if is_own else "")
 
 
 def score_cell(row: ScoreRow | OverallRow) -> PanelCell:
@@ -112,10 +115,10 @@ def _steps_cell(row: ScoreRow) -> PanelCell:
     return PanelCell(f"{row.train_steps:,.0f}", row.train_steps)
 
 
-def leading(rows: Sequence[ScoreRow | OverallRow], objective: type[Objective]) -> list[Column]:
+def leading(rows: Sequence[ScoreRow | OverallRow], objective: type[Objective], own: Container[str]) -> list[Column]:
     return [
         Column(RANK, list(map(rank_cell, rows))),
-        Column("agent", [name_cell(row.agent, [row]) for row in rows], numeric=False),
+        agents({row.agent: [row] for row in rows}, own),
         Column(quantity(objective), list(map(score_cell, rows))),
         Column(INTERVAL, list(map(_interval_cell, rows))),
         Column(VERSUS_FIRST, [_versus_cell(row, rows[0]) for row in rows]),

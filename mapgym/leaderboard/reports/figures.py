@@ -1,84 +1,96 @@
-"""Which plots each section of the page has, and their captions. Importing it imports Matplotlib, which is slow."""
+"""Which plots each part of a report has, and their captions. Importing it imports Matplotlib, which is slow."""
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sized
+from typing import NamedTuple
 
 from mapgym.leaderboard.ranking.curves import learning_curves
-from mapgym.leaderboard.ranking.rows import OverallRow, ScoreRow
 from mapgym.leaderboard.ranking.tables import OverallTable, ScoreTable, Series
-from mapgym.leaderboard.reports import gap_plots, plots
+from mapgym.leaderboard.reports import gap_plots, interval_plot, score_plots
 from mapgym.leaderboard.reports.columns import quantity
-from mapgym.leaderboard.reports.plots import Colours
+from mapgym.leaderboard.reports.drawing import Drawing, pens_for
 
-Figures = Iterator[tuple[str | None, str]]  # each one's SVG, if it has anything to show, and its caption
+INTERVALS = "intervals"
 
 
-def figures(part: OverallTable | ScoreTable | Series, agents: Sequence[str], salt: str) -> Figures:
-    """`agents` are all of the page's, so that each has one colour throughout."""
-    colours = dict(zip(agents, itertools.cycle(plots.COLOURS), strict=False))
+class Figure(NamedTuple):
+    kind: str  # it ends the names of its files
+    drawing: Drawing
+    caption: str
+
+
+def figures(part: OverallTable | ScoreTable | Series) -> Iterator[Figure]:
     if isinstance(part, Series):
-        yield from _learning_plots(part, colours, salt)
+        yield from _learning(part)
+    elif isinstance(part, OverallTable):
+        label = f"mean {quantity(part.objective)}"
+        yield Figure(INTERVALS, interval_plot.interval_plot(part.rows, part.own_agents, label), interval_plot.CAPTION)
+    elif part.ranked:
+        yield intervals(part)
+        if not part.objective.IS_GIVEN:
+            yield from _score_curves(part)
+        elif not part.is_timed:  # there, only the best attempt has a curve
+            yield from _gap_curves(part)
+
+
+def intervals(table: ScoreTable) -> Figure:
+    drawing = interval_plot.interval_plot(table.ranked, table.own_agents, quantity(table.objective))
+    return Figure(INTERVALS, drawing, interval_plot.CAPTION)
+
+
+def _selection(drawn: Sized, agents: Sized) -> str:
+    return f" It shows {len(drawn)} of the {len(agents)} agents: yours, and the best." * (len(drawn) < len(agents))
+
+
+def _learning(series: Series) -> Iterator[Figure]:
+    curves = [curve for curve in learning_curves(series) if curve.points]
+    if not curves:
         return
-    ranked: Sequence[ScoreRow | OverallRow] = part.ranked if isinstance(part, ScoreTable) else part.rows
-    if ranked:
-        draw = _gap_plots if part.objective.IS_GIVEN else _score_plots
-        yield from draw(part, ranked, colours, salt)
-
-
-def _learning_plots(series: Series, colours: Colours, salt: str) -> Figures:
-    curves = learning_curves(series)
-    if any(curve.points for curve in curves):
-        table = series.last
-        label = f"{quantity(table.objective)} on the {table.setting.split} split"
-        draw = gap_plots.learning if table.objective.IS_GIVEN else plots.learning
-        yield (
-            draw(curves, label, colours, salt),
-            f"The {label} after training afresh with each budget, with its 95% interval. Agents that take no training "
-            "steps are level lines: dashed, or dotted for a ceiling.",
-        )
-
-
-def _score_plots(
-    part: OverallTable | ScoreTable, ranked: Sequence[ScoreRow | OverallRow], colours: Colours, salt: str
-) -> Figures:
-    label = part.objective.LABEL
-    ticks = " Ticks are single seeds." if isinstance(part, ScoreTable) else ""
-    yield plots.scores(ranked, label, colours, f"{salt}a"), f"{label} with its 95% interval.{ticks}"
-    if len(ranked) > 1:
-        yield (
-            plots.differences(ranked, label, colours, f"{salt}b"),
-            "The paired difference from the first agent, with its 95% interval. "
-            f"The scale is compressed beyond {plots.LINEAR_RANGE}.",
-        )
-    if isinstance(part, ScoreTable):
-        yield (
-            plots.search(part, colours, f"{salt}d"),
-            f"Search: the {label} of the current states against the proposals scored so far. Dashed agents score none.",
-        )
-
-
-def _gap_plots(
-    part: OverallTable | ScoreTable, ranked: Sequence[ScoreRow | OverallRow], colours: Colours, salt: str
-) -> Figures:
-    ticks = " Ticks are single seeds." if isinstance(part, ScoreTable) else ""
-    yield (
-        gap_plots.gaps(ranked, colours, f"{salt}a"),
-        f"The gap with its 95% interval.{ticks} Diamonds are solvers. In all these plots the scale "
-        f"of gaps is logarithmic beyond {gap_plots.LINEAR_RANGE:.0%}.",
+    table = series.main
+    pens = pens_for((curve.agent for curve in curves), table.own_agents)
+    label = f"{quantity(table.objective)} on the {table.setting.split} split"
+    draw = gap_plots.learning if table.objective.IS_GIVEN else score_plots.learning
+    yield Figure(
+        "learning",
+        draw([curve for curve in curves if curve.agent in pens], label, pens),
+        f"The {label} after training afresh with each budget, with its 95% interval. Agents that take no training "
+        f"steps are level lines: dashed, or dotted if they read the gold.{_selection(pens, curves)}",
     )
-    if len(ranked) > 1:
-        yield (
-            gap_plots.differences(ranked, colours, f"{salt}b"),
-            "The paired difference from the first agent, with its 95% interval.",
+
+
+def _score_curves(table: ScoreTable) -> Iterator[Figure]:
+    pens = pens_for((row.agent for row in table.ranked), table.own_agents)
+    if any(row.proposals for row in table.ranked if row.agent in pens):
+        yield Figure(
+            "search",
+            score_plots.search(table, pens),
+            f"The {table.objective.LABEL} of the current states against the proposals scored so far. Dashed agents "
+            f"score none.{_selection(pens, table.ranked)}",
         )
-    if not isinstance(part, ScoreTable):
-        return
-    yield (
-        gap_plots.against_steps(part, colours, f"{salt}c"),
-        f"The gap from the best state so far to the {part.reference} value, against steps. Mean and range over seeds. "
-        "Solvers stand at the right edge.",
-    )
-    yield (
-        gap_plots.against_seconds(part, colours, f"{salt}d"),
-        "The same gap against seconds. Solvers are single points.",
-    )
+
+
+def _gap_curves(table: ScoreTable) -> Iterator[Figure]:
+    pens = pens_for((row.agent for row in table.ranked), table.own_agents)
+    if not all(row.solver for row in table.ranked if row.agent in pens):
+        yield Figure(
+            "steps",
+            gap_plots.against_steps(table, pens),
+            f"The gap from the best state so far to the {table.reference} value, against steps: the mean and range "
+            f"over seeds. Solvers stand at the right edge. The scale is logarithmic beyond "
+            f"{gap_plots.LINEAR_RANGE:.0%}.{_selection(pens, table.ranked)}",
+        )
+    agents = _of_one_machine(table)
+    if agents:
+        elsewhere = " Agents that ran on another machine are left out." * (len(agents) < len(table.ranked))
+        yield Figure(
+            "seconds",
+            gap_plots.against_seconds(table, {agent: pen for agent, pen in pens.items() if agent in agents}),
+            f"The gap against seconds. Solvers are single points.{elsewhere}",
+        )
+
+
+def _of_one_machine(table: ScoreTable) -> list[str]:
+    """The ranked agents whose seconds compare with those of the user's best agent, or else of the first."""
+    agents = [row.agent for row in table.ranked]
+    chosen = next((agent for agent in agents if agent in table.own_agents), agents[0])
+    machine = table.runs[chosen][0].machine
+    return [agent for agent in agents if all(run.machine == machine for run in table.runs[agent])]

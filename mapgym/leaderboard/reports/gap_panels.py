@@ -13,8 +13,8 @@ from mapgym.leaderboard.reports.panel import EMPTY, Column, Panel, PanelCell, nu
 
 LEGEND = {
     "gap, on the search track": "(reference - objective) / |reference|, as a mean over instances; 1 less the score",
-    "vs first, on the search track": "the gap less the first agent's, with its interval on the same resamples",
-    "(solver)": "its answers were not all reached by steps within the budget, so compare it by its seconds",
+    "vs first, on the search track": "the gap less the first agent's, with its interval, paired by instance",
+    "(solver)": "it read the model, or did not reach its answers by steps within the budget",
     "proven": "the share of instances on which the agent says that it proved its answer optimal",
     "bound": "how far above the reference the optimum can lie, by the agent's own upper bounds",
 }
@@ -35,7 +35,7 @@ def further_columns(table: ScoreTable) -> list[Column]:
 
 
 def further_notes(table: ScoreTable) -> list[str]:
-    return [*_solver_notes(table.rows), *_false_bound_notes(table.rows)]
+    return [*_solver_notes(table), *_false_bound_notes(table.rows)]
 
 
 def family_panels(table: ScoreTable) -> list[Panel]:
@@ -71,7 +71,7 @@ def _false_bound_notes(rows: Sequence[ScoreRow]) -> list[str]:
     ]
 
 
-def _solver_notes(rows: Sequence[ScoreRow]) -> list[str]:
-    if any(row.solver for row in rows):
-        return ["A solver's answers were not reached by steps within the budget, so compare it by its seconds."]
+def _solver_notes(table: ScoreTable) -> list[str]:
+    if any(row.solver for row in table.rows) and not table.is_timed:
+        return ["A solver reads the model, or does not keep to one episode's steps, so compare it by its seconds."]
     return []

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from mapgym.graphs.interface import printable
-from mapgym.leaderboard.ranking.rows import BEST_FOUND, OverallRow, ScoreRow
+from mapgym.leaderboard.ranking.rows import BEST_FOUND, COMPUTED, OverallRow, ScoreRow
+from mapgym.leaderboard.ranking.statistics import FEWEST_GROUPS
 from mapgym.leaderboard.ranking.tables import OverallTable, ScoreTable
 from mapgym.leaderboard.reports.panel import LONGEST_NOTE
-from mapgym.leaderboard.store.runs import OPENED_DEV, OPENED_TEST, TESTED_WITH_GOLD, UNCOUNTED_STEPS
+from mapgym.leaderboard.store.runs import OPENED_DEV, OPENED_TEST, OVERRAN, TESTED_WITH_GOLD, UNCOUNTED_STEPS
 from mapgym.progress import counted
 
 DOMINANT = 2 / 3  # of the summed spreads of scores
@@ -19,6 +20,7 @@ _CONSEQUENCES = {
     OPENED_DEV: "so its score may not be a held-out one",
     TESTED_WITH_GOLD: "so its answers may not be blind ones",
     UNCOUNTED_STEPS: "so it may have taken more than the others",
+    OVERRAN: "so it has no rank",
 }
 
 
@@ -59,14 +61,26 @@ def overall_notes(overall_table: OverallTable) -> list[str]:
     lines = [*flag_notes(overall_table.rows), *best_found_notes(tables), *_dominance_notes(overall_table)]
     if certain := sum(not any(row.has_interval for row in table.ranked) for table in tables):
         lines.append(f"The intervals leave out the chance in {certain} of these tables, which have none of their own.")
-    entered = {row.agent for table in tables for row in table.rows if not row.ceiling}
+    entered = {row.agent for table in tables for row in table.rows if not row.reads_gold}
     if absent := sorted(entered - {row.agent for row in overall_table.rows}):
         lines.append(printable(f"No overall rank, for lack of a result somewhere: {', '.join(absent)}.", LONGEST_NOTE))
     return lines
 
 
 def table_notes(table: ScoreTable) -> list[str]:
-    return [*cautions(table), *_explanations(table)]
+    return [*outcome(table), *cautions(table), *_explanations(table)]
+
+
+def outcome(table: ScoreTable) -> list[str]:
+    """Who has won, or that nobody has."""
+    if len(table.ranked) < 2 or not table.ranked[0].has_interval:
+        return []
+    first = table.ranked[0]
+    if first.rank_high == 1:
+        return [printable(f"{first.agent} wins: it is significantly ahead of every other agent.", LONGEST_NOTE)]
+    if len(table.firsts) == 1:
+        return [printable(f"{first.agent} leads, but not significantly ahead of every other agent.", LONGEST_NOTE)]
+    return [printable(f"First place is shared by {', '.join(row.agent for row in table.firsts)}.", LONGEST_NOTE)]
 
 
 def cautions(table: ScoreTable) -> list[str]:
@@ -74,7 +88,9 @@ def cautions(table: ScoreTable) -> list[str]:
     lines = [*flag_notes(table.rows), *best_found_notes([table])]
     for row in table.rows:
         lines += [f"{row.agent} {remark}." for remark in _irregularities(row, _most_seeds(table))]
-    lines += _published_notes(table)
+    if table.reference == COMPUTED:
+        lines.append("No best values are known at this size, so the references come from a fixed amount of annealing.")
+    lines += _machine_notes(table)
     lines += [f"Skipped: {skip.reason}" for skip in table.skipped]
     return [printable(line, LONGEST_NOTE) for line in lines]
 
@@ -90,19 +106,22 @@ def _explanations(table: ScoreTable) -> list[str]:
 
 def _interval_notes(table: ScoreTable) -> list[str]:
     most_seeds = _most_seeds(table)
-    if table.finished and table.finished[0].groups == 1:
-        what = "instance" if table.finished[0].instances == 1 else "group of instances"
+    if table.finished and (groups := table.finished[0].groups or 0) < FEWEST_GROUPS:
+        unit = "instance" if table.finished[0].instances == groups else "group"
+        size = f"The split has only {counted(groups, unit)}"
         if most_seeds > 1:
-            return [f"The split is a single {what}, so the intervals cover seeds only."]
-        return [f"The split is a single {what}, so with one seed there is no interval, and no rank is sure."]
+            return [f"{size}, so the intervals cover seeds only, and say nothing of other instances."]
+        return [f"{size}, so with one seed there is no interval, and no rank is sure."]
     return ["With one seed, the intervals cover instances only."] if most_seeds == 1 else []
 
 
-def _published_notes(table: ScoreTable) -> list[str]:
-    own = [agent for agent, runs in table.runs.items() if not any(run.published for run in runs)]
-    if not own or len(own) == len(table.runs):
+def _machine_notes(table: ScoreTable) -> list[str]:
+    if len({run.machine for runs in table.runs.values() for run in runs}) < 2:
         return []
-    return [f"All rows but {', '.join(own)} are published ones from another machine, so the seconds do not compare."]
+    consequence = "so a faster machine has an advantage" if table.is_timed else "so the seconds do not compare"
+    if any(row.published for row in table.rows):
+        return [f"All rows but {', '.join(table.own_agents)} are published ones from another machine, {consequence}."]
+    return [f"The rows come from several machines, {consequence}."]
 
 
 def _dominance_notes(overall_table: OverallTable) -> list[str]:
@@ -147,8 +166,8 @@ def _irregularities(row: ScoreRow, most_seeds: int) -> list[str]:
 
 def _remarks(row: ScoreRow) -> list[str]:
     remarks = []
-    if row.ceiling:
-        remarks.append("reads the gold while it is tested, so it is a ceiling and has no rank")
+    if row.reads_gold:
+        remarks.append(f"reads the gold while it is tested, so it {'is a ceiling and ' * row.ceiling}has no rank")
     if row.invalid:
         answers = f"{row.invalid:,.4g} {'answer' if row.invalid == 1 else 'answers'} per run"
         if row.shows_gap:

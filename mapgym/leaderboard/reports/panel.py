@@ -8,7 +8,8 @@ from mapgym.graphs.interface import printable
 LONGEST_TITLE = 200
 LONGEST_NOTE = 700
 # The styles of cells. They only stress what the text says too.
-LEADING = "leading"  # no other agent is significantly better
+LEADING = "leading"  # it is significantly better than every other agent
+OWN = "own"  # the user's agent
 FLAGGED = "flagged"
 UNRANKED = "unranked"
 
@@ -61,7 +62,7 @@ def texts(heading: str, values: Iterable[str]) -> Column:
 
 
 def probability(value: float | None) -> PanelCell:
-    """A bootstrap cannot show certainty, so none is printed."""
+    """A sample cannot show certainty, so none is printed."""
     if value is None:
         return EMPTY
     if value > 0.995:

@@ -16,11 +16,7 @@ def summary_panels(score_tables: ScoreTables) -> list[Panel]:
     """One for each objective. A single id needs none."""
     if len(score_tables.series) < 2:
         return []
-    overall_tables = {overall_table.objective: overall_table for overall_table in score_tables.overall_tables}
-    return [
-        _summary_panel(overall_tables.get(objective) or OverallTable(objective, tables, []))
-        for objective, tables in score_tables.by_objective.items()
-    ]
+    return list(map(_summary_panel, score_tables.summaries))
 
 
 def _summary_panel(overall_table: OverallTable) -> Panel:
@@ -28,7 +24,7 @@ def _summary_panel(overall_table: OverallTable) -> Panel:
     overall = {row.agent: row for row in overall_rows}
     by_table = [{row.agent: row for row in table.rows} for table in tables]
     rows_by_agent: dict[str, list[ScoreRow]] = {agent: [] for agent in overall}
-    for row in sorted((row for table in tables for row in table.rows), key=lambda row: row.ceiling):
+    for row in sorted((row for table in tables for row in table.rows), key=lambda row: row.reads_gold):
         rows_by_agent.setdefault(row.agent, []).append(row)
 
     quantity = columns.quantity(objective)
@@ -37,7 +33,7 @@ def _summary_panel(overall_table: OverallTable) -> Panel:
             "overall rank",
             [columns.rank_cell(overall[agent]) if agent in overall else EMPTY for agent in rows_by_agent],
         ),
-        Column("agent", [columns.name_cell(agent, rows) for agent, rows in rows_by_agent.items()], numeric=False),
+        columns.agents(rows_by_agent, [agent for table in tables for agent in table.own_agents]),
         Column(
             f"mean {quantity}",
             [columns.score_cell(overall[agent]) if agent in overall else EMPTY for agent in rows_by_agent],
@@ -51,7 +47,7 @@ def _summary_panel(overall_table: OverallTable) -> Panel:
     if overall:
         remarks += notes.overall_notes(overall_table)
     caption = ", ".join([f"{quantity} and (range of ranks) on each id", *common])
-    return Panel(f"Summary of the {overall_table.track} track", caption, filled(shown), list(dict.fromkeys(remarks)))
+    return Panel(f"Summary of {overall_table.scope}", caption, filled(shown), list(dict.fromkeys(remarks)))
 
 
 def _details(tables: Sequence[ScoreTable]) -> tuple[list[str], list[str]]:
@@ -77,15 +73,14 @@ def curve_panels(series: Series) -> list[Panel]:
     curves = learning_curves(series)
     if not curves:
         return []
-    names = [columns.name_cell(curve.agent, list(curve.rows.values())) for curve in curves]
-    shown = [Column("agent", names, numeric=False)]
+    shown = [columns.agents({curve.agent: list(curve.rows.values()) for curve in curves}, series.main.own_agents)]
     for budget, table in series.by_budget.items():
         cells = [columns.ranked_score_cell(curve.rows.get(budget)) for curve in curves]
         shown.append(Column(f"{budget:,}", cells, link=table.title))
-    shown.append(Column("change", [_change_cell(curve, series.last.objective.IS_GIVEN) for curve in curves]))
+    shown.append(Column("change", [_change_cell(curve, series.main.objective.IS_GIVEN) for curve in curves]))
     panel = Panel(
         title=printable(f"Learning on {series.title}", LONGEST_TITLE),
-        caption=f"{columns.quantity(series.last.objective)} and (range of ranks) by the budget of training steps",
+        caption=f"{columns.quantity(series.main.objective)} and (range of ranks) by the budget of training steps",
         columns=filled(shown),
         notes=notes.flag_notes(row for curve in curves for row in curve.rows.values()),
         wraps=True,

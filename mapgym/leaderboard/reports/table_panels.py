@@ -29,10 +29,10 @@ def legend(score_tables: ScoreTables) -> dict[str, str]:
     label = objectives[0].LABEL if len(objectives) == 1 else "score"
     meanings = {
         "rank": "from the best to the worst that the paired test allows. Agents that it cannot separate share a range",
-        "95% interval": "from a bootstrap over seeds, and over instances or the sectors or documents that they share",
-        "vs first": f"{label} less the first agent's, with its interval on the same resamples",
+        "95% interval": "over seeds, and over instances or the sectors or documents that they share",
+        "vs first": f"{label} less the first agent's, with its interval, paired by instance",
         "test s": "the seconds for the whole split, without loading instances or compiling kernels",
-        "beats next": f"the probability of a higher {label} than the next row's",
+        "beats next": "the confidence that it is better than the next row: 1 less the one-sided p-value",
         "gap": "per instance, from the answer's score to the proven optimum of the agent's own model",
     }
     for objective in objectives:
@@ -42,7 +42,7 @@ def legend(score_tables: ScoreTables) -> dict[str, str]:
         meanings[f"{objective.LABEL} at optimum"] = meaning
     meanings["supervision"] = "what training read, beside the shared featurizer, which is fitted on labels"
     meanings["proposals"] = "the moves scored at test time"
-    meanings["change"] = "from an agent's smallest budget to its largest, with its interval on the same resamples"
+    meanings["change"] = "from an agent's smallest budget to its largest, with its interval, paired by instance"
     if len(learning_tables) < len(score_tables.tables):
         if not learning_tables:
             shared = ("rank", "95% interval", "test s", "beats next", "proposals", "change")
@@ -85,7 +85,7 @@ def table_panel(table: ScoreTable) -> Panel:
     return Panel(
         title=printable(table.title, LONGEST_TITLE),
         caption=notes.caption(table, quantity),
-        columns=filled([*columns.leading(rows, table.objective), *lesser]),
+        columns=filled([*columns.leading(rows, table.objective, table.own_agents), *lesser]),
         notes=remarks,
         expendable=[column.heading for column in reversed(lesser)],
     )
@@ -113,11 +113,11 @@ def overall_panel(overall_table: OverallTable) -> Panel:
     lesser = [numbers("mean rank", (row.mean_rank for row in rows), ".2f"), columns.beats_next(rows)]
     caption = f"mean {columns.quantity(objective)} of the {len(tables)} tables"
     if any(table.setting.train_steps for table in tables):
-        caption += ", each id at its largest budget"
+        caption += ", each id at the largest budget that has all its agents"
     return Panel(
-        title=f"Overall on the {overall_table.track} track",
+        title=f"Overall on {overall_table.scope}",
         caption=caption,
-        columns=filled([*columns.leading(rows, objective), *lesser]),
+        columns=filled([*columns.leading(rows, objective, overall_table.own_agents), *lesser]),
         notes=notes.overall_notes(overall_table),
         expendable=[column.heading for column in reversed(lesser)],
     )
@@ -127,7 +127,7 @@ def beats_panel(ranked: Sequence[ScoreRow | OverallRow]) -> Panel:
     shown = [texts("agent", (row.agent for row in ranked))]
     for rival in ranked:
         shown.append(Column(printable(rival.agent), [probability(row.beats.get(rival.agent)) for row in ranked]))
-    return Panel("Who beats whom", "The probability that the row's agent beats the column's", shown, [])
+    return Panel("Who beats whom", "The confidence that the row's agent is better than the column's", shown, [])
 
 
 def provenance_panel(table: ScoreTable) -> Panel:

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from mapgym.leaderboard.ranking.tables import ScoreTables
 from mapgym.leaderboard.reports.columns import INTERVAL, VERSUS_FIRST
-from mapgym.leaderboard.reports.panel import FLAGGED, LEADING, UNRANKED, Column, Panel
+from mapgym.leaderboard.reports.panel import FLAGGED, LEADING, OWN, UNRANKED, Column, Panel
 from mapgym.leaderboard.reports.table_panels import panels
 
 LONGEST_NAME = 30  # a longer one is folded
@@ -19,7 +19,7 @@ SHORT_HEADING = 8
 GUTTER = 2  # between two columns
 TEXT_WIDTH = 120  # lesser columns are shown only as far as this, however wide the terminal
 LAST_TO_GO = (INTERVAL, VERSUS_FIRST)
-_STYLES = {LEADING: "bold", FLAGGED: "bold red", UNRANKED: "italic"}
+_STYLES = {LEADING: "bold", OWN: "bold cyan", FLAGGED: "bold red", UNRANKED: "italic"}
 
 
 def _width(column: Column) -> int:

@@ -20,6 +20,7 @@ from mapgym.paths import AUDIT_FILE
 
 # What an audit can find. It also finds the name of each split that is opened.
 SIGHTED = "sighted"  # an environment that holds gold was used
+READ_MODEL = "read-model"  # a search instance's weights or objective were read
 ELSEWHERE = "elsewhere"  # steps were taken in another process, or weights were loaded that some other run has trained
 
 _TOKEN = secrets.token_hex(8)
@@ -30,8 +31,9 @@ _opening = threading.Lock()
 class Audit(Watcher):
     """A context manager. `findings` are complete once it has closed."""
 
-    def __init__(self, meter: Meter | None) -> None:
+    def __init__(self, meter: Meter | None, *, watches_models: bool = False) -> None:
         self.meter = meter
+        self.watches_models = watches_models
         self.findings: set[str] = set()
         self.thread = threading.get_ident()
         self._reports: _ReportFile | None = None
@@ -61,6 +63,9 @@ class Audit(Watcher):
 
     def used(self, split: str, holds_gold: bool, is_step: bool) -> None:
         self._note((split, SIGHTED) if holds_gold else (split,))
+
+    def read_model(self) -> None:
+        self._note([READ_MODEL])
 
     def loaded_agent(self) -> None:
         self._note([ELSEWHERE])

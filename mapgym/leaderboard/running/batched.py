@@ -79,22 +79,33 @@ class _BatchedAttempts:
             env.accounts.journal = journal
         seeds, options = [one.env_seed for one in planned], [{"instance": one.instance} for one in planned]
         observations, _ = envs.reset(seed=seeds, options=options)
+        steps_allowed = [env.max_steps for env in envs.envs]
+        is_timed = planned[0].seconds is not None
+        now = clock.processor_now if is_timed else clock.now
+        deadlines = np.array([one.seconds or np.inf for one in planned])
         running = np.arange(envs.num_envs)
         while len(running):
-            started = clock.now()
+            started = now()
+            if is_timed:
+                self._end_with_next_step(running[deadlines[running] <= self._seconds])
             if len(running) < envs.num_envs:
                 observations = {name: array[running] for name, array in observations.items()}
             actions = np.zeros(envs.num_envs, np.int64)
             actions[running] = self._checked(self._agent.act_batch(observations), len(running))
             observations, ended, invalid = envs.step_running(actions)
             self._rows.append(np.where(invalid, KEEP, actions).astype(np.int16))
-            self._seconds += (clock.now() - started) / len(running)
+            self._seconds += (now() - started) / len(running)
             self._record(running if len(self._rows).bit_count() == 1 else running[ended[running]], ended)
             running = running[~ended[running]]
 
         report = checked_report(self._agent)
-        pairs = zip(envs.envs, self._journals, strict=True)
-        return [Attempt(env.answer, journal, report, journal.seconds, env.max_steps) for env, journal in pairs]
+        members = zip(envs.envs, self._journals, steps_allowed, strict=True)
+        return [Attempt(env.answer, journal, report, journal.seconds, steps) for env, journal, steps in members]
+
+    def _end_with_next_step(self, members: np.ndarray) -> None:
+        for member in members.tolist():
+            env = self._envs.envs[member]
+            env.max_steps = env.steps + 1
 
     def _checked(self, actions: Any, count: int) -> np.ndarray:
         array = np.asarray(actions.cpu() if hasattr(actions, "cpu") else actions)

@@ -19,9 +19,12 @@ from mapgym.envs.objectives import GoldF1, Objective
 from mapgym.envs.search import SearchEnv
 from mapgym.envs.spec import spec_of
 from mapgym.errors import UsageError, check_integer
+from mapgym.graphs.capabilities import Reference
 from mapgym.graphs.interface import Assignment, Counts, Gold, Instance
-from mapgym.leaderboard.running.attempts import Attempt, PlannedAttempt, attempt
+from mapgym.leaderboard.running.attempts import Attempt, PlannedAttempt, attempt, worth
 from mapgym.leaderboard.running.batched import acts_in_batches, attempts_in_batches
+from mapgym.leaderboard.running.computed_references import computed_references
+from mapgym.leaderboard.running.timed import timed_attempts
 from mapgym.leaderboard.store.repeats import Repeats
 from mapgym.tracks import SEARCH
 
@@ -37,7 +40,7 @@ class Result:
     `precision` and `recall` are None, and `counts` holds that objective's tallies.
 
     On the search track, `objectives` has each answer's, from scratch. It is minus infinity for an answer that holds a
-    forbidden combination. If the instances have no reference values, `score` is None and the tallies are empty.
+    forbidden combination. If the user's instances have no reference values, `score` is None and the tallies are empty.
 
     With several `episodes`, `counts` and `objectives` are their means, and `answers` are those of the first.
     """
@@ -78,20 +81,30 @@ class SplitScores(NamedTuple):
 
 
 def evaluate(
-    agent: Any, env_id: str, split: str = "test", seed: int = 0, *, episodes: int = 1, best_of: int = 1, **options: Any
+    agent: Any,
+    env_id: str,
+    split: str = "test",
+    seed: int = 0,
+    *,
+    episodes: int = 1,
+    best_of: int = 1,
+    test_seconds: float | None = None,
+    **options: Any,
 ) -> Result:
     """Run the agent on every instance of a split. Further keywords go to `gym.make`.
 
-    An instance's score is the mean over `episodes` answers. On the search track, each is the best of `best_of`.
+    An instance's score is the mean over `episodes` answers. On the search track, each is the best of `best_of`
+    episodes, or of as many as fit in `test_seconds` of the processor.
     """
     solver = as_agent(agent)
     env_id = registry.environment_id(env_id)
-    repeats = Repeats.checked(episodes, best_of, registry.track_of(env_id) == SEARCH)
+    repeats = Repeats.checked(episodes, best_of, test_seconds, registry.track_of(env_id) == SEARCH)
     options = {"featurizer": solver.featurizer, **options, "split": split}
     scoring_env, agents_env = scoring_and_blind(env_id, options, solver)
     attempts = attempt_all(solver, agents_env, check_integer("seed", seed, 0), repeats)
     answers = tuple(attempt.answer for attempt in winners(scoring_env, attempts, repeats))
-    scores = score_answers(scoring_env, answers)
+    references = computed_references(env_id, scoring_env, options.get("instances"))
+    scores = score_answers(scoring_env, answers, None if references is None else list(map(Reference, references)))
     objective = scoring_env.objective
     return Result(
         env=env_id,
@@ -160,19 +173,25 @@ def scoring_and_blind(env_id: str, options: Mapping[str, Any], agent: Agent | No
 
 def attempt_all(agent: Agent, env: gym.Env, seed: int, repeats: Repeats) -> list[Attempt]:
     """In the order that `Repeats` describes. The first pass is the same however many follow it."""
+    play = functools.partial(_played, agent, env)
+    if repeats.seconds is not None:
+        return timed_attempts(play, core(env), repeats.episodes, repeats.seconds, seed)
     count = len(core(env).instances)
     seeds = np.random.default_rng(seed).integers(2**31, size=(repeats.passes * count, 2)).tolist()
-    planned = [PlannedAttempt(number % count, *pair) for number, pair in enumerate(seeds)]
+    return play([PlannedAttempt(number % count, *pair) for number, pair in enumerate(seeds)])
+
+
+def _played(agent: Agent, env: gym.Env, planned: Sequence[PlannedAttempt]) -> list[Attempt]:
     if acts_in_batches(agent):
         return attempts_in_batches(agent, env, planned)
-    return [attempt(agent, env, *one) for one in planned]
+    return [attempt(agent, env, one) for one in planned]
 
 
 def winners(scoring_env: SearchEnv, attempts: Sequence[Attempt], repeats: Repeats) -> list[Attempt]:
     """For each episode and instance, the attempt that counts. The objective decides, and no reference value."""
     if repeats.best_of == 1:
         return list(attempts)
-    pairs = zip(itertools.cycle(scoring_env.instances), repeats.rivals(attempts))
+    pairs = zip(itertools.cycle(instances_of(scoring_env)), repeats.rivals(attempts))
     return [max(rivals, key=functools.partial(_worth_of_attempt, instance)) for instance, rivals in pairs]
 
 
@@ -180,21 +199,24 @@ def _worth_of_attempt(instance: Any, tried: Attempt) -> tuple[bool, float]:
     return worth(instance, tried.answer)
 
 
-def worth(instance: Any, state: Assignment) -> tuple[bool, float]:
-    """On the search track: whether it is valid, and its objective with any penalties."""
-    objective = instance.objective(state)
-    if objective > -math.inf:
-        return True, objective
-    return False, instance.penalised_objective(state)
+def instances_of(scoring_env: SearchEnv) -> list[Any]:
+    """From the environment's cache, since some splits build theirs anew whenever they are asked for."""
+    return [scoring_env.instance_at(index) for index in range(len(scoring_env.instances))]
 
 
 def examples(scoring_env: SearchEnv) -> Iterator[tuple[Instance, Gold]]:
-    return zip(scoring_env.instances, scoring_env.scoring_golds or (), strict=True)
+    return zip(instances_of(scoring_env), scoring_env.scoring_golds or (), strict=True)
 
 
-def score_answers(scoring_env: SearchEnv, answers: Sequence[Assignment]) -> SplitScores:
-    """`answers` may go through the split several times. An instance's figures are then the means of its answers'."""
-    instances: list[Any] = list(scoring_env.instances)
+def score_answers(
+    scoring_env: SearchEnv, answers: Sequence[Assignment], golds: Sequence[Gold] | None = None
+) -> SplitScores:
+    """`answers` may go through the split several times. An instance's figures are then the means of its answers'.
+
+    `golds` stand in for the environment's own.
+    """
+    golds = scoring_env.scoring_golds if golds is None else golds
+    instances = instances_of(scoring_env)
     episodes = len(answers) // len(instances)
     pairs = list(zip(instances * episodes, answers, strict=True))
     if scoring_env.objective.IS_GIVEN:
@@ -214,10 +236,10 @@ def score_answers(scoring_env: SearchEnv, answers: Sequence[Assignment]) -> Spli
         tallies=((),) * len(instances),
         objectives=objectives,
     )
-    if scoring_env.scoring_golds is None:
+    if golds is None:
         return unscored
     objective = scoring_env.objective
-    answered = list(zip(instances * episodes, list(scoring_env.scoring_golds) * episodes, answers, strict=True))
+    answered = list(zip(instances * episodes, list(golds) * episodes, answers, strict=True))
     tallies = [objective.tally(instance, gold, answer) for instance, gold, answer in answered]
     if episodes > 1:
         averaged = np.reshape(tallies, (episodes, len(instances), -1)).mean(axis=0).tolist()

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from mapgym import version
+from mapgym import storage, version
 from mapgym.agent import Agent, core
 from mapgym.compiled import clock
 from mapgym.envs.engine.meter import REWARD, ROW_REWARDS, SUPERVISION, BudgetSpent, Meter, UnscoredEnding
@@ -25,16 +25,26 @@ from mapgym.envs.spec import spec_of
 from mapgym.errors import MapgymError, UsageError, check_choice
 from mapgym.graphs.interface import Model
 from mapgym.leaderboard.running.attempts import Attempt
-from mapgym.leaderboard.running.audit import ELSEWHERE, SIGHTED, Audit
+from mapgym.leaderboard.running.audit import ELSEWHERE, READ_MODEL, SIGHTED, Audit
 from mapgym.leaderboard.running.budget import StepBudget
+from mapgym.leaderboard.running.computed_references import computed_references
 from mapgym.leaderboard.running.entrants import Entrant, members
 from mapgym.leaderboard.running.environments import EnvFactory, plain
 from mapgym.leaderboard.running.evaluation import attempt_all, means
 from mapgym.leaderboard.running.inputs import UNKNOWN, FilesRead, file_digest
 from mapgym.leaderboard.running.measures import learning_curve, measure, trace_of
 from mapgym.leaderboard.running.search_measures import over_the_split
+from mapgym.leaderboard.running.timed import has_overrun
 from mapgym.leaderboard.store.folder import FeaturizerState
-from mapgym.leaderboard.store.runs import OPENED_DEV, OPENED_TEST, TESTED_WITH_GOLD, UNCOUNTED_STEPS, Run, Setting
+from mapgym.leaderboard.store.runs import (
+    OPENED_DEV,
+    OPENED_TEST,
+    OVERRAN,
+    TESTED_WITH_GOLD,
+    UNCOUNTED_STEPS,
+    Run,
+    Setting,
+)
 from mapgym.training.builtin import BuiltinAgent
 from mapgym.training.featurizers import featurizer_state
 
@@ -55,6 +65,7 @@ def versions() -> dict[str, str]:
         "mapgym": version.__version__,
         "python": platform.python_version(),
         "platform": platform.platform(terse=True),
+        "machine": storage.digest(platform.node())[:6],  # tells whose seconds compare, and hides the name
     }
     for library in _LIBRARIES:
         with contextlib.suppress(metadata.PackageNotFoundError):
@@ -142,7 +153,7 @@ class Job:
 
         scoring_env, agents_env = self.factory.testing(agent.featurizer, agent)
         test_meter = core(agents_env).accounts.own_meter or Meter()
-        with Audit(test_meter) as testing:
+        with Audit(test_meter, watches_models=True) as testing:
             attempts = attempt_all(agent, agents_env, self.seed, self.setting.repeats)
             # Where the objective is given every agent has the same model, and the reference stands for its optimum.
             model = None if self.setting.objective_is_given else agent.model(agents_env)
@@ -167,20 +178,26 @@ class Job:
             learning_curve=learning_curve(train_meter.endings),
             reported=reported,
             inputs={} if files is None else self._inputs(agent, files),
-            flags=self._flags(agent, training.findings, testing.findings),
+            flags=self._flags(agent, training.findings, testing.findings, attempts),
             ceiling=bool(agent.reads_gold),
             trace=trace_of(attempts),
             measured=measured,
         )
         if measured.values is not None:
-            run = _with_search_records(run, attempts, train_meter)
+            run = dataclasses.replace(
+                _with_search_records(run, attempts, train_meter),
+                read_model=READ_MODEL in testing.findings,
+                computed_references=computed_references(self.setting.env, scoring_env, self.factory.instances),
+            )
         return JobResult(
             run,
             None if run.featurizer == self.known_featurizer else featurizer_state(featurizer),
             suits_any_budget=not (train_meter.steps or train_meter.limit_mattered),
         )
 
-    def _flags(self, agent: Agent, training: set[str], testing: set[str]) -> tuple[str, ...]:
+    def _flags(
+        self, agent: Agent, training: set[str], testing: set[str], attempts: Sequence[Attempt]
+    ) -> tuple[str, ...]:
         """From the findings of the two audits."""
         flags = []
         if "test" in training:
@@ -192,6 +209,8 @@ class Job:
             flags.append(UNCOUNTED_STEPS)
         if SIGHTED in testing and not agent.reads_gold:
             flags.append(TESTED_WITH_GOLD)
+        if has_overrun(attempts, self.setting.seconds_per_answer):
+            flags.append(OVERRAN)
         return tuple(flags)
 
 

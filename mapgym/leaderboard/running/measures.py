@@ -11,7 +11,7 @@ from mapgym.graphs.capabilities import Certifiable, require
 from mapgym.graphs.interface import Model
 from mapgym.leaderboard.running import search_measures
 from mapgym.leaderboard.running.attempts import Attempt
-from mapgym.leaderboard.running.evaluation import examples, score_answers, winners
+from mapgym.leaderboard.running.evaluation import examples, instances_of, score_answers, winners
 from mapgym.leaderboard.store.repeats import Repeats
 from mapgym.leaderboard.store.runs import Gap, Measurements, Trace
 
@@ -39,7 +39,8 @@ def measure(scoring_env: SearchEnv, attempts: Sequence[Attempt], model: Model | 
         values = search_measures.values_of(scoring_env, attempts, won, repeats)
         curve_proposals = search_measures.over_the_split(attempts, "proposals", repeats)
         curve_scores = np.empty(0) if values.references is None else values.scores(values.references).mean(axis=1)
-        stepped = list(map(search_measures.was_reached_by_steps, itertools.cycle(scoring_env.instances), attempts))
+        instances = itertools.cycle(instances_of(scoring_env))
+        stepped = list(map(search_measures.was_reached_by_steps, instances, attempts))
     else:
         values = None
         curve_proposals, curve_scores = _search_curve(scoring_env, attempts, tallies, repeats.episodes)

@@ -13,7 +13,6 @@ import numpy as np
 
 from mapgym import registry, storage
 from mapgym.agent import core
-from mapgym.envs.engine.instance_cache import MOST_INSTANCES
 from mapgym.envs.engine.journal import EpisodeSetup, Journal
 from mapgym.envs.engine.meter import Meter
 from mapgym.envs.search import SearchEnv
@@ -21,6 +20,7 @@ from mapgym.envs.spec import spec_of
 from mapgym.errors import DataError, FileFormatError, UsageError
 from mapgym.graphs.interface import Assignment, Model
 from mapgym.leaderboard.running.attempts import Attempt
+from mapgym.leaderboard.running.computed_references import computed_references
 from mapgym.leaderboard.running.environments import EnvFactory
 from mapgym.leaderboard.running.measures import gap_of, measure
 from mapgym.leaderboard.store.folder import Store
@@ -31,6 +31,7 @@ from mapgym.training.featurizers import featurizer_from
 
 TOLERANCE = 1e-7  # between a stored figure and its replay
 RELATIVE_TOLERANCE = 1e-9  # for objectives, which can be of any size
+REFERENCE_TOLERANCE = 0.01  # of a computed reference, since annealing may take another path on another processor
 FEATURIZERS_KEPT = 4
 
 
@@ -51,10 +52,6 @@ class _Environments:
     scoring: SearchEnv
     blind: gym.Env
     gaps: dict[str, Gap | None] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        if len(self.scoring.instances) <= MOST_INSTANCES:  # some are built anew whenever they are asked for
-            self.scoring.instances = list(self.scoring.instances)
 
     def gap(self, attempts: Sequence[Attempt], model: Model) -> Gap | None:
         """The same answers under the same model, as a solver gives for every seed, are solved only once."""
@@ -143,6 +140,12 @@ class Replayer:
         elif _understates_its_work(run, replayed, meter):
             yield "it claims fewer steps or proposals than its actions take"
         yield from _differences(stored, replayed)
+        if run.computed_references is not None:
+            references = computed_references(
+                run.setting.env, environments.scoring, run.setting.objects.get("instances")
+            )
+            if references is None or not np.allclose(run.computed_references, references, REFERENCE_TOLERANCE):
+                yield "its computed references are not those that this mapgym computes"
 
 
 def _replay(env: gym.Env, index: int, answer: Assignment, episodes: Sequence[RecordedEpisode]) -> Attempt:

@@ -9,8 +9,8 @@ import numpy as np
 from mapgym.envs.engine.journal import Checkpoint
 from mapgym.envs.search import SearchEnv
 from mapgym.graphs.walks.instance import WalkInstance
-from mapgym.leaderboard.running.attempts import Attempt
-from mapgym.leaderboard.running.evaluation import worth
+from mapgym.leaderboard.running.attempts import Attempt, worth
+from mapgym.leaderboard.running.evaluation import instances_of
 from mapgym.leaderboard.store.objective_values import ObjectiveValues
 from mapgym.leaderboard.store.repeats import Repeats
 
@@ -37,7 +37,7 @@ def values_of(
     scoring_env: SearchEnv, attempts: Sequence[Attempt], won: Sequence[Attempt], repeats: Repeats
 ) -> ObjectiveValues:
     """An answer's curve is that of the attempt that won."""
-    instances: Any = scoring_env.instances
+    instances = instances_of(scoring_env)
     references: Any = scoring_env.golds
     points_of = dict(zip(map(id, attempts), checkpoints(attempts), strict=True))
     worths = np.array(list(map(_curve, itertools.cycle(instances), [points_of[id(each)] for each in won])), float)

@@ -1,7 +1,7 @@
 """Bringing the result files of earlier formats to today's form as they are read. They stay as they are on disk.
 
 Version 1 knew F1 alone. Version 2 added objectives and the fingerprint of the dynamics, 3 the search track, 4 flags,
-ceilings and test options, and 5 the files that a job read and repeated episodes.
+ceilings and test options, and 5 the files that a job read, repeated and timed tests, and computed references.
 No other module knows of these differences.
 """
 
@@ -107,7 +107,8 @@ def _with_reseeds(setup: list[Any]) -> list[Any]:
 
 def _to_version_5(state: RunState) -> RunState:
     added: RunState = {"inputs": {}, "gap_may_be_partial": _had_a_weaker_solver(state)}
-    return added | state | {"setting": {"episodes": 1, "best_of": 1} | state["setting"]}
+    added |= {"read_model": False, "computed_references": None}
+    return added | state | {"setting": {"episodes": 1, "best_of": 1, "seconds_per_answer": None} | state["setting"]}
 
 
 def _had_a_weaker_solver(state: RunState) -> bool:

@@ -23,7 +23,7 @@ def scores_against(references: Any, values: ArrayLike, is_valid: ArrayLike, unit
 @dataclass(frozen=True, eq=False)
 class ObjectiveValues:
     # A row for each point of the search curve, the last of which holds the answers. A column for each instance, and
-    # all of those again for each further episode.
+    # all of those again for each further episode. A published run has only the last row.
     penalised: np.ndarray  # the objective, with a finite penalty for each forbidden combination
     is_valid: np.ndarray
     # One entry per instance
@@ -63,7 +63,8 @@ class ObjectiveValues:
             and answers % instances == 0
             and values.is_valid.shape == (points, answers)
             and values.is_valid.dtype == bool
-            and values.steps.shape == (points,)
+            and values.steps.ndim == 1
+            and points in (1, len(values.steps))
             and len(values.families) == instances
             and all(array.shape == (instances,) for array in by_instance)
         )

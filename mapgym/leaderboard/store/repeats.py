@@ -1,11 +1,12 @@
-"""How often an agent is tested on each instance."""
+"""How often, and for how long, an agent is tested on each instance."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self, TypeVar
 
-from mapgym.errors import UsageError, check_integer
+from mapgym.errors import UsageError, check_integer, check_number
 
 MOST_REPEATS = 10_000  # for one instance
+SECONDS_RANGE = (0.001, 86_400)
 Tried = TypeVar("Tried")
 
 
@@ -14,15 +15,20 @@ class Repeats(NamedTuple):
 
     episodes: int = 1  # answers for each instance, whose scores are averaged
     best_of: int = 1  # attempts, of which the best gives one such answer
+    seconds: float | None = None  # of the processor, for one answer. Only the best attempt in that time is listed
 
     @classmethod
-    def checked(cls, episodes: int, best_of: int, objective_is_given: bool = True) -> Self:
-        repeats = cls(check_integer("episodes", episodes, 1), check_integer("best_of", best_of, 1))
+    def checked(cls, episodes: int, best_of: int, seconds: float | None, objective_is_given: bool) -> Self:
+        if seconds is not None:
+            seconds = float(check_number("test_seconds", seconds, *SECONDS_RANGE))
+        repeats = cls(check_integer("episodes", episodes, 1), check_integer("best_of", best_of, 1), seconds)
         check_integer("episodes times best_of", repeats.passes, 1, MOST_REPEATS)
-        if best_of > 1 and not objective_is_given:
+        if best_of > 1 and seconds is not None:
+            raise UsageError("Give best_of or test_seconds, not both: the latter takes the best of all that fit.")
+        if (best_of > 1 or seconds is not None) and not objective_is_given:
             raise UsageError(
-                "best_of is for the search track. On the learning track only the gold could tell which episode is "
-                "best. For a mean over several, use episodes."
+                f"{'best_of' if seconds is None else 'test_seconds'} is for the search track. On the learning track "
+                "only the gold could tell which episode is best. For a mean over several, use episodes."
             )
         return repeats
 
@@ -33,6 +39,9 @@ class Repeats(NamedTuple):
     @property
     def words(self) -> list[str]:
         """For a title."""
+        if self.seconds is not None:
+            words = [f"{self.seconds:g} s an answer"]
+            return [*words, f"mean of {self.episodes} answers"] if self.episodes > 1 else words
         words = [f"best of {self.best_of}"] if self.best_of > 1 else []
         return [*words, f"mean of {self.episodes} episodes"] if self.episodes > 1 else words
 

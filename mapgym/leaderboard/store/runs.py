@@ -24,6 +24,7 @@ OPENED_TEST = "training opened the test split"
 OPENED_DEV = "training opened the dev split, on which it is scored"
 UNCOUNTED_STEPS = "steps could not be counted"
 TESTED_WITH_GOLD = "testing used an environment that holds gold"
+OVERRAN = "testing took more than its seconds"
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,15 @@ class Setting:
     test_options: dict[str, Any] = field(default_factory=dict)  # for the scored split alone, over `options`
     episodes: int = 1  # see `Repeats`
     best_of: int = 1
+    seconds_per_answer: float | None = None
 
     @property
     def repeats(self) -> Repeats:
-        return Repeats(self.episodes, self.best_of)
+        return Repeats(self.episodes, self.best_of, self.seconds_per_answer)
+
+    def repeated(self, repeats: Repeats) -> Self:
+        episodes, best_of, seconds = repeats
+        return dataclasses.replace(self, episodes=episodes, best_of=best_of, seconds_per_answer=seconds)
 
     @property
     def key(self) -> str:
@@ -57,14 +63,19 @@ class Setting:
             sorted(self.data.items()),
         ]
         parts += migration.additions_to_key(self.env, self.env_fingerprint, self.objective, self.test_options)
-        if self.repeats.passes > 1:
-            parts.append(list(self.repeats))
+        if self.repeats != Repeats():
+            parts.append([part for part in self.repeats if part is not None])
         return storage.digest(parts)
 
     @property
     def passed_objects(self) -> dict[str, str]:
         """Those that the user must pass again. The id leads to its own task, and the options to an encoder's folder."""
         return {name: fingerprint for name, fingerprint in self.objects.items() if name not in ("task", "encoder")}
+
+    @property
+    def scored_instances(self) -> str:
+        """Equal for the settings whose scores are on the same instances of one id."""
+        return f"{self.env} {self.data[self.split]}"
 
     @property
     def objective_is_given(self) -> bool:
@@ -176,7 +187,7 @@ class Measurements:
         one_tally_each = measured.tallies.ndim == 2 and 0 < len(measured.tallies) == len(measured.groups)
         curve_fits = measured.score is None or measured.curve_scores.shape == measured.curve_proposals.shape
         expected = (len(measured.curve_proposals), len(measured.groups))
-        values_fit = values is None or (len(values.penalised), len(values.units)) == expected
+        values_fit = values is None or (len(values.steps), len(values.units)) == expected
         if not (one_tally_each and curve_fits and values_fit):
             raise ValueError("its arrays do not fit each other")
         return measured
@@ -207,7 +218,7 @@ class Run:
     reported: dict[str, float] = field(default_factory=dict)  # the agent's own figures
     flags: tuple[str, ...] = ()  # such as OPENED_TEST and UNCOUNTED_STEPS
     ceiling: bool = False  # the agent read the gold at test time, so it is shown but never ranked
-    published: bool = False  # it ships with mapgym, so its seconds are another machine's
+    published: bool = False  # it ships with mapgym, so its seconds are another machine's, and it may have no trace
     inputs: dict[str, str] = field(default_factory=dict)  # by path, a hash of each of the user's files that it read
     gap_may_be_partial: bool = False  # its solver proved fewer optima than a replay may
     # A failed run has neither
@@ -216,6 +227,8 @@ class Run:
     # On the search track
     curve_seconds: np.ndarray = field(default_factory=lambda: np.empty(0))  # over the split, at each point of the curve
     bounds: np.ndarray | None = None  # on each instance's optimum, if the agent reported one for all
+    read_model: bool = False  # at test time, the agent read an instance's weights or objective
+    computed_references: np.ndarray | None = None  # for generated instances that have no others
     # Rows of `UnscoredEnding`, in place of `learning_curve` where the training instances have no reference values
     training_values: np.ndarray = field(default_factory=lambda: np.empty((0, len(UnscoredEnding._fields))))
 
@@ -230,6 +243,15 @@ class Run:
     @property
     def title(self) -> str:
         return f"{self.setting.title}: {self.agent}, seed {self.seed}"
+
+    @property
+    def machine(self) -> tuple[object, ...]:
+        """Equal for runs whose seconds compare."""
+        return ("published",) if self.published else (self.versions.get("platform"), self.versions.get("machine"))
+
+    @property
+    def is_ranked(self) -> bool:
+        return not (self.failure or self.ceiling or OVERRAN in self.flags)
 
     @property
     def measurements(self) -> Measurements:
@@ -301,7 +323,7 @@ def _check_run(run: Run) -> None:
     setting = run.setting
     if setting.objective not in OBJECTIVES:
         raise ValueError(f"its objective, {setting.objective!r}, needs a newer mapgym")
-    Repeats.checked(setting.episodes, setting.best_of, setting.objective_is_given)
+    Repeats.checked(*setting.repeats, setting.objective_is_given)
     _check_texts([run.agent, run.fingerprint, run.failure, run.supervision, run.key, *run.flags])
     if not isinstance(run.ceiling, bool):
         raise ValueError("it does not say whether it is a ceiling")
@@ -322,10 +344,11 @@ def _check_run(run: Run) -> None:
 
 
 def _check_search_run(run: Run) -> None:
-    bounds = run.values.units if run.bounds is None else run.bounds
-    if run.curve_seconds.shape != run.values.steps.shape or bounds.shape != run.values.units.shape:
+    by_instance = [array for array in (run.bounds, run.computed_references) if array is not None]
+    fits = all(array.shape == run.values.units.shape for array in by_instance)
+    if run.curve_seconds.shape != run.values.steps.shape or not fits:
         raise ValueError("its arrays do not fit each other")
-    _check_numbers([run.test_steps, *run.curve_seconds.tolist(), *bounds.tolist()])
+    _check_numbers([run.test_steps, *np.concatenate([run.curve_seconds, *by_instance]).tolist()])
 
 
 def _check_texts(values: Iterable[object]) -> None:

@@ -1,0 +1,1 @@
+"""What builds the published results, and the pages and pictures that are drawn from them."""

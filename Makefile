@@ -7,9 +7,8 @@ EXAMPLES := .venv/examples-installed
 DOCS := .venv/docs-installed
 EXTRAS := dev,sb3,dask,embeddings
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
-SEARCH_AGENTS := q-lambda q-lambda:gamma=0 tabu anneal climb greedy random
-LEARNING_AGENTS := q-lambda samplerank ilp greedy best-match climb random
-GRAPH_AGENTS := dagger q-lambda rule climb
+SEARCH_AGENTS := q-lambda q-lambda:gamma=0 rule anneal:rounds=24 climb
+LEARNING_AGENTS := q-lambda samplerank ilp greedy best-match random
 
 # Installing compiles no bytecode here, since most modules are never imported. Python must keep what it compiles.
 unexport PYTHONDONTWRITEBYTECODE
@@ -24,9 +23,8 @@ install = @echo 'Installing $(1)'; $(UV) --editable '$(1)' || $(PIP) --editable 
 .PHONY: run test test-all test-bounds lint format benchmark weights standings docs wheel
 
 run: $(INSTALLED)
-	$(BIN)/mapgym leaderboard --env GraphAlign-v0 --train-steps 50000 $(GRAPH_AGENTS:%=--agent %)
-	$(BIN)/mapgym leaderboard --env CliquePartition-v0 $(SEARCH_AGENTS:%=--agent %)
-	$(BIN)/mapgym leaderboard --env OntologyAlign-v0 --env ClusterTrap-v0 $(LEARNING_AGENTS:%=--agent %)
+	$(BIN)/mapgym leaderboard --env OntologyAlign-v0 --option features=raw $(LEARNING_AGENTS:%=--agent %)
+	$(BIN)/mapgym leaderboard --env CliquePartition-v0 --episodes 3 $(SEARCH_AGENTS:%=--agent %)
 
 test: lint
 	$(PYTEST) -m "not slow"

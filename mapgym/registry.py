@@ -129,7 +129,7 @@ AGENTS = {
     ),
     "gnn": Entry("mapgym.agents.gnn:Gnn", "Message passing over the graph observation.", extra="torch", tracks=TRACKS),
     "expert": Entry(
-        "mapgym.agents.expert:Expert", "The row with the best true reward. A ceiling, never ranked.", tracks=TRACKS
+        "mapgym.agents.expert:Expert", "The row with the best true reward, read from the gold.", tracks=TRACKS
     ),
 }
 BY_REQUEST = ("glue", "ppo", "gnn", "expert")  # not on a leaderboard unless they are named

@@ -3,6 +3,7 @@ import re
 import gymnasium as gym
 import pytest
 
+from mapgym import registry
 from tests.release import programs
 from tests.release.programs import ROOT
 
@@ -26,6 +27,14 @@ def test_every_id_has_a_page_with_a_picture_and_its_true_shape(env_id):
         assert f"\n## {heading}\n" in page
     shape = gym.make(env_id).observation_space["moves"].shape
     assert "{:,} rows of {} columns".format(*shape) in page.replace("\n", " ")
+
+
+def test_the_gallery_has_every_id_and_the_examples_page_every_example():
+    gallery = (ROOT / "docs" / "environments" / "gallery.md").read_text(encoding="utf-8")
+    marks = {env_id: bool(mark) for env_id, mark in re.findall(r"`(\S+-v\d)`( ↓)?", gallery)}
+    assert marks == {env_id: entry.data is not None for env_id, entry in registry.ENVIRONMENTS.items()}
+    listed = re.findall(r"\((\w+\.py)\)", (ROOT / "examples" / "README.md").read_text(encoding="utf-8"))
+    assert sorted(listed) == sorted(path.name for path in ROOT.glob("examples/*.py"))
 
 
 def test_the_readme_links_to_every_page():

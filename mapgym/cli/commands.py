@@ -142,7 +142,8 @@ def evaluate(
     objective = OBJECTIVES[result.objective](result.metric)
     interval = None
     if result.score is not None:
-        interval = statistics.estimate(objective, [result.counts], result.groups).interval()
+        estimate = statistics.estimate(objective, [result.counts], result.groups)
+        interval = estimate.interval() if estimate.has_interval else None
     if not as_json:
         print(display.summary(agent.name, result, objective, interval))
         return

@@ -25,6 +25,8 @@ PIPE_WIDTH = 240
 SPARKLINE_WIDTH = 60
 BARS = " \u2581\u2582\u2583\u2584\u2585\u2586\u2587\u2588"
 
+NO_INTERVAL = "too few instances for an interval"
+
 
 def console(*, stderr: bool = False) -> Console:
     """Names come from users, so nothing in them is markup. A pipe gets long lines, unless `COLUMNS` is set."""
@@ -56,14 +58,13 @@ def print_catalogue(title: str, entries: Mapping[str, str]) -> None:
 
 
 def summary(agent: str, result: "Result", objective: "Objective", interval: tuple[float, float] | None) -> str:
-    """There is no interval where there is no score."""
-    if result.score is None or interval is None or objective.IS_GIVEN:
+    if result.score is None or objective.IS_GIVEN:
         return _search_summary(agent, result, interval)
-    low, high = interval
+    covered = NO_INTERVAL if interval is None else "95% interval over instances: {:.4f} to {:.4f}".format(*interval)
     figures = [f"{name} {value:.4f}" for name, value in result.figures.items() if name != objective.LABEL.lower()]
     lines = [
         f"{agent} on {result.env}, {result.split} split, {len(result.names)} instances",
-        f"{objective.describe(result.score)} (95% interval over instances: {low:.4f} to {high:.4f})",
+        f"{objective.describe(result.score)} ({covered})",
         ", ".join([*figures, f"{result.invalid} answers break a constraint"]),
     ]
     lines += [f"{name} {value:.4g}" for name, value in result.extra.items()]
@@ -74,13 +75,14 @@ def _search_summary(agent: str, result: "Result", interval: tuple[float, float] 
     from mapgym.envs.objectives import percent
 
     lines = [f"{agent} on {result.env}, {result.split} split, {len(result.names)} instances, {result.seconds:.3g} s"]
-    if result.score is None or interval is None:
+    if result.score is None:
         lines.append("These instances have no reference values, so there is no gap. The objectives are:")
         objectives = zip(result.names, result.objectives, strict=True)
         lines += [f"  {printable(name)}: {objective:.10g}" for name, objective in objectives]
     else:
-        low, high = interval
-        covered = f"95% interval over instances: {percent(1 - high)} to {percent(1 - low)}"
+        covered = NO_INTERVAL
+        if interval is not None:
+            covered = f"95% interval over instances: {percent(1 - interval[1])} to {percent(1 - interval[0])}"
         lines.append(f"gap {percent(1 - result.score)} ({covered}), score {result.score:.4f}")
     if result.invalid:
         lines.append(f"{counted(result.invalid, 'invalid answer')}, with a forbidden combination")

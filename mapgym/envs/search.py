@@ -320,7 +320,7 @@ class SearchEnv(gym.Env[Any, Any]):
         return bool(watchers.active) and self.objective.IS_GIVEN and watched_models.is_watching()
 
     def _handed_out(self, instance: Instance) -> Instance:
-        return watched_models.watched(instance) if self._are_models_watched else instance
+        return watched_models.watched(instance, self.accounts.journal) if self._are_models_watched else instance
 
     @property
     def instance_index(self) -> int:

@@ -22,11 +22,11 @@ PAGES = {protocols.STANDARD.name: "standings.md", protocols.PUBLIC.name: "standi
 INTRODUCTION = """
 # Standings under `{name}`
 
-These are the results that ship with mapgym, under [this protocol](publishing.md#protocols). `make standings` draws the page
-from them. [Reading results](comparing.md#reading-results) explains the columns, and [Results](results.md) what they show.
+These results ship with mapgym, and follow [this protocol](publishing.md#protocols). `make standings` draws the page
+from them. [Reading results](comparing.md#reading-results) explains the columns, and [Results](results.md) the findings.
 
-In a plot, a bar is the 95% interval of an agent's paired difference from the first, so one that misses the line is significantly
-behind. In a table, a bold score is significantly better than all the others.
+In a plot, a bar is the 95% interval of an agent's paired difference from the first, so one that misses the line is
+significantly behind. In a table, a bold score is significantly better than all the others.
 """
 SHOWN = ("rank", "agent", "F1", "gap", columns.INTERVAL, columns.VERSUS_FIRST, "test s", "train s", "train steps")
 HEADLINE = re.compile(r"(?<=<!-- make standings writes this table -->\n).*?(?=\n<!-- end of the table -->)", re.DOTALL)

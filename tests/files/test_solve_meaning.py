@@ -57,6 +57,13 @@ def test_the_command_stops(run, name, option):
     assert option in said
 
 
+def test_only_the_word_ising_in_a_name_suggests_another_problem(saved):
+    edges = "3 2\n1 2 1.5\n2 3 -1\n"
+    assert mapgym.read_model(saved(edges, "advertising.txt")).objective([0, 0, 1]) == 1.5
+    with pytest.raises(mapgym.MapgymError, match="--problem"):
+        mapgym.read_model(saved(edges, "2d_ising.txt"))
+
+
 def ring(size, weight):
     return f"{size} {size}\n" + "".join(f"{k + 1} {(k + 1) % size + 1} {weight(k)}\n" for k in range(size))
 

@@ -109,7 +109,8 @@ READINGS = {
     "class": lambda env: isinstance(env.instance, mapgym.SignedGraph) or 1 / 0,
     "solve": lambda env: mapgym.solve(env.instance, seconds=0.05),
     "weights": lambda env: env.instance.weights,
-    "objective": lambda env: env.instance.objective(env.assignment),
+    "own objective": lambda env: env.instance.objective(env.assignment),
+    "another objective": lambda env: env.instance.objective(env.simulate(2)),
     "the list": lambda env: env.instances[env.instance_index].pairs,
     "by index": lambda env: env.instance_at(0).greedy(),
     "another environment": lambda env: gym.make(ID, split="dev", blind=True).unwrapped.instances[0].weights,
@@ -134,7 +135,8 @@ def test_an_agent_that_reads_the_model_is_a_solver_even_if_it_steps(given):
     agents |= {name: name for name in ("climb", "rule", "tabu:tenure=1", "expert")}
     rows = mapgym.compare(agents, ID, options={"max_steps": 20}, **given)
     assert rows.failed == []
-    assert {row.agent for row in rows if row.solver} == READINGS.keys() - {"nothing", "size and name", "class"}
+    harmless = {"nothing", "size and name", "class", "own objective"}
+    assert {row.agent for row in rows if row.solver} == READINGS.keys() - harmless
 
 
 def test_the_expert_is_a_ceiling_only_above_the_others(given):

@@ -257,7 +257,7 @@ def test_agents_join_by_an_entry_point(run, tmp_path, monkeypatch):
     monkeypatch.setattr(registry, "plugins", registry.plugins.__wrapped__)
     assert "From the package extra" in run("list")[1]
     status, out, _ = run("leaderboard", *FLAGS, "--seeds=1", "--agent=mine:what=x", "--agent=greedy+mine:what=x")
-    assert (status, out.count("mine:what=x")) == (0, 2)
+    assert (status, "First place is shared by greedy+mine:what=x, mine:what=x" in out) == (0, True)
     assert "Cannot import the agent 'nowhere:Nothing'" in run("leaderboard", "--agent=broken")[2]
     monkeypatch.setattr(registry, "AGENTS", {"greedy": registry.AGENTS["greedy"]})
     rows = mapgym.compare(seeds=1, workers=0, **SMALL)

@@ -20,6 +20,7 @@ from tests.leaderboard.stores.write import chains
 STORES = Path(__file__).parent / "stores"
 FINISHED = {1: 4, 2: 4, 3: 8, 4: 10}  # runs, by version. One more has failed
 INSTANCES = chains()
+OF_THE_STATISTICS = {"ci_low", "ci_high", "covers", "behind_low", "behind_high", "beats", "rank_low", "rank_high"}
 
 each_version = pytest.mark.parametrize("version", FINISHED)
 
@@ -52,12 +53,13 @@ def test_every_field_is_supplied_on_loading(version):
 
 @each_version
 def test_it_gives_every_figure_that_its_commit_reported(version):
+    """Those of the statistics aside, whose method is no promise."""
     reported = json.loads((written_by(version) / "leaderboard.json").read_text())
     rows = json.loads(to_json(ScoreTables(Store(written_by(version)).runs())))
     assert len(rows) == FINISHED[version] + 1
     for old, new in zip(reported, rows, strict=True):
-        for key, value in old.items():
-            assert new[key] == (value if key == "objectives_by_seed" else pytest.approx(value)), key
+        for key in old.keys() - OF_THE_STATISTICS:
+            assert new[key] == (old[key] if key == "objectives_by_seed" else pytest.approx(old[key])), key
 
 
 @each_version
@@ -82,6 +84,6 @@ def test_all_versions_merge_and_share_their_tables_with_new_runs(tmp_path):
     table = mapgym.merge(map(written_by, FINISHED), tmp_path).tables[0]
     assert {row.agent.split()[0] for row in table.rows} == {"greedy", "random", "Raises", "best-match"}
     assert len(table.rows) == 3 * len(FINISHED) + 1
-    assert len(list(tmp_path.glob("leaderboard.*"))) == 4
+    assert len(list(tmp_path.glob("leaderboard.*"))) == 5
     verdict = mapgym.verify(tmp_path, instances=INSTANCES, workers=0)
     assert (verdict.problems, verdict.verified) == ([], sum(FINISHED.values()) + 1)

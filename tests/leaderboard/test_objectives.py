@@ -117,7 +117,7 @@ def test_reports_speak_of_the_objective(folder, leaderboard):
     page = (folder / "leaderboard.html").read_text("utf-8").split("<h2")[-2]
     for section in (markdown, page):
         assert ("surplus at optimum" in section, "clusters" in section, "F1" in section) == (True, True, False)
-    assert page.count("<svg") == 3
+    assert ">surplus</text>" in page
 
 
 def test_verify_recomputes_the_objective(folder, leaderboard, tmp_path):

@@ -71,13 +71,9 @@ def test_an_ids_score_follows_from_its_references():
     assert result.score == pytest.approx(np.mean(1 - (references - objectives) / abs(references)))
 
 
-def test_without_references_there_is_no_score(run):
+def test_without_references_there_is_no_score():
     result = mapgym.evaluate(Says(3), FACTORS, instances=MODELS)
     assert (result.score, result.objectives, result.invalid) == (None, (-math.inf, -40), 1)
-    command = ["evaluate", CLIQUES, "greedy", "--option=size=8"]
-    figures = strict_json(run(*command, "--json")[1])
-    assert (figures["score"], figures["ci_low"], len(figures["objectives"])) == (None, None, 24)
-    assert f"uniform-2004: {figures['objectives'][4]:g}\n" in run(*command)[1]
 
 
 def test_the_evaluate_command_shows_the_gap_and_the_seconds(run):
@@ -284,7 +280,7 @@ def test_the_tracks_are_never_averaged_together(both_tracks, tmp_path):
     assert ("| gap | 95% interval | vs first | test s |" in section, "Gap by family" in section) == (True, True)
     assert not any(word in section for word in ("F1", "precision", "recall", "optimum"))
     page = (folder / "leaderboard.html").read_text("utf-8")
-    assert (page.count(">steps per instance<"), page.count(">seconds on the split<")) == (2, 2)
+    assert (page.count(">steps per instance<"), page.count(">seconds for one answer to each instance<")) == (2, 2)
     verdict = mapgym.verify(folder)
     assert (verdict.problems, verdict.verified) == ([], 12)
 

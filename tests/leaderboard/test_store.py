@@ -195,7 +195,7 @@ def test_reports_are_drawn_afresh_and_are_no_part_of_the_record(run, folder):
     for path in written:
         path.write_text("edited")
     assert run("verify", folder)[0] == run("report", folder)[0] == 0
-    assert len(written) == 4
+    assert len(written) == 5
     assert {path: path.read_bytes() for path in written} == written
 
 
@@ -289,7 +289,7 @@ def test_a_users_instances_are_hashed_and_asked_for(tmp_path):
 
     rows = mapgym.compare("random", "SRL-v0", seeds=4, instances=examples(1.0), out=tmp_path, workers=0)
     assert rows[0].covers == "seeds"
-    assert "single instance, so the intervals cover seeds only" in str(rows)
+    assert "only 1 instance, so the intervals cover seeds only" in str(rows)
     assert rows[0].f1 == np.mean(rows[0].f1_by_seed)
     assert "user's own instances" in mapgym.verify(tmp_path).problems[0]
     assert "hash of the train data" in mapgym.verify(tmp_path, instances=examples(2.0)).problems[0]

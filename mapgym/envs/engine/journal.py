@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mapgym.compiled import clock
 from mapgym.envs.engine.meter import Meter
@@ -106,6 +107,11 @@ class Journal:
             if not np.array_equal(answer, last_state):
                 checksum = zlib.crc32(last_state.astype("<i8").tobytes(), checksum)
         return checksum
+
+    def has_ended_or_stands_in(self, state: ArrayLike) -> bool:
+        """Whether it is the answer or the last state of an episode, the current one included."""
+        current = [] if self._search is None else [EpisodeEnd(self._search.answer, self._search.assignment)]
+        return any(np.array_equal(state, known) for end in [*self.ends, *current] for known in end)
 
     def _leave_episode(self) -> None:
         if self._search is not None:

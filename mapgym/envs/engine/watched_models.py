@@ -5,10 +5,13 @@ instance's class, and passes every attribute on to the instance, so that any cod
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from mapgym.envs.engine import watchers
+from mapgym.envs.engine.journal import Journal
 from mapgym.graphs.interface import Instance
 
 # These say nothing of which answers are good. Nor do a class's constants, or the lists that end in "_names".
@@ -16,32 +19,53 @@ NOT_THE_MODEL = frozenset(
     {"__class__", "name", "names", "family", "group", "size", "unit", "featurizer"}
     | {"score_weights", "rule_weights", "as_assignment", "repair", "check"}
 )
+OBJECTIVES = ("objective", "penalised_objective")
 
 
 class _StandIn:
     def __getattribute__(self, name: str) -> Any:
+        found = getattr(unwatched(self), name)
+        if name in OBJECTIVES:
+            return functools.partial(_objective, found, object.__getattribute__(self, "journal"))
         if not (name in NOT_THE_MODEL or name.isupper() or name.endswith("_names")):
-            for watcher in watchers.watching():
-                watcher.read_model()
-        return getattr(unwatched(self), name)
+            _tell_watchers()
+        return found
 
     def __setattr__(self, name: str, value: Any) -> None:
         setattr(unwatched(self), name, value)
 
 
+def _objective(method: Callable[[ArrayLike], float], journal: Journal | None, assignment: ArrayLike) -> float:
+    """An agent may compare its own episodes' answers, since `info` has told it their objectives."""
+    if journal is None or not journal.has_ended_or_stands_in(assignment):
+        _tell_watchers()
+    return method(assignment)
+
+
+def _tell_watchers() -> None:
+    for watcher in watchers.watching():
+        watcher.read_model()
+
+
 @functools.cache
 def _stand_in_class(structure: type[Instance]) -> type:
-    return type(structure.__name__, (_StandIn, structure), {})
+    def new(_: type, *arguments: Any, **keywords: Any) -> Instance:
+        """`type(instance)(...)` makes another model, which is nobody's stand-in."""
+        return structure(*arguments, **keywords)
+
+    return type(structure.__name__, (_StandIn, structure), {"__new__": new})
 
 
 def is_watching() -> bool:
     return any(watcher.watches_models for watcher in watchers.watching())
 
 
-def watched(instance: Instance) -> Instance:
+def watched(instance: Instance, journal: Journal | None = None) -> Instance:
+    """`journal` has the episodes that are played on it."""
     instance = unwatched(instance)
     stand_in: Any = object.__new__(_stand_in_class(type(instance)))
     object.__setattr__(stand_in, "original", instance)
+    object.__setattr__(stand_in, "journal", journal)
     return stand_in
 
 

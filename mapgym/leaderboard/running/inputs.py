@@ -20,6 +20,7 @@ from typing import Any, Self
 from mapgym.leaderboard.running.sources import INSTALLED
 
 UNKNOWN = "unknown"  # in place of a hash, and equal to none
+_BYTECODE = (os.path.join(sys.pycache_prefix, ""),) if sys.pycache_prefix else ()  # under PYTHONPYCACHEPREFIX
 _NOT_THE_USERS = (*INSTALLED, os.path.join(Path(__file__).parents[2], ""), "/dev/", "/etc/", "/proc/", "/sys/")
 _PRIVATE = re.compile(r"~/\.(?!cache/)")  # other programs' settings, which may hold passwords. Stores are shared
 
@@ -50,7 +51,7 @@ class FilesRead:
         """A file that has changed since the watch began is the job's own output, such as a checkpoint."""
         with contextlib.suppress(OSError, ValueError):
             path = os.path.abspath(name)
-            if os.path.basename(os.path.dirname(path)) == "__pycache__":
+            if path.startswith(_BYTECODE) or os.path.basename(os.path.dirname(path)) == "__pycache__":
                 path = importlib.util.source_from_cache(path)
             if not path.startswith(_NOT_THE_USERS) and path not in self._read:
                 status = os.stat(path)

@@ -1,3 +1,3 @@
 """The version, in a file that imports nothing, so that any module can read it."""
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0"

@@ -16,7 +16,7 @@ from mapgym.envs.engine.trajectory import Trajectory
 from mapgym.envs.pictures import Scene, draw
 from mapgym.envs.search import SearchEnv
 from mapgym.errors import check_integer
-from mapgym.leaderboard.running.attempts import attempt
+from mapgym.leaderboard.running.attempts import PlannedAttempt, attempt
 from mapgym.leaderboard.running.environments import EnvFactory
 
 MOST_FRAMES, LAST_FRAME_SECONDS = 150, 2.5
@@ -27,7 +27,7 @@ def scenes(agent: Agent, factory: EnvFactory, instance: int, seed: int) -> list[
     """The start, each state that a move leads to, and the answer. A long search is thinned evenly."""
     judge, env = factory.testing(agent.featurizer, agent)
     check_integer("instance", instance, 0, len(judge.instances) - 1)
-    answer, journal, *_ = attempt(agent, env, instance, seed, seed)
+    answer, journal, *_ = attempt(agent, env, PlannedAttempt(instance, seed, seed))
     if judge.objective.IS_GIVEN:
         return _search_scenes(judge, journal, answer)
     moving_steps = np.flatnonzero(journal.actions)

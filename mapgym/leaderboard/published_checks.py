@@ -33,7 +33,8 @@ def faults_of_rows(protocol: Protocol, runs: Sequence[Run]) -> Iterator[str]:
             yield f"{title} does not have the {protocol.seeds} seeds of {protocol.name}."
     for run in runs:
         measured = run.measurements
-        if abs(run.objective.pool(measured.tallies.sum(axis=0)) - measured.score) > TOLERANCE:
+        pooled = float(run.objective.pool(measured.tallies.sum(axis=0)))
+        if measured.score is None or abs(pooled - measured.score) > TOLERANCE:
             yield f"{run.title}: its score does not follow from those of its instances."
         if measured.values is not None and measured.values.references is not None:
             scores = measured.values.scores(measured.values.references)[-1]

@@ -56,6 +56,13 @@ SEARCH_EPISODES = {
     "best": {"reward": "best"},
     "truncated": {"max_steps": 9},
 }
+GRAPH_ALIGNMENT_EPISODES = {
+    "default": {},
+    "uniform": {"proposer": "uniform"},
+    "single": {"proposer": "single"},
+    "random start": {"start": "random"},
+    "more given": {"known": 0.2},
+}
 
 
 def describe_search(env_id):
@@ -66,7 +73,7 @@ def describe_search(env_id):
         chosen = range(0, len(env.instances), math.ceil(len(env.instances) / 3))
         instances = [env.instances[index] for index in chosen]
         recording["data"][split] = {"instances": len(env.instances), "sizes": [each.size for each in instances]}
-        recording["features"][split] = {"references": numbers([gold.value for gold in env.golds])}
+        recording["features"][split] = {"references": numbers([gold.value for gold in env.golds or ()])}
         for instance in instances:
             answers = (np.zeros(instance.size, int), instance.greedy())
             recording["features"][split][instance.name] = numbers(
@@ -77,10 +84,25 @@ def describe_search(env_id):
     return recording
 
 
+def describe_graph_alignment(env_id):
+    """Nothing is fitted, so the columns are covered by the episodes. Those are on a training pair, which is small."""
+    recording = {"data": {}}
+    for split in SPLITS:
+        env = gym.make(env_id, split=split).unwrapped
+        ends = [(env.instances[index], env.golds[index]) for index in {0, len(env.instances) - 1}]
+        content = [[instance.name, instance.to_state(), gold.to_state()] for instance, gold in ends]
+        recording["data"][split] = {"instances": len(env.instances), "digest": digest(content)}
+    recording["limits"] = {"default": limits(env_id, {})}
+    recording["episodes"] = {name: play(env_id, chosen) for name, chosen in GRAPH_ALIGNMENT_EPISODES.items()}
+    return recording
+
+
 def describe(env_id, **options):
     """The whole recording of an id, with a part for each key of TOLERANCES."""
-    if env_id.startswith(("CliquePartition", "FactorGraph")):
+    if env_id.startswith(("CliquePartition", "FactorGraph", "MaxCut")):
         return describe_search(env_id)
+    if env_id.startswith("GraphAlign"):
+        return describe_graph_alignment(env_id)
     splits = {split: gym.make(env_id, split=split, **options).unwrapped for split in SPLITS}
     test = splits["test"]
     recording = {

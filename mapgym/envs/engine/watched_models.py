@@ -63,7 +63,8 @@ def is_watching() -> bool:
 def watched(instance: Instance, journal: Journal | None = None) -> Instance:
     """`journal` has the episodes that are played on it."""
     instance = unwatched(instance)
-    stand_in: Any = object.__new__(_stand_in_class(type(instance)))
+    structure: type = type(instance)
+    stand_in: Any = object.__new__(_stand_in_class(structure))
     object.__setattr__(stand_in, "original", instance)
     object.__setattr__(stand_in, "journal", journal)
     return stand_in

@@ -58,6 +58,7 @@ def test_it_gives_every_figure_that_its_commit_reported(version):
     rows = json.loads(to_json(ScoreTables(Store(written_by(version)).runs())))
     assert len(rows) == FINISHED[version] + 1
     for old, new in zip(reported, rows, strict=True):
+        new["ceiling"] = new["reads_gold"]  # the changelog's upgrade step
         for key in old.keys() - OF_THE_STATISTICS:
             assert new[key] == (old[key] if key == "objectives_by_seed" else pytest.approx(old[key])), key
 

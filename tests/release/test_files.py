@@ -15,7 +15,10 @@ TOLERANCE = 2e-4  # confidences are written with four decimals
 
 @pytest.mark.parametrize("kind", files.USES)
 def test_a_stored_file_gives_the_same_answers(release, kind, tmp_path, monkeypatch):
-    if kind == "label" and release.name in ("0.1.0", "0.2.0"):  # they left a model's interacting factors out of its answers
+    if kind == "label" and release.name in (
+        "0.1.0",
+        "0.2.0",
+    ):  # they left a model's interacting factors out of its answers
         by_local_scores = functools.partialmethod(mapgym.LabelingInstance.optimise, interactions=False)
         monkeypatch.setattr(mapgym.LabelingInstance, "optimise", by_local_scores)
     found = files.USES[kind](release / "files", tmp_path)

@@ -36,7 +36,7 @@ class Attempt(NamedTuple):
     steps_allowed: int  # in the episode that it was given
 
 
-class _OutOfTime(BudgetSpent):
+class _SecondsSpent(BudgetSpent):
     """Unlike the end of a training budget, this ends an attempt."""
 
 
@@ -54,7 +54,7 @@ class _TimedJournal(Journal):
     def step(self, row: int) -> None:
         super().step(row)
         if self.seconds_left <= 0:
-            raise _OutOfTime("The seconds for this answer are spent. See `env.unwrapped.seconds_left`.")
+            raise _SecondsSpent("The seconds for this answer are spent. See `env.unwrapped.seconds_left`.")
 
 
 def attempt(agent: Agent, env: gym.Env, planned: PlannedAttempt) -> Attempt:
@@ -68,7 +68,7 @@ def attempt(agent: Agent, env: gym.Env, planned: PlannedAttempt) -> Attempt:
     children_before = clock.children_now()
     try:
         answer = instance.as_assignment(agent.solve(env, observation, seed=planned.agent_seed))
-    except _OutOfTime:
+    except _SecondsSpent:
         answer = max((end.answer for end in journal.closed().ends), key=functools.partial(worth, instance))
     search.accounts.journal = None
     seconds = journal.closed().seconds

@@ -13,7 +13,7 @@ GRACE = 1.1  # a further attempt counts if it ends within this many times the se
 OVERRUN = 1.25  # a run that takes over this many times its seconds is flagged
 MOST_ATTEMPTS = 1000  # for one answer. Resets are not timed, so this bounds the work for an agent that answers at once
 
-Play = Callable[[Sequence[PlannedAttempt]], list[Attempt]]
+PlayAttempts = Callable[[Sequence[PlannedAttempt]], list[Attempt]]
 
 
 @dataclass
@@ -26,7 +26,7 @@ class _Effort:
     best_worth: tuple[bool, float] = (False, -np.inf)
 
 
-def timed_attempts(play: Play, env: SearchEnv, episodes: int, seconds: float, seed: int) -> list[Attempt]:
+def timed_attempts(play: PlayAttempts, env: SearchEnv, episodes: int, seconds: float, seed: int) -> list[Attempt]:
     """For each episode and instance, the best attempt, with the seconds of them all.
 
     A solver cannot be stopped, so it may end late. That attempt is dropped, unless it is the only one.

@@ -29,6 +29,10 @@ In a plot, a bar is the 95% interval of an agent's paired difference from the fi
 significantly behind. In a table, a bold score is significantly better than all the others.
 """
 SHOWN = ("rank", "agent", "F1", "gap", columns.INTERVAL, columns.VERSUS_FIRST, "test s", "train s", "train steps")
+REMARKS = {
+    "GraphAlign-DBP15K-v0": "The ten instances are draws of the given links on two pairs of graphs, so the intervals "
+    "say little about other graphs."
+}
 HEADLINE = re.compile(r"(?<=<!-- make standings writes this table -->\n).*?(?=\n<!-- end of the table -->)", re.DOTALL)
 
 
@@ -80,6 +84,8 @@ def _page(protocol: Protocol, tables: ScoreTables) -> str:
         ]
     for env_id in protocol.ids:
         blocks.append(f"## `{env_id}`")
+        if env_id in REMARKS:
+            blocks.append(REMARKS[env_id])
         for table in (table for table in tables.tables if table.setting.env == env_id):
             blocks += _section(table)
     return "\n\n".join(blocks) + "\n"

@@ -57,7 +57,7 @@ def leaderboard(
     test_seconds: Annotated[float | None, TEST_SECONDS] = None,
     protocol: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="standard-v2 or public-v1: they fix the seeds, episodes and budgets."),
+        typer.Option(metavar="NAME", help="standard-v2, public-v1 or standard-v1: it fixes the other settings."),
     ] = None,
     against: Annotated[
         str | None, typer.Option(metavar="published|DIR", help="Rank the agents beside these stored results.")

@@ -75,7 +75,7 @@ def compare(
         test_seconds: on the search track, the processor seconds for each answer. An agent starts again until they
             are spent, and its best attempt counts.
         protocol: the name of one, such as "standard-v2". It fixes the seeds, the split, and each id's budgets,
-            options and episodes.
+            options and episodes. To tune under those settings, add `split="dev"` and any `seeds`.
         against: "published", or a folder of results. The agents run as those did, and are ranked beside them.
             With "published", each id brings its own protocol.
         workers: the number of local processes; by default one per core. 0 runs jobs in this one, for a debugger.
@@ -178,6 +178,8 @@ def _plans_and_rivals(
         planned = plans.under_protocol(request, protocol)
         return planned, Rivals.published_for(planned)
     rivals = None if against is None else Rivals.in_folder(against, out)
+    if protocol is not None and request.split == plans.TUNING_SPLIT:
+        return plans.for_tuning(request, protocol), rivals
     if protocol is not None:
         return plans.under_protocol(request, protocol), rivals
     if rivals is not None:

@@ -15,6 +15,7 @@ from mapgym.tracks import SEARCH
 
 SEEDS = 3
 SPLIT = "test"
+TUNING_SPLIT = "dev"
 
 
 class Request(NamedTuple):
@@ -104,7 +105,25 @@ def under_protocol(request: Request, protocol: Protocol | None) -> list[Plan]:
     return [_plan_under(request, protocol or protocols.of_id(env_id), env_id) for env_id in envs]
 
 
+def for_tuning(request: Request, protocol: Protocol) -> list[Plan]:
+    """A protocol's ids, options, budgets and episodes on the dev split, with any number of seeds."""
+    plans = []
+    for plan in under_protocol(request._replace(split=None, seeds=None), protocol):
+        env_id = plan.factory.env_id
+        factory = EnvFactory(env_id, TUNING_SPLIT, protocol.ids[env_id].options)
+        plans.append(Plan(factory, plan.budgets, range(request.seeds or protocol.seeds), plan.repeats))
+    return plans
+
+
 def _plan_under(request: Request, protocol: Protocol, env_id: str) -> Plan:
+    if env_id not in protocol.ids:
+        owner = protocols.of_id(env_id).name
+        raise UsageError(f"Under {protocol.name}, --env cannot be {env_id}. That id belongs to --protocol {owner}.")
+    if request.split == TUNING_SPLIT:
+        raise UsageError(
+            f"The protocol {protocol.name} fixes --split at {protocol.split}. To tune under its other settings, give "
+            f"--protocol {protocol.name} --split {TUNING_SPLIT}, without --against published."
+        )
     if contradiction := _contradiction(request, protocol, env_id):
         raise UsageError(
             f"The protocol {protocol.name} {contradiction}. Leave that argument out, or compare without "
@@ -124,8 +143,6 @@ def _tables(request: Request, terms: Terms) -> list[TableTerms]:
 
 
 def _contradiction(request: Request, protocol: Protocol, env_id: str) -> str | None:
-    if env_id not in protocol.ids:
-        return f"covers {', '.join(protocol.ids)}, so --env cannot be {env_id}"
     terms = protocol.ids[env_id]
     tables = _tables(request, terms)
     if not tables:

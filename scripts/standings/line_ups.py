@@ -13,8 +13,8 @@ from mapgym.training.builtin import builtin_class
 NETWORK = "policy-search:hidden=8"
 SHORT_SIGHTED = "q-lambda:gamma=0"
 SEARCH_GNN = "gnn:steps=30000"  # the whole budget would take longer than all the other agents together
-CAPPED_DAGGER = "dagger:steps=300000"  # it keeps 50,000 observations, however many steps it takes
-UNTRAINED = ("random", "best-match", "greedy", "climb", "rule", "tabu", "anneal")  # at most two settings are tuned
+# They learn no policy, though some tune a few settings or read the id's classifier.
+BASELINES = ("random", "best-match", "greedy", "climb", "rule", "tabu", "anneal", "ilp", "glue")
 # They take no training steps, so one run stands for every budget.
 BUDGET_FREE = ("random", "best-match", "greedy", "climb", "rule", "anneal", "ilp", "expert")
 # They train in Python, where the larger budget would take half an hour or more for each seed.
@@ -59,6 +59,5 @@ def agents_in(env_id: str, table: TableTerms) -> list[str]:
     if not is_offline or table.repeats.seconds is not None:
         left_out |= {"gnn", SEARCH_GNN}
     if table.train_steps == LARGER_BUDGET:
-        names = [CAPPED_DAGGER if name == "dagger" else name for name in names]
         left_out |= {*TOO_SLOW_FOR_THE_LARGER, SHORT_SIGHTED, *([] if is_offline else ["ppo"])}
     return [name for name in names if name not in left_out]

@@ -14,7 +14,7 @@ from mapgym.leaderboard.reports.panel import Panel, filled, numbers
 from mapgym.leaderboard.reports.sections import file_stem
 from mapgym.leaderboard.reports.text_formats import anchor, escaped, markdown_blocks
 from mapgym.leaderboard.store import published
-from standings.line_ups import UNTRAINED, agents_in
+from standings.line_ups import BASELINES, agents_in
 
 ROOT = Path(__file__).parents[2]
 PICTURES = ROOT / "docs" / "pictures" / "standings"
@@ -26,9 +26,10 @@ These results ship with mapgym, and follow [this protocol](publishing.md#protoco
 from them. [Reading results](comparing.md#reading-results) explains the columns, and [Results](results.md) the findings.
 
 In a plot, a bar is the 95% interval of an agent's paired difference from the first, so one that misses the line is
-significantly behind. In a table, a bold score is significantly better than all the others.
+significantly behind. One that crosses it may still lose first place to another agent. In a table, a bold score is
+significantly better than all the others. [The seconds are rough](publishing.md#what-is-published).
 """
-SHOWN = ("rank", "agent", "F1", "gap", columns.INTERVAL, columns.VERSUS_FIRST, "test s", "train s", "train steps")
+SHOWN = ("rank", "agent", "F1", "gap", columns.INTERVAL, columns.VERSUS_FIRST, "test s", "train s", "supervision")
 REMARKS = {
     "GraphAlign-DBP15K-v0": "The ten instances are draws of the given links on two pairs of graphs, so the intervals "
     "say little about other graphs."
@@ -118,15 +119,15 @@ def _blocks(panel: Panel, anchors: dict[str, str]) -> list[str]:
 
 
 def _headline(tables: list[ScoreTable]) -> str:
-    lines = ["| id | measure | best trained agent | best untrained agent | `climb` | agents in first place |"]
+    lines = ["| id | measure | best learner | best baseline | `climb` | agents in first place |"]
     lines.append("| --- | --- | --- | --- | ---: | ---: |")
     for table in (table for table in tables if not table.is_timed):
         link = f"docs/leaderboard/{PAGES[table.published_under]}#{anchor(table.setting.env)}"
         cells = [
             f"[`{table.setting.env}`]({link})",
             columns.quantity(table.objective),
-            _best([row for row in table.ranked if row.agent not in UNTRAINED]),
-            _best([row for row in table.ranked if row.agent in UNTRAINED]),
+            _best([row for row in table.ranked if row.agent not in BASELINES]),
+            _best([row for row in table.ranked if row.agent in BASELINES]),
             *(columns.score_cell(row).text for row in table.ranked if row.agent == "climb"),
             f"{len(table.firsts)} of {len(table.ranked)}",
         ]

@@ -132,6 +132,12 @@ def test_each_id_brings_its_protocol_and_a_budget_picks_the_ids_that_have_it():
     assert planned(test_seconds=0.1) == dict.fromkeys(["CliquePartition-v0", "MaxCut-v0", "FactorGraph-v0"], timed)
 
 
+def test_a_protocol_lends_its_settings_for_tuning_on_dev():
+    (row,) = mapgym.compare("best-match", "OntologyAlign-v0", protocol="standard-v2", split="dev", seeds=2, workers=0)
+    assert (row.split, row.options, row.budget, len(row.seeds)) == ("dev", {"features": "raw"}, 50_000, 2)
+    assert not row.protocol
+
+
 def test_only_the_users_agents_run_beside_the_published(run):
     env_id = "CliquePartition-v0"
     flags = "--against", "published", "--env", env_id, "--workers", 0, "--out", "mine", "--json"
@@ -148,6 +154,9 @@ def test_only_the_users_agents_run_beside_the_published(run):
     page = Path("mine/leaderboard.html").read_text(encoding="utf-8")
     assert "published ones from another machine" in page
     assert page.count('agent own">') == 1
+    assert "no published row here: " in page  # ilp has none on the search track
+    assert "follow the protocol standard-v2" in Path("mine/leaderboard.tex").read_text(encoding="utf-8")
+    assert "anneal (solver)" in next(line for line in page.splitlines() if "First place is shared" in line)
     (seconds,) = Path("mine/figures").glob("*-seconds.svg")
     assert "best-match (yours)" in seconds.read_text("utf-8")
     assert ">tabu<" not in seconds.read_text("utf-8")

@@ -5,6 +5,7 @@ import re
 from mapgym.leaderboard.ranking.tables import ScoreTables
 from mapgym.leaderboard.reports.panel import LEADING, Panel, PanelCell, with_aside
 from mapgym.leaderboard.reports.table_panels import panels
+from mapgym.version import __version__
 
 PREAMBLE = r"% Needs \usepackage{booktabs} and \usepackage[T1]{fontenc}. \input this file, or copy a table from it."
 _NAMED = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -27,8 +28,9 @@ def _cell(cell: PanelCell) -> str:
 
 
 def _table(panel: Panel, title: str) -> str:
-    """A page has room only for the columns that a narrow terminal keeps."""
-    columns = [column for column in panel.columns if column.heading not in panel.expendable]
+    """A page has room only for the columns that a narrow terminal keeps, and for the supervision."""
+    left_out = set(panel.expendable) - {"supervision"}
+    columns = [column for column in panel.columns if column.heading not in left_out]
     headings = [_escaped(with_aside(column.heading, column.aside)) for column in columns]
     rows = [" & ".join(map(_cell, row)) + r" \\" for row in panel._replace(columns=columns).rows]
     caption = " ".join([f"{title}: {panel.caption}.", *panel.notes])
@@ -50,7 +52,7 @@ def _table(panel: Panel, title: str) -> str:
 
 
 def to_latex(score_tables: ScoreTables) -> str:
-    blocks = [PREAMBLE]
+    blocks = [f"% Written by mapgym {__version__}.\n{PREAMBLE}"]
     title = ""
     for panel in panels(score_tables):
         title = panel.title or title

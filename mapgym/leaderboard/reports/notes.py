@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from mapgym import registry
 from mapgym.graphs.interface import printable
 from mapgym.leaderboard.ranking.rows import BEST_FOUND, COMPUTED, OverallRow, ScoreRow
 from mapgym.leaderboard.ranking.statistics import FEWEST_GROUPS
 from mapgym.leaderboard.ranking.tables import OverallTable, ScoreTable
 from mapgym.leaderboard.reports.panel import LONGEST_NOTE
+from mapgym.leaderboard.running.entrants import default_names
 from mapgym.leaderboard.store.runs import OPENED_DEV, OPENED_TEST, OVERRAN, TESTED_WITH_GOLD, UNCOUNTED_STEPS
 from mapgym.progress import counted
 
@@ -77,10 +79,16 @@ def outcome(table: ScoreTable) -> list[str]:
         return []
     first = table.ranked[0]
     if first.rank_high == 1:
-        return [printable(f"{first.agent} wins: it is significantly ahead of every other agent.", LONGEST_NOTE)]
-    if len(table.firsts) == 1:
-        return [printable(f"{first.agent} leads, but not significantly ahead of every other agent.", LONGEST_NOTE)]
-    return [printable(f"First place is shared by {', '.join(row.agent for row in table.firsts)}.", LONGEST_NOTE)]
+        verdict = f"{_marked(first)} wins: it is significantly ahead of every other agent."
+    elif len(table.firsts) == 1:
+        verdict = f"{_marked(first)} leads, but is not significantly ahead of every other agent."
+    else:
+        verdict = f"First place is shared by {', '.join(map(_marked, table.firsts))}."
+    return [printable(verdict, LONGEST_NOTE)]
+
+
+def _marked(row: ScoreRow) -> str:
+    return f"{row.agent} (solver)" if row.solver else row.agent
 
 
 def cautions(table: ScoreTable) -> list[str]:
@@ -97,11 +105,22 @@ def cautions(table: ScoreTable) -> list[str]:
 
 def _explanations(table: ScoreTable) -> list[str]:
     """What a page of many tables says just once, or in a column."""
-    lines = _interval_notes(table)
+    lines = [*_protocol_notes(table), *_interval_notes(table)]
     for row in table.finished:
         lines += [f"{row.agent} {remark}." for remark in _remarks(row)]
     lines += _erratic_notes(table.ranked)
     return [printable(line, LONGEST_NOTE) for line in lines]
+
+
+def _protocol_notes(table: ScoreTable) -> list[str]:
+    """A lead over the published rows says nothing of the agents that have none."""
+    names = {row.protocol for row in table.finished}
+    lines = [f"These rows follow the protocol {name}." for name in names if name and len(names) == 1]
+    if any(row.published for row in table.rows):
+        usual = default_names(registry.task_of(table.setting.env).instance_class)
+        if absent := [name for name in usual if name not in table.runs]:
+            lines.append(f"These built-in agents have no published row here: {', '.join(absent)}.")
+    return lines
 
 
 def _interval_notes(table: ScoreTable) -> list[str]:

@@ -104,11 +104,14 @@ def refusal(entered: Entrant, structure: type[Instance]) -> str | None:
     return None
 
 
-def default_entrants(structure: type[Instance]) -> list[Entrant]:
-    """The built-in agents that run on this structure and need not be named, and those of installed packages."""
+def default_names(structure: type[Instance]) -> list[str]:
+    """Of the built-in agents that run on this structure and need not be named."""
     names = [name for name in registry.AGENTS if name not in registry.BY_REQUEST]
-    entrants = [entrant(name) for name in names if not builtin_class(name).refusal(structure)]
-    return entrants + [_plugin(name) for name in registry.plugins()]
+    return [name for name in names if not builtin_class(name).refusal(structure)]
+
+
+def default_entrants(structure: type[Instance]) -> list[Entrant]:
+    return [*map(entrant, default_names(structure)), *map(_plugin, registry.plugins())]
 
 
 def entrants_of(agents: Any) -> list[Entrant]:

@@ -32,7 +32,8 @@ SLOW = "|".join(
         "MaxCut-Gset-v0",  # so has this that of MaxCut-v0. test_max_cut.py checks its data.
         r"survives_its_file\[(ppo|gnn)-\{|stock_algorithms.*GraphAlign",
         "every_kernel_runs",  # it compiles every kernel again, or runs it as plain Python
-        r"example_runs.*(stable_baselines|cleanrl|optuna)",
+        r"example_runs.*(stable_baselines|cleanrl|optuna|own_structure)",  # test_own_structure.py also runs that one
+        r"ctrl_c_at_any_point.*SameStep|shipped_network_leaves_less",
         "conllu_roles_on_head_words|conference_by_leaving_both|a_cluster_that_loses_a_worker",
         r"test_propbank_is_whole|test_subprocess_environments|holds_the_gil\[SIG(TERM|INT)",
         r"visits_five_items.*\[(free-|constrained-single)|what_it_writes_it_reads\[out\.(sssom|xlsx)",

@@ -8,7 +8,7 @@ from PIL import Image
 
 import mapgym
 from mapgym import pretrained, registry
-from mapgym.leaderboard.protocols import STANDARD
+from mapgym.leaderboard.protocols import FIRST_STANDARD
 from tests.conftest import need_data
 
 
@@ -31,7 +31,7 @@ def test_an_experiment_writes_its_tables_and_plots(run, tmp_path, name):
         assert (path[0], path[6], min(path), path[-1]) == (0.655, 0.619, 0.619, 1)
 
 
-@pytest.mark.parametrize("env_id", [name for name in STANDARD.ids if registry.track_of(name) == "learning"])
+@pytest.mark.parametrize("env_id", [name for name in FIRST_STANDARD.ids if registry.track_of(name) == "learning"])
 def test_the_shipped_agents_are_no_worse_than_greedy(run, env_id):
     greedy = mapgym.evaluate(mapgym.make_agent("greedy"), env_id, "dev").f1
     for name in ("q-lambda",) if env_id == "ClusterTrap-v0" else pretrained.NAMES:

@@ -14,6 +14,7 @@ from mapgym.leaderboard.reports.panel import Panel, filled, numbers
 from mapgym.leaderboard.reports.sections import file_stem
 from mapgym.leaderboard.reports.text_formats import anchor, escaped, markdown_blocks
 from mapgym.leaderboard.store import published
+from mapgym.leaderboard.store.runs import Setting
 from standings.line_ups import BASELINES, agents_in
 
 ROOT = Path(__file__).parents[2]
@@ -41,13 +42,22 @@ def tables_of(protocol: Protocol) -> ScoreTables:
     return ScoreTables(run for env_id in protocol.ids for run in published.read(protocol.name, env_id))
 
 
+def _usual_tables(protocol: Protocol) -> ScoreTables:
+    """Each id's first, which is at the usual budget and not timed."""
+    runs = (run for env_id in protocol.ids for run in published.read(protocol.name, env_id))
+    return ScoreTables(run for run in runs if _terms_of(run.setting) == protocol.ids[run.setting.env].tables[0])
+
+
+def _terms_of(setting: Setting) -> protocols.TableTerms:
+    return protocols.TableTerms(setting.train_steps, setting.repeats)
+
+
 def texts() -> Iterator[tuple[Path, str]]:
     """Each file, with the text that it should have."""
-    by_protocol = [(protocol, tables_of(protocol)) for protocol in protocols.CURRENT]
-    for protocol, tables in by_protocol:
-        yield ROOT / "docs" / "leaderboard" / PAGES[protocol.name], _page(protocol, tables)
+    for protocol in protocols.CURRENT:
+        yield ROOT / "docs" / "leaderboard" / PAGES[protocol.name], _page(protocol)
     readme = ROOT / "README.md"
-    headline = _headline([series.main for _, tables in by_protocol for series in tables.series])
+    headline = _headline([table for protocol in protocols.CURRENT for table in _usual_tables(protocol).tables])
     yield readme, HEADLINE.sub(lambda _: headline, readme.read_text("utf-8"))
 
 
@@ -73,10 +83,11 @@ def _variant(table: ScoreTable) -> str:
     return f"{table.setting.train_steps:,} training steps"
 
 
-def _page(protocol: Protocol, tables: ScoreTables) -> str:
-    anchors = {table.title: anchor(table.setting.env) for table in tables.tables}
+def _page(protocol: Protocol) -> str:
+    tables, usual = tables_of(protocol), _usual_tables(protocol)
+    anchors = {table.title: anchor(table.setting.env) for table in usual.tables}
     blocks = [INTRODUCTION.format(name=protocol.name).strip()]
-    for summary, panel in zip(tables.summaries, summary_panels.summary_panels(tables), strict=True):
+    for summary, panel in zip(usual.summaries, summary_panels.summary_panels(usual), strict=True):
         headings = [column._replace(aside="") for column in panel.columns]
         caption = f"{columns.quantity(summary.objective)} and (range of ranks) on each id, at its usual budget"
         blocks += [
@@ -110,7 +121,7 @@ def _section(table: ScoreTable) -> list[str]:
 
 
 def _missing_agents(table: ScoreTable) -> list[str]:
-    terms = protocols.TableTerms(table.setting.train_steps, table.setting.repeats)
+    terms = _terms_of(table.setting)
     return [agent for agent in agents_in(table.setting.env, terms) if agent not in table.runs]
 
 
@@ -121,7 +132,7 @@ def _blocks(panel: Panel, anchors: dict[str, str]) -> list[str]:
 def _headline(tables: list[ScoreTable]) -> str:
     lines = ["| id | measure | best learner | best baseline | `climb` | agents in first place |"]
     lines.append("| --- | --- | --- | --- | ---: | ---: |")
-    for table in (table for table in tables if not table.is_timed):
+    for table in tables:
         link = f"docs/leaderboard/{PAGES[table.published_under]}#{anchor(table.setting.env)}"
         cells = [
             f"[`{table.setting.env}`]({link})",

@@ -22,6 +22,10 @@ class TableTerms(NamedTuple):
     train_steps: int | None
     repeats: Repeats
 
+    @classmethod
+    def of(cls, setting: Setting) -> "TableTerms":
+        return cls(setting.train_steps, setting.repeats)
+
 
 class Terms(NamedTuple):
     """What a protocol fixes for one id."""
@@ -58,7 +62,7 @@ class Protocol:
         if terms is None:
             return "it is not one of its ids"
         has_other_options = setting.options != terms.options or setting.objects or setting.test_options
-        is_one_of_its_tables = (setting.train_steps, setting.repeats) in terms.tables
+        is_one_of_its_tables = TableTerms.of(setting) in terms.tables
         if has_other_options or setting.split != self.split or not is_one_of_its_tables:
             return "its split, options or budget differ"
         if setting.env_fingerprint != terms.fingerprint:

@@ -33,7 +33,7 @@ class PublishedRow(NamedTuple):
         return f"{self.agent} on {self.env_id} ({details})"
 
     def holds(self, run: Run) -> bool:
-        table = TableTerms(run.setting.train_steps, run.setting.repeats)
+        table = TableTerms.of(run.setting)
         return (run.setting.env, table, run.agent) == (self.env_id, self.table, self.agent)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mapgym import storage
 from mapgym.leaderboard import protocols
-from mapgym.leaderboard.protocols import Protocol
+from mapgym.leaderboard.protocols import Protocol, TableTerms
 from mapgym.leaderboard.ranking.rows import ScoreRow
 from mapgym.leaderboard.ranking.tables import ScoreTable, ScoreTables
 from mapgym.leaderboard.reports import columns, figures, notes, summary_panels, table_panels
@@ -14,7 +14,7 @@ from mapgym.leaderboard.reports.panel import Panel, filled, numbers
 from mapgym.leaderboard.reports.sections import file_stem
 from mapgym.leaderboard.reports.text_formats import anchor, escaped, markdown_blocks
 from mapgym.leaderboard.store import published
-from mapgym.leaderboard.store.runs import Setting
+from mapgym.leaderboard.store.runs import Run
 from standings.line_ups import BASELINES, agents_in
 
 ROOT = Path(__file__).parents[2]
@@ -39,17 +39,17 @@ HEADLINE = re.compile(r"(?<=<!-- make standings writes this table -->\n).*?(?=\n
 
 
 def tables_of(protocol: Protocol) -> ScoreTables:
-    return ScoreTables(run for env_id in protocol.ids for run in published.read(protocol.name, env_id))
+    return ScoreTables(_runs_of(protocol))
 
 
 def _usual_tables(protocol: Protocol) -> ScoreTables:
     """Each id's first, which is at the usual budget and not timed."""
-    runs = (run for env_id in protocol.ids for run in published.read(protocol.name, env_id))
-    return ScoreTables(run for run in runs if _terms_of(run.setting) == protocol.ids[run.setting.env].tables[0])
+    usual = {env_id: terms.tables[0] for env_id, terms in protocol.ids.items()}
+    return ScoreTables(run for run in _runs_of(protocol) if TableTerms.of(run.setting) == usual[run.setting.env])
 
 
-def _terms_of(setting: Setting) -> protocols.TableTerms:
-    return protocols.TableTerms(setting.train_steps, setting.repeats)
+def _runs_of(protocol: Protocol) -> list[Run]:
+    return [run for env_id in protocol.ids for run in published.read(protocol.name, env_id)]
 
 
 def texts() -> Iterator[tuple[Path, str]]:
@@ -121,7 +121,7 @@ def _section(table: ScoreTable) -> list[str]:
 
 
 def _missing_agents(table: ScoreTable) -> list[str]:
-    terms = _terms_of(table.setting)
+    terms = TableTerms.of(table.setting)
     return [agent for agent in agents_in(table.setting.env, terms) if agent not in table.runs]
 
 

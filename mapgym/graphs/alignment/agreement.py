@@ -23,7 +23,7 @@ class KindAgreement(Record):
 
     counted: Ints  # each entity's partner when it was made
     due: int  # the `Matching.changes` at which the next is made
-    table: LaneTable  # the columns above, for each cell. See `TwoGraphs`
+    table: LaneTable  # the rows above, with a column for each cell. See `TwoGraphs`
     # By kind, the sources' first
     survival: Floats  # the share of its edges between linked entities that the other graph has too
     counts: Floats  # scratch
@@ -34,7 +34,7 @@ def no_agreement(graph: TwoGraphs) -> KindAgreement:
     return KindAgreement(
         counted=np.full(graph.size, NOBODY, np.int32),
         due=0,
-        table=zero_table((graph.source_kinds * graph.target_kinds, 2)),
+        table=zero_table((2, graph.source_kinds * graph.target_kinds)),
         survival=np.zeros(kinds),
         counts=np.zeros(kinds),
     )
@@ -65,8 +65,8 @@ def estimate(agreement: KindAgreement, graph: TwoGraphs) -> None:
 @compiled
 def _estimate_strength(agreement: KindAgreement, graph: TwoGraphs) -> None:
     partner, table, counts, survival = agreement.counted, agreement.table, agreement.counts, agreement.survival
-    for cell in range(len(table)):
-        table[cell, STRENGTH] = 0
+    for cell in range(table.shape[1]):
+        table[STRENGTH, cell] = 0
     for kind in range(len(counts)):
         counts[kind] = PRIOR
         survival[kind] = PRIOR / 2
@@ -81,22 +81,22 @@ def _estimate_strength(agreement: KindAgreement, graph: TwoGraphs) -> None:
             twin = edge_between(graph, partner[entity], partner[graph.neighbour[edge]])
             if twin != NO_EDGE:
                 survival[kind] += 1
-                table[cell_of(graph, edge) + cell_of(graph, twin), STRENGTH] += 0.5  # it is met from both sides
+                table[STRENGTH, cell_of(graph, edge) + cell_of(graph, twin)] += 0.5  # it is met from both sides
     for kind in range(len(counts)):
         survival[kind] /= counts[kind]
         counts[kind] = 1 / math.sqrt(counts[kind])
     for source_kind in range(graph.source_kinds):
         for target_kind in range(graph.target_kinds):
             cell = source_kind * graph.target_kinds + target_kind
-            share = table[cell, STRENGTH] * counts[source_kind] * counts[graph.source_kinds + target_kind]
-            table[cell, STRENGTH] = math.sqrt(share + FLOOR)
+            share = table[STRENGTH, cell] * counts[source_kind] * counts[graph.source_kinds + target_kind]
+            table[STRENGTH, cell] = math.sqrt(share + FLOOR)
 
 
 @compiled
 def _estimate_likeness(agreement: KindAgreement, graph: TwoGraphs) -> None:
     partner, table, counts = agreement.counted, agreement.table, agreement.counts
-    for cell in range(len(table)):
-        table[cell, LIKENESS] = 0
+    for cell in range(table.shape[1]):
+        table[LIKENESS, cell] = 0
     for kind in range(len(counts)):
         counts[kind] = 0
     links = 0
@@ -109,12 +109,12 @@ def _estimate_likeness(agreement: KindAgreement, graph: TwoGraphs) -> None:
             counts[_kind_in(graph, entity, cell)] += 1
             if entity < graph.sources:
                 for other in range(graph.profile_length[partner[entity]]):
-                    table[cell + graph.profile[partner[entity], other], LIKENESS] += 1
+                    table[LIKENESS, cell + graph.profile[partner[entity], other]] += 1
     for source_kind in range(graph.source_kinds):
         share = counts[source_kind] / max(links, 1)
         for target_kind in range(graph.target_kinds):
             cell = source_kind * graph.target_kinds + target_kind
             by_chance = share * counts[graph.source_kinds + target_kind]
-            table[cell, LIKENESS] = (table[cell, LIKENESS] - by_chance) / (
-                table[cell, LIKENESS] + by_chance + 2 * PRIOR
+            table[LIKENESS, cell] = (table[LIKENESS, cell] - by_chance) / (
+                table[LIKENESS, cell] + by_chance + 2 * PRIOR
             )

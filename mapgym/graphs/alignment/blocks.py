@@ -58,7 +58,7 @@ def _best_fitting(known: LinkEvidence, moves: Moves, source: int, target: int) -
             other = graph.telling[twin, NEIGHBOUR]
             if partner[other] != NOBODY:
                 continue
-            strength = known.agreement.table[graph.telling[edge, BACK_CELL] + graph.telling[twin, BACK_CELL], STRENGTH]
+            strength = known.agreement.table[STRENGTH, graph.telling[edge, BACK_CELL] + graph.telling[twin, BACK_CELL]]
             fit = graph.telling_weight[edge] * graph.telling_weight[twin] * strength
             if fit > best_fit and not _holds(moves, neighbour, other):
                 best_fit, best_source, best_target = fit, neighbour, other

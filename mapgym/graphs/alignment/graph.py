@@ -3,7 +3,7 @@
 import numpy as np
 
 from mapgym.compiled.jit import inlined
-from mapgym.compiled.records import Fixed, Floats, Ints, IntTable, LaneTable, Record
+from mapgym.compiled.records import Bytes, Fixed, Floats, Ints, IntTable, LaneTable, Record
 from mapgym.graphs.alignment.edges import edges_of, profiles
 
 NOBODY = -1  # as a partner
@@ -14,6 +14,7 @@ WEIGHT = 1  # high if the fan-outs at both ends are low. It is negated if the ed
 NARROWNESS = 2  # one over the root of the fan-out of the edge that leads back
 KIND = 3  # numbered through both graphs
 NEIGHBOUR, BACK_CELL = range(2)
+MARKS = 256  # bits for each entity, in `TwoGraphs.marks`
 
 
 class TwoGraphs(Record):
@@ -35,6 +36,7 @@ class TwoGraphs(Record):
     root_degree: Floats
     profile: IntTable  # cells
     profile_length: Ints
+    marks: Bytes  # each neighbour sets the bit at its number modulo MARKS, so a clear bit spares a search
     # By edge
     neighbour: Ints
     edge: LaneTable  # the columns above. One row of them is one read from memory
@@ -58,6 +60,8 @@ def two_graphs(triples: tuple[np.ndarray, np.ndarray], sizes: tuple[int, int], g
     weight = np.sqrt((narrowness + narrowness[reverse]) / 2)
     first = np.searchsorted(entity, np.arange(size + 1))
     profile = np.concatenate([profiles(source, sizes[0]) * target.kinds, profiles(target, sizes[1])])
+    is_marked = np.zeros((size, MARKS), bool)
+    is_marked[entity, neighbour % MARKS] = True
     return TwoGraphs(
         sources=sizes[0],
         size=size,
@@ -70,6 +74,7 @@ def two_graphs(triples: tuple[np.ndarray, np.ndarray], sizes: tuple[int, int], g
         root_degree=np.sqrt(1 + np.diff(first)),
         profile=profile,
         profile_length=np.count_nonzero(profile, axis=1),
+        marks=np.packbits(is_marked, bitorder="little").view(np.int8),
         neighbour=neighbour,
         edge=np.column_stack(
             [cell, np.where(is_telling[reverse], weight, -weight), narrowness[reverse], both("kind", source.kinds)]
@@ -111,10 +116,11 @@ def closeness(first: float, second: float) -> float:
 @inlined
 def edge_between(graph: TwoGraphs, entity: int, neighbour: int) -> int:
     """Or NO_EDGE."""
+    bit = entity * MARKS + neighbour % MARKS
+    if not graph.marks[bit // 8] >> bit % 8 & 1:
+        return NO_EDGE
     low = graph.first[entity]
     length = graph.first[entity + 1] - low
-    if length == 0:
-        return NO_EDGE
     while length > 1:
         half = length >> 1
         low += half * (graph.neighbour[low + half] <= neighbour)

@@ -72,7 +72,7 @@ def _make_list(lists: Shortlists, matching: Matching, agreement: KindAgreement, 
                 met[count] = candidate
                 count += int(sums[candidate, SHARED] == 0)
                 sums[candidate, EVIDENCE] += (
-                    weight * telling_weight[twin] * table[cell + telling[twin, BACK_CELL], STRENGTH]
+                    weight * telling_weight[twin] * table[STRENGTH, cell + telling[twin, BACK_CELL]]
                 )
                 sums[candidate, SHARED] += 1
     lists.expected[entity] = expected

@@ -73,4 +73,4 @@ def _write(
         if twin != NO_EDGE:
             cell = cell_of(graph, view.indices[edge]) + cell_of(graph, twin)
             edges[edge, SHARED] = 1
-            edges[edge, SHARED_STRENGTH] = search.known.agreement.table[cell, STRENGTH]
+            edges[edge, SHARED_STRENGTH] = search.known.agreement.table[STRENGTH, cell]

@@ -57,6 +57,18 @@ def test_batches_give_the_answers_of_single_episodes(env_id, name, options):
     np.testing.assert_equal(together.answers, alone.answers)
 
 
+@pytest.mark.parametrize(("size", "largest_batch"), [(250, 32), (1000, 4)])
+def test_large_instances_are_tested_a_few_at_a_time(size, largest_batch):
+    class Keeps(FirstRow):
+        def act_batch(self, observations):
+            counts.append(len(observations["moves"]))
+            return np.zeros(counts[-1], int)
+
+    counts = []
+    mapgym.evaluate(Keeps(), "GraphAlign-v0", split="dev", size=size, max_steps=2)
+    assert max(counts) == largest_batch
+
+
 class FirstRow(mapgym.Agent):
     def act(self, observation):
         return 2

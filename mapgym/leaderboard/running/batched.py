@@ -18,8 +18,10 @@ from mapgym.leaderboard.running.attempts import Attempt, PlannedAttempt, checked
 
 # Of one batch
 MOST_EPISODES = 64
-MOST_ITEMS = 150_000
 MOST_BYTES = 2**24  # of its observations
+# Large instances push each other out of the processor's cache, which in a full batch doubles the time of a step.
+LARGE = 500  # items
+MOST_ITEMS = 8_000  # of a batch with a large instance
 ONE_AT_A_TIME = ("act", "solve", "_solve")
 
 
@@ -55,7 +57,9 @@ def _most_episodes(env: SearchEnv) -> int:
 def _batches(sizes: Sequence[int], most: int) -> Iterator[list[int]]:
     batch: list[int] = []
     for number in np.argsort(sizes, kind="stable").tolist():
-        if batch and (len(batch) == most or (len(batch) + 1) * sizes[number] > MOST_ITEMS):
+        size = sizes[number]
+        is_crowded = size > LARGE and (len(batch) + 1) * size > MOST_ITEMS
+        if batch and (len(batch) == most or is_crowded):
             yield batch
             batch = []
         batch.append(number)

@@ -58,6 +58,13 @@ def test_the_page_stands_alone(results):
     assert text[: text.index("<table")].count("<svg") == 2  # each id's intervals lead
 
 
+def test_the_page_explains_only_the_columns_that_it_has(results):
+    text = (results[0] / "leaderboard.html").read_text("utf-8")
+    explained = re.findall("<dt>(.*)</dt>", text)
+    assert {"rank", "vs first", "supervision"} <= set(explained)
+    assert "change" not in explained  # there is one budget
+
+
 def test_each_figure_is_a_file_and_the_tables_are_latex(results):
     folder, _ = results
     files = {path.name: path.read_bytes() for path in (folder / "figures").iterdir()}

@@ -1,4 +1,4 @@
-"""The tables as LaTeX, for the package booktabs. A user's text stays text: it never becomes a command."""
+"""The tables as LaTeX. A user's text stays text: it never becomes a command."""
 
 import re
 
@@ -7,7 +7,8 @@ from mapgym.leaderboard.reports.panel import LEADING, Panel, PanelCell, with_asi
 from mapgym.leaderboard.reports.table_panels import panels
 from mapgym.version import __version__
 
-PREAMBLE = r"% Needs \usepackage{booktabs} and \usepackage[T1]{fontenc}. \input this file, or copy a table from it."
+PREAMBLE = r"% Needs \usepackage{booktabs,graphicx} and \usepackage[T1]{fontenc}. \input this file, or copy a table."
+SHRUNK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 _NAMED = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _SPECIAL = re.compile(r"[\\~^&%$#_{}\[\]*]")
 
@@ -39,13 +40,14 @@ def _table(panel: Panel, title: str) -> str:
             r"\begin{table}",
             r"\centering\footnotesize",
             rf"\caption{{{_escaped(caption)}}}",
+            SHRUNK_TO_FIT + "{%",
             rf"\begin{{tabular}}{{{''.join('r' if column.numeric else 'l' for column in columns)}}}",
             r"\toprule",
             " & ".join(headings) + r" \\",
             r"\midrule",
             *rows,
             r"\bottomrule",
-            r"\end{tabular}",
+            r"\end{tabular}}",
             r"\end{table}",
         ]
     )

@@ -43,12 +43,11 @@ def legend(score_tables: ScoreTables) -> dict[str, str]:
     meanings["supervision"] = "what training read, beside the shared featurizer, which is fitted on labels"
     meanings["proposals"] = "the moves scored at test time"
     meanings["change"] = "from an agent's smallest budget to its largest, with its interval, paired by instance"
-    if len(learning_tables) < len(score_tables.tables):
-        if not learning_tables:
-            shared = ("rank", "95% interval", "test s", "beats next", "proposals", "change")
-            meanings = {heading: meanings[heading] for heading in shared}
-        meanings |= gap_panels.LEGEND
-    return meanings
+    headings = {column.heading for panel in panels(score_tables) for column in panel.columns}
+    if not learning_tables:
+        headings -= {"gap", "vs first"}  # they mean something else on the search track
+    meanings = {heading: meaning for heading, meaning in meanings.items() if heading in headings}
+    return meanings | gap_panels.LEGEND if len(learning_tables) < len(score_tables.tables) else meanings
 
 
 def panels(score_tables: ScoreTables) -> list[Panel]:

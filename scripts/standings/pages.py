@@ -54,10 +54,13 @@ def _runs_of(protocol: Protocol) -> list[Run]:
 
 def texts() -> Iterator[tuple[Path, str]]:
     """Each file, with the text that it should have."""
+    in_readme = []
     for protocol in protocols.CURRENT:
-        yield ROOT / "docs" / "leaderboard" / PAGES[protocol.name], _page(protocol)
+        usual = _usual_tables(protocol)
+        in_readme += usual.tables
+        yield ROOT / "docs" / "leaderboard" / PAGES[protocol.name], _page(protocol, usual)
     readme = ROOT / "README.md"
-    headline = _headline([table for protocol in protocols.CURRENT for table in _usual_tables(protocol).tables])
+    headline = _headline(in_readme)
     yield readme, HEADLINE.sub(lambda _: headline, readme.read_text("utf-8"))
 
 
@@ -83,8 +86,8 @@ def _variant(table: ScoreTable) -> str:
     return f"{table.setting.train_steps:,} training steps"
 
 
-def _page(protocol: Protocol) -> str:
-    tables, usual = tables_of(protocol), _usual_tables(protocol)
+def _page(protocol: Protocol, usual: ScoreTables) -> str:
+    tables = tables_of(protocol)
     anchors = {table.title: anchor(table.setting.env) for table in usual.tables}
     blocks = [INTRODUCTION.format(name=protocol.name).strip()]
     for summary, panel in zip(usual.summaries, summary_panels.summary_panels(usual), strict=True):

@@ -62,7 +62,7 @@ def test_the_page_explains_only_the_columns_that_it_has(results):
     text = (results[0] / "leaderboard.html").read_text("utf-8")
     explained = re.findall("<dt>(.*)</dt>", text)
     assert {"rank", "vs first", "supervision"} <= set(explained)
-    assert "change" not in explained  # there is one budget
+    assert set(explained) <= set(re.findall("<button>(.*?)</button>", text))
 
 
 def test_each_figure_is_a_file_and_the_tables_are_latex(results):

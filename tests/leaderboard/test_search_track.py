@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import math
+import re
 import shutil
 import time
 
@@ -281,6 +282,7 @@ def test_the_tracks_are_never_averaged_together(both_tracks, tmp_path):
     assert not any(word in section for word in ("F1", "precision", "recall", "optimum"))
     page = (folder / "leaderboard.html").read_text("utf-8")
     assert (page.count(">steps per instance<"), page.count(">seconds for one answer to each instance<")) == (2, 2)
+    assert re.findall("<dt>gap</dt>\\s*<dd>on the (\\w+) track", page) == ["learning", "search"]
     verdict = mapgym.verify(folder)
     assert (verdict.problems, verdict.verified) == ([], 12)
 

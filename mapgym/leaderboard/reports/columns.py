@@ -12,6 +12,8 @@ RANK = "rank"
 INTERVAL = "95% interval"
 VERSUS_FIRST = "vs first"
 FAILED = PanelCell("failed")
+SOLVER_MARK = "a solver read the model, or did not reach its answers by steps within the budget"
+SEARCH_GAP = "on the search track, (reference - objective) / |reference|, as a mean over instances; 1 less the score"
 
 
 def quantity(objective: type[Objective]) -> str:
@@ -37,7 +39,8 @@ def rank_cell(row: ScoreRow | OverallRow) -> PanelCell:
 
 def agents(rows_by_agent: Mapping[str, Sequence[ScoreRow | OverallRow]], own: Container[str]) -> Column:
     cells = [_name_cell(agent, rows, agent in own) for agent, rows in rows_by_agent.items()]
-    return Column("agent", cells, numeric=False)
+    has_solvers = any(row.solver for rows in rows_by_agent.values() for row in rows)
+    return Column("agent", cells, numeric=False, meaning=SOLVER_MARK if has_solvers else "")
 
 
 def _name_cell(agent: str, rows: Sequence[ScoreRow | OverallRow], is_own: bool) -> PanelCell:
@@ -117,12 +120,28 @@ def _steps_cell(row: ScoreRow) -> PanelCell:
 
 def leading(rows: Sequence[ScoreRow | OverallRow], objective: type[Objective], own: Container[str]) -> list[Column]:
     return [
-        Column(RANK, list(map(rank_cell, rows))),
+        Column(
+            RANK,
+            list(map(rank_cell, rows)),
+            meaning="the best and the worst that the paired test allows, so agents that tie share a range",
+        ),
         agents({row.agent: [row] for row in rows}, own),
-        Column(quantity(objective), list(map(score_cell, rows))),
-        Column(INTERVAL, list(map(_interval_cell, rows))),
-        Column(VERSUS_FIRST, [_versus_cell(row, rows[0]) for row in rows]),
-        Column("test s", [_seconds_cell(row.test_seconds) for row in rows]),
+        Column(quantity(objective), list(map(score_cell, rows)), meaning=SEARCH_GAP if objective.IS_GIVEN else ""),
+        Column(
+            INTERVAL,
+            list(map(_interval_cell, rows)),
+            meaning="over seeds, and over instances or the sectors or documents that they share",
+        ),
+        Column(
+            VERSUS_FIRST,
+            [_versus_cell(row, rows[0]) for row in rows],
+            meaning="the row's figure less the first agent's, with its interval, paired by instance",
+        ),
+        Column(
+            "test s",
+            [_seconds_cell(row.test_seconds) for row in rows],
+            meaning="the seconds for the whole split, without loading instances or compiling kernels",
+        ),
     ]
 
 
@@ -138,4 +157,5 @@ def beats_next(rows: Sequence[ScoreRow | OverallRow]) -> Column:
     for place, row in enumerate(rows[:-1]):
         if row.has_interval:
             cells[place] = probability(row.beats.get(rows[place + 1].agent))
-    return Column("beats next", cells)
+    meaning = "the confidence that it is better than the next row: 1 less the one-sided p-value"
+    return Column("beats next", cells, meaning=meaning)

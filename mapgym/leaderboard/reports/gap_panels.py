@@ -11,13 +11,8 @@ from mapgym.leaderboard.ranking.tables import ScoreTable
 from mapgym.leaderboard.reports import columns
 from mapgym.leaderboard.reports.panel import EMPTY, Column, Panel, PanelCell, numbers, texts
 
-LEGEND = {
-    "gap, on the search track": "(reference - objective) / |reference|, as a mean over instances; 1 less the score",
-    "vs first, on the search track": "the gap less the first agent's, with its interval, paired by instance",
-    "(solver)": "it read the model, or did not reach its answers by steps within the budget",
-    "proven": "the share of instances on which the agent says that it proved its answer optimal",
-    "bound": "how far above the reference the optimum can lie, by the agent's own upper bounds",
-}
+PROVEN = "the share of instances on which the agent says that it proved its answer optimal"
+BOUND = "how far above the reference the optimum can lie, by the agent's own upper bounds"
 FALSE_BOUND = 1e-3  # as a gap. Published references are rounded, so a true bound can lie a little below one.
 
 
@@ -27,8 +22,8 @@ def further_columns(table: ScoreTable) -> list[Column]:
     is_relative = table.reference == BEST_FOUND
     return [
         Column("mean objective", [_mean_objective(row) if is_relative else EMPTY for row in rows]),
-        numbers("proven", (row.proven for row in rows), ".0%"),
-        _percents("bound", (row.bound for row in rows), "+"),
+        numbers("proven", (row.proven for row in rows), ".0%").explained(PROVEN),
+        _percents("bound", (row.bound for row in rows), "+").explained(BOUND),
         columns.beats_next(rows),
         numbers("score", (row.score for row in rows), ".4f"),
     ]

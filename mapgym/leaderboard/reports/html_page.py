@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from mapgym.leaderboard.ranking.tables import ScoreTable, ScoreTables
 from mapgym.leaderboard.reports import notes, summary_panels, table_panels
+from mapgym.leaderboard.reports.panel import glossary
 from mapgym.leaderboard.reports.sections import Plot, Section
 
 
@@ -43,7 +44,7 @@ def to_html(score_tables: ScoreTables, sections: Sequence[Section]) -> str:
         inline=_inline,
         outcome=notes.outcome,
         ranges=table_panels.RANGES,
-        legend=table_panels.legend(score_tables),
+        glossary=glossary(section.panel for section in sections),
         style=Markup(_source("page.css")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -34,6 +34,10 @@ class Column(NamedTuple):
     numeric: bool = True
     aside: str = ""  # of the heading
     link: str = ""  # the title of the table to which the heading leads
+    meaning: str = ""  # for the glossary
+
+    def explained(self, meaning: str) -> "Column":
+        return self._replace(meaning=meaning)
 
 
 class Panel(NamedTuple):
@@ -70,6 +74,12 @@ def probability(value: float | None) -> PanelCell:
     if value < 0.005:
         return PanelCell("<0.01", value)
     return PanelCell(f"{value:.2f}", value)
+
+
+def glossary(panels: Iterable[Panel]) -> list[tuple[str, str]]:
+    """Each heading that needs it, with its meaning. A heading with two meanings comes twice."""
+    entries = {(column.heading, column.meaning) for panel in panels for column in panel.columns if column.meaning}
+    return sorted(entries, key=lambda entry: (entry[0].lower(), entry[1]))
 
 
 def filled(columns: Iterable[Column]) -> list[Column]:

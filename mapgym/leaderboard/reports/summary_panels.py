@@ -11,6 +11,8 @@ from mapgym.leaderboard.reports import columns, notes
 from mapgym.leaderboard.reports.panel import EMPTY, LONGEST_TITLE, Column, Panel, PanelCell, filled
 from mapgym.progress import counted
 
+CHANGE = "from an agent's smallest budget to its largest, with its interval, paired by instance"
+
 
 def summary_panels(score_tables: ScoreTables) -> list[Panel]:
     """One for each objective. A single id needs none."""
@@ -77,7 +79,8 @@ def curve_panels(series: Series) -> list[Panel]:
     for budget, table in series.by_budget.items():
         cells = [columns.ranked_score_cell(curve.rows.get(budget)) for curve in curves]
         shown.append(Column(f"{budget:,}", cells, link=table.title))
-    shown.append(Column("change", [_change_cell(curve, series.main.objective.IS_GIVEN) for curve in curves]))
+    changes = [_change_cell(curve, series.main.objective.IS_GIVEN) for curve in curves]
+    shown.append(Column("change", changes, meaning=CHANGE))
     panel = Panel(
         title=printable(f"Learning on {series.title}", LONGEST_TITLE),
         caption=f"{columns.quantity(series.main.objective)} and (range of ranks) by the budget of training steps",

@@ -20,34 +20,10 @@ from mapgym.leaderboard.reports.panel import (
 )
 
 RANGES = "Agents that the paired test cannot separate share a range of ranks."
-
-
-def legend(score_tables: ScoreTables) -> dict[str, str]:
-    """What the columns mean, by heading."""
-    learning_tables = [table for table in score_tables.tables if not table.objective.IS_GIVEN]
-    objectives = list(dict.fromkeys(table.objective for table in learning_tables))
-    label = objectives[0].LABEL if len(objectives) == 1 else "score"
-    meanings = {
-        "rank": "from the best to the worst that the paired test allows. Agents that it cannot separate share a range",
-        "95% interval": "over seeds, and over instances or the sectors or documents that they share",
-        "vs first": f"{label} less the first agent's, with its interval, paired by instance",
-        "test s": "the seconds for the whole split, without loading instances or compiling kernels",
-        "beats next": "the confidence that it is better than the next row: 1 less the one-sided p-value",
-        "gap": "per instance, from the answer's score to the proven optimum of the agent's own model",
-    }
-    for objective in objectives:
-        meaning = f"the {objective.LABEL} of that model's optimum. Its distance from {objective.LABEL} is search error"
-        if math.isfinite(objective.PERFECT):
-            meaning += f", and from {objective.PERFECT:g} model error"
-        meanings[f"{objective.LABEL} at optimum"] = meaning
-    meanings["supervision"] = "what training read, beside the shared featurizer, which is fitted on labels"
-    meanings["proposals"] = "the moves scored at test time"
-    meanings["change"] = "from an agent's smallest budget to its largest, with its interval, paired by instance"
-    headings = {column.heading for panel in panels(score_tables) for column in panel.columns}
-    if not learning_tables:
-        headings -= {"gap", "vs first"}  # they mean something else on the search track
-    meanings = {heading: meaning for heading, meaning in meanings.items() if heading in headings}
-    return meanings | gap_panels.LEGEND if len(learning_tables) < len(score_tables.tables) else meanings
+SUPERVISION = "what training read, beside the shared featurizer, which is fitted on labels"
+MODEL_GAP = (
+    "on the learning track, from an answer's score to the proven optimum of the agent's own model"
+)
 
 
 def panels(score_tables: ScoreTables) -> list[Panel]:
@@ -80,7 +56,8 @@ def table_panel(table: ScoreTable) -> Panel:
     else:
         quantity = f"{rows[0].metric} {table.objective.LABEL}"
         of_the_track = _learning_columns(table)
-    lesser = [*columns.training(rows), *of_the_track, numbers("proposals", (row.proposals for row in rows), ",.0f")]
+    proposals = numbers("proposals", (row.proposals for row in rows), ",.0f").explained("the moves scored at test time")
+    lesser = [*columns.training(rows), *of_the_track, proposals]
     return Panel(
         title=printable(table.title, LONGEST_TITLE),
         caption=notes.caption(table, quantity),
@@ -99,12 +76,20 @@ def _learning_columns(table: ScoreTable) -> list[Column]:
     part_names = dict.fromkeys(name for measured in finished for name in measured.breakdown)
     return [
         *(numbers(_heading(name), (row.extra.get(name) for row in rows)) for name in part_names),
-        texts("supervision", (row.supervision for row in rows)),
-        numbers("gap", (row.gap for row in rows)),
-        numbers(f"{label} at optimum", (row.optimum_score for row in rows)),
+        texts("supervision", (row.supervision for row in rows)).explained(SUPERVISION),
+        numbers("gap", (row.gap for row in rows)).explained(MODEL_GAP),
+        _optimum_column(table),
         *(numbers(_heading(name), (row.figures.get(name) for row in rows)) for name in figure_names),
         columns.beats_next(rows),
     ]
+
+
+def _optimum_column(table: ScoreTable) -> Column:
+    label, perfect = table.objective.LABEL, table.objective.PERFECT
+    meaning = f"the {label} of the optimum of the agent's own model. Its distance from {label} is search error"
+    if math.isfinite(perfect):
+        meaning += f", and from {perfect:g} model error"
+    return numbers(f"{label} at optimum", (row.optimum_score for row in table.rows)).explained(meaning)
 
 
 def overall_panel(overall_table: OverallTable) -> Panel:

@@ -9,9 +9,9 @@ from collections.abc import Mapping, Sequence
 
 from mapgym.leaderboard.ranking.rows import ScoreRow
 from mapgym.leaderboard.ranking.tables import ScoreTables
-from mapgym.leaderboard.reports.panel import LEADING, Column, Panel, PanelCell, with_aside
+from mapgym.leaderboard.reports.panel import LEADING, Column, Panel, PanelCell, glossary, with_aside
 from mapgym.leaderboard.reports.summary_panels import summary_panels
-from mapgym.leaderboard.reports.table_panels import legend, panels
+from mapgym.leaderboard.reports.table_panels import panels
 from mapgym.leaderboard.store.objective_values import for_json
 
 FIELDS = tuple(field.name for field in dataclasses.fields(ScoreRow))
@@ -70,12 +70,13 @@ def markdown_blocks(panel: Panel, anchors: Mapping[str, str] | None = None) -> l
 def to_markdown(score_tables: ScoreTables) -> str:
     anchors = {table.title: anchor(table.title) for table in score_tables.tables}
     blocks = ["# mapgym leaderboard"]
-    for panel in [*summary_panels(score_tables), *panels(score_tables)]:
+    own_panels = panels(score_tables)
+    for panel in [*summary_panels(score_tables), *own_panels]:
         if panel.title:
             blocks.append(f"## {escaped(panel.title)}")
         blocks += markdown_blocks(panel, anchors)
     blocks.append("## Columns")
-    blocks.append("\n".join(f"- **{heading}**: {meaning}." for heading, meaning in legend(score_tables).items()))
+    blocks.append("\n".join(f"- **{heading}**: {meaning}." for heading, meaning in glossary(own_panels)))
     return "\n\n".join(blocks) + "\n"
 
 

@@ -25,6 +25,7 @@ Ints = Annotated[NDArray[Any], ArrayType(types.int32, 1)]
 IntTable = Annotated[NDArray[Any], ArrayType(types.int32, 2)]
 Longs = Annotated[NDArray[Any], ArrayType(types.int64, 1)]
 Floats = Annotated[NDArray[Any], ArrayType(types.float64, 1)]
+Floats32 = Annotated[NDArray[Any], ArrayType(types.float32, 1)]
 FloatTable = Annotated[NDArray[Any], ArrayType(types.float64, 2)]
 LaneTable = Annotated[NDArray[Any], ArrayType(types.float32, 2)]
 

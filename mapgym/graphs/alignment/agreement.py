@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mapgym.compiled.jit import compiled, inlined, kernel
-from mapgym.compiled.records import Floats, Ints, LaneTable, Record, zero_table
+from mapgym.compiled.records import Floats, Floats32, Ints, Record, zero_table
 from mapgym.graphs.alignment.graph import NO_EDGE, NOBODY, TwoGraphs, cell_of, edge_between, kind_of
 from mapgym.graphs.alignment.matching import Matching
 
@@ -13,9 +13,6 @@ FLOOR = 0.02  # the agreement of two kinds that were never seen together
 PRIOR = 1.0  # added to each count of a kind
 RECOUNT_SHARE = 0.25  # it is estimated again once this share of the links has changed,
 RECOUNT_LEAST = 8  # and at least this many
-# For a source's kind and a target's kind
-STRENGTH = 0  # the root of how often the two join the same links, over the geometric mean of their counts
-LIKENESS = 1  # from -1 to 1: how much more often than by chance two linked entities have these kinds
 
 
 class KindAgreement(Record):
@@ -23,7 +20,9 @@ class KindAgreement(Record):
 
     counted: Ints  # each entity's partner when it was made
     due: int  # the `Matching.changes` at which the next is made
-    table: LaneTable  # the rows above, with a column for each cell. See `TwoGraphs`
+    # By cell, which stands for a source's kind and a target's kind. See `TwoGraphs`
+    strength: Floats32  # the root of how often the two join the same links, over the geometric mean of their counts
+    likeness: Floats32  # from -1 to 1: how much more often than by chance two linked entities have these kinds
     # By kind, the sources' first
     survival: Floats  # the share of its edges between linked entities that the other graph has too
     counts: Floats  # scratch
@@ -31,10 +30,12 @@ class KindAgreement(Record):
 
 def no_agreement(graph: TwoGraphs) -> KindAgreement:
     kinds = graph.source_kinds + graph.target_kinds
+    cells = graph.source_kinds * graph.target_kinds
     return KindAgreement(
         counted=np.full(graph.size, NOBODY, np.int32),
         due=0,
-        table=zero_table((2, graph.source_kinds * graph.target_kinds)),
+        strength=zero_table((cells,)),
+        likeness=zero_table((cells,)),
         survival=np.zeros(kinds),
         counts=np.zeros(kinds),
     )
@@ -64,9 +65,9 @@ def estimate(agreement: KindAgreement, graph: TwoGraphs) -> None:
 
 @compiled
 def _estimate_strength(agreement: KindAgreement, graph: TwoGraphs) -> None:
-    partner, table, counts, survival = agreement.counted, agreement.table, agreement.counts, agreement.survival
-    for cell in range(table.shape[1]):
-        table[STRENGTH, cell] = 0
+    partner, strength, counts, survival = agreement.counted, agreement.strength, agreement.counts, agreement.survival
+    for cell in range(len(strength)):
+        strength[cell] = 0
     for kind in range(len(counts)):
         counts[kind] = PRIOR
         survival[kind] = PRIOR / 2
@@ -81,22 +82,22 @@ def _estimate_strength(agreement: KindAgreement, graph: TwoGraphs) -> None:
             twin = edge_between(graph, partner[entity], partner[graph.neighbour[edge]])
             if twin != NO_EDGE:
                 survival[kind] += 1
-                table[STRENGTH, cell_of(graph, edge) + cell_of(graph, twin)] += 0.5  # it is met from both sides
+                strength[cell_of(graph, edge) + cell_of(graph, twin)] += 0.5  # it is met from both sides
     for kind in range(len(counts)):
         survival[kind] /= counts[kind]
         counts[kind] = 1 / math.sqrt(counts[kind])
     for source_kind in range(graph.source_kinds):
         for target_kind in range(graph.target_kinds):
             cell = source_kind * graph.target_kinds + target_kind
-            share = table[STRENGTH, cell] * counts[source_kind] * counts[graph.source_kinds + target_kind]
-            table[STRENGTH, cell] = math.sqrt(share + FLOOR)
+            share = strength[cell] * counts[source_kind] * counts[graph.source_kinds + target_kind]
+            strength[cell] = math.sqrt(share + FLOOR)
 
 
 @compiled
 def _estimate_likeness(agreement: KindAgreement, graph: TwoGraphs) -> None:
-    partner, table, counts = agreement.counted, agreement.table, agreement.counts
-    for cell in range(table.shape[1]):
-        table[LIKENESS, cell] = 0
+    partner, likeness, counts = agreement.counted, agreement.likeness, agreement.counts
+    for cell in range(len(likeness)):
+        likeness[cell] = 0
     for kind in range(len(counts)):
         counts[kind] = 0
     links = 0
@@ -109,12 +110,10 @@ def _estimate_likeness(agreement: KindAgreement, graph: TwoGraphs) -> None:
             counts[_kind_in(graph, entity, cell)] += 1
             if entity < graph.sources:
                 for other in range(graph.profile_length[partner[entity]]):
-                    table[LIKENESS, cell + graph.profile[partner[entity], other]] += 1
+                    likeness[cell + graph.profile[partner[entity], other]] += 1
     for source_kind in range(graph.source_kinds):
         share = counts[source_kind] / max(links, 1)
         for target_kind in range(graph.target_kinds):
             cell = source_kind * graph.target_kinds + target_kind
             by_chance = share * counts[graph.source_kinds + target_kind]
-            table[LIKENESS, cell] = (table[LIKENESS, cell] - by_chance) / (
-                table[LIKENESS, cell] + by_chance + 2 * PRIOR
-            )
+            likeness[cell] = (likeness[cell] - by_chance) / (likeness[cell] + by_chance + 2 * PRIOR)

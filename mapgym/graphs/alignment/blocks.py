@@ -1,7 +1,6 @@
 """Moves that link or unlink a connected region. Each adds to the open row, which holds one source to begin with."""
 
 from mapgym.compiled.jit import compiled, inlined
-from mapgym.graphs.alignment.agreement import STRENGTH
 from mapgym.graphs.alignment.evidence import LinkEvidence
 from mapgym.graphs.alignment.graph import BACK_CELL, NEIGHBOUR, NO_EDGE, NOBODY, edge_between
 from mapgym.graphs.moves import Moves, open_length, put
@@ -58,7 +57,7 @@ def _best_fitting(known: LinkEvidence, moves: Moves, source: int, target: int) -
             other = graph.telling[twin, NEIGHBOUR]
             if partner[other] != NOBODY:
                 continue
-            strength = known.agreement.table[STRENGTH, graph.telling[edge, BACK_CELL] + graph.telling[twin, BACK_CELL]]
+            strength = known.agreement.strength[graph.telling[edge, BACK_CELL] + graph.telling[twin, BACK_CELL]]
             fit = graph.telling_weight[edge] * graph.telling_weight[twin] * strength
             if fit > best_fit and not _holds(moves, neighbour, other):
                 best_fit, best_source, best_target = fit, neighbour, other

@@ -5,7 +5,7 @@ import numpy as np
 import mapgym.graphs.alignment.columns as c
 from mapgym.compiled.jit import compiled, inlined
 from mapgym.compiled.records import Record
-from mapgym.graphs.alignment.agreement import LIKENESS, STRENGTH, KindAgreement, no_agreement
+from mapgym.graphs.alignment.agreement import KindAgreement, no_agreement
 from mapgym.graphs.alignment.graph import (
     NARROWNESS,
     NO_EDGE,
@@ -57,7 +57,7 @@ def describe_link(known: LinkEvidence, source: int, target: int, out: np.ndarray
         if twin == NO_EDGE:
             trusted_misses += agreement.survival[kind_of(graph, edge)] * _trust(matching, neighbour, False)
             continue
-        strength = float(agreement.table[STRENGTH, cell_of(graph, edge) + cell_of(graph, twin)])
+        strength = float(agreement.strength[cell_of(graph, edge) + cell_of(graph, twin)])
         weight, twin_weight = float(graph.edge[edge, WEIGHT]), float(graph.edge[twin, WEIGHT])
         weighted = abs(weight * twin_weight) * strength
         narrowed = strength * graph.edge[edge, NARROWNESS] * graph.edge[twin, NARROWNESS]
@@ -154,7 +154,7 @@ def _pending(known: LinkEvidence, one: int, other: int) -> float:
             for twin in range(graph.first[other], graph.first[other + 1]):
                 candidate = graph.neighbour[twin]
                 if partner[candidate] == NOBODY and edge_between(graph, candidate, partner[far]) != NO_EDGE:
-                    strength = known.agreement.table[STRENGTH, cell_of(graph, edge) + cell_of(graph, twin)]
+                    strength = known.agreement.strength[cell_of(graph, edge) + cell_of(graph, twin)]
                     total += abs(graph.edge[onward, WEIGHT]) * strength
     return total
 
@@ -168,8 +168,8 @@ def _write_profiles(known: LinkEvidence, one: int, other: int, out: np.ndarray, 
         cell = graph.profile[one, place]
         best = 0.0
         for other_place in range(count_other):
-            likeness += agreement.table[LIKENESS, cell + graph.profile[other, other_place]]
-            best = max(best, agreement.table[STRENGTH, cell + graph.profile[other, other_place]])
+            likeness += agreement.likeness[cell + graph.profile[other, other_place]]
+            best = max(best, agreement.strength[cell + graph.profile[other, other_place]])
         matched += best
     out[row, c.LIKENESS] = likeness / max(count_one * count_other, 1)
     out[row, c.PROFILE_MATCH] = matched / max(count_one, count_other, 1)

@@ -114,10 +114,16 @@ def closeness(first: float, second: float) -> float:
 
 
 @inlined
+def _may_be_neighbours(graph: TwoGraphs, entity: int, neighbour: int) -> bool:
+    """If not, they surely are none. An entity with no edges has no mark, so it is never searched."""
+    bit = entity * MARKS + neighbour % MARKS
+    return ((graph.marks[bit // 8] >> (bit % 8)) & 1) == 1
+
+
+@inlined
 def edge_between(graph: TwoGraphs, entity: int, neighbour: int) -> int:
     """Or NO_EDGE."""
-    bit = entity * MARKS + neighbour % MARKS
-    if not graph.marks[bit // 8] >> bit % 8 & 1:
+    if not _may_be_neighbours(graph, entity, neighbour):
         return NO_EDGE
     low = graph.first[entity]
     length = graph.first[entity + 1] - low

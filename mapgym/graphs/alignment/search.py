@@ -30,7 +30,8 @@ class AlignmentSearch(CompiledSearch):
             "LinkScorer.gold",
             "Matching.graph",
             "Matching.is_listed",
-            "KindAgreement.table",
+            "KindAgreement.strength",
+            "KindAgreement.likeness",
             "KindAgreement.survival",
             "KindAgreement.counts",
         }

@@ -4,7 +4,7 @@ import numpy as np
 
 from mapgym.compiled.jit import compiled, inlined, wide
 from mapgym.compiled.records import Floats, Ints, IntTable, LaneTable, Record, zero_table
-from mapgym.graphs.alignment.agreement import STRENGTH, KindAgreement
+from mapgym.graphs.alignment.agreement import KindAgreement
 from mapgym.graphs.alignment.graph import BACK_CELL, NEIGHBOUR, NOBODY, WEIGHT, TwoGraphs, cell_of, closeness, kind_of
 from mapgym.graphs.alignment.matching import Matching
 
@@ -56,7 +56,7 @@ def update(lists: Shortlists, matching: Matching, agreement: KindAgreement, enti
 def _make_list(lists: Shortlists, matching: Matching, agreement: KindAgreement, entity: int) -> None:
     """This is most of a step's time. Arrays are named before the loops, or each use would read the record again."""
     graph = matching.graph
-    sums, met, table = lists.sums, lists.met, agreement.table
+    sums, met, strength = lists.sums, lists.met, agreement.strength
     telling, telling_weight = graph.telling, graph.telling_weight
     count = 0
     expected = 0.0
@@ -71,9 +71,7 @@ def _make_list(lists: Shortlists, matching: Matching, agreement: KindAgreement, 
                 candidate = telling[twin, NEIGHBOUR]
                 met[count] = candidate
                 count += int(sums[candidate, SHARED] == 0)
-                sums[candidate, EVIDENCE] += (
-                    weight * telling_weight[twin] * table[STRENGTH, cell + telling[twin, BACK_CELL]]
-                )
+                sums[candidate, EVIDENCE] += weight * telling_weight[twin] * strength[cell + telling[twin, BACK_CELL]]
                 sums[candidate, SHARED] += 1
     lists.expected[entity] = expected
     _keep_best(lists, graph, entity, count)

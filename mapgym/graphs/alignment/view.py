@@ -4,7 +4,6 @@ import numpy as np
 
 from mapgym.compiled.jit import compiled
 from mapgym.compiled.records import Longs
-from mapgym.graphs.alignment.agreement import STRENGTH
 from mapgym.graphs.alignment.data import AlignmentData
 from mapgym.graphs.alignment.graph import NO_EDGE, NOBODY, WEIGHT, cell_of, edge_between
 from mapgym.graphs.alignment.kernels import AlignmentState
@@ -73,4 +72,4 @@ def _write(
         if twin != NO_EDGE:
             cell = cell_of(graph, view.indices[edge]) + cell_of(graph, twin)
             edges[edge, SHARED] = 1
-            edges[edge, SHARED_STRENGTH] = search.known.agreement.table[STRENGTH, cell]
+            edges[edge, SHARED_STRENGTH] = search.known.agreement.strength[cell]

@@ -11,9 +11,12 @@ import pytest
 from markdown_it import MarkdownIt
 
 import mapgym
+from mapgym.leaderboard.ranking.tables import ScoreTables
 from mapgym.leaderboard.reports.columns import score_cell
 from mapgym.leaderboard.reports.drawing import pens_for
 from mapgym.leaderboard.reports.panel import LEADING
+from mapgym.leaderboard.reports.summary_panels import summary_panels
+from mapgym.leaderboard.store import published
 from tests.conftest import missing
 from tests.leaderboard import agents
 
@@ -38,6 +41,16 @@ def test_the_aggregate_ranks_the_agents_that_finished_everywhere(results):
         assert each.score == each.f1 == pytest.approx(sum(row.f1 for row in own) / 2)
         assert each.mean_rank == sum(row.rank for row in own) / 2
         assert each.ci_low <= each.f1 <= each.ci_high
+
+
+def test_the_trap_is_no_part_of_a_mean_of_two_other_ids():
+    others = ["Coreference-v0", "SRL-v0"]
+    rows = ScoreTables(run for env_id in [*others, "ClusterTrap-v0"] for run in published.read("standard-v1", env_id))
+    scores = [row.score for row in rows if row.agent == "q-lambda" and row.env in others]
+    assert [row.score for row in rows.overall if row.agent == "q-lambda"] == [pytest.approx(sum(scores) / 2)]
+    (summary,) = summary_panels(rows)
+    assert summary.columns[-1].heading == "ClusterTrap-v0"
+    assert any("leaves out ClusterTrap-v0" in note for note in summary.notes)
 
 
 def test_names_stay_text_in_csv_and_markdown(results):

@@ -17,6 +17,7 @@ from mapgym.leaderboard.running.evaluation import is_f1
 from mapgym.leaderboard.store.runs import Run, Setting
 
 HASH_SHOWN = 6  # the digits that tell two tables, or two agents, of one name apart
+TRAP = "ClusterTrap-v0"
 Key = TypeVar("Key")
 
 
@@ -104,6 +105,7 @@ class OverallTable(NamedTuple):
     objective: type[Objective]
     tables: list[ScoreTable]
     rows: list[OverallRow]
+    not_averaged: list[ScoreTable]  # they stand in a summary, but are no part of its mean
 
     @property
     def track(self) -> str:
@@ -227,8 +229,9 @@ def _table(title: str, runs_by_agent: dict[str, list[Run]], skipped: Sequence[Sk
 def overall_of(tables: list[ScoreTable]) -> OverallTable:
     """Of tables of one objective. It ranks the agents that are ranked in all, and has no rows if there is only one."""
     objective = tables[0].objective
+    tables, not_averaged = _trap_apart(tables)
     if len(tables) < 2:
-        return OverallTable(objective, tables, [])
+        return OverallTable(objective, tables, [], not_averaged)
     ranked = [{row.agent: row for row in table.ranked} for table in tables]
     agents = [agent for agent in tables[0].estimates if all(agent in rows for rows in ranked)]
     by_table = [{agent: table.estimates[agent] for agent in agents} for table in tables]
@@ -250,4 +253,15 @@ def overall_of(tables: list[ScoreTable]) -> OverallTable:
                 **placing(agent, means),
             )
         )
-    return OverallTable(objective, tables, sorted(overall, key=lambda row: row.rank))
+    return OverallTable(objective, tables, sorted(overall, key=lambda row: row.rank), not_averaged)
+
+
+def _trap_apart(tables: list[ScoreTable]) -> tuple[list[ScoreTable], list[ScoreTable]]:
+    """Escaping the trap is worth more F1 than agents differ by elsewhere, so it would decide a mean by itself.
+
+    It stays in where the other tables are too few for a mean, since the user has then asked for this one.
+    """
+    others = [table for table in tables if table.setting.env != TRAP]
+    if len(others) < 2:
+        return tables, []
+    return others, [table for table in tables if table.setting.env == TRAP]

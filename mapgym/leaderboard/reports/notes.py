@@ -9,7 +9,7 @@ from mapgym import registry
 from mapgym.graphs.interface import printable
 from mapgym.leaderboard.ranking.rows import BEST_FOUND, COMPUTED, OverallRow, ScoreRow
 from mapgym.leaderboard.ranking.statistics import FEWEST_GROUPS
-from mapgym.leaderboard.ranking.tables import OverallTable, ScoreTable
+from mapgym.leaderboard.ranking.tables import TRAP, OverallTable, ScoreTable
 from mapgym.leaderboard.reports.panel import LONGEST_NOTE
 from mapgym.leaderboard.running.entrants import default_names
 from mapgym.leaderboard.store.runs import OPENED_DEV, OPENED_TEST, OVERRAN, TESTED_WITH_GOLD, UNCOUNTED_STEPS
@@ -61,6 +61,8 @@ def best_found_notes(tables: Sequence[ScoreTable]) -> list[str]:
 def overall_notes(overall_table: OverallTable) -> list[str]:
     tables = overall_table.tables
     lines = [*flag_notes(overall_table.rows), *best_found_notes(tables), *_dominance_notes(overall_table)]
+    if overall_table.not_averaged:
+        lines.append(f"The mean leaves out {TRAP}, which would decide it by itself.")
     if certain := sum(not any(row.has_interval for row in table.ranked) for table in tables):
         lines.append(f"The intervals leave out the chance in {certain} of these tables, which have none of their own.")
     entered = {row.agent for table in tables for row in table.rows if not row.reads_gold}

@@ -22,7 +22,8 @@ def summary_panels(score_tables: ScoreTables) -> list[Panel]:
 
 
 def _summary_panel(overall_table: OverallTable) -> Panel:
-    objective, tables, overall_rows = overall_table
+    objective, averaged, overall_rows, not_averaged = overall_table
+    tables = [*averaged, *not_averaged]
     overall = {row.agent: row for row in overall_rows}
     by_table = [{row.agent: row for row in table.rows} for table in tables]
     rows_by_agent: dict[str, list[ScoreRow]] = {agent: [] for agent in overall}

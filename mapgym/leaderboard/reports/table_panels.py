@@ -21,9 +21,7 @@ from mapgym.leaderboard.reports.panel import (
 
 RANGES = "Agents that the paired test cannot separate share a range of ranks."
 SUPERVISION = "what training read, beside the shared featurizer, which is fitted on labels"
-MODEL_GAP = (
-    "on the learning track, from an answer's score to the proven optimum of the agent's own model"
-)
+MODEL_GAP = "on the learning track, from an answer's score to the proven optimum of the agent's own model"
 
 
 def panels(score_tables: ScoreTables) -> list[Panel]:
@@ -93,7 +91,7 @@ def _optimum_column(table: ScoreTable) -> Column:
 
 
 def overall_panel(overall_table: OverallTable) -> Panel:
-    objective, tables, rows = overall_table
+    objective, tables, rows, _ = overall_table
     lesser = [numbers("mean rank", (row.mean_rank for row in rows), ".2f"), columns.beats_next(rows)]
     caption = f"mean {columns.quantity(objective)} of the {len(tables)} tables"
     if any(table.setting.train_steps for table in tables):

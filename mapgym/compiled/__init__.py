@@ -15,6 +15,7 @@
 | `addresses`        | an array for a kernel that is already running                      |
 | `cache`            | machine code on disk                                               |
 | `clock`            | seconds, without those spent on compiling                          |
+| `processor`        | which kind of processor this is                                    |
 | `support`          | which versions of Numba work, and the list of its internals in use |
 
 `record_types` and `lane_types` teach Numba the two new kinds of value. With `NUMBA_DISABLE_JIT=1` everything here has

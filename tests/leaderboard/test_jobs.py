@@ -58,6 +58,7 @@ def test_a_run_records_what_it_did(tmp_path):
     (run,) = Store(tmp_path).runs()
     assert (run.seed, run.supervision, run.train_steps, run.hyperparameters["gamma"]) == (0, "reward", 900, 0.5)
     assert run.versions["numpy"] == np.__version__
+    assert run.versions["processor"] in run.machine
     assert len(set(run.setting.data.values())) == 2
     assert run.learning_curve[-1, 0] == 900
     assert min(run.train_seconds, run.test_seconds, run.train_proposals) > 0

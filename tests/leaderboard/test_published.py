@@ -152,7 +152,7 @@ def test_only_the_users_agents_run_beside_the_published(run):
     assert {stored.agent for stored in kept if not stored.published} == {"best-match (yours)"}
 
     page = Path("mine/leaderboard.html").read_text(encoding="utf-8")
-    assert "published ones from another machine" in page
+    assert "published ones from other machines" in page
     assert page.count('agent own">') == 1
     assert "no published row here: " in page  # ilp has none on the search track
     assert "follow the protocol standard-v2" in Path("mine/leaderboard.tex").read_text(encoding="utf-8")

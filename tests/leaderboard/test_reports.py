@@ -1,6 +1,7 @@
 """Markdown, CSV and the page, with names that try to be markup and formulas."""
 
 import csv
+import dataclasses
 import html
 import os
 import re
@@ -12,6 +13,7 @@ from markdown_it import MarkdownIt
 
 import mapgym
 from mapgym.leaderboard.ranking.tables import ScoreTables
+from mapgym.leaderboard.reports import figures, notes
 from mapgym.leaderboard.reports.columns import score_cell
 from mapgym.leaderboard.reports.drawing import pens_for
 from mapgym.leaderboard.reports.panel import LEADING
@@ -92,6 +94,28 @@ def test_no_two_curves_share_a_colour_and_the_users_agent_is_among_them():
     pens = pens_for([f"agent {number}" for number in range(17)], own=["agent 16"])
     assert len({pen.colour for pen in pens.values()}) == len(pens) == 8
     assert [agent for agent, pen in pens.items() if pen.is_own] == ["agent 16"]
+
+
+def usual_max_cut_runs(*names):
+    runs = [run for run in published.read("standard-v2", "MaxCut-v0") if run.agent in names]
+    return [run for run in runs if run.setting.train_steps == 200_000 and run.setting.seconds_per_answer is None]
+
+
+def test_published_seconds_are_in_no_plot():
+    (table,) = ScoreTables(usual_max_cut_runs("climb", "rule")).tables
+    assert [figure.kind for figure in figures.figures(table)] == ["intervals", "steps"]
+
+
+def test_machines_of_one_name_are_told_apart_by_their_processors():
+    processors = {"climb": "znver1", "rule": "znver4"}
+    runs = [
+        dataclasses.replace(run, published=False, versions=run.versions | {"processor": processors[run.agent]})
+        for run in usual_max_cut_runs(*processors)
+    ]
+    (table,) = ScoreTables(runs).tables
+    assert "The rows come from several machines, so the seconds do not compare." in notes.cautions(table)
+    captions = {figure.kind: figure.caption for figure in figures.figures(table)}
+    assert "another machine are left out" in captions["seconds"]
 
 
 def test_only_a_score_that_beats_all_the_others_is_marked():

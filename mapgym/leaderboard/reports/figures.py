@@ -89,8 +89,13 @@ def _gap_curves(table: ScoreTable) -> Iterator[Figure]:
 
 
 def _of_one_machine(table: ScoreTable) -> list[str]:
-    """The ranked agents whose seconds compare with those of the user's best agent, or else of the first."""
-    agents = [row.agent for row in table.ranked]
+    """The ranked agents whose seconds compare with those of the user's best agent, or else of the first.
+
+    No published row is among them, since those come from machines of different speeds.
+    """
+    agents = [row.agent for row in table.ranked if not row.published]
+    if not agents:
+        return []
     chosen = next((agent for agent in agents if agent in table.own_agents), agents[0])
     machine = table.runs[chosen][0].machine
     return [agent for agent in agents if all(run.machine == machine for run in table.runs[agent])]

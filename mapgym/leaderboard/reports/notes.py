@@ -119,6 +119,7 @@ def _protocol_notes(table: ScoreTable) -> list[str]:
     names = {row.protocol for row in table.finished}
     lines = [f"These rows follow the protocol {name}." for name in names if name and len(names) == 1]
     if any(row.published for row in table.rows):
+        lines.append("The published rows come from machines of different speeds, so their seconds are rough.")
         usual = default_names(registry.task_of(table.setting.env).instance_class)
         if absent := [name for name in usual if name not in table.runs]:
             lines.append(f"These built-in agents have no published row here: {', '.join(absent)}.")
@@ -141,7 +142,7 @@ def _machine_notes(table: ScoreTable) -> list[str]:
         return []
     consequence = "so a faster machine has an advantage" if table.is_timed else "so the seconds do not compare"
     if any(row.published for row in table.rows):
-        return [f"All rows but {', '.join(table.own_agents)} are published ones from another machine, {consequence}."]
+        return [f"All rows but {', '.join(table.own_agents)} are published ones from other machines, {consequence}."]
     return [f"The rows come from several machines, {consequence}."]
 
 

@@ -19,7 +19,7 @@ import numpy as np
 
 from mapgym import storage, version
 from mapgym.agent import Agent, core
-from mapgym.compiled import clock
+from mapgym.compiled import clock, processor
 from mapgym.envs.engine.meter import REWARD, ROW_REWARDS, SUPERVISION, BudgetSpent, Meter, UnscoredEnding
 from mapgym.envs.spec import spec_of
 from mapgym.errors import MapgymError, UsageError, check_choice
@@ -66,6 +66,7 @@ def versions() -> dict[str, str]:
         "python": platform.python_version(),
         "platform": platform.platform(terse=True),
         "machine": storage.digest(platform.node())[:6],  # tells whose seconds compare, and hides the name
+        "processor": processor.generation(),  # copies of one container have one name on every kind of host
     }
     for library in _LIBRARIES:
         with contextlib.suppress(metadata.PackageNotFoundError):

@@ -246,8 +246,10 @@ class Run:
 
     @property
     def machine(self) -> tuple[object, ...]:
-        """Equal for runs whose seconds compare."""
-        return ("published",) if self.published else (self.versions.get("platform"), self.versions.get("machine"))
+        """Equal for a user's runs whose seconds compare. The published ones share a value that no other run has."""
+        if self.published:
+            return ("published",)
+        return tuple(self.versions.get(name) for name in ("platform", "machine", "processor"))
 
     @property
     def is_ranked(self) -> bool:

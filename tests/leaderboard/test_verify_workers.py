@@ -33,6 +33,18 @@ def forged(sound, tmp_path):
     return store.folder
 
 
+@pytest.mark.parametrize(
+    ("elsewhere", "proven", "problems"), [(True, 0.9, 0), (True, 1.0, 1), (False, 0.9, 1)], ids=str
+)
+def test_only_another_processor_may_prove_other_optima(sound, tmp_path, elsewhere, proven, problems):
+    store = Store(shutil.copytree(sound, tmp_path / "copy"))
+    run = next(run for run in store.runs() if run.agent == "greedy")
+    gap = dataclasses.replace(run.measured.gap, mean=3.0, proven=proven)
+    versions = run.versions | {"processor": "another"} if elsewhere else run.versions
+    store.add(dataclasses.replace(run, versions=versions, measured=dataclasses.replace(run.measured, gap=gap)))
+    assert len(mapgym.verify(store.folder, workers=0).problems) == problems
+
+
 def test_a_small_store_starts_no_process_and_solves_each_gap_once(sound, monkeypatch):
     monkeypatch.setattr(replay_pool, "Pool", None)
     solved = []

@@ -13,6 +13,7 @@ import numpy as np
 
 from mapgym import registry, storage
 from mapgym.agent import core
+from mapgym.compiled import processor
 from mapgym.envs.engine.journal import EpisodeSetup, Journal
 from mapgym.envs.engine.meter import Meter
 from mapgym.envs.search import SearchEnv
@@ -133,7 +134,7 @@ class Replayer:
             replayed = dataclasses.replace(replayed, gap=stored.gap)
         elif run.model is not None:
             replayed = dataclasses.replace(replayed, gap=environments.gap(attempts, run.model))
-        if run.gap_may_be_partial and _proves_more(replayed.gap, stored.gap):
+        if _may_have_other_proofs(run, replayed.gap):
             replayed = dataclasses.replace(replayed, gap=stored.gap)
         if not _same(stored.checksums, replayed.checksums):
             yield "its actions do not lead to the states that it recorded"
@@ -170,8 +171,14 @@ def _follows_the_options(setup: EpisodeSetup, env: SearchEnv) -> bool:
     return setup.max_steps == env.options.max_steps and np.array_equal(setup.start, env.options.start)
 
 
-def _proves_more(replayed: Gap | None, stored: Gap | None) -> bool:
-    return replayed is not None and (stored is None or stored.proven < replayed.proven)
+def _may_have_other_proofs(run: Run, replayed: Gap | None) -> bool:
+    """Which optima are proven within the node limit depends on the solver, and on how the processor rounds."""
+    if replayed is None:
+        return False
+    stored = run.measurements.gap
+    are_all_proven = stored is not None and stored.proven == replayed.proven == 1
+    is_solved_alike = run.versions.get("processor") == processor.generation() and not run.gap_may_be_partial
+    return not (are_all_proven or is_solved_alike)
 
 
 def _understates_its_work(run: Run, replayed: Measurements, meter: Meter) -> bool:

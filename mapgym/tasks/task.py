@@ -184,6 +184,7 @@ class Task:
 
     `defaults` are its values for the environment's options: `metric` and `start` at least. The settings named in
     `fitting` go to the featurizer's `fit` instead. Those in `selecting` choose among the examples, after it is fitted.
+    Those in `training_only` change no other split.
     `auxiliary` gives examples that are in no split, which the featurizer also learns from if that setting is on.
 
     A task may have no featurizer, as on the search track. Its problems are then instances, of the class `structure`.
@@ -200,6 +201,7 @@ class Task:
     objective: str = "gold-f1"  # a key of `envs.objectives.OBJECTIVES`
     structure: type[Instance] | None = None
     fresh: Callable[..., Example] | None = None
+    training_only: tuple[str, ...] = ()
 
     @property
     def instance_class(self) -> type[Instance]:

@@ -10,6 +10,7 @@ import pytest
 import mapgym
 from mapgym.errors import UsageError
 from mapgym.leaderboard.running.computed_references import annealed_value
+from mapgym.leaderboard.running.timed import SHORTEST_ATTEMPT
 from mapgym.leaderboard.store.folder import Store
 
 ID = "CliquePartition-v0"
@@ -62,7 +63,7 @@ def test_at_equal_seconds_every_agent_starts_again_and_none_gains_by_being_late(
     rows = {row.agent: row for row in table}
     assert "0.04 s an answer" in table.tables[0].title
     for name in agents.keys() - {"late"}:
-        assert 6 * SECONDS <= rows[name].test_seconds <= 6 * SECONDS * 1.25, name
+        assert 6 * (SECONDS - SHORTEST_ATTEMPT) <= rows[name].test_seconds <= 6 * SECONDS * 1.25, name
         assert rows[name].flags == []
     assert rows["slow"].test_steps <= 6 * (SECONDS / 0.002 + 1)
     assert min(rows["rule"].test_steps, rows["quick"].test_steps) > 6 * 150
@@ -89,6 +90,18 @@ def test_an_agent_can_read_its_seconds(given):
     assert left == [None, pytest.approx(SECONDS, rel=0.5)]
 
 
+def test_no_attempt_begins_with_too_little_time_to_plan_with(given):
+    class UsesNearlyAll(mapgym.Agent):
+        def solve(self, env, observation, *, seed=0):
+            left.append(env.unwrapped.seconds_left)
+            work_for(env.unwrapped.seconds_left - SHORTEST_ATTEMPT / 2)
+            return env.unwrapped.assignment
+
+    left = []
+    mapgym.evaluate(UsesNearlyAll(), ID, instances=given["instances"]["test"], test_seconds=SECONDS)
+    assert left == pytest.approx([SECONDS] * 3, rel=0.5)
+
+
 @pytest.mark.parametrize(
     ("keywords", "cause"),
     [
@@ -106,6 +119,7 @@ def test_seconds_that_mean_nothing_are_refused(keywords, cause):
 READINGS = {
     "nothing": lambda env: None,
     "size and name": lambda env: (env.instance.size, env.instance.name, len(env.instances), env.size_of(0)),
+    "printed": lambda env: f"{env.instance} {env.instance!r}",
     "class": lambda env: isinstance(env.instance, mapgym.SignedGraph) or 1 / 0,
     "solve": lambda env: mapgym.solve(env.instance, seconds=0.05),
     "weights": lambda env: env.instance.weights,
@@ -135,7 +149,7 @@ def test_an_agent_that_reads_the_model_is_a_solver_even_if_it_steps(given):
     agents |= {name: name for name in ("climb", "rule", "tabu:tenure=1", "expert")}
     rows = mapgym.compare(agents, ID, options={"max_steps": 20}, **given)
     assert rows.failed == []
-    harmless = {"nothing", "size and name", "class", "own objective"}
+    harmless = {"nothing", "size and name", "printed", "class", "own objective"}
     assert {row.agent for row in rows if row.solver} == READINGS.keys() - harmless
 
 
@@ -154,6 +168,12 @@ def test_computed_references_come_near_the_best_known(env_id):
     env = gym.make(env_id, split="dev").unwrapped
     gaps = [1 - annealed_value(env.instances[index]) / env.golds[index].value for index in range(4)]
     assert np.mean(gaps) < 0.003
+
+
+@pytest.mark.parametrize("env_id", ["MaxCut-Gset-v0", "FactorGraph-Grids-v0"])
+def test_a_public_split_cannot_be_tested_at_another_size(env_id):
+    with pytest.raises(UsageError, match=f"on {env_id} it changes only the train split"):
+        mapgym.compare("rule", env_id, test_options={"size": 30}, workers=0)
 
 
 def test_another_size_is_scored_the_same_whoever_else_is_in_the_table(tmp_path):

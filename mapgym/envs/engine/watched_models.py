@@ -34,6 +34,9 @@ class _StandIn:
     def __setattr__(self, name: str, value: Any) -> None:
         setattr(unwatched(self), name, value)
 
+    def __repr__(self) -> str:
+        return repr(unwatched(self))
+
 
 def _objective(method: Callable[[ArrayLike], float], journal: Journal | None, assignment: ArrayLike) -> float:
     """An agent may compare its own episodes' answers, since `info` has told it their objectives."""

@@ -117,6 +117,8 @@ class EnvFactory:
                 raise UsageError(
                     f"{name!r} cannot be a test option: it decides the features, which training and testing share."
                 )
+            if name in self._task.training_only:
+                raise UsageError(f"{name!r} cannot be a test option: on {self.env_id} it changes only the train split.")
             if name in _REFUSED_OPTIONS:
                 raise UsageError(f"{name!r} cannot be a test option: {_REFUSED_OPTIONS[name]}.")
             try:

@@ -12,6 +12,7 @@ from mapgym.leaderboard.running.attempts import Attempt, PlannedAttempt, worth
 GRACE = 1.1  # a further attempt counts if it ends within this many times the seconds
 OVERRUN = 1.25  # a run that takes over this many times its seconds is flagged
 MOST_ATTEMPTS = 1000  # for one answer. Resets are not timed, so this bounds the work for an agent that answers at once
+SHORTEST_ATTEMPT = 1e-3  # in seconds. A shorter one could be over before the agent reads how long it has
 
 PlayAttempts = Callable[[Sequence[PlannedAttempt]], list[Attempt]]
 
@@ -34,7 +35,8 @@ def timed_attempts(play: PlayAttempts, env: SearchEnv, episodes: int, seconds: f
     rng = np.random.default_rng(seed)
     efforts = [_Effort(index) for _ in range(episodes) for index in range(len(env.instances))]
     for _ in range(MOST_ATTEMPTS):
-        if not (unfinished := [effort for effort in efforts if effort.spent < seconds]):
+        unfinished = [effort for effort in efforts if effort.best is None or seconds - effort.spent >= SHORTEST_ATTEMPT]
+        if not unfinished:
             break
         planned = []
         for effort in unfinished:

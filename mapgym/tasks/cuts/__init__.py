@@ -35,6 +35,6 @@ def _task(load: Callable[..., Dataset]) -> Task:
 
 
 GENERATED = _task(_generated)
-GSET = _task(_gset)
+GSET = dataclasses.replace(_task(_gset), training_only=("size",))
 
 __all__ = ["GENERATED", "GSET", "cut_graph"]

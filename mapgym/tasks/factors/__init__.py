@@ -1,5 +1,6 @@
 """General factor graphs: generated ones, and the grids and proteins of the UAI inference competitions."""
 
+import dataclasses
 import functools
 
 from mapgym.errors import check_integer
@@ -21,7 +22,7 @@ def _grids(split: str, size: int) -> Dataset:
     return public_instances.dataset("uai-grids", split)
 
 
-GRIDS = search_task(_grids, FactorGraph, size=GRID_TRAINING_SIZE)
+GRIDS = dataclasses.replace(search_task(_grids, FactorGraph, size=GRID_TRAINING_SIZE), training_only=("size",))
 PROTEINS = search_task(functools.partial(public_instances.dataset, "uai-protein"), FactorGraph)
 GENERATED = search_task(
     functools.partial(generated_dataset, factor_graph, families=FAMILIES), FactorGraph, size=SIZE, family=None

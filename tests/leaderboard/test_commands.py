@@ -81,6 +81,8 @@ def test_train_evaluate_and_leaderboard_agree_on_a_file(run):
         ("leaderboard --workers 2 --scheduler 127.0.0.1:1", "not both"),
         ("leaderboard --env ClusterTrap-v0 --scheduler nonsense://127.0.0.1:1", "Cannot reach a Dask scheduler"),
         ("verify .", "holds no results"),
+        ("leaderboard --agent climb --against publised", "called `published`"),
+        ("leaderboard --agent my_agents.py:Mine", "as in my_agents:Mine"),
         ("merge nowhere -o a", "holds no results"),
         ("watch ClusterTrap-v0 -o a.mp4", "must end in .gif"),
         ("watch ClusterTrap-v0 --instance 20", "at most 19"),

@@ -154,6 +154,8 @@ def _from_text(text: str, name: str | None) -> Entrant:
     if not is_known:
         if os.path.isfile(text):
             return _from_file(text, name)
+        if head.endswith(".py"):
+            raise UsageError(f"Name an agent by its module and class, as in {Path(head).stem}:{tail or 'MyAgent'}.")
         names_a_module = all(part.isidentifier() for part in head.split("."))
         if names_a_module and tail and "=" not in tail.partition(":")[0]:
             return _from_class(text, name)

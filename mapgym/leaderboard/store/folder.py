@@ -37,7 +37,10 @@ class Store:
                 raise FileFormatError(f"Cannot make the folder {folder}: {error.strerror}.") from None
             storage.check_writable(self._results / "new")
         elif not self.paths():
-            raise FileFormatError(f"{folder} holds no results. `mapgym leaderboard --out DIR` stores them.")
+            raise FileFormatError(
+                f"{folder} holds no results. `mapgym leaderboard --out DIR` stores them, "
+                "and those that ship with mapgym are called `published`."
+            )
 
     def paths(self) -> list[Path]:
         return sorted(self._results.glob("[!.]*.zip"))

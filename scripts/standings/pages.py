@@ -1,6 +1,5 @@
 """The standings pages, their pictures and the README's table, all drawn from the published runs."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from mapgym.leaderboard.reports.sections import file_stem
 from mapgym.leaderboard.reports.text_formats import anchor, escaped, markdown_blocks
 from mapgym.leaderboard.store import published
 from mapgym.leaderboard.store.runs import Run
+from marked_tables import table_text, with_table
 from standings.line_ups import BASELINES, agents_in
 
 ROOT = Path(__file__).parents[2]
@@ -32,10 +32,9 @@ significantly better than all the others. [The seconds are rough](publishing.md#
 """
 SHOWN = ("rank", "agent", "F1", "gap", columns.INTERVAL, columns.VERSUS_FIRST, "test s", "train s", "supervision")
 REMARKS = {
-    "GraphAlign-DBP15K-v0": "The ten instances are draws of the given links on two pairs of graphs, so the intervals "
-    "say little about other graphs."
+    "GraphAlign-DBP15K-v0": "The ten instances are two pairs of graphs, each with five draws of the 2% of links that "
+    "are given. So the intervals say little about other graphs."
 }
-HEADLINE = re.compile(r"(?<=<!-- make standings writes this table -->\n).*?(?=\n<!-- end of the table -->)", re.DOTALL)
 
 
 def tables_of(protocol: Protocol) -> ScoreTables:
@@ -60,8 +59,7 @@ def texts() -> Iterator[tuple[Path, str]]:
         in_readme += usual.tables
         yield ROOT / "docs" / "leaderboard" / PAGES[protocol.name], _page(protocol, usual)
     readme = ROOT / "README.md"
-    headline = _headline(in_readme)
-    yield readme, HEADLINE.sub(lambda _: headline, readme.read_text("utf-8"))
+    yield readme, with_table(readme.read_text("utf-8"), "make standings writes this table", _headline(in_readme))
 
 
 def write_all() -> None:
@@ -112,7 +110,7 @@ def _section(table: ScoreTable) -> list[str]:
     if not table.objective.IS_GIVEN:  # its column "gap" is in each agent's own units
         shown = [column for column in shown if column.heading != "gap"]
     shown += filled([numbers("invalid answers", (row.invalid or None for row in table.rows), ",.4g")])
-    remarks = [*notes.outcome(table), *notes.cautions(table)]
+    remarks = [*notes.outcome(table), *notes.erratic_notes(table.ranked), *notes.cautions(table)]
     if missing := _missing_agents(table):
         remarks.append(f"Not run yet: {', '.join(missing)}.")
     caption = ", ".join([panel.caption, *table.setting.repeats.words])
@@ -133,8 +131,7 @@ def _blocks(panel: Panel, anchors: dict[str, str]) -> list[str]:
 
 
 def _headline(tables: list[ScoreTable]) -> str:
-    lines = ["| id | measure | best learner | best baseline | `climb` | agents in first place |"]
-    lines.append("| --- | --- | --- | --- | ---: | ---: |")
+    rows = []
     for table in tables:
         link = f"docs/leaderboard/{PAGES[table.published_under]}#{anchor(table.setting.env)}"
         cells = [
@@ -145,8 +142,9 @@ def _headline(tables: list[ScoreTable]) -> str:
             *(columns.score_cell(row).text for row in table.ranked if row.agent == "climb"),
             f"{len(table.firsts)} of {len(table.ranked)}",
         ]
-        lines.append(f"| {' | '.join(cells)} |")
-    return "\n".join(lines)
+        rows.append(cells)
+    headings = ["id", "measure", "best learner", "best baseline", "`climb`", "agents in first place"]
+    return table_text(headings, rows, texts=4)
 
 
 def _best(ranked: list[ScoreRow]) -> str:

@@ -279,6 +279,7 @@ def test_the_tracks_are_never_averaged_together(both_tracks, tmp_path):
     assert all(row.f1 == (row.score if row.track == "learning" else None) for row in rows)
     section = text_formats.to_markdown(rows).split(f"## {CLIQUES}")[1]
     assert ("| gap | 95% interval | vs first | test s |" in section, "Gap by family" in section) == (True, True)
+    assert "(solver) |" in section.split("Gap by family")[1]
     assert not any(word in section for word in ("F1", "precision", "recall", "optimum"))
     page = (folder / "leaderboard.html").read_text("utf-8")
     assert (page.count(">steps per instance<"), page.count(">seconds for one answer to each instance<")) == (2, 2)

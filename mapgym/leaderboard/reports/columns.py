@@ -80,7 +80,7 @@ def difference_cell(value: float, interval: tuple[float, float], as_gap: bool) -
     low, high = interval
     if as_gap:
         return PanelCell(percent(-value, "+"), -100 * value, f"{percent(-high, '+')} to {percent(-low, '+')}")
-    return PanelCell(f"{value:+z.3f}", value, f"{low:+.3f} to {high:+.3f}")
+    return PanelCell(f"{value:+.3f}", value, f"{low:+.3f} to {high:+.3f}")
 
 
 def _interval_cell(row: ScoreRow | OverallRow) -> PanelCell:

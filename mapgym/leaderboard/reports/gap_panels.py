@@ -9,7 +9,7 @@ from mapgym.graphs.interface import printable
 from mapgym.leaderboard.ranking.rows import BEST_FOUND, ScoreRow
 from mapgym.leaderboard.ranking.tables import ScoreTable
 from mapgym.leaderboard.reports import columns
-from mapgym.leaderboard.reports.panel import EMPTY, Column, Panel, PanelCell, numbers, texts
+from mapgym.leaderboard.reports.panel import EMPTY, Column, Panel, PanelCell, numbers
 
 PROVEN = "the share of instances on which the agent says that it proved its answer optimal"
 BOUND = "how far above the reference the optimum can lie, by the agent's own upper bounds"
@@ -40,7 +40,7 @@ def family_panels(table: ScoreTable) -> list[Panel]:
     if not names:
         return []
     gaps = [_percents(printable(name.removesuffix("_gap")), (row.extra.get(name) for row in rows)) for name in names]
-    agents = texts("agent", (row.agent for row in rows))
+    agents = columns.agents({row.agent: [row] for row in rows}, table.own_agents)
     return [Panel("", "Gap by family", [agents, *gaps], [], wraps=True)]
 
 

@@ -110,7 +110,7 @@ def _explanations(table: ScoreTable) -> list[str]:
     lines = [*_protocol_notes(table), *_interval_notes(table)]
     for row in table.finished:
         lines += [f"{row.agent} {remark}." for remark in _remarks(row)]
-    lines += _erratic_notes(table.ranked)
+    lines += erratic_notes(table.ranked)
     return [printable(line, LONGEST_NOTE) for line in lines]
 
 
@@ -119,7 +119,8 @@ def _protocol_notes(table: ScoreTable) -> list[str]:
     names = {row.protocol for row in table.finished}
     lines = [f"These rows follow the protocol {name}." for name in names if name and len(names) == 1]
     if any(row.published for row in table.rows):
-        lines.append("The published rows come from machines of different speeds, so their seconds are rough.")
+        if not _machine_notes(table):
+            lines.append("The published rows come from machines of different speeds, so their seconds are rough.")
         usual = default_names(registry.task_of(table.setting.env).instance_class)
         if absent := [name for name in usual if name not in table.runs]:
             lines.append(f"These built-in agents have no published row here: {', '.join(absent)}.")
@@ -161,7 +162,7 @@ def _dominance_notes(overall_table: OverallTable) -> list[str]:
     return [printable(f"Most of the differences between the means come from {widest}.", LONGEST_NOTE)]
 
 
-def _erratic_notes(ranked: Sequence[ScoreRow]) -> list[str]:
+def erratic_notes(ranked: Sequence[ScoreRow]) -> list[str]:
     """A range that reaches up to 1 from far down the table would otherwise read as praise."""
     below_the_leaders = itertools.dropwhile(lambda row: row.rank_low == 1, ranked)
     return [

@@ -20,7 +20,7 @@ INDEX = $(or $(PIP_INDEX_URL),$(shell $(BIN)/python -m pip config get global.ind
 UV = $(if $(INDEX),UV_DEFAULT_INDEX='$(INDEX)') $(BIN)/uv pip install --quiet --python $(BIN)/python
 install = @echo 'Installing $(1)'; $(UV) --editable '$(1)' || $(PIP) --editable '$(1)'
 
-.PHONY: run test test-all test-bounds lint format benchmark weights standings docs wheel
+.PHONY: run test test-all test-bounds lint format benchmark weights standings findings docs wheel
 
 run: $(INSTALLED)
 	$(BIN)/mapgym leaderboard --env OntologyAlign-v0 --option features=raw $(LEARNING_AGENTS:%=--agent %)
@@ -54,7 +54,6 @@ benchmark: $(TOOLS)
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/solver.py
-	$(BIN)/python benchmarks/max_cut.py
 	$(BIN)/python benchmarks/dedupe.py
 	$(BIN)/python benchmarks/align.py
 	$(BIN)/python benchmarks/graph_alignment.py
@@ -66,6 +65,9 @@ weights: $(TOOLS)
 
 standings: $(TOOLS)
 	$(BIN)/python scripts/build_standings.py $(ARGS)
+
+findings: $(TOOLS)
+	$(BIN)/python scripts/build_findings.py $(ARGS)
 
 docs: $(DOCS)
 	$(BIN)/python scripts/build_site.py

@@ -48,6 +48,7 @@ class Line(NamedTuple):
     setting: str
     series: str
     estimate: Estimate
+    found: SeedCounts  # what the estimate is made from
     more: Mapping[str, float] = {}  # further columns
 
 
@@ -72,14 +73,14 @@ class Finding:
     def add(self, setting: str | int, series: str, found: SeedCounts, **more: float) -> None:
         self.seeds = max(self.seeds, len(found.counts))
         estimate = statistics.estimate(F1, found.counts, found.groups)
-        self.lines.append(Line(str(setting), series, estimate, more))
+        self.lines.append(Line(str(setting), series, estimate, found, more))
 
-    def add_gap(self, setting: str, series: str, found: SeedCounts) -> None:
+    def add_gap(self, setting: str, series: str, found: SeedCounts, **more: float) -> None:
         """`add` for the search track, in percent."""
         self.seeds = max(self.seeds, len(found.counts))
         score = statistics.estimate(SCORE, found.counts, found.groups)
         gap = statistics.exactly(1).minus(score).times(100)
-        self.lines.append(Line(setting, series, gap))
+        self.lines.append(Line(setting, series, gap, found, more))
 
     def add_scores(self, setting: str | int, series: str, found: SeedCounts, **more: float) -> None:
         """`add`, with columns for precision and recall."""

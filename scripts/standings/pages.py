@@ -15,7 +15,7 @@ from mapgym.leaderboard.reports.text_formats import anchor, escaped, markdown_bl
 from mapgym.leaderboard.store import published
 from mapgym.leaderboard.store.runs import Run
 from marked_tables import table_text, with_table
-from standings.line_ups import BASELINES, agents_in
+from standings.line_ups import BASELINES
 
 ROOT = Path(__file__).parents[2]
 PICTURES = ROOT / "docs" / "pictures" / "standings"
@@ -111,19 +111,12 @@ def _section(table: ScoreTable) -> list[str]:
         shown = [column for column in shown if column.heading != "gap"]
     shown += filled([numbers("invalid answers", (row.invalid or None for row in table.rows), ",.4g")])
     remarks = [*notes.outcome(table), *notes.erratic_notes(table.ranked), *notes.cautions(table)]
-    if missing := _missing_agents(table):
-        remarks.append(f"Not run yet: {', '.join(missing)}.")
     caption = ", ".join([panel.caption, *table.setting.repeats.words])
     return [
         f"### {_variant(table)}",
         f"![The agents' intervals on {escaped(table.title)}](../pictures/standings/{_picture_name(table)})",
         *_blocks(panel._replace(columns=shown, caption=caption, notes=remarks), {}),
     ]
-
-
-def _missing_agents(table: ScoreTable) -> list[str]:
-    terms = TableTerms.of(table.setting)
-    return [agent for agent in agents_in(table.setting.env, terms) if agent not in table.runs]
 
 
 def _blocks(panel: Panel, anchors: dict[str, str]) -> list[str]:

@@ -87,7 +87,7 @@ def test_the_report_has_the_rows_of_both_protocols_and_ranks_each_apart(run, sta
         (protocol.name, env_id) for protocol in (STANDARD, PUBLIC) for env_id in protocol.ids
     }
     wanted = {(row.env_id, row.table.train_steps, row.table.repeats.seconds, row.agent) for row in line_ups.all_rows()}
-    assert {(row["env"], row["budget"], row["seconds_per_answer"], row["agent"]) for row in rows} <= wanted
+    assert {(row["env"], row["budget"], row["seconds_per_answer"], row["agent"]) for row in rows} == wanted
     for summary in standings.summaries:
         assert len({table.published_under for table in summary.tables}) == 1
         assert len({table.setting.env for table in summary.tables}) == len(summary.tables)

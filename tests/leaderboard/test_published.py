@@ -153,7 +153,7 @@ def test_only_the_users_agents_run_beside_the_published(run):
 
     page = Path("mine/leaderboard.html").read_text(encoding="utf-8")
     assert "published ones from other machines" in page
-    assert page.count('agent own">') == 1
+    assert page.count('agent own">') == 2  # in the table, and in its gaps by family
     assert "no published row here: " in page  # ilp has none on the search track
     assert "follow the protocol standard-v2" in Path("mine/leaderboard.tex").read_text(encoding="utf-8")
     assert "anneal (solver)" in next(line for line in page.splitlines() if "First place is shared" in line)

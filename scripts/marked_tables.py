@@ -1,14 +1,15 @@
 """Tables that a script writes into a page of prose, between two comments."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+
+from mapgym.leaderboard.reports.text_formats import markdown_grid
 
 END = "<!-- end of the table -->"
 
 
-def table_text(headings: Sequence[str], rows: Iterable[Sequence[str]], texts: int = 1) -> str:
+def table_text(headings: Sequence[str], rows: Sequence[Sequence[str]], texts: int = 1) -> str:
     """The first `texts` columns are aligned left, and the others, which hold numbers, right."""
-    rule = ["---"] * texts + ["---:"] * (len(headings) - texts)
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in [headings, rule, *rows])
+    return markdown_grid(headings, [place >= texts for place in range(len(headings))], rows)
 
 
 def with_table(page: str, mark: str, new: str) -> str:

@@ -119,7 +119,7 @@ def _protocol_notes(table: ScoreTable) -> list[str]:
     names = {row.protocol for row in table.finished}
     lines = [f"These rows follow the protocol {name}." for name in names if name and len(names) == 1]
     if any(row.published for row in table.rows):
-        if not _machine_notes(table):
+        if not _has_several_machines(table):  # or `_machine_notes` says so
             lines.append("The published rows come from machines of different speeds, so their seconds are rough.")
         usual = default_names(registry.task_of(table.setting.env).instance_class)
         if absent := [name for name in usual if name not in table.runs]:
@@ -138,8 +138,12 @@ def _interval_notes(table: ScoreTable) -> list[str]:
     return ["With one seed, the intervals cover instances only."] if most_seeds == 1 else []
 
 
+def _has_several_machines(table: ScoreTable) -> bool:
+    return len({run.machine for runs in table.runs.values() for run in runs}) > 1
+
+
 def _machine_notes(table: ScoreTable) -> list[str]:
-    if len({run.machine for runs in table.runs.values() for run in runs}) < 2:
+    if not _has_several_machines(table):
         return []
     consequence = "so a faster machine has an advantage" if table.is_timed else "so the seconds do not compare"
     if any(row.published for row in table.rows):

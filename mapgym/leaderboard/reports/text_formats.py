@@ -54,8 +54,13 @@ def _markdown_cell(cell: PanelCell) -> str:
 def markdown_table(panel: Panel, anchors: Mapping[str, str] | None = None) -> str:
     """`anchors` are by the titles of the tables to which headings may lead."""
     headings = [_markdown_heading(column, anchors or {}) for column in panel.columns]
-    alignments = ["---:" if column.numeric else "---" for column in panel.columns]
     rows = [list(map(_markdown_cell, row)) for row in panel.rows]
+    return markdown_grid(headings, [column.numeric for column in panel.columns], rows)
+
+
+def markdown_grid(headings: Sequence[str], numeric: Sequence[bool], rows: Sequence[Sequence[str]]) -> str:
+    """The headings and cells are Markdown already, so nothing is escaped."""
+    alignments = ["---:" if is_numeric else "---" for is_numeric in numeric]
     return "\n".join(f"| {' | '.join(line)} |" for line in [headings, alignments, *rows])
 
 
